@@ -1,0 +1,201 @@
+"""Settings, and the only reader of the environment."""
+
+import hashlib
+import io
+import locale
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import platformdirs
+from dotenv.parser import parse_stream
+
+from assistant.decoding import decode
+from assistant.errors import SettingsError
+from assistant.texts import LANGUAGES, set_language, t
+
+_SWITCHES = {"1": True, "true": True, "yes": True, "on": True}
+_SWITCHES |= {"0": False, "false": False, "no": False, "off": False}
+
+
+@dataclass(frozen=True)
+class ModelSettings:
+    """What the user set for the chat model. `None` leaves a value to the provider's preset."""
+
+    provider: str | None = None
+    model: str | None = None
+    base_url: str | None = None
+    api_key: str | None = field(default=None, repr=False)
+    temperature: float | None = None
+    context_tokens: int | None = None
+    local: bool = False
+    # Every `*_API_KEY` that is set, by variable name.
+    keys: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+
+@dataclass(frozen=True)
+class EmbeddingSettings:
+    model: str = "auto"
+    base_url: str | None = None
+    api_key: str | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True)
+class Settings:
+    notes_dir: Path
+    data_root: Path
+    cache_dir: Path
+    lang: str = "en"
+    llm: ModelSettings = ModelSettings()
+    embedding: EmbeddingSettings = EmbeddingSettings()
+    max_rounds: int = 8
+    tavily_key: str | None = field(default=None, repr=False)
+    tavily_url: str | None = None
+    chroma_url: str | None = None
+
+    @property
+    def data_dir(self) -> Path:
+        """This notes folder's own data folder, so that changing folders mixes and rebuilds nothing."""
+        digest = hashlib.sha256(os.fsencode(self.notes_dir)).hexdigest()[:12]
+        name = re.sub(r"\W+", "-", self.notes_dir.name)[:40].strip("-") or "notes"
+        return self.data_root / f"{name}-{digest}"
+
+
+def config_file() -> Path:
+    return platformdirs.user_config_path("footnote", appauthor=False) / ".env"
+
+
+def load_settings(notes: str | Path | None = None, overrides: Mapping[str, str] | None = None) -> Settings:
+    """Read arguments, then the environment, then `./.env`, then the user's config file."""
+    set_language(_system_language(os.environ))
+    values = _Values(_read_file(config_file()), _read_file(Path(".env")), os.environ, overrides or {})
+    lang = values.language()
+    set_language(lang)
+    return Settings(
+        notes_dir=_path(notes or values.text("NOTES_DIR") or "notes"),
+        data_root=_path(values.text("FOOTNOTE_DATA_DIR") or platformdirs.user_data_dir("footnote", False)),
+        cache_dir=_path(values.text("FOOTNOTE_CACHE_DIR") or platformdirs.user_cache_dir("footnote", False)),
+        lang=lang,
+        llm=ModelSettings(
+            provider=(values.text("LLM_PROVIDER") or "").lower() or None,
+            model=values.text("LLM_MODEL"),
+            base_url=values.url("LLM_BASE_URL"),
+            api_key=values.key("LLM_API_KEY"),
+            temperature=values.number("LLM_TEMPERATURE", 0, 2),
+            context_tokens=values.whole("LLM_CONTEXT_TOKENS", 1000, 100_000_000),
+            local=values.switch("LLM_LOCAL", default=False),
+            keys={name: value for name, value in values.all.items() if name.endswith("_API_KEY") and value},
+        ),
+        embedding=EmbeddingSettings(
+            model=values.text("EMBEDDING_MODEL") or "auto",
+            base_url=values.url("EMBEDDING_BASE_URL"),
+            api_key=values.key("EMBEDDING_API_KEY"),
+        ),
+        max_rounds=values.whole("AGENT_MAX_ITERATIONS", 1, 100) or 8,
+        tavily_key=values.key("TAVILY_API_KEY"),
+        tavily_url=values.url("TAVILY_BASE_URL"),
+        chroma_url=values.url("CHROMA_URL"),
+    )
+
+
+def checked_key(name: str, key: str) -> str:
+    """A key travels in a header. Refusing it here keeps it out of an HTTP library's error message."""
+    if not re.fullmatch(r"[!-~]+", key):
+        raise SettingsError(t("config.bad_key", name=name))
+    return key
+
+
+class _Values:
+    """The merged sources, later ones winning. An empty value switches an earlier one off."""
+
+    def __init__(self, *sources: Mapping[str, str]) -> None:
+        self.all = {name: value.strip() for source in sources for name, value in source.items()}
+
+    def text(self, name: str) -> str | None:
+        return self.all.get(name) or None
+
+    def key(self, name: str) -> str | None:
+        value = self.text(name)
+        return value and checked_key(name, value)
+
+    def number(self, name: str, low: float, high: float) -> float | None:
+        if (value := self.text(name)) is None:
+            return None
+        try:
+            if low <= (number := float(value)) <= high:
+                return number
+        except ValueError:
+            pass
+        raise SettingsError(t("config.bad_number", name=name, value=value, low=low, high=high))
+
+    def whole(self, name: str, low: int, high: int) -> int | None:
+        if (value := self.text(name)) is None:
+            return None
+        digits = re.sub(r"[,_ ](?=\d{3}\b)", "", value)
+        if not (digits.isdecimal() and len(digits) < 20 and low <= int(digits) <= high):
+            raise SettingsError(t("config.bad_whole", name=name, value=value, low=low, high=high))
+        return int(digits)
+
+    def switch(self, name: str, default: bool) -> bool:
+        if (value := self.text(name)) is None:
+            return default
+        if value.lower() not in _SWITCHES:
+            raise SettingsError(t("config.bad_switch", name=name, value=value))
+        return _SWITCHES[value.lower()]
+
+    def url(self, name: str) -> str | None:
+        if (value := self.text(name)) is None:
+            return None
+        try:
+            parts = urlsplit(value)
+            if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+                return value.rstrip("/")
+        except ValueError:
+            pass
+        raise SettingsError(t("config.bad_url", name=name))
+
+    def language(self) -> str:
+        if (value := self.text("FOOTNOTE_LANG")) is None:
+            return _system_language(self.all)
+        if (code := re.split(r"[-_.]", value.lower())[0]) not in LANGUAGES:
+            raise SettingsError(t("config.bad_language", value=value))
+        return code
+
+
+def _system_language(env: Mapping[str, str]) -> str:
+    name = env.get("LC_ALL") or env.get("LC_MESSAGES") or env.get("LANG") or locale.getlocale()[0] or ""
+    return "zh" if name.lower().startswith(("zh", "chinese")) else "en"
+
+
+def _path(value: str | Path) -> Path:
+    """Quotes come along when a path is copied from a file manager."""
+    text = str(value).strip("\"'") if isinstance(value, str) else value
+    try:
+        if re.search(r"[\x00-\x1f]", str(text)):
+            raise ValueError
+        return Path(text).expanduser().resolve()
+    except (OSError, RuntimeError, ValueError):
+        raise SettingsError(t("config.bad_path", value=repr(str(value)))) from None
+
+
+def _read_file(path: Path) -> dict[str, str]:
+    if not path.is_file():
+        return {}
+    try:
+        text = decode(path.read_bytes())
+    except (OSError, UnicodeError) as error:
+        raise SettingsError(t("config.unreadable", path=path, reason=error)) from None
+    values = {}
+    for binding in parse_stream(io.StringIO(text, newline=None)):
+        source = binding.original.string
+        if binding.error or (binding.key and binding.value is None):
+            blank_lines = source[: len(source) - len(source.lstrip())].count("\n")
+            raise SettingsError(t("config.bad_line", path=path, line=binding.original.line + blank_lines))
+        if binding.key and binding.value is not None:
+            # In double quotes dotenv would read the `\n` of "C:\notes" as a new line.
+            windows_path = re.search(r'=\s*"([A-Za-z]:\\(?!\\)[^"]*)"', source)
+            values[binding.key.upper()] = windows_path[1] if windows_path else binding.value
+    return values

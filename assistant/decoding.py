@@ -1,0 +1,5 @@
+"""Bytes to text, for notes and for `.env`."""
+
+
+def decode(data: bytes) -> str:
+    return data.decode("utf-8-sig")

@@ -1,0 +1,28 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from assistant.texts import set_language
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+OWN_PREFIXES = ("LLM_", "TAVILY_", "CHROMA_", "EMBEDDING_", "FOOTNOTE_", "NOTES_", "AGENT_", "OPENAI_")
+
+
+@pytest.fixture(autouse=True)
+def clean_environment(monkeypatch, tmp_path):
+    """No test sees the developer's keys, `.env`, config file or data."""
+    for name in list(os.environ):
+        if name.startswith(OWN_PREFIXES) or name.endswith("_API_KEY"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    monkeypatch.setenv("FOOTNOTE_DATA_DIR", str(tmp_path / "data"))
+    monkeypatch.setenv("FOOTNOTE_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setenv("FOOTNOTE_LANG", "en")
+    monkeypatch.setenv("EMBEDDING_MODEL", "none")
+    monkeypatch.chdir(tmp_path)
+    set_language("en")
