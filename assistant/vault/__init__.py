@@ -1,0 +1,1 @@
+"""The notes folder: finding, reading and understanding its files."""

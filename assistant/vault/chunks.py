@@ -1,0 +1,174 @@
+"""Cuts a note into passages that follow its headings and fit an embedding model."""
+
+import math
+import re
+import zlib
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, takewhile
+from typing import NamedTuple
+
+from assistant.vault.outline import Outline
+from assistant.vault.records import Chunk
+
+CHUNK_TOKENS = 220
+# A smaller section joins its neighbour.
+TINY_TOKENS = 60
+
+# What it costs to cut before a piece, in chunks' worth of unevenness.
+_BLOCK, _NESTED_ITEM, _LINE, _CODE, _SENTENCE, _AFTER_HEADING = 0.0, 0.15, 0.4, 0.6, 0.7, 100.0
+_WIDE = re.compile("[\u2e80-\ud7ff\uf900-\ufaff\uff00-\uffef\U0001f000-\U0003ffff]+")
+_ITEM = re.compile(r"([ \t]*)(?:[-*+]|\d+[.)]) |`{3}|~{3}")
+_SENTENCE_END = re.compile(r"(?<=[.!?;]\s)|(?<=[。！？；])(?![”’」』）。！？])")
+_WORD_END = re.compile(r"(?<=[\s，、])")
+
+
+class _Piece(NamedTuple):
+    """A line, or a sentence of a very long line."""
+
+    line: int
+    text: str
+    tokens: float
+    cut_cost: float
+    # None for headings and properties, which take the trail of the text that they come with.
+    trail: tuple[str, ...] | None
+
+
+def estimate_tokens(text: str) -> float:
+    narrow = len(text) if text.isascii() else len(_WIDE.sub("", text))
+    return len(text) - narrow + narrow / 4.5
+
+
+def chunk_lines(lines: Sequence[str], outline: Outline, body: int, title_line: int | None) -> list[Chunk]:
+    """`body` is the index of the first line after the header. `title_line` stays out of the trails."""
+    if len(outline.headings) == (title_line is not None) and (whole := _whole(lines)):
+        return [whole]
+    sections = _merged(_sections(lines, outline, body, title_line))
+    return [_chunk(lines, pieces) for section in sections for pieces in _split(section)]
+
+
+def _whole(lines: Sequence[str]) -> Chunk | None:
+    """Most notes are short and have no sections, and need no more than this."""
+    text = "\n".join(lines)
+    if text and lines[0].strip() and lines[-1].strip() and estimate_tokens(text) <= CHUNK_TOKENS:
+        return Chunk("", 1, len(lines), text)
+    return None
+
+
+def _sections(
+    lines: Sequence[str], outline: Outline, body: int, title_line: int | None
+) -> list[list[_Piece]]:
+    sections: list[list[_Piece]] = [[]]
+    open_headings: list[tuple[int, str]] = []
+    trail: tuple[str, ...] = ()
+    heading_end, after_heading, after_blank = 0, False, True
+    for index, line in enumerate(lines):
+        if not line or line.isspace():
+            after_blank = True
+            continue
+        heading = outline.headings.get(index)
+        if not after_heading and (heading or (sections[-1] and sections[-1][-1].line < body <= index)):
+            sections.append([])
+        if heading:
+            heading_end = index + heading.height
+            open_headings = [entry for entry in open_headings if entry[0] < heading.level]
+            if index != title_line and heading.text:
+                open_headings.append((heading.level, heading.text))
+            trail = tuple(text for _, text in open_headings)
+        if after_heading:
+            # Between headings with no text, a cut is only a last resort.
+            cost = _AFTER_HEADING / 2 if heading else _AFTER_HEADING
+        elif index in outline.code:
+            cost = _CODE
+        elif item := _ITEM.match(line):
+            cost = _NESTED_ITEM if item[1] else _BLOCK
+        else:
+            cost = _BLOCK if after_blank else _LINE
+        after_heading, after_blank = index < heading_end, False
+        own_trail = None if after_heading or index < body else trail
+        if (tokens := estimate_tokens(line)) <= CHUNK_TOKENS:
+            sections[-1].append(_Piece(index, line, tokens + 0.25, cost, own_trail))
+            continue
+        for part in _sentences(line):
+            sections[-1].append(_Piece(index, part, estimate_tokens(part), cost, own_trail))
+            cost = _SENTENCE
+    return [section for section in sections if section]
+
+
+def _sentences(line: str) -> Iterator[str]:
+    """Parts that add up to the line: sentences, else words, else slices."""
+    for sentence in filter(None, _SENTENCE_END.split(line)):
+        if estimate_tokens(sentence) <= CHUNK_TOKENS:
+            yield sentence
+            continue
+        words = ""
+        for word in _WORD_END.split(sentence):
+            words += word
+            if len(words) >= 40:
+                yield from (words[start : start + 80] for start in range(0, len(words), 80))
+                words = ""
+        if words:
+            yield words
+
+
+def _merged(sections: list[list[_Piece]]) -> list[list[_Piece]]:
+    sizes = [sum(piece.tokens for piece in section) for section in sections]
+    short_note = sum(sizes) <= CHUNK_TOKENS * 0.6
+    merged: list[list[_Piece]] = []
+    last = 0.0
+    for section, size in zip(sections, sizes, strict=True):
+        smaller = min(last, size)
+        fits = last + size <= CHUNK_TOKENS
+        if merged and (short_note or (fits and smaller < TINY_TOKENS) or smaller < TINY_TOKENS / 4):
+            merged[-1].extend(section)
+            last += size
+        else:
+            merged.append(section)
+            last = size
+    return merged
+
+
+def _split(pieces: list[_Piece]) -> Iterator[list[_Piece]]:
+    before = [0.0, *accumulate(piece.tokens for piece in pieces)]
+    spans = [(0, len(pieces))]
+    while spans:
+        start, end = spans.pop()
+        if cut := _best_cut(pieces, before, start, end):
+            spans += [(cut, end), (start, cut)]
+        elif any(piece.text.strip() for piece in pieces[start:end]):
+            yield pieces[start:end]
+
+
+def _best_cut(pieces: list[_Piece], before: list[float], start: int, end: int) -> int | None:
+    size = (before[end] - before[start]) / CHUNK_TOKENS
+    cuts = [cut for cut in range(start + 1, end) if pieces[cut].cut_cost < _AFTER_HEADING]
+    if size <= 1 or not cuts:
+        return None
+
+    def left(cut: int) -> float:
+        return (before[cut] - before[start]) / CHUNK_TOKENS
+
+    if size > 5 and (middle := [cut for cut in cuts if size / 5 < left(cut) < size * 4 / 5]):
+        # In long text the content picks the place, so that an edit moves only the cuts near it.
+        return min(middle, key=lambda cut: (pieces[cut].cut_cost, zlib.crc32(pieces[cut].text.encode())))
+    parts = math.ceil(size)
+
+    def cost(cut: int) -> float:
+        extra_chunks = math.ceil(left(cut)) + math.ceil(size - left(cut)) - parts
+        return abs(left(cut) - size * (parts // 2) / parts) + pieces[cut].cut_cost + 0.3 * extra_chunks
+
+    best = min(cuts, key=cost)
+    # A chunk that is a little too long beats one of a few words, or one of headings alone.
+    scrap = min(left(best), size - left(best)) < 0.1 or pieces[best].cut_cost > 1
+    return None if scrap and size < 1.2 else best
+
+
+def _chunk(lines: Sequence[str], pieces: list[_Piece]) -> Chunk:
+    parts, line = [], pieces[0].line
+    for piece in pieces:
+        if piece.line > line:
+            parts.append("\n".join(["", *lines[line + 1 : piece.line], ""]))
+        parts.append(piece.text)
+        line = piece.line
+    trails = {piece.trail for piece in pieces if piece.trail is not None}
+    shared = takewhile(lambda names: len(set(names)) == 1, zip(*trails, strict=False))
+    return Chunk(" > ".join(names[0] for names in shared), pieces[0].line + 1, line + 1, "".join(parts))

@@ -1,0 +1,76 @@
+"""Dates as people write them, in English and Chinese."""
+
+import re
+import unicodedata
+from datetime import UTC, date, datetime
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = (
+    r"(?<![a-z])(?P<m>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
+)
+_DAY = r"(?P<d>\d{1,2})(?:st|nd|rd|th)?"
+_YEAR = r"(?P<y>[12]\d{3})"
+_GAP = r"[-_/., ]{0,3}"
+_SPELLINGS = [
+    re.compile(rf"(?<!\d){pattern}(?!\d)")
+    for pattern in (
+        rf"{_YEAR}(?P<gap>[-_/. ]) ?(?P<m>\d\d?)(?P=gap) ?(?P<d>\d\d?)",
+        rf"{_YEAR} ?年 ?(?P<m>\d\d?) ?月 ?(?P<d>\d\d?)",
+        rf"{_DAY}(?: of)?{_GAP}{_MONTH}{_GAP}{_YEAR}",
+        rf"{_MONTH}{_GAP}{_DAY}[-_/., ]{{1,3}}{_YEAR}",
+        rf"{_YEAR}{_GAP}{_MONTH}{_GAP}{_DAY}",
+        # With a time, this is a Zettelkasten id.
+        r"(?P<y>(?:19|20)\d\d)(?P<m>\d\d)(?P<d>\d\d)(?:[0-2]\d[0-5]\d(?:[0-5]\d)?)?",
+    )
+]
+_YEAR_LAST = re.compile(rf"(?<!\d)(\d\d?)([-_/.]) ?(\d\d?)\2 ?{_YEAR}(?!\d)")
+_SHORT_YEAR = re.compile(r"\d\d?([-/.])(?:\d\d?|[a-z]{3})\1\d\d(?!\d)")
+_TIMESTAMP = re.compile(r"(1\d{9})(?:\d{3})?")
+_NUMERALS = str.maketrans("〇○零一二三四五六七八九–‐‑−", "000123456789----")
+
+
+def parse_date(text: str) -> date | None:
+    """The day that `text` names, whatever time or weekday comes with it. None if it is ambiguous."""
+    if stamp := _TIMESTAMP.fullmatch(text.strip()):
+        return datetime.fromtimestamp(int(stamp[1]), UTC).astimezone().date()
+    return date_in_name(text)
+
+
+def date_in_name(name: str) -> date | None:
+    """Like `parse_date`, but a long number in a file name is an id and not a timestamp."""
+    readings = _readings(_plain(name))
+    return readings.pop() if len(readings) == 1 else None
+
+
+def is_ambiguous(text: str) -> bool:
+    """True for 01/02/2024 and 01/02/24, which mean different days in different countries."""
+    plain = _plain(text)
+    return len(_readings(plain)) > 1 or _SHORT_YEAR.match(plain) is not None
+
+
+def _plain(text: str) -> str:
+    text = text[:300].strip().lower()
+    if text.isascii():
+        return text
+    text = unicodedata.normalize("NFKC", text).translate(_NUMERALS)
+    return re.sub(r"(\d?)十(\d?)", lambda tens: (tens[1] or "1") + (tens[2] or "0"), text)
+
+
+def _readings(text: str) -> set[date]:
+    if not re.search(r"\d{4}", text):
+        return set()
+    for spelling in _SPELLINGS:
+        if (found := spelling.search(text)) and (day := _day(found["y"], found["m"], found["d"])):
+            return {day}
+    if found := _YEAR_LAST.search(text):
+        first, _, second, year = found.groups()
+        return {day for day in (_day(year, first, second), _day(year, second, first)) if day}
+    return set()
+
+
+def _day(year: str, month: str, day: str) -> date | None:
+    try:
+        return date(int(year), int(month) if month.isdecimal() else _MONTHS.index(month[:3]) + 1, int(day))
+    except ValueError:
+        return None

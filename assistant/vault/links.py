@@ -1,0 +1,120 @@
+"""Which note a link or a name means."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+from assistant.vault.names import clean_name, folded, percent_decoded, without_suffix
+from assistant.vault.records import Link
+
+_Table = dict[str, list[str]]
+
+
+class LinkResolver:
+    """Each table is built on first use: most look-ups need only the first."""
+
+    def __init__(self, notes: Iterable[tuple[str, str, Sequence[str]]]) -> None:
+        """Takes each note's path, title and aliases."""
+        self._notes = list(notes)
+
+    def resolve(self, source_path: str, link: Link) -> str | None:
+        """Of several notes with the name, the one nearest to the source wins."""
+        target = link.target.replace("\\", "/")
+        folder = posixpath.dirname(source_path)
+        places = [posixpath.normpath(posixpath.join(folder, target)).lstrip("/")]
+        if not target.startswith(("./", "../")):
+            # Obsidian reads [[a/b]] from the top of the folder, and Markdown reads (a/b) from the note.
+            places.insert(0 if link.wiki and "/" in target else 1, target.strip("/"))
+        matches = next(filter(None, map(self._at, places)), None) or self._named(target)
+        if not matches:
+            # Foam and GitHub open a folder at its index.
+            indexes = (f"{place}/{name}" for place in places for name in ("index", "readme"))
+            matches = next(filter(None, map(self._at, indexes)), [])
+        return min(matches, key=lambda path: _distance(folder, path), default=None)
+
+    def find(self, name: str) -> list[str]:
+        """The notes that a person or a model may mean: one for an exact path, else all the best matches."""
+        for spelling in _spellings(name):
+            exact = self._at(spelling) if "/" in spelling or without_suffix(spelling) != spelling else []
+            if matches := exact or self._named(spelling):
+                return sorted(set(matches))
+        return []
+
+    def _at(self, path: str) -> list[str]:
+        key = folded(path)
+        matches = self._by_path.get(key) or self._by_path.get(without_suffix(key), [])
+        return [path] if path in matches else _of_same_type(path, matches)
+
+    def _named(self, name: str) -> list[str]:
+        key = folded(name)
+        stem = re.sub(r"^(?:\.{0,2}/)+", "", without_suffix(key))
+        files = self._by_file.get(stem.rpartition("/")[2], [])
+        if "/" in stem:
+            files = [path for path in files if f"/{folded(without_suffix(path))}".endswith(f"/{stem}")]
+        return (
+            _of_same_type(name, files)
+            or self._by_title.get(key)
+            or self._by_alias.get(key)
+            or self._by_slug.get(_slug(stem), [])
+        )
+
+    @cached_property
+    def _by_path(self) -> _Table:
+        return _table((folded(without_suffix(path)), path) for path, _, _ in self._notes)
+
+    @cached_property
+    def _by_file(self) -> _Table:
+        return _table(
+            (key.rpartition("/")[2], path) for key, paths in self._by_path.items() for path in paths
+        )
+
+    @cached_property
+    def _by_title(self) -> _Table:
+        return _table(
+            (folded(name), path) for path, title, _ in self._notes for name in {title, clean_name(path)}
+        )
+
+    @cached_property
+    def _by_alias(self) -> _Table:
+        return _table((folded(alias), path) for path, _, aliases in self._notes for alias in aliases)
+
+    @cached_property
+    def _by_slug(self) -> _Table:
+        tables = (self._by_path, self._by_title, self._by_alias)
+        return _table(
+            (_slug(key), path) for table in tables for key, paths in table.items() for path in paths
+        )
+
+
+def _table(pairs: Iterable[tuple[str, str]]) -> _Table:
+    table = defaultdict(list)
+    for key, path in pairs:
+        if key:
+            table[key].append(path)
+    return table
+
+
+def _slug(key: str) -> str:
+    return "-".join(key.replace("-", " ").replace("_", " ").split())
+
+
+def _of_same_type(name: str, paths: list[str]) -> list[str]:
+    """`Report.pdf` means the PDF, when `Report.md` exists too."""
+    suffix = name[len(without_suffix(name)) :].lower()
+    return [path for path in paths if path.lower().endswith(suffix)] or paths
+
+
+def _spellings(name: str) -> Iterator[str]:
+    """As given first, because a real name may hold `#`, `%` or brackets."""
+    yield name.strip()
+    bare = name.strip().strip("\"'`“”《》").removeprefix("!").removeprefix("[[").removesuffix("]]")
+    bare = percent_decoded(bare).replace("\\", "/").removeprefix("./").strip()
+    yield bare
+    yield re.split(r"[|#]|:\d+(?:-\d+)?$", bare)[0].strip()
+
+
+def _distance(folder: str, path: str) -> tuple[int, int, bool, str]:
+    shared = len(posixpath.commonprefix([folder.split("/"), path.split("/")[:-1]]))
+    return -shared, path.count("/"), not path.lower().endswith(".md"), path

@@ -1,0 +1,95 @@
+"""What a note's properties mean: its aliases, tags, date and privacy."""
+
+import datetime
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from assistant.texts import t
+from assistant.vault.dates import date_in_name, is_ambiguous, parse_date
+from assistant.vault.header import TAG_KEYS, Fault, Header, Properties
+from assistant.vault.names import clean_name, folded
+
+# In order of preference, without spaces, hyphens and underscores.
+_DATE_KEYS = (
+    *("date", "日期", "day", "created", "datecreated", "createdat", "createdon", "createddate"),
+    *("createdtime", "creationdate", "createdate", "createtime", "创建", "创建时间", "创建日期"),
+    *("建立日期", "建立時間", "published", "datepublished", "publishdate", "pubdate", "发布日期", "发布时间"),
+)
+_ITEM = re.compile(r"\[\[([^\[\]]+)\]\]|([^,，、;；\[\]]+)")
+_FOLDER_DATE = re.compile(r"(?:^|/)(\d{4})[/-](\d\d?)(?:[- ][^\W\d]+|月)?/(?:\2-)?(\d\d?)(?![^\W_])")
+_PRIVATE_KEYS = ("private", "私密")
+_PRIVATE_LINE = re.compile(
+    r"""(?:^[ \t]*(?:[-*] )?|[{,] ?)["']?(?:private|私密)["']? *[:：=]{1,2}[ \t]*["']?"""
+    r"""(?:true|yes|y|on|1|是)["']?[ \t]*(?:$|[#,}])""",
+    re.IGNORECASE | re.MULTILINE,
+)
+_NO = ("false", "no", "n", "off", "0", "null", "~", "否")
+_NOTION_PROPERTY = re.compile(r"([^\s:][^:]{0,40}): (.+)")
+
+
+def notion_properties(lines: Sequence[str]) -> Properties:
+    """Notion exports a page's properties as one paragraph of `Name: value` lines under the title."""
+    properties: Properties = {}
+    for line in lines[2:]:
+        if not line.strip():
+            break
+        if not (found := _NOTION_PROPERTY.fullmatch(line)):
+            return {}
+        properties[found[1].casefold()] = (found[2].strip(),)
+    return properties
+
+
+def aliases_of(properties: Properties) -> tuple[str, ...]:
+    aliases = list(_items(properties.get("alias", ())))
+    for key in ("aliases", "别名"):
+        # In a list of several, a comma belongs to the alias: "Smith, Jo".
+        values = properties.get(key, ())
+        aliases += _items(values) if len(values) == 1 else (value.strip("[]") for value in values)
+    return _distinct(aliases)
+
+
+def tags_of(properties: Properties, inline: Iterable[str]) -> tuple[str, ...]:
+    items = _items(value for key in TAG_KEYS for value in properties.get(key, ()))
+    listed = [tag.strip() for item in items for tag in re.split(r"(?:^|\s)#", item)]
+    return _distinct([*listed, *inline])
+
+
+def date_of(
+    path: str, properties: Properties, lines: Sequence[str]
+) -> tuple[datetime.date | None, list[Fault]]:
+    faults = []
+    dated = {re.sub("[-_ ]", "", key): values[0] for key, values in properties.items() if values}
+    for value in (dated[key] for key in _DATE_KEYS if key in dated):
+        if day := parse_date(value):
+            return day, faults
+        # A bare year or a word is a fair value, just not a day.
+        if len(re.findall(r"\d+", value[:100])) >= 3 or is_ambiguous(value):
+            line = next((number for number, text in enumerate(lines, 1) if value in text), 1)
+            key = "vault.date_ambiguous" if is_ambiguous(value) else "vault.date_invalid"
+            faults.append(Fault(line, t(key, value=value[:100])))
+    name = clean_name(path)
+    day = date_in_name(name)
+    if not day and (folders := _FOLDER_DATE.search(path)):
+        day = date_in_name("-".join(folders.groups()))
+    if not day and re.search(r"\d{4}", name) and is_ambiguous(name):
+        faults.append(Fault(1, t("vault.date_ambiguous", value=name)))
+    return day, faults
+
+
+def is_private(header: Header, lines: Sequence[str], prose: str) -> bool:
+    """Fails closed: a misspelt value, a broken header or a misplaced line all keep the note private."""
+    if any(value.casefold() not in _NO for key in _PRIVATE_KEYS for value in header.properties.get(key, ())):
+        return True
+    text = "\n".join(lines) if header.fault else "\n".join([*lines[: header.end], prose])
+    return ("private" in text.lower() or "私密" in text) and _PRIVATE_LINE.search(text) is not None
+
+
+def _items(values: Iterable[str]) -> Iterator[str]:
+    return ((link or plain).strip() for value in values for link, plain in _ITEM.findall(value))
+
+
+def _distinct(names: Iterable[str]) -> tuple[str, ...]:
+    first: dict[str, str] = {}
+    for name in filter(None, names):
+        first.setdefault(folded(name), name)
+    return tuple(first.values())

@@ -1,0 +1,134 @@
+"""Finds the notes in a folder."""
+
+import os
+import stat
+from dataclasses import dataclass
+from pathlib import Path
+
+from assistant.errors import FootnoteError
+from assistant.texts import t
+from assistant.vault.ignore import IgnoreRules
+from assistant.vault.names import is_note
+from assistant.vault.read import resolve_inside
+from assistant.vault.records import Problem, Unreadable
+
+_JUNCTION = 0xA0000003
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    # By relative POSIX path: the size, and the time of the last change in nanoseconds.
+    files: dict[str, tuple[int, int]]
+    # What the user may have expected to be read. Ignored files and attachments are not listed.
+    skipped: list[Problem]
+    # Files and folders that are out of reach just now. `skipped` has the reason for each.
+    unreadable: list[str]
+
+
+def walk(root: Path) -> Listing:
+    """Links are never followed: what they lead to is either read under its own path, or outside."""
+    rules = IgnoreRules(root)
+    listing = Listing({}, list(rules.problems), [])
+    folders = [""]
+    while folders:
+        folder = folders.pop()
+        try:
+            with os.scandir(root / folder) as found:
+                entries = sorted(found, key=lambda entry: entry.name)
+        except OSError as error:
+            if not folder:
+                raise FootnoteError(t("vault.no_folder", path=root, reason=error.strerror)) from None
+            _out_of_reach(listing, folder[:-1], t("vault.unavailable", reason=error.strerror))
+            continue
+        for entry in entries:
+            path = folder + entry.name
+            try:
+                if _visit(root, entry, path, rules, listing):
+                    folders.append(f"{path}/")
+            except FileNotFoundError:
+                continue
+            except OSError as error:
+                _out_of_reach(listing, path, t("vault.unavailable", reason=error.strerror))
+    return listing
+
+
+def why_left_out(root: Path, path: str) -> str | None:
+    """Why `walk` does not list `path`, or None if it does."""
+    parts = [part for part in path.split("/") if part != "."]
+    if not parts or "" in parts or ".." in parts:
+        return t("vault.outside", path=path)
+    rules = IgnoreRules(root)
+    for count, part in enumerate(parts, 1):
+        so_far = "/".join(parts[:count])
+        if part.startswith("."):
+            return t("vault.hidden", name=part)
+        try:
+            status = (root / so_far).lstat()
+        except (FileNotFoundError, NotADirectoryError, ValueError):
+            placeholder = (root / so_far).parent / f".{part}.icloud"
+            return t("vault.in_cloud" if os.path.lexists(placeholder) else "vault.missing")
+        except OSError as error:
+            return t("vault.unavailable", reason=error.strerror)
+        is_folder = stat.S_ISDIR(status.st_mode)
+        if reason := rules.reason(so_far + "/" * is_folder) or _obstacle(root, so_far, status):
+            return reason
+    if is_folder:
+        return t("vault.not_a_file")
+    return None if is_note(path) else t("vault.wrong_type")
+
+
+def _visit(root: Path, entry: os.DirEntry[str], path: str, rules: IgnoreRules, listing: Listing) -> bool:
+    """Lists one entry. True if it is a folder to go into."""
+    name = entry.name
+    if name[0] == ".":
+        # iCloud swaps a note that it has offloaded for `.Name.md.icloud`.
+        if name.endswith(".icloud") and is_note(real := name[1:-7]):
+            note = path.removesuffix(name) + real
+            if _is_utf8(note) and not rules.reason(note):
+                _out_of_reach(listing, note, t("vault.in_cloud"))
+        return False
+    is_folder = os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()  # noqa: PTH112
+    if not (is_folder or is_note(name) or (entry.is_symlink() and "." not in name)):
+        return False
+    if rules.reason(f"{path}/" if is_folder else path):
+        return False
+    status = entry.stat(follow_symlinks=False)
+    if reason := _obstacle(root, path, status):
+        listing.skipped.append(Problem(_printable(path), reason))
+        return False
+    if not is_folder:
+        listing.files[path] = (status.st_size, status.st_mtime_ns)
+    return is_folder
+
+
+def _obstacle(root: Path, path: str, status: os.stat_result) -> str | None:
+    if not _is_utf8(path):
+        return t("vault.bad_name")
+    if stat.S_ISREG(status.st_mode):
+        return None
+    if stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == _JUNCTION:
+        return _link_reason(root, path)
+    return None if stat.S_ISDIR(status.st_mode) else t("vault.not_a_file")
+
+
+def _link_reason(root: Path, path: str) -> str:
+    if not os.path.exists(root / path):  # noqa: PTH110
+        return t("vault.link_broken")
+    try:
+        target = resolve_inside(root, path).relative_to(root.resolve())
+    except Unreadable:
+        return t("vault.link_out")
+    return t("vault.link_inside", target=_printable(target.as_posix()))
+
+
+def _out_of_reach(listing: Listing, path: str, reason: str) -> None:
+    listing.unreadable.append(_printable(path))
+    listing.skipped.append(Problem(_printable(path), reason))
+
+
+def _is_utf8(path: str) -> bool:
+    return path.isascii() or _printable(path) == path
+
+
+def _printable(path: str) -> str:
+    return path.encode("utf-8", "replace").decode()
