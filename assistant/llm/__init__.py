@@ -1,0 +1,1 @@
+"""Chat models: provider presets, the streaming client, leaked markup, tokens and cost."""

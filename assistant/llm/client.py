@@ -1,0 +1,209 @@
+"""The streaming chat client, and the only user of the openai SDK."""
+
+import json
+import threading
+import time
+from collections.abc import Callable, Generator, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from assistant.llm.chunks import Draft
+from assistant.llm.exchange import Exchange
+from assistant.llm.failures import ModelError, Stopped, Transient, Unreachable, detail, failure
+from assistant.llm.messages import Message, Piece, Reply, Retry
+from assistant.llm.presets import Model
+from assistant.llm.reply import ReplyReader
+from assistant.llm.request import Json, request_body
+from assistant.texts import t
+
+if TYPE_CHECKING:
+    from openai import OpenAI
+
+_CONNECT_SECONDS = 5
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_PLAIN_HEADERS = ("host", "accept", "accept-encoding", "content-type", "content-length", "user-agent")
+
+
+class ChatClient:
+    """Threads may share one client.
+
+    `backoff` holds the wait before each retry. No retry starts later than `deadline` seconds after the
+    first failure, and a server that sends nothing for `patience` seconds is given up.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        backoff: Sequence[float] = (1, 2, 4, 8),
+        deadline: float = 90,
+        patience: float = 300,
+    ) -> None:
+        self.model = model
+        self._backoff, self._deadline, self._patience = backoff, deadline, patience
+        self._starts_thinking = model.preset.starts_thinking
+        self._sdk: OpenAI | None = None
+        self._lock = threading.Lock()
+        self._closed = threading.Event()
+
+    def close(self) -> None:
+        """Streams that are still running raise `Stopped`."""
+        self._closed.set()
+        if self._sdk:
+            self._sdk.close()
+
+    def request_body(
+        self, system: str, messages: Sequence[Message], tools: Sequence[Json] = (), allow_calls: bool = True
+    ) -> Json:
+        return request_body(self.model, system, messages, tools, allow_calls)
+
+    def complete(
+        self, system: str, messages: Sequence[Message], stop: threading.Event | None = None
+    ) -> Reply:
+        pieces = self.stream(system, messages, stop=stop)
+        while True:
+            try:
+                next(pieces)
+            except StopIteration as end:
+                reply: Reply = end.value
+                return reply
+
+    def stream(
+        self,
+        system: str,
+        messages: Sequence[Message],
+        tools: Sequence[Json] = (),
+        *,
+        allow_calls: bool = True,
+        stop: threading.Event | None = None,
+    ) -> Generator[Piece, None, Reply]:
+        """Yield the reply as it arrives, then return it whole."""
+
+        def stopped() -> bool:
+            return self._closed.is_set() or (stop is not None and stop.is_set())
+
+        body = self.request_body(system, messages, tools, allow_calls)
+        failures: list[float] = []
+        while not stopped():
+            reader = ReplyReader(self.model, body, tools, allow_calls, self._starts_thinking)
+            try:
+                return (yield from self._attempt(body, reader, stopped))
+            except Transient as error:
+                failures.append(time.monotonic())
+                wait, reason = self._wait_after(error, failures), str(error)
+            yield Retry(len(failures), wait, reason)
+            resume = time.monotonic() + wait
+            while not stopped() and (left := resume - time.monotonic()) > 0:
+                time.sleep(min(left, 0.05))
+        raise Stopped
+
+    def _wait_after(self, error: Transient, failures: list[float]) -> float:
+        waits = self._backoff[:1] if isinstance(error, Unreachable) else self._backoff
+        if len(failures) <= len(waits):
+            wait = max(waits[len(failures) - 1], error.wait or 0)
+            if failures[-1] + wait <= failures[0] + self._deadline:
+                return wait
+        advice = "llm.check_connection" if isinstance(error, Unreachable) else "llm.gave_up"
+        raise ModelError(t(advice, reason=error, count=len(failures))) from None
+
+    def _attempt(
+        self, body: Json, reader: ReplyReader, stopped: Callable[[], bool]
+    ) -> Generator[Piece, None, Reply]:
+        draft, exchange = Draft(), Exchange(lambda: self._chunks(body))
+        try:
+            exchange.start()
+            for chunk in exchange.chunks(stopped, self._patience):
+                draft.add(chunk)
+                yield from reader.advance(draft)
+        except TimeoutError:
+            if not draft.finish_reason:
+                raise ModelError(t("llm.silent", host=self.model.host, seconds=self._patience)) from None
+        except Transient:
+            # After the finish reason, only the usage is lost.
+            if not draft.finish_reason:
+                raise
+        finally:
+            exchange.hang_up()
+        if draft.finish_reason in ("", "error", "insufficient_system_resource"):
+            raise Transient(t("llm.cut", host=self.model.host))
+        if draft.finish_reason == "content_filter":
+            raise ModelError(t("llm.moderation", host=self.model.host, detail=draft.finish_reason))
+        reply = yield from reader.finish(draft)
+        self._starts_thinking = reader.starts_thinking
+        return reply
+
+    def _chunks(self, body: Json) -> Iterator[Json]:
+        """Runs in the exchange's thread, so even the SDK's slow import can be stopped."""
+        import openai
+
+        model = self.model
+        try:
+            with self._connect().chat.completions.create(
+                model=model.name, messages=[], stream=True, extra_body=body
+            ) as stream:
+                kind = stream.response.headers.get("content-type", "")
+                if "html" in kind or kind.startswith("application/json"):
+                    yield self._whole_reply(stream.response.read())
+                    return
+                for chunk in stream:
+                    if isinstance(chunk, openai.BaseModel):
+                        yield chunk.to_dict(warnings=False)
+        except openai.APIStatusError as error:
+            retry_after = error.response.headers.get("retry-after")
+            raise failure(model, error.status_code, error.body, retry_after) from None
+        except openai.APIConnectionError as error:
+            cause = error.__cause__
+            if type(cause).__name__ in ("ConnectError", "ConnectTimeout", "ProxyError"):
+                raise Unreachable(
+                    t("llm.unreachable", host=model.host, detail=detail(model, cause))
+                ) from None
+            raise Transient(t("llm.cut", host=model.host)) from None
+        except openai.APIError as error:
+            raise failure(model, None, error.body) from None
+        except (json.JSONDecodeError, UnicodeDecodeError):
+            raise Transient(t("llm.cut", host=model.host)) from None
+
+    def _whole_reply(self, content: bytes) -> Json:
+        """A 200 that is no stream: a server that ignores `stream`, an error, or somebody's home page."""
+        try:
+            body = json.loads(content)
+        except ValueError:
+            body = None
+        if isinstance(body, dict) and body.get("choices"):
+            return body
+        raise failure(self.model, None if isinstance(body, dict) and body.get("error") else 200, body)
+
+    def _connect(self) -> "OpenAI":
+        import openai
+
+        with self._lock:
+            if self._sdk is None:
+                key = self.model.api_key or "none"
+                try:
+                    http = openai.DefaultHttpxClient(
+                        event_hooks={"request": [self._prepare]},
+                        # A redirect would take the user's notes to an address they never chose.
+                        follow_redirects=False,
+                        # A system proxy can't reach this machine's loopback.
+                        trust_env=urlsplit(self.model.base_url).hostname not in _LOOPBACK,
+                    )
+                except (ImportError, OSError, ValueError) as error:
+                    raise ModelError(t("llm.bad_proxy", detail=detail(self.model, error))) from None
+                self._sdk = openai.OpenAI(
+                    api_key=key,
+                    base_url=self.model.base_url,
+                    default_headers={"Authorization": f"Bearer {key}"},
+                    max_retries=0,
+                    timeout=openai.Timeout(None, connect=_CONNECT_SECONDS),
+                    http_client=http,
+                )
+            return self._sdk
+
+    def _prepare(self, request: Any) -> None:
+        # The SDK turns OPENAI_* variables into headers, whatever the address.
+        if not (self.model.provider == "openai" and self.model.preset.owns(self.model.base_url)):
+            for name in set(request.headers) - {"authorization", *_PLAIN_HEADERS}:
+                del request.headers[name]
+        # With a connection of its own, a request can be hung up on without harm to another.
+        request.headers["Connection"] = "close"
+        if isinstance(exchange := threading.current_thread(), Exchange):
+            request.extensions["trace"] = exchange.trace

@@ -1,0 +1,134 @@
+"""What went wrong with a model call, in words that name the fix."""
+
+import json
+import re
+from typing import Any
+
+from assistant.errors import FootnoteError
+from assistant.llm.presets import Model
+from assistant.texts import t
+
+
+class ModelError(FootnoteError):
+    """The model gave no reply."""
+
+
+class ContextOverflow(ModelError):
+    """The request is too long. `limit` is the context size, where the provider states it."""
+
+    def __init__(self, message: str, limit: int | None = None) -> None:
+        super().__init__(message)
+        self.limit = limit
+
+
+class ToolsUnsupported(ModelError):
+    """The same request may succeed without tools."""
+
+
+class Transient(ModelError):
+    """Worth another try, after `wait` seconds if the provider names a time."""
+
+    def __init__(self, message: str, wait: float | None = None) -> None:
+        super().__init__(message)
+        self.wait = wait
+
+
+class Unreachable(Transient):
+    """No connection was made, which waiting seldom cures."""
+
+
+class Stopped(Exception):
+    """The user asked to stop."""
+
+
+# Providers disagree on status codes, so these are matched against the whole error body, in lower case.
+_NO_MONEY = (
+    r"insufficient.(balance|quota|credits)|accountoverdue|\bquotaexceeded|setlimitexceeded|arrearage"
+    r"|freetieronly|credit.balance|spend_limit|usage_limit_exceeded|exceeded_current_quota"
+)
+_OVERFLOW = (
+    r"context.length.exceeded|maximum context length|exceed max message tokens|range of input length"
+    r"|exceeded model token limit|token length too long|exceeds the maximum number of tokens"
+    r"|prompt is too long|exceed_context_size|context size has been exceeded|exceeds the (available )?context"
+)
+_LIMIT = (
+    r"(?:context length is|configured limit of|length should be \[1,|model token limit:|tokens allowed \("
+    r"|tokens >|context size \(|\"n_ctx\":) ?(\d[\d,]{2,12})"
+)
+_NO_TOOLS = (
+    r"does not support (tools|function|tool (use|call))|enable-auto-tool-choice|tools param requires --jinja"
+    r"|function tools .* not supported|no endpoints found that support tool"
+    r"|(tool|function).(use|calls?|calling) (is|are) not (supported|enabled)"
+)
+_MODERATION = (
+    r"content exists risk|data_?inspection_?failed|sensitivecontentdetected|content_filter|moderation"
+)
+_BAD_KEY = r"api.key.(not.valid|invalid|expired)|(invalid|incorrect|valid).api.key"
+_UNKNOWN_MODEL = (
+    r"supported api model names|invalidendpointormodel|model_not_found|modelnotopen|not a valid model"
+    r"|model.{0,120}(not found|not exist)|not found the model|not_found_error"
+)
+
+
+def failure(model: Model, status: int | None, body: Any, retry_after: str | None = None) -> ModelError:
+    """Read a provider's error. `status` is `None` for one that came inside a stream."""
+    error = _inner(body)
+    text = (error if isinstance(error, str) else json.dumps(error, ensure_ascii=False)).lower()
+    status = status or _status_within(error, text)
+    facts = {"host": model.host, "model": model.name, "status": status, "detail": detail(model, error)}
+    rate_limited = any(sign in text for sign in model.preset.rate_limit_signs)
+
+    if status == 401 or (status in (400, 403) and re.search(_BAD_KEY, text)):
+        key = "llm.bad_key" if model.api_key else "llm.key_needed"
+        return ModelError(t(key, variable=model.key_variable, **facts))
+    if status == 402 or (re.search(_NO_MONEY, text) and not rate_limited):
+        return ModelError(t("llm.no_money", **facts))
+    if status == 413 or re.search(_OVERFLOW, text):
+        limit = re.search(_LIMIT, text)
+        return ContextOverflow(t("llm.overflow", **facts), int(limit[1].replace(",", "")) if limit else None)
+    if re.search(_NO_TOOLS, text):
+        return ToolsUnsupported(t("llm.no_tools", **facts))
+    if re.search(_MODERATION, text):
+        return ModelError(t("llm.moderation", **facts))
+    if status == 429 and re.search(r"per.?day", text):
+        return ModelError(t("llm.daily_quota", **facts))
+    if status == 429 or rate_limited:
+        return Transient(t("llm.rate_limit", **facts), _wait(retry_after, text))
+    if status in (408, 409) or status >= 500:
+        return Transient(t("llm.server_error", **facts), _wait(retry_after, text))
+    if re.search(_UNKNOWN_MODEL, text):
+        return ModelError(t("llm.unknown_model", **facts))
+    if status in (404, 405) or status < 400:
+        return ModelError(t("llm.not_an_api", **facts))
+    return ModelError(t("llm.refused", **facts))
+
+
+def detail(model: Model, error: Any) -> str:
+    """The provider's own words on one short line, without the key, which some of them echo."""
+    text = str(error.get("message") or error if isinstance(error, dict) else error or "")
+    if model.api_key:
+        text = text.replace(model.api_key, "***")
+    if title := re.search(r"<title>([^<]*)", text):
+        text = title[1]
+    text = " ".join("".join(char if char.isprintable() else " " for char in text).split())
+    return text if len(text) <= 300 else f"{text[:300]}…"
+
+
+def _inner(body: Any) -> Any:
+    if isinstance(body, list) and body:
+        body = body[0]
+    return body.get("error") or body if isinstance(body, dict) else body
+
+
+def _status_within(error: Any, text: str) -> int:
+    code = str(error.get("code")) if isinstance(error, dict) else ""
+    if stated := re.fullmatch(r"([45]\d\d)", code) or re.search(r"<([45]\d\d)>", text):
+        return int(stated[1])
+    return 400 if "invalid_request" in text else 500
+
+
+def _wait(retry_after: str | None, text: str) -> float | None:
+    seconds = re.fullmatch(r"(\d+(?:\.\d+)?)", retry_after or "") or re.search(
+        r"retry in (\d+(?:\.\d+)?)s", text
+    )
+    return float(seconds[1]) if seconds else None

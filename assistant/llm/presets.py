@@ -1,0 +1,143 @@
+"""Turns the user's settings and a provider's preset into the model to call."""
+
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from functools import cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from assistant.config import ModelSettings, checked_key
+from assistant.errors import SettingsError
+from assistant.texts import t
+
+
+@dataclass(frozen=True)
+class Preset:
+    base_url: str = ""
+    # Patterns for the provider's other regions, which may also receive its key.
+    other_hosts: Sequence[str] = ()
+    key_variable: str = ""
+    model: str = ""
+    context_tokens: int = 128_000
+    reply_tokens: int = 16_384
+    # The name of the output limit. Empty leaves the limit to the provider.
+    limit_field: str = ""
+    accepts_temperature: bool = True
+    max_temperature: float = 2.0
+    honours_tool_choice: bool = True
+    # Where reasoning goes back, and what stands in when a message has none from this model.
+    reasoning_field: str = ""
+    missing_reasoning: str | None = None
+    # The `extra_content` for a call that this model did not sign.
+    missing_signature: Mapping[str, Any] | None = None
+    names_tool_results: bool = False
+    # Some chat templates refuse two user messages in a row.
+    alternating_roles: bool = False
+    # The template opens `<think>` in the prompt, so the output may start inside it.
+    starts_thinking: bool = False
+    # Wordings that mean an empty balance elsewhere, but a rate limit here.
+    rate_limit_signs: Sequence[str] = ()
+    # The provider's id in genai-prices.
+    price_list: str = ""
+    extra: Mapping[str, Any] = field(default_factory=dict)
+
+    def owns(self, url: str) -> bool:
+        """Whether the provider's own key may go to this address."""
+        parts = urlsplit(url)
+        hosts = [urlsplit(self.base_url).hostname or "", *self.other_hosts]
+        return parts.scheme == "https" and any(fnmatchcase(parts.hostname or "", host) for host in hosts)
+
+
+@dataclass(frozen=True)
+class Model:
+    provider: str
+    name: str
+    base_url: str
+    api_key: str = field(repr=False)
+    context_tokens: int
+    temperature: float | None
+    local: bool
+    preset: Preset = field(repr=False, hash=False)
+    # Where the key came from, or where to put one.
+    key_variable: str = "LLM_API_KEY"
+
+    @property
+    def label(self) -> str:
+        return f"{self.provider}/{self.name}"
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.base_url).netloc.rpartition("@")[2]
+
+    @property
+    def reply_tokens(self) -> int:
+        """The part of the context to keep free for the reply."""
+        return min(self.preset.reply_tokens, self.context_tokens // 4)
+
+
+@cache
+def _tables() -> dict[str, dict[str, Any]]:
+    return tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+
+
+def providers() -> tuple[str, ...]:
+    return tuple(_tables())
+
+
+def preset_for(provider: str, model: str = "") -> Preset:
+    fields = dict(_tables()[provider])
+    for pattern, overrides in fields.pop("models", {}).items():
+        if fnmatchcase(model.lower(), pattern):
+            fields |= overrides
+    return Preset(**fields)
+
+
+def resolve_model(settings: ModelSettings) -> Model | None:
+    """`None` when no chat model is configured."""
+    provider = settings.provider or _implied_provider(settings)
+    if provider is None:
+        return None
+    if provider not in providers():
+        raise SettingsError(t("llm.unknown_provider", value=provider, known=", ".join(providers())))
+    name = settings.model or preset_for(provider).model
+    preset = preset_for(provider, name)
+    # The whole endpoint is often pasted from a provider's example.
+    base_url = (settings.base_url or preset.base_url).removesuffix("/chat/completions")
+    if not base_url:
+        raise SettingsError(t("llm.no_base_url", provider=provider))
+    if not name:
+        raise SettingsError(t("llm.no_model", provider=provider))
+    variable, key = "LLM_API_KEY", settings.api_key or ""
+    if not key and preset.owns(base_url):
+        variable, key = preset.key_variable, settings.keys.get(preset.key_variable, "")
+        if not key:
+            raise SettingsError(t("llm.no_key", provider=provider, variable=variable))
+    return Model(
+        provider=provider,
+        name=name,
+        base_url=base_url,
+        api_key=key and checked_key(variable, key),
+        context_tokens=settings.context_tokens or preset.context_tokens,
+        temperature=settings.temperature,
+        local=settings.local,
+        preset=preset,
+        key_variable=variable,
+    )
+
+
+def _implied_provider(settings: ModelSettings) -> str | None:
+    presets = {provider: preset_for(provider) for provider in providers()}
+    for provider, preset in presets.items():
+        if settings.base_url and preset.owns(settings.base_url):
+            return provider
+    for provider, preset in presets.items():
+        if settings.keys.get(preset.key_variable):
+            return provider
+    if settings.base_url:
+        return "custom"
+    if settings.api_key:
+        raise SettingsError(t("llm.key_without_provider", known=", ".join(providers())))
+    return None

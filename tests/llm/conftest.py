@@ -1,0 +1,20 @@
+import pytest
+
+from assistant.config import load_settings
+from assistant.llm.client import ChatClient
+from assistant.llm.presets import resolve_model
+
+
+@pytest.fixture
+def connect():
+    """Makes clients from the environment, with any settings overridden."""
+    clients = []
+
+    def connect(settings=None, **options):
+        model = resolve_model(load_settings(overrides=settings).llm)
+        clients.append(ChatClient(model, **{"backoff": (0, 0, 0)} | options))
+        return clients[-1]
+
+    yield connect
+    for client in clients:
+        client.close()
