@@ -75,12 +75,13 @@ def _read(root: Path, name: str) -> str:
 
 def _own_rules(lines: list[str]) -> GitIgnoreSpec | None:
     """Letter case is ignored, and a backslash before a name is a Windows separator."""
-    patterns = []
+    rules = []
     for number, line in enumerate(lines, 1):
         if line.strip():
             rule = re.sub(r"\\(?=[\w.]|\*\.|$)", "/", line.lstrip().lower()).removeprefix("./")
             try:
-                patterns += GitIgnoreSpec.from_lines([rule]).patterns
+                GitIgnoreSpec.from_lines([rule])
             except (ValueError, re.error):
                 raise FootnoteError(t("vault.bad_rule", file=IGNORE_FILE, line=number, rule=line)) from None
-    return GitIgnoreSpec(patterns) if patterns else None
+            rules.append(rule)
+    return GitIgnoreSpec.from_lines(rules) if rules else None

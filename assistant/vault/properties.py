@@ -57,7 +57,7 @@ def tags_of(properties: Properties, inline: Iterable[str]) -> tuple[str, ...]:
 def date_of(
     path: str, properties: Properties, lines: Sequence[str]
 ) -> tuple[datetime.date | None, list[Fault]]:
-    faults = []
+    faults: list[Fault] = []
     dated = {re.sub("[-_ ]", "", key): values[0] for key, values in properties.items() if values}
     for value in (dated[key] for key in _DATE_KEYS if key in dated):
         if day := parse_date(value):
