@@ -19,14 +19,17 @@ _BOMS = (
 _UTF16 = ("utf-16-le", "utf-16-be")
 _EAST_ASIAN = ("gb18030", "cp950", "cp932", "cp949")
 _ALPHABETIC = ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "koi8_r", "cp874"]
+# Beyond charset-normalizer's list of frequent ideographs.
+_ALSO_FREQUENT = "，。、：；？！（）「」《》“”이다는의에을를하가고지로한기서사은도리자니스일대어시인수정해"
 _SAMPLE = 20_000
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 # What Windows-1252 text holds beyond ASCII: an accent or two in a word, and typographic signs.
 _WESTERN = re.compile(
-    r"(?<=[A-Za-z])[ß-öø-ÿœ]{1,2}|[ß-öø-ÿœ]{1,2}(?=[a-z])|[À-ÖØ-ÞŒ](?=[A-Za-z])|(?<=[A-Z])[À-ÖØ-Þ]{1,2}"
-    r"|\b[àéèÀÉÈåáíó]\b|[‘’“”„–—…•€™\xa0]|(?<![^\x00-\x7f\xa0])[£¥°©®«»¿¡§±µ·×÷¼½¾²³ºª](?![^\x00-\x7f\xa0])"
+    r"(?<=[A-Za-z])[ß-ïñ-öø-üÿ]{1,2}|[ß-ïñ-öø-üÿ]{1,2}(?=[a-z])|œ(?=[uil])"
+    r"|[À-ÏÑ-ÖØ-ÜŒ](?=[A-Za-z])|(?<=[A-Z])[À-ÏÑ-ÖØ-Ü]{1,2}|\b[àéèÀÉÈåáíó]\b"
+    r"|[‘’“”„–—…•€™\xa0]|(?<![^\x00-\x7f\xa0])[£¥°©®«»¿¡§±µ·×÷¼½¾²³ºª](?![^\x00-\x7f\xa0])"
 )
 
 
@@ -89,7 +92,7 @@ def _detect(data: bytes) -> str:
         return "cp1252"
     from charset_normalizer import from_bytes
 
-    best = from_bytes(data, cp_isolation=[*_ALPHABETIC, *_EAST_ASIAN, "euc_jp", "mac_roman"]).best()
+    best = from_bytes(data, cp_isolation=[*_ALPHABETIC, *_EAST_ASIAN, "mac_roman"]).best()
     if best is None:
         raise UnicodeError(t("vault.not_text"))
     return best.encoding
@@ -104,6 +107,8 @@ def _is_utf8(data: bytes) -> bool:
 
 def _western_share(data: bytes) -> float:
     text = _sample(data, "cp1252")
+    if _CONTROL.search(text.rstrip("\x1a")):
+        return 0
     return sum(map(len, _WESTERN.findall(text))) / max(1, len(_NOT_ASCII.findall(text)))
 
 
@@ -137,18 +142,20 @@ def _familiarity(character: str, encoding: str) -> int:
     from charset_normalizer.constant import COMMON_CJK_CHARACTERS
 
     if encoding in _UTF16:
-        if character < "\u0700":
+        if character < "\u1100":
             return 2 if character.isprintable() or character.isspace() else 0
         return max(_familiarity(character, legacy) for legacy in _EAST_ASIAN)
     code = character.encode(encoding, "ignore")
     if len(code) != 2:
         return 0
-    if character in "，。、：；？！（）「」《》“”":
+    if character in _ALSO_FREQUENT:
         return 2
     # Each standard lists its signs and everyday characters first.
     match encoding:
         case "gb18030":
             everyday = code[1] >= 0xA1 and (0xA1 <= code[0] <= 0xA3 or 0xB0 <= code[0] <= 0xD7)
+            # Traditional characters were added later, in no such order.
+            everyday = everyday or (min(code) < 0xA1 and _familiarity(character, "cp950") > 0)
         case "cp950":
             everyday = code[0] == 0xA1 or 0xA4 <= code[0] <= 0xC5
         case "cp932":

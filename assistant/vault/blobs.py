@@ -1,7 +1,9 @@
 """Takes out data that is not for reading, and keeps every line in its place."""
 
 import re
+import string
 
+_BASE64_TO_X = bytes.maketrans(f"{string.ascii_letters}{string.digits}+/".encode(), b"x" * 64)
 _DATA_URI = re.compile(r"(data:[\w.+/-]{0,80}(?:;[\w=.-]{1,40}){0,3};base64,)[A-Za-z0-9+/=%]+")
 _BASE64 = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{200,}={0,2}")
 _WRAPPED_BASE64 = re.compile(r"(?:^[A-Za-z0-9+/]{60,}\n){4,}(?:[A-Za-z0-9+/]*={1,2}(?=$|[)\"]))?", re.M)
@@ -15,8 +17,8 @@ _DRAWING = re.compile(
 def without_blobs(text: str) -> str:
     if "```compressed-json" in text or ("# Drawing\n" in text and "excalidraw" in text):
         text = _DRAWING.sub(_line_ends, text)
-    # Short notes are the many, and hold no blob worth a search.
-    if len(text) > 240:
+    # Few notes have such a run, and this finds it ten times faster than a regular expression.
+    if b"x" * 60 in text.encode("utf-8", "replace").translate(_BASE64_TO_X):
         text = _BASE64.sub(_if_encoded, _WRAPPED_BASE64.sub(_if_encoded, text))
     return _DATA_URI.sub(r"\1", text) if ";base64," in text else text
 

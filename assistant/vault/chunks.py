@@ -15,7 +15,8 @@ CHUNK_TOKENS = 220
 TINY_TOKENS = 60
 
 # What it costs to cut before a piece, in chunks' worth of unevenness.
-_BLOCK, _NESTED_ITEM, _LINE, _CODE, _SENTENCE, _AFTER_HEADING = 0.0, 0.15, 0.4, 0.6, 0.7, 100.0
+_HEADING, _BLOCK, _NESTED_ITEM, _LINE, _CODE, _SENTENCE = -0.2, 0.0, 0.15, 0.4, 0.6, 0.7
+_BETWEEN_HEADINGS, _NEVER = 50.0, 100.0
 _WIDE = re.compile("[\u2e80-\ud7ff\uf900-\ufaff\uff00-\uffef\U0001f000-\U0003ffff]+")
 _ITEM = re.compile(r"([ \t]*)(?:[-*+]|\d+[.)]) |`{3}|~{3}")
 _SENTENCE_END = re.compile(r"(?<=[.!?;]\s)|(?<=[。！？；])(?![”’」』）。！？])")
@@ -75,8 +76,9 @@ def _sections(
                 open_headings.append((heading.level, heading.text))
             trail = tuple(text for _, text in open_headings)
         if after_heading:
-            # Between headings with no text, a cut is only a last resort.
-            cost = _AFTER_HEADING / 2 if heading else _AFTER_HEADING
+            cost = _BETWEEN_HEADINGS if heading else _NEVER
+        elif heading:
+            cost = _HEADING
         elif index in outline.code:
             cost = _CODE
         elif item := _ITEM.match(line):
@@ -140,16 +142,19 @@ def _split(pieces: list[_Piece]) -> Iterator[list[_Piece]]:
 
 def _best_cut(pieces: list[_Piece], before: list[float], start: int, end: int) -> int | None:
     size = (before[end] - before[start]) / CHUNK_TOKENS
-    cuts = [cut for cut in range(start + 1, end) if pieces[cut].cut_cost < _AFTER_HEADING]
-    if size <= 1 or not cuts:
+    if size <= 1:
+        return None
+    # Headings are parted from each other only when there are too many for one chunk.
+    highest = _BETWEEN_HEADINGS if size > 1.5 else _SENTENCE
+    if not (cuts := [cut for cut in range(start + 1, end) if pieces[cut].cut_cost <= highest]):
         return None
 
     def left(cut: int) -> float:
         return (before[cut] - before[start]) / CHUNK_TOKENS
 
-    if size > 5 and (middle := [cut for cut in cuts if size / 5 < left(cut) < size * 4 / 5]):
+    if size > 3 and (inner := [cut for cut in cuts if 0.7 < left(cut) < size - 0.7]):
         # In long text the content picks the place, so that an edit moves only the cuts near it.
-        return min(middle, key=lambda cut: (pieces[cut].cut_cost, zlib.crc32(pieces[cut].text.encode())))
+        return min(inner, key=lambda cut: (_rank(pieces[cut]), abs(left(cut) - size / 2)))
     parts = math.ceil(size)
 
     def cost(cut: int) -> float:
@@ -157,9 +162,12 @@ def _best_cut(pieces: list[_Piece], before: list[float], start: int, end: int) -
         return abs(left(cut) - size * (parts // 2) / parts) + pieces[cut].cut_cost + 0.3 * extra_chunks
 
     best = min(cuts, key=cost)
-    # A chunk that is a little too long beats one of a few words, or one of headings alone.
-    scrap = min(left(best), size - left(best)) < 0.1 or pieces[best].cut_cost > 1
-    return None if scrap and size < 1.2 else best
+    # A chunk that is a little too long beats one of a few words.
+    return None if size < 1.2 and min(left(best), size - left(best)) < 0.1 else best
+
+
+def _rank(piece: _Piece) -> tuple[float, int]:
+    return piece.cut_cost, zlib.crc32(piece.text.encode())
 
 
 def _chunk(lines: Sequence[str], pieces: list[_Piece]) -> Chunk:

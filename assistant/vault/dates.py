@@ -43,6 +43,11 @@ def date_in_name(name: str) -> date | None:
     return readings.pop() if len(readings) == 1 else None
 
 
+def is_only_date(text: str) -> bool:
+    plain = _plain(text).removesuffix("日")
+    return any(spelling.fullmatch(plain) for spelling in _SPELLINGS)
+
+
 def is_ambiguous(text: str) -> bool:
     """True for 01/02/2024 and 01/02/24, which mean different days in different countries."""
     plain = _plain(text)

@@ -20,6 +20,7 @@ Style = Literal["yaml", "toml", "logseq"]
 _LOGSEQ = re.compile(r"(?:- |[ \t]{0,4})([^\s:]+)::(?:\s+|$)(.*)")
 _YAML_KEY = re.compile(r"""("[^"]*"|'[^']*'|[^\s#:\[{"'-][^:]{0,200}):(?:\s+|$)(.*)""")
 _YAML_ITEM = re.compile(r"(\s*-\s+)(.*)")
+_TOML_DEEP_KEY = re.compile(rf"""(?:\. *+(?:[\w-]++|"[^".]*+"|'[^'.]*+') *+){{{MAX_DEPTH}}}""")
 _TOML_KEY = re.compile(r"""\s*["']?([\w-]+)["']?\s*=(.*)""")
 
 
@@ -87,20 +88,21 @@ def _yaml(lines: Sequence[str], first_line: int) -> tuple[Properties, Fault | No
 
     # The base loader keeps `no`, `1.10` and `12:30` as written.
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-    source = "\n".join(_quote_note_syntax(lines))
+    source = "\n".join(lines)
+    if "[[" in source or "#" in source:
+        source = "\n".join(_quote_note_syntax(lines))
     try:
-        # Loading recurses in C, where deep nesting would crash the process.
+        # Loading recurses in C, where a header long enough to nest very deeply would crash the process.
         depth = 0
-        for event in yaml.parse(source, loader):
+        for event in yaml.parse(source, loader) if len(source) > 1000 else ():
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             if depth > MAX_DEPTH:
                 raise _TooComplex
         loaded = YAMLHandler().load(source, Loader=loader)
     except (yaml.YAMLError, ValueError) as error:
-        mark = getattr(error, "context_mark", None) or getattr(error, "problem_mark", None)
-        if "block" in (getattr(error, "context", None) or "") or (mark and mark.line == 0):
-            # There the context is the whole header, and the problem's own place says more.
-            mark = getattr(error, "problem_mark", mark) if "flow" not in str(error) else mark
+        # A missing bracket, quote or colon is only noticed later, so there the start is the place to fix.
+        unclosed = re.search("flow|quoted|simple key", getattr(error, "context", None) or "")
+        mark = getattr(error, "context_mark" if unclosed else "problem_mark", None)
         line = first_line + (min(mark.line, len(lines) - 1) if mark else 0)
         return _salvage_yaml(lines), Fault(line, t("vault.header_invalid", style="YAML"))
     if loaded and not isinstance(loaded, dict):
@@ -139,6 +141,9 @@ def _salvage_yaml(lines: Sequence[str]) -> Properties:
 
 
 def _toml(lines: Sequence[str], first_line: int) -> tuple[Properties, Fault | None]:
+    # tomllib takes quadratic time over a long dotted key.
+    if any(map(_TOML_DEEP_KEY.search, lines)):
+        raise _TooComplex
     try:
         return _flatten(tomllib.loads("\n".join(lines), parse_float=str)), None
     except ValueError as error:
@@ -185,7 +190,9 @@ def _key(name: str) -> str:
 
 
 def _as_written(value: object) -> tuple[str, ...]:
-    if isinstance(value, datetime.date):
-        value = value.isoformat()
-    text = str(value).lower() if isinstance(value, bool) else str(value).strip()
+    """TOML's dates, numbers and booleans come back typed."""
+    if isinstance(value, str):
+        text = value.strip()
+    else:
+        text = value.isoformat() if isinstance(value, datetime.date) else str(value).lower()
     return (text,) if text else ()

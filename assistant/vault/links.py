@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
+from assistant.vault.dates import date_in_name, is_only_date
 from assistant.vault.names import clean_name, folded, percent_decoded, without_suffix
 from assistant.vault.records import Link
 
@@ -57,7 +58,17 @@ class LinkResolver:
             _of_same_type(name, files)
             or self._by_title.get(key)
             or self._by_alias.get(key)
-            or self._by_slug.get(_slug(stem), [])
+            or self._by_slug.get(_slug(stem))
+            or self._journals(stem)
+        )
+
+    def _journals(self, name: str) -> list[str]:
+        """Logseq links to `2026_03_01.md` as [[Mar 1st, 2026]]."""
+        day = date_in_name(name) if is_only_date(name) else None
+        return (
+            [path for gap in "_-" for path in self._by_file.get(str(day).replace("-", gap), ())]
+            if day
+            else []
         )
 
     @cached_property

@@ -10,14 +10,16 @@ from assistant.vault.outline import Outline, outline_of
 from assistant.vault.properties import aliases_of, date_of, is_private, notion_properties, tags_of
 from assistant.vault.records import Chunk, Note
 
+_EXCALIDRAW_HEADINGS = ("Excalidraw Data", "Text Elements")
+
 
 def split_lines(text: str) -> list[str]:
     """Lines as an editor numbers them. `str.splitlines` would also split at form feeds and U+2028."""
-    return _with_plain_line_ends(text).removesuffix("\n").split("\n")
+    return _with_plain_line_ends(text)[:-1].split("\n")
 
 
 def parse_note(path: str, text: str, digest: str) -> Note:
-    lines = split_lines(without_blobs(_with_plain_line_ends(text).removesuffix("\n") + "\n"))
+    lines = without_blobs(_with_plain_line_ends(text))[:-1].split("\n")
     header = parse_header(lines)
     outline = outline_of(lines, header.end)
     title_line = _title_line(lines, header.end, outline)
@@ -32,7 +34,7 @@ def parse_note(path: str, text: str, digest: str) -> Note:
     return Note(
         path=path,
         title=next((" ".join(title.split()) for title in titles if _is_title(title)), "") or clean_name(path),
-        aliases=aliases_of(properties),
+        aliases=aliases_of(properties) if properties else (),
         tags=tags_of(properties, tags_in(outline.prose)),
         properties=properties,
         date=date,
@@ -50,7 +52,10 @@ def parse_note(path: str, text: str, digest: str) -> Note:
 
 
 def _with_plain_line_ends(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    """Every line ends in a line feed, the last one too."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text if text.endswith("\n") else text + "\n"
 
 
 def _title_line(lines: list[str], body: int, outline: Outline) -> int | None:
@@ -62,4 +67,4 @@ def _title_line(lines: list[str], body: int, outline: Outline) -> int | None:
 
 def _is_title(text: str) -> bool:
     """A template's placeholder is not, nor is the heading that Excalidraw gives every drawing."""
-    return bool(text) and not text.startswith(("{{", "<%")) and text != "Excalidraw Data"
+    return bool(text) and not text.startswith(("{{", "<%")) and text not in _EXCALIDRAW_HEADINGS

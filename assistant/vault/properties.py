@@ -16,10 +16,11 @@ _DATE_KEYS = (
     *("建立日期", "建立時間", "published", "datepublished", "publishdate", "pubdate", "发布日期", "发布时间"),
 )
 _ITEM = re.compile(r"\[\[([^\[\]]+)\]\]|([^,，、;；\[\]]+)")
+_YEAR = re.compile(r"\d{4}|年")
 _FOLDER_DATE = re.compile(r"(?:^|/)(\d{4})[/-](\d\d?)(?:[- ][^\W\d]+|月)?/(?:\2-)?(\d\d?)(?![^\W_])")
 _PRIVATE_KEYS = ("private", "私密")
 _PRIVATE_LINE = re.compile(
-    r"""(?:^[ \t]*(?:[-*] )?|[{,] ?)["']?(?:private|私密)["']? *[:：=]{1,2}[ \t]*["']?"""
+    r"""^[ \t]*(?:[-*] )?["']?(?:private|私密)["']? *[:：=]{1,2}[ \t]*["']?"""
     r"""(?:true|yes|y|on|1|是)["']?[ \t]*(?:$|[#,}])""",
     re.IGNORECASE | re.MULTILINE,
 )
@@ -58,8 +59,8 @@ def date_of(
     path: str, properties: Properties, lines: Sequence[str]
 ) -> tuple[datetime.date | None, list[Fault]]:
     faults: list[Fault] = []
-    dated = {re.sub("[-_ ]", "", key): values[0] for key, values in properties.items() if values}
-    for value in (dated[key] for key in _DATE_KEYS if key in dated):
+    dated = {_bare(key): values[0] for key, values in properties.items() if values}
+    for value in filter(None, map(dated.get, _DATE_KEYS)):
         if day := parse_date(value):
             return day, faults
         # A bare year or a word is a fair value, just not a day.
@@ -67,11 +68,13 @@ def date_of(
             line = next((number for number, text in enumerate(lines, 1) if value in text), 1)
             key = "vault.date_ambiguous" if is_ambiguous(value) else "vault.date_invalid"
             faults.append(Fault(line, t(key, value=value[:100])))
+    if not _YEAR.search(path):
+        return None, faults
     name = clean_name(path)
     day = date_in_name(name)
     if not day and (folders := _FOLDER_DATE.search(path)):
         day = date_in_name("-".join(folders.groups()))
-    if not day and re.search(r"\d{4}", name) and is_ambiguous(name):
+    if not day and _YEAR.search(name) and is_ambiguous(name):
         faults.append(Fault(1, t("vault.date_ambiguous", value=name)))
     return day, faults
 
@@ -80,8 +83,14 @@ def is_private(header: Header, lines: Sequence[str], prose: str) -> bool:
     """Fails closed: a misspelt value, a broken header or a misplaced line all keep the note private."""
     if any(value.casefold() not in _NO for key in _PRIVATE_KEYS for value in header.properties.get(key, ())):
         return True
-    text = "\n".join(lines) if header.fault else "\n".join([*lines[: header.end], prose])
+    text = "\n".join(lines if header.fault else lines[: header.end])
+    # A header may hold several properties on one line: {a: 1, private: true}.
+    text = text.replace("{", "\n").replace(",", "\n") + "\n" + prose
     return ("private" in text.lower() or "私密" in text) and _PRIVATE_LINE.search(text) is not None
+
+
+def _bare(key: str) -> str:
+    return key.replace("-", "").replace("_", "").replace(" ", "")
 
 
 def _items(values: Iterable[str]) -> Iterator[str]:

@@ -1,0 +1,172 @@
+import io
+import os
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pypdf
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pypdf.generic import ContentStream, DictionaryObject, NameObject
+
+from assistant.vault.links import LinkResolver
+from assistant.vault.read import Unreadable, file_digest, read_note, resolve_inside
+from assistant.vault.walk import walk
+
+
+def pdf(*pages, password=None):
+    def names(**entries):
+        return DictionaryObject({NameObject(f"/{key}"): value for key, value in entries.items()})
+
+    writer = pypdf.PdfWriter()
+    font = names(Subtype=NameObject("/Type1"), BaseFont=NameObject("/Helvetica"))
+    for lines in pages:
+        page = writer.add_blank_page(600, 800)
+        page[NameObject("/Resources")] = names(Font=names(F=font))
+        content = ContentStream(None, writer)
+        content.set_data(f"BT /F 12 Tf 14 TL 50 700 Td {''.join(f'({x}) Tj T* ' for x in lines)}ET".encode())
+        page.replace_contents(content)
+    if password:
+        writer.encrypt(password)
+    writer.write(file := io.BytesIO())
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "gb18030"])
+def test_encoding_and_line_ends_change_only_the_digest(note, encoding, line_end):
+    text = "---\ntags: [健康]\ndate: 2031-04-09\n---\n# 膝盖\n\n下周三去[[医院]]复查。\n"
+    saved = note(text.replace("\n", line_end).encode(encoding))
+    assert replace(saved, digest="") == replace(note(text), digest="")
+    assert (saved.title, saved.tags) == ("膝盖", ("健康",))
+
+
+@pytest.mark.parametrize(
+    ("text", "path", "title"),
+    [
+        ("---\ntitle: Cox\n---\n# Other", "a.md", "Cox"),
+        ("---\ntitle:\n---\n\n# The [[Apple|Cox]] #", "a.md", "The Cox"),
+        ("Cox\n===\ntext", "a.md", "Cox"),
+        ("text\n# Later", "Cox 1.2.md", "Cox 1.2"),
+        ("# {{title}}", "Template.md", "Template"),
+        ("- # One block", "tools___saw%3F.md", "tools/saw?"),
+        ("", f"Trip plan {'0f' * 16}.md", "Trip plan"),
+        ("", "Cafe\u0301 50%de.md", "Café 50%de"),
+        ("# Excalidraw Data", "Plan.excalidraw.md", "Plan"),
+    ],
+)
+def test_the_title_is_the_property_then_the_first_heading_then_the_name(note, text, path, title):
+    assert note(text, path).title == title
+
+
+def test_the_digest_follows_the_bytes(root, note):
+    first = note("one").digest
+    assert file_digest(root, "note.md") == first != note("two").digest
+    assert file_digest(root, "gone.md") is None
+
+
+def test_a_pdf_is_cited_by_page(note):
+    read = note(pdf(["Boiler manual", "# 1"], [], ["Bleed the radiators"]), "Boiler.PDF")
+    assert [(chunk.page, chunk.text) for chunk in read.chunks] == [
+        (1, "Boiler manual\n# 1"),
+        (3, "Bleed the radiators"),
+    ]
+    assert read.lines[read.chunks[1].start_line - 1] == "Bleed the radiators"
+    assert "page 2 has no text" in read.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("path", "data", "cause"),
+    [
+        ("a.pdf", lambda: pdf([]), "scan"),
+        ("a.pdf", lambda: pdf(["text"])[:200], "damaged"),
+        ("a.pdf", lambda: pdf(["text"], password="secret"), "encrypted"),
+        ("a.md", lambda: bytes(range(256)), "not text"),
+        ("a.md", lambda: b"a" * 20_100_000, "limit is 20 MB"),
+        (".env", lambda: b"KEY=1", "Only .md"),
+    ],
+)
+def test_a_file_that_will_never_read_says_why(note, path, data, cause):
+    with pytest.raises(Unreadable, match=cause) as refusal:
+        note(data(), path)
+    assert not refusal.value.temporary
+
+
+def test_a_file_that_is_out_of_reach_is_worth_another_try(root, write, monkeypatch):
+    def deny(*args, **options):
+        raise PermissionError(13, "Permission denied")
+
+    write("a.md")
+    monkeypatch.setattr("assistant.vault.read.open", deny, raising=False)
+    with pytest.raises(Unreadable, match="Permission denied") as refusal:
+        read_note(root, "a.md")
+    assert refusal.value.temporary
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs links and pipes")
+def test_no_path_leads_out_of_the_folder_or_blocks(root, write, tmp_path):
+    (tmp_path / "secret.md").write_text("secret")
+    (root / "up").symlink_to(tmp_path)
+    (root / "link.md").symlink_to(tmp_path / "secret.md")
+    for path in ("../secret.md", str(tmp_path / "secret.md"), "up/secret.md", "link.md", "up/new.md"):
+        with pytest.raises(Unreadable, match="leads out"):
+            read_note(root, path)
+    os.mkfifo(root / "pipe.md")
+    for path in ("pipe.md", "a\0.md", "\ud800.md", ""):
+        with pytest.raises(Unreadable):
+            read_note(root, path)
+    assert resolve_inside(root, "new/a.md") == root / "new/a.md"
+
+
+FRAGMENTS = [
+    b"---\n",
+    b"+++\n",
+    b"\n",
+    b"a: ",
+    b"tags: ",
+    b"date: ",
+    b"a = ",
+    b"a:: ",
+    b"- ",
+    b"? ",
+    b"&a ",
+    b"*a",
+]
+FRAGMENTS += [
+    b"[",
+    b"]",
+    b"{",
+    b"}",
+    b'"',
+    b"\\ud800",
+    b"\\0",
+    b"#",
+    b"!!x ",
+    b"2031-04-09",
+    b"\xff\xfe",
+    b"\0",
+]
+
+
+@given(
+    st.sampled_from([b"", b"---\n", b"+++\n"]), st.lists(st.sampled_from(FRAGMENTS) | st.binary(max_size=9))
+)
+def test_any_bytes_parse_or_are_refused_with_a_reason(note, fence, fragments):
+    try:
+        read = note(fence + b"".join(fragments) + b"\n" + fence)
+    except Unreadable as refusal:
+        assert str(refusal)
+        return
+    assert read.title.encode()
+    assert read.chunks
+    assert all(1 <= chunk.start_line <= chunk.end_line <= len(read.lines) for chunk in read.chunks)
+
+
+def test_the_sample_notes_read_cleanly_and_all_their_links_resolve():
+    root = Path(__file__).parents[2] / "notes"
+    notes = [read_note(root, path) for path in walk(root).files]
+    resolver = LinkResolver((note.path, note.title, note.aliases) for note in notes)
+    assert [note.path for note in notes if note.private] == ["money/Household budget.md"]
+    assert not any(note.warnings for note in notes)
+    assert all(resolver.resolve(note.path, link) for note in notes for link in note.links)
