@@ -42,7 +42,7 @@ class Exchange(threading.Thread):
             if item is None:
                 return
             if isinstance(item, BaseException):
-                raise item
+                raise Stopped if stopped() else item
             yield item
             deadline = time.monotonic() + patience
         raise Stopped

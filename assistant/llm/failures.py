@@ -106,8 +106,9 @@ def failure(model: Model, status: int | None, body: Any, retry_after: str | None
 def detail(model: Model, error: Any) -> str:
     """The provider's own words on one short line, without the key, which some of them echo."""
     text = str(error.get("message") or error if isinstance(error, dict) else error or "")
-    if model.api_key:
-        text = text.replace(model.api_key, "***")
+    if key := re.escape(model.api_key):
+        # A local server's stand-in key may be a single letter.
+        text = re.sub(key if len(model.api_key) > 7 else rf"(?<!\w){key}(?!\w)", "***", text)
     if title := re.search(r"<title>([^<]*)", text):
         text = title[1]
     text = " ".join("".join(char if char.isprintable() else " " for char in text).split())
@@ -124,6 +125,8 @@ def _status_within(error: Any, text: str) -> int:
     code = str(error.get("code")) if isinstance(error, dict) else ""
     if stated := re.fullmatch(r"([45]\d\d)", code) or re.search(r"<([45]\d\d)>", text):
         return int(stated[1])
+    if re.search(r"rate.?limit|throttling", text):
+        return 429
     return 400 if "invalid_request" in text else 500
 
 

@@ -76,7 +76,7 @@ class ReasoningPiece:
 class Retry:
     """Drop the pieces streamed so far: the reply starts again in `wait` seconds.
 
-    `attempt` counts failures from 1. It is 0 when nothing failed, and streamed text proved to be reasoning.
+    `attempt` counts failures from 1. It is 0 when nothing failed, but reasoning and answer changed places.
     """
 
     attempt: int

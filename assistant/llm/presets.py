@@ -1,5 +1,7 @@
 """Turns the user's settings and a provider's preset into the model to call."""
 
+import ipaddress
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -108,6 +110,8 @@ def resolve_model(settings: ModelSettings) -> Model | None:
     base_url = (settings.base_url or preset.base_url).removesuffix("/chat/completions")
     if not base_url:
         raise SettingsError(t("llm.no_base_url", provider=provider))
+    if not _is_usable(base_url):
+        raise SettingsError(t("config.bad_url", name="LLM_BASE_URL"))
     if not name:
         raise SettingsError(t("llm.no_model", provider=provider))
     variable, key = "LLM_API_KEY", settings.api_key or ""
@@ -126,6 +130,18 @@ def resolve_model(settings: ModelSettings) -> Model | None:
         preset=preset,
         key_variable=variable,
     )
+
+
+def _is_usable(url: str) -> bool:
+    """Typing slips that the HTTP library would meet with a traceback."""
+    host = urlsplit(url).hostname or ""
+    try:
+        host.encode("idna")
+        if re.fullmatch(r"(\d+\.){3}\d+", host):
+            ipaddress.ip_address(host)
+    except ValueError:
+        return False
+    return url.isprintable() and not re.search(r"[\s：，。]", url)
 
 
 def _implied_provider(settings: ModelSettings) -> str | None:

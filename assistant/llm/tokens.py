@@ -29,12 +29,12 @@ _SPLIT = (
 # tiktoken overflows its stack on one very long run of a character.
 _SLICE = 20_000
 
-# Tokens for each match.
+# Tokens for each match, fitted to o200k_base on English and Chinese Markdown.
 _WEIGHTS = (
     (re.compile(r"[A-Z]{0,4}[a-z]{1,9}|[A-Z]{1,4}"), 1.0),
-    (re.compile(r"[0-9]{1,3}"), 1.3),
-    (re.compile(r"[!-/:-@\[-`{-~]{1,3}"), 0.8),
-    (re.compile(r"\n\s{0,15}|[ \t]{2,16}"), 0.7),
+    (re.compile(r"[0-9]{1,3}"), 1.7),
+    (re.compile(r"[!-/:-@\[-`{-~]{1,3}"), 0.95),
+    (re.compile(r"\n\s{0,15}|[ \t]{2,16}"), 1.0),
     (re.compile("[\u0080-\u1fff]"), 0.4),
     (re.compile("[\u2000-\uffff]"), 0.85),
     (re.compile("[\U00010000-\U0010ffff]"), 2.0),
