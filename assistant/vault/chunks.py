@@ -28,7 +28,8 @@ class _Piece(NamedTuple):
 
     line: int
     text: str
-    tokens: float
+    # Whole, so that sums are exact: rounding noise from an edit would move cuts far from it.
+    tokens: int
     cut_cost: float
     # None for headings and properties, which take the trail of the text that they come with.
     trail: tuple[str, ...] | None
@@ -88,10 +89,10 @@ def _sections(
         after_heading, after_blank = index < heading_end, False
         own_trail = None if after_heading or index < body else trail
         if (tokens := estimate_tokens(line)) <= CHUNK_TOKENS:
-            sections[-1].append(_Piece(index, line, tokens + 0.25, cost, own_trail))
+            sections[-1].append(_Piece(index, line, math.ceil(tokens), cost, own_trail))
             continue
         for part in _sentences(line):
-            sections[-1].append(_Piece(index, part, estimate_tokens(part), cost, own_trail))
+            sections[-1].append(_Piece(index, part, math.ceil(estimate_tokens(part)), cost, own_trail))
             cost = _SENTENCE
     return [section for section in sections if section]
 
@@ -116,7 +117,7 @@ def _merged(sections: list[list[_Piece]]) -> list[list[_Piece]]:
     sizes = [sum(piece.tokens for piece in section) for section in sections]
     short_note = sum(sizes) <= CHUNK_TOKENS * 0.6
     merged: list[list[_Piece]] = []
-    last = 0.0
+    last = 0
     for section, size in zip(sections, sizes, strict=True):
         smaller = min(last, size)
         fits = last + size <= CHUNK_TOKENS
@@ -130,7 +131,7 @@ def _merged(sections: list[list[_Piece]]) -> list[list[_Piece]]:
 
 
 def _split(pieces: list[_Piece]) -> Iterator[list[_Piece]]:
-    before = [0.0, *accumulate(piece.tokens for piece in pieces)]
+    before = [0, *accumulate(piece.tokens for piece in pieces)]
     spans = [(0, len(pieces))]
     while spans:
         start, end = spans.pop()
@@ -140,7 +141,7 @@ def _split(pieces: list[_Piece]) -> Iterator[list[_Piece]]:
             yield pieces[start:end]
 
 
-def _best_cut(pieces: list[_Piece], before: list[float], start: int, end: int) -> int | None:
+def _best_cut(pieces: list[_Piece], before: list[int], start: int, end: int) -> int | None:
     size = (before[end] - before[start]) / CHUNK_TOKENS
     if size <= 1:
         return None

@@ -74,7 +74,7 @@ def test_an_edit_to_a_long_note_changes_few_chunks():
         edited = [*paragraphs[:place], paragraph("news", 5), *paragraphs[place:]]
         changed.append(len({chunk.text for chunk in chunks("\n\n".join(edited))} - before))
     assert len(before) > 40
-    assert sum(changed) / len(changed) <= 4
+    assert sum(changed) / len(changed) <= 2.5
 
 
 WRAPPED = "\n".join(BLOB[start : start + 76] for start in range(0, 3952, 76))
