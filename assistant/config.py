@@ -44,6 +44,14 @@ class EmbeddingSettings:
 
 
 @dataclass(frozen=True)
+class Service:
+    """An outside service that needs no key. With no `url`, its public address is used."""
+
+    on: bool = True
+    url: str | None = None
+
+
+@dataclass(frozen=True)
 class Settings:
     notes_dir: Path
     data_root: Path
@@ -55,6 +63,8 @@ class Settings:
     tavily_key: str | None = field(default=None, repr=False)
     tavily_url: str | None = None
     chroma_url: str | None = None
+    vocabulary: Service = Service()
+    private_folders: tuple[str, ...] = ()
 
     @property
     def data_dir(self) -> Path:
@@ -98,6 +108,7 @@ def load_settings(notes: str | Path | None = None, overrides: Mapping[str, str] 
         tavily_key=values.key("TAVILY_API_KEY"),
         tavily_url=values.url("TAVILY_BASE_URL"),
         chroma_url=values.url("CHROMA_URL"),
+        vocabulary=values.service("TIKTOKEN_VOCABULARY_URL"),
     )
 
 
@@ -156,6 +167,9 @@ class _Values:
         except ValueError:
             pass
         raise SettingsError(t("config.bad_url", name=name))
+
+    def service(self, name: str) -> Service:
+        return Service(on=False) if (self.text(name) or "").lower() == "off" else Service(url=self.url(name))
 
     def language(self) -> str:
         if (value := self.text("FOOTNOTE_LANG")) is None:

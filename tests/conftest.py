@@ -26,5 +26,6 @@ def clean_environment(monkeypatch, tmp_path):
     monkeypatch.setenv("FOOTNOTE_CACHE_DIR", str(tmp_path / "cache"))
     monkeypatch.setenv("FOOTNOTE_LANG", "en")
     monkeypatch.setenv("EMBEDDING_MODEL", "none")
+    monkeypatch.setenv("TIKTOKEN_VOCABULARY_URL", "off")
     monkeypatch.chdir(tmp_path)
     set_language("en")

@@ -1,0 +1,1 @@
+"""What Footnote keeps: conversations, and what is drawn from them."""

@@ -1,0 +1,119 @@
+"""Conversations, each an append-only log of events."""
+
+import secrets
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from filelock import FileLock, Timeout
+
+from assistant.database import Database
+from assistant.errors import FootnoteError, SettingsError
+from assistant.texts import t
+
+_TITLE_LENGTH = 60
+_MAX_TITLE_LENGTH = 200
+
+
+class UnknownConversation(SettingsError):
+    def __init__(self, conversation: str) -> None:
+        super().__init__(t("memory.unknown_conversation", id=conversation))
+
+
+class ConversationBusy(FootnoteError):
+    """A turn is running in it, in this process or another."""
+
+
+@dataclass(frozen=True)
+class Conversation:
+    id: str
+    title: str
+    created_at: datetime
+    updated_at: datetime
+
+
+class Conversations:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._locks = database.path.parent / "locks"
+
+    def create(self, question: str) -> Conversation:
+        line = " ".join(question.split())
+        title = line if len(line) <= _TITLE_LENGTH else line[: _TITLE_LENGTH - 1].rstrip() + "…"
+        identifier, now = secrets.token_hex(5), _now()
+        with self._database.write() as db:
+            db.execute("INSERT INTO conversations VALUES (?, ?, ?, ?)", (identifier, title, now, now))
+        return self.get(identifier)
+
+    def get(self, conversation: str) -> Conversation:
+        with self._database.read() as db:
+            row = db.execute("SELECT * FROM conversations WHERE id = ?", (conversation,)).fetchone()
+        if row is None:
+            raise UnknownConversation(conversation)
+        return _conversation(row)
+
+    def recent(self, limit: int | None = None) -> list[Conversation]:
+        """The last used first."""
+        with self._database.read() as db:
+            rows = db.execute("SELECT * FROM conversations ORDER BY updated_at DESC LIMIT ?", (limit or -1,))
+            return [_conversation(row) for row in rows]
+
+    def rename(self, conversation: str, title: str) -> None:
+        self.get(conversation)
+        title = " ".join(title.split())
+        if not 0 < len(title) <= _MAX_TITLE_LENGTH:
+            raise SettingsError(t("memory.bad_title", limit=_MAX_TITLE_LENGTH))
+        with self._database.write() as db:
+            db.execute("UPDATE conversations SET title = ? WHERE id = ?", (title, conversation))
+
+    def delete(self, conversation: str) -> None:
+        with self.hold(conversation), self._database.write() as db:
+            db.execute("DELETE FROM conversations WHERE id = ?", (conversation,))
+
+    def append(self, conversation: str, kind: str, data: str) -> None:
+        with self._database.write() as db:
+            db.execute(
+                "INSERT INTO events (conversation, kind, data) VALUES (?, ?, ?)", (conversation, kind, data)
+            )
+            db.execute("UPDATE conversations SET updated_at = ? WHERE id = ?", (_now(), conversation))
+
+    def log(self, conversation: str, skip: int = 0) -> list[tuple[str, str]]:
+        """Each event's kind and JSON, in order, after the first `skip`."""
+        self.get(conversation)
+        with self._database.read() as db:
+            rows = db.execute(
+                "SELECT kind, data FROM events WHERE conversation = ? ORDER BY id LIMIT -1 OFFSET ?",
+                (conversation, skip),
+            )
+            return [(kind, data) for kind, data in rows]
+
+    @contextmanager
+    def hold(self, conversation: str, wait: float = 0.5) -> Iterator[None]:
+        """Be its only writer. The system drops the lock of a process that dies."""
+        lock = FileLock(self._locks / f"{self.get(conversation).id}.lock", thread_local=False)
+        try:
+            lock.acquire(timeout=wait)
+        except Timeout:
+            raise ConversationBusy(t("memory.busy")) from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def is_busy(self, conversation: str) -> bool:
+        try:
+            with self.hold(conversation, wait=0):
+                return False
+        except ConversationBusy:
+            return True
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="microseconds")
+
+
+def _conversation(row: sqlite3.Row) -> Conversation:
+    created, updated = (datetime.fromisoformat(row[name]) for name in ("created_at", "updated_at"))
+    return Conversation(row["id"], row["title"], created, updated)

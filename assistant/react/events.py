@@ -1,0 +1,148 @@
+"""What happens in a turn. Stored events are the one record: messages, traces and views derive from them.
+
+Their JSON is part of the `state.db` format. Add fields with defaults; rename and remove none.
+"""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any, ClassVar, Literal
+
+from pydantic import TypeAdapter
+
+from assistant.llm.messages import Reply, Usage
+from assistant.react.citations import Citation
+from assistant.tools.sources import Source
+from assistant.tools.tool import Status
+
+Phase = Literal["understand", "plan", "act", "observe", "reflect", "respond"]
+TurnStatus = Literal["answered", "awaiting_approval", "stopped", "failed"]
+
+
+@dataclass(frozen=True)
+class Event:
+    phase: ClassVar[Phase]
+    stored: ClassVar[bool] = True
+    at: datetime = field(default_factory=lambda: datetime.now(UTC), kw_only=True, repr=False)
+
+
+@dataclass(frozen=True)
+class TurnStarted(Event):
+    phase = "understand"
+    conversation: str
+    question: str
+    # Rides with the question, so that the system prompt never changes.
+    preface: str = ""
+
+
+@dataclass(frozen=True)
+class Compressed(Event):
+    """From here on, the model sees `summary` in place of the first `turns` turns."""
+
+    phase = "understand"
+    summary: str
+    turns: int
+    # Tool results among the first this many events are left out too.
+    cleared: int = 0
+    usage: Usage = field(default_factory=Usage)
+
+
+@dataclass(frozen=True)
+class RoundStarted(Event):
+    phase = "plan"
+    round_num: int
+
+
+@dataclass(frozen=True)
+class TextStreamed(Event):
+    """Provisional: it may prove to be a thought or a failed attempt. `ModelReplied` replaces it."""
+
+    phase = "respond"
+    stored = False
+    text: str
+
+
+@dataclass(frozen=True)
+class ReasoningStreamed(Event):
+    phase = "plan"
+    stored = False
+    text: str
+
+
+@dataclass(frozen=True)
+class Retrying(Event):
+    """Drop what has been streamed in this round. `attempt` is 0 when nothing failed."""
+
+    phase = "plan"
+    attempt: int
+    wait: float
+    reason: str
+
+
+@dataclass(frozen=True)
+class ModelReplied(Event):
+    phase = "plan"
+    round_num: int
+    thought: str
+    reply: Reply
+
+
+@dataclass(frozen=True)
+class ToolStarted(Event):
+    phase = "act"
+    stored = False
+    call_id: str
+    name: str
+    arguments: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class ToolFinished(Event):
+    phase = "observe"
+    call_id: str
+    name: str
+    status: Status
+    result: str
+    sources: tuple[Source, ...] = ()
+    # Every note that the result draws on.
+    notes: tuple[str, ...] = ()
+    seconds: float = 0
+
+
+@dataclass(frozen=True)
+class Noticed(Event):
+    """Something that the user should know, in the interface's language."""
+
+    phase = "observe"
+    text: str
+
+
+@dataclass(frozen=True)
+class Advised(Event):
+    """The loop's word to the model between rounds."""
+
+    phase = "reflect"
+    text: str
+
+
+@dataclass(frozen=True)
+class TurnEnded(Event):
+    phase = "respond"
+    status: TurnStatus
+    answer: str = ""
+    citations: tuple[Citation, ...] = ()
+    error: str | None = None
+
+
+def encode(event: Event) -> tuple[str, str]:
+    kind = type(event).__name__
+    return kind, _adapter(kind).dump_json(event).decode()
+
+
+def decode(kind: str, data: str) -> Event:
+    return _adapter(kind).validate_json(data)
+
+
+@cache
+def _adapter(kind: str) -> TypeAdapter[Event]:
+    return TypeAdapter({cls.__name__: cls for cls in Event.__subclasses__()}[kind])

@@ -1,0 +1,92 @@
+"""Answering with no chat model: the best sentences from the notes, cited."""
+
+import json
+import re
+import threading
+from collections.abc import Iterator, Sequence
+
+from assistant.llm.messages import Reply, ToolCall
+from assistant.react import events as ev
+from assistant.react import transcript
+from assistant.react.citations import Citation
+from assistant.react.steps import act
+from assistant.search.passages import readable, sentences
+from assistant.search.terms import terms_of
+from assistant.texts import t
+from assistant.tools.sources import Source
+from assistant.tools.toolbox import Toolbox
+
+_SENTENCES = 3
+_SHORTEST = 25
+_LONGEST = 600
+_HEADER = re.compile(r"\A(---|\+\+\+)\n.*?\n\1\s*$", re.DOTALL | re.MULTILINE)
+_HEADING = re.compile(r"^[ \t-]*#{1,6} .*$", re.MULTILINE)
+_MARKDOWN = re.compile(r"[\\`*\[\]<>$~]|(?<![^\W_])_|_(?![^\W_])")
+
+
+def search_first(toolbox: Toolbox, log: transcript.Log, stop: threading.Event) -> Iterator[ev.Event]:
+    """A first round that no model wrote: the question goes to `search_notes` as it is."""
+    question = transcript.of_kind(log, ev.TurnStarted)[-1].question
+    arguments = json.dumps({"query": question[:2000]}, ensure_ascii=False)
+    reply = Reply("", tool_calls=(ToolCall(f"search{len(log):03}", "search_notes", arguments),))
+    yield ev.ModelReplied(1, "", reply)
+    yield from act(toolbox, reply.tool_calls, log, stop)
+
+
+def answer_without_model(toolbox: Toolbox, log: transcript.Log, stop: threading.Event) -> Iterator[ev.Event]:
+    yield ev.RoundStarted(1)
+    yield from search_first(toolbox, log, stop)
+    question = transcript.of_kind(log, ev.TurnStarted)[-1].question
+    found = transcript.of_kind(log, ev.ToolFinished)[-1]
+    if found.status == "error":
+        yield ev.TurnEnded("failed", error=found.result.removeprefix("Error: "))
+        return
+    best = best_sentences(toolbox.context.index.term_weights(question[:2000]), found.sources)
+    if found.status != "ok":
+        best = best[:2]
+    lead = (
+        "react.extract_found"
+        if found.status == "ok"
+        else "react.extract_near"
+        if best
+        else "react.extract_none"
+    )
+    lines = "\n".join(
+        f"- {_MARKDOWN.sub(lambda m: chr(92) + m[0], text)} [{source.id}]" for text, source in best
+    )
+    text = "\n\n".join(filter(None, [t(lead), lines, t("react.extract_no_model")]))
+    # They are copied from their passages, so there is nothing to check.
+    cited = {source.id: Citation(source.id, source) for _, source in best}
+    yield ev.TurnEnded("answered", text, tuple(cited[number] for number in sorted(cited)))
+
+
+def best_sentences(weights: dict[str, float], passages: Sequence[Source]) -> list[tuple[str, Source]]:
+    """By the rarity of the question's terms in each, with a lean towards the better passages."""
+    total = sum(weights.values()) or 1
+
+    def share(terms: set[str]) -> float:
+        return sum(weight for term, weight in weights.items() if term in terms) / total
+
+    scored: dict[str, tuple[float, Source]] = {}
+    for rank, source in enumerate(passages):
+        before = place = set(terms_of(f"{source.title} {source.heading}").all.split())
+        for sentence in _sentences(source):
+            terms = set(terms_of(sentence).all.split())
+            score = share(terms) + 0.5 * share(terms | before | place) + 0.6 / (1 + rank)
+            scored.setdefault(sentence, (score, source))
+            before = terms
+    best = sorted(scored, key=lambda sentence: -scored[sentence][0])[:_SENTENCES]
+    return [(s if len(s) <= _LONGEST else s[:_LONGEST] + "…", scored[s][1]) for s in best]
+
+
+def _sentences(source: Source) -> list[str]:
+    """Prose if there is any, else the properties. Fragments are joined to what follows them."""
+    prose = _HEADING.sub("", _HEADER.sub("", source.text))
+    prose = re.sub(r"(?<=[a-z,;]) *\n(?=[A-Za-z(])(?!\S+::)", " ", prose)  # Lines wrapped by hand.
+    found: list[str] = []
+    for sentence in sentences(readable(prose) or readable(source.text) or source.title):
+        if found and len(found[-1].encode()) < _SHORTEST:
+            found[-1] += f" {sentence}"
+        elif any(char.isalnum() for char in sentence):
+            found.append(sentence)
+    return found

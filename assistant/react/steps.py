@@ -1,0 +1,97 @@
+"""The steps that a turn is made of, each as a run of events."""
+
+import threading
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
+
+from assistant.errors import FootnoteError
+from assistant.llm.failures import ModelError, Stopped
+from assistant.llm.messages import Piece, ReasoningPiece, Reply, TextPiece, ToolCall
+from assistant.react import events as ev
+from assistant.react import transcript
+from assistant.react.citations import check_citations
+from assistant.react.trace import shown_arguments
+from assistant.texts import t
+from assistant.tools.sources import SourceBook
+from assistant.tools.toolbox import Toolbox
+
+
+def streamed(pieces: Generator[Piece, None, Reply]) -> Generator[ev.Event, None, Reply]:
+    with closing(pieces):
+        while True:
+            try:
+                piece = next(pieces)
+            except StopIteration as end:
+                reply: Reply = end.value
+                return reply
+            if isinstance(piece, TextPiece):
+                yield ev.TextStreamed(piece.text)
+            elif isinstance(piece, ReasoningPiece):
+                yield ev.ReasoningStreamed(piece.text)
+            else:
+                yield ev.Retrying(piece.attempt, piece.wait, piece.reason)
+
+
+def act(
+    toolbox: Toolbox, calls: Sequence[ToolCall], log: transcript.Log, stop: threading.Event
+) -> Iterator[ev.Event]:
+    for call in calls:
+        yield ev.ToolStarted(call.id, call.name, shown_arguments(call))
+    for done in toolbox.run(calls, transcript.sources_in_view(log), stop):
+        notes = dict.fromkeys([*done.result.notes, *(source.path for source in done.sources if source.path)])
+        yield ev.ToolFinished(
+            done.call.id,
+            done.call.name,
+            done.result.status,
+            done.text,
+            done.sources,
+            tuple(notes),
+            done.seconds,
+        )
+        said = {event.text for event in transcript.of_kind(transcript.last_turn(log), ev.Noticed)}
+        yield from (ev.Noticed(notice) for notice in done.result.notices if notice not in said)
+
+
+def answer(reply: Reply, sources: SourceBook) -> Iterator[ev.Event]:
+    if not (text := reply.content.strip()):
+        raise ModelError(t("react.no_room" if reply.finish_reason == "length" else "react.empty_reply"))
+    if reply.finish_reason == "length":
+        yield ev.Noticed(t("react.cut_short"))
+    yield ev.TurnEnded("answered", text, check_citations(text, sources.by_id))
+
+
+def play(
+    turn: Iterator[ev.Event], log: list[ev.Event], save: Callable[[ev.Event], None]
+) -> Generator[ev.Event, None, None]:
+    """Save and log each event before the next is pulled. However the turn ends, the log is left whole."""
+    draft = ""
+
+    def keep(event: ev.Event) -> ev.Event:
+        if event.stored:
+            save(event)
+            log.append(event)
+        return event
+
+    def close(error: str | None = None) -> list[ev.Event]:
+        return [keep(event) for event in transcript.closing_events(log, draft.strip(), error)]
+
+    try:
+        for event in turn:
+            draft = next_draft(draft, event)
+            yield keep(event)
+    except Stopped:
+        yield from close()
+    except FootnoteError as error:
+        yield from close(str(error))
+    except Exception as error:
+        close(t("react.crashed", reason=repr(error)))
+        raise
+    finally:  # Ctrl-C, or the caller stopped reading.
+        close()
+
+
+def next_draft(draft: str, event: ev.Event) -> str:
+    """The text streamed in the present attempt."""
+    if isinstance(event, ev.TextStreamed):
+        return draft + event.text
+    return "" if isinstance(event, ev.Retrying | ev.ModelReplied | ev.RoundStarted) else draft

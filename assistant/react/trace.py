@@ -1,0 +1,135 @@
+"""The log as a person sees it: turns, each with its rounds."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any, Literal
+
+from assistant.llm.messages import Reply, ToolCall, Usage
+from assistant.react import events as ev
+from assistant.react.citations import Citation
+from assistant.react.transcript import Log, of_kind, split_turns
+from assistant.tools.arguments import read_arguments
+from assistant.tools.sources import Source
+from assistant.tools.tool import Status
+
+THOUGHT_LENGTH = 240
+
+
+@dataclass(frozen=True)
+class ToolTrace:
+    name: str
+    arguments: dict[str, Any]
+    result: str = ""
+    status: Status | Literal["running"] = "running"
+    seconds: float = 0
+    sources: tuple[Source, ...] = ()
+
+
+@dataclass(frozen=True)
+class RoundTrace:
+    round_num: int
+    thought: str
+    tool_calls: tuple[ToolTrace, ...]
+    assistant_text: str
+    reasoning: str
+    usage: Usage
+    seconds: float
+    # Empty until the model has replied, and for a round that no model wrote.
+    model: str
+    retries: tuple[ev.Retrying, ...]
+    advice: str
+    finished: bool
+
+    @property
+    def prompt_tokens(self) -> int:
+        return self.usage.prompt_tokens
+
+    @property
+    def completion_tokens(self) -> int:
+        return self.usage.completion_tokens
+
+
+@dataclass(frozen=True)
+class Turn:
+    question: str
+    at: datetime
+    rounds: tuple[RoundTrace, ...]
+    # None while it runs.
+    status: ev.TurnStatus | None
+    answer: str
+    citations: tuple[Citation, ...]
+    error: str | None
+    notices: tuple[str, ...]
+    # Its rounds', and that of any summary made during it.
+    usage: Usage
+    seconds: float
+
+
+def thought_of(reply: Reply) -> str:
+    """With tool calls, the content is the thought. Without, it is the answer, and only reasoning is left."""
+    if reply.tool_calls and reply.content.strip():
+        return reply.content.strip()
+    paragraph = reply.reasoning.strip().partition("\n")[0].rstrip()
+    return paragraph if len(paragraph) <= THOUGHT_LENGTH else paragraph[:THOUGHT_LENGTH] + "…"
+
+
+def shown_arguments(call: ToolCall) -> dict[str, Any]:
+    arguments = read_arguments(call.arguments)
+    return {"unreadable": call.arguments} if arguments is None else arguments
+
+
+def turns(log: Log) -> list[Turn]:
+    return list(map(turn_of, split_turns(log)))
+
+
+def turn_of(log: Log) -> Turn:
+    start = of_kind(log, ev.TurnStarted)[0]
+    end = next(iter(of_kind(log, ev.TurnEnded)), None)
+    begins = [at for at, event in enumerate(log) if isinstance(event, ev.RoundStarted)]
+    rounds = tuple(
+        _round(log[begin:until], finished=end is not None or until < len(log))
+        for begin, until in zip(begins, [*begins[1:], len(log)], strict=False)
+    )
+    spent = [trace.usage for trace in rounds] + [event.usage for event in of_kind(log, ev.Compressed)]
+    return Turn(
+        question=start.question,
+        at=start.at,
+        rounds=rounds,
+        status=end and end.status,
+        answer=end.answer if end else "",
+        citations=end.citations if end else (),
+        error=end and end.error,
+        notices=tuple(dict.fromkeys(event.text for event in of_kind(log, ev.Noticed))),
+        usage=sum(spent, Usage()),
+        seconds=sum(trace.seconds for trace in rounds),
+    )
+
+
+def _round(log: Log, finished: bool) -> RoundTrace:
+    start = of_kind(log, ev.RoundStarted)[0]
+    replied = next(iter(of_kind(log, ev.ModelReplied)), None)
+    reply = replied.reply if replied else Reply("")
+    calls = {call.id: ToolTrace(call.name, shown_arguments(call)) for call in reply.tool_calls}
+    last = replied.at if replied else start.at
+    for done in of_kind(log, ev.ToolFinished):
+        calls[done.call_id] = replace(
+            calls[done.call_id],
+            result=done.result,
+            status=done.status,
+            seconds=done.seconds,
+            sources=done.sources,
+        )
+        last = last if done.status == "stopped" else done.at
+    return RoundTrace(
+        round_num=start.round_num,
+        thought=replied.thought if replied else "",
+        tool_calls=tuple(calls.values()),
+        assistant_text=reply.content,
+        reasoning=reply.reasoning,
+        usage=reply.usage,
+        seconds=(last - start.at).total_seconds(),
+        model=reply.provider and f"{reply.provider}/{reply.model}",
+        retries=tuple(event for event in of_kind(log, ev.Retrying) if event.attempt),
+        advice="\n".join(event.text for event in of_kind(log, ev.Advised)),
+        finished=finished,
+    )

@@ -1,0 +1,133 @@
+"""Keeping a conversation inside the model's context."""
+
+import json
+import threading
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from assistant.llm.client import ChatClient
+from assistant.llm.failures import ModelError
+from assistant.llm.messages import Message, Reply, Usage, UserMessage
+from assistant.llm.tokens import TokenCounter
+from assistant.react import transcript
+from assistant.react.events import Compressed, Event, ModelReplied, Noticed
+from assistant.react.prompts import prompt
+from assistant.react.trace import turn_of
+from assistant.react.transcript import Log
+from assistant.texts import t
+from assistant.tools.formatting import clip
+
+# Shares of the budget: where compression starts, what stays word for word, and the summary's size.
+_FULL = 0.85
+_KEPT = 0.25
+_SUMMARY = 0.12
+_LONGEST_SUMMARY = 1500
+_MESSAGE_OVERHEAD = 4
+
+
+@dataclass(frozen=True)
+class ContextState:
+    used: int
+    budget: int
+    # Neither the provider nor tiktoken has counted it.
+    estimated: bool
+    compressed_turns: int
+    summary: str
+
+
+class Window:
+    def __init__(
+        self, client: ChatClient, counter: TokenCounter, system: str, tools: Sequence[dict[str, object]]
+    ) -> None:
+        self.budget = client.model.context_tokens - client.model.reply_tokens
+        self._client = client
+        self._counter = counter
+        self._fixed = counter.count(system + json.dumps(tools, ensure_ascii=False))
+
+    @property
+    def room(self) -> int:
+        """What is left for the conversation, beside the system prompt and the tools."""
+        return self.budget - self._fixed
+
+    def state(self, log: Log) -> ContextState:
+        """The provider's last count, plus ours for what has come since."""
+        compression = transcript.last_compression(log)
+        messages = transcript.messages(log)
+        used, estimated = self._fixed + self._count(messages), not self._counter.exact
+        last = next((e for e in reversed(log) if isinstance(e, ModelReplied | Compressed)), None)
+        if isinstance(last, ModelReplied) and last.reply.provider and not last.reply.usage.estimated:
+            at = max((at for at, message in enumerate(messages) if message is last.reply), default=None)
+            if at is not None:
+                usage, since = last.reply.usage, messages[at + 1 :]
+                counted = usage.prompt_tokens + usage.completion_tokens + self._count(since)
+                # A server that silently drops old messages reports too few.
+                if counted > used / 2:
+                    used, estimated = counted, estimated and bool(since)
+        return ContextState(used, self.budget, estimated, compression.turns, compression.summary)
+
+    def make_room(self, log: Log, stop: threading.Event, force: bool = False) -> Iterator[Event]:
+        """Summarize whole turns, so that no call is parted from its result. `log` grows by what is yielded."""
+        if not force and self.state(log).used <= self.budget * _FULL:
+            return
+        before = transcript.last_compression(log)
+        turns = transcript.split_turns(log)
+        cut, kept = len(turns) - 1, self._size(turns[-1])
+        while not force and cut > before.turns + 1:
+            kept += self._size(turns[cut - 1])
+            if kept > self.room * _KEPT:
+                break
+            cut -= 1
+        if cut > before.turns:
+            yield from self._summarize(before, turns[before.turns : cut], stop)
+            force = False
+        if force or self.state(log).used > self.budget:
+            # This turn alone is too large: only its latest round keeps its results.
+            now = transcript.last_compression(log)
+            replies = [at for at, event in enumerate(log) if isinstance(event, ModelReplied)]
+            in_turn = [at for at in replies if at > transcript.turn_starts(log)[-1]]
+            if len(in_turn) > 1 and in_turn[-1] > now.cleared:
+                yield Compressed(now.summary, now.turns, cleared=in_turn[-1])
+
+    def _summarize(self, before: Compressed, turns: Sequence[Log], stop: threading.Event) -> Iterator[Event]:
+        size = min(int(self.budget * _SUMMARY), _LONGEST_SUMMARY)
+        summary, usage = before.summary, Usage()
+        try:
+            for batch in self._batches(turns):
+                request = UserMessage(prompt("summarize_input", summary=summary or "-", turns=batch))
+                reply = self._client.complete(prompt("summarize", words=size // 2), [request], stop)
+                if not reply.content.strip():
+                    raise ModelError(t("react.empty_reply"))
+                summary, usage = clip(reply.content.strip(), size), usage + reply.usage
+        except ModelError as error:
+            yield Noticed(t("react.summary_failed", reason=error))
+            latest = turns[-max(size // 100, 1) :]
+            asked = (f"The user asked: {clip(turn_of(turn).question, 40)}" for turn in latest)
+            summary = "\n".join([clip(before.summary, size // 2), *asked])
+        yield Compressed(summary.strip(), before.turns + len(turns), before.cleared, usage)
+
+    def _batches(self, turns: Sequence[Log]) -> Iterator[str]:
+        """The summary's request has to fit the context too."""
+        room = self.budget // 2
+        batch, used = "", 0
+        for turn in map(turn_of, turns):
+            cited = "; ".join(f"[{c.id}] {c.source.path or c.source.url}" for c in turn.citations if c.source)
+            text = f"User: {clip(turn.question, room // 2)}\nAssistant: {clip(f'{turn.answer} {cited}', room // 2)}\n\n"
+            size = self._counter.count(text)
+            if batch and used + size > room:
+                yield batch
+                batch, used = "", 0
+            batch, used = batch + text, used + size
+        yield batch
+
+    def _size(self, turn: Log) -> int:
+        return self._count(transcript.messages([e for e in turn if not isinstance(e, Compressed)]))
+
+    def _count(self, messages: Sequence[Message]) -> int:
+        return sum(self._counter.count(_text(message)) + _MESSAGE_OVERHEAD for message in messages)
+
+
+def _text(message: Message) -> str:
+    if isinstance(message, Reply):
+        calls = "".join(call.name + call.arguments for call in message.tool_calls)
+        return message.content + message.reasoning + calls
+    return message.content

@@ -1,0 +1,1 @@
+"""Finding notes: the keyword index, embeddings, and ranking."""

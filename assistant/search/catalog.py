@@ -1,0 +1,100 @@
+"""Notes as a whole: listing, counting, and the neighbours of one."""
+
+import json
+import sqlite3
+from collections import Counter
+from datetime import date
+
+from assistant.search import graph
+from assistant.search.filters import Filters
+from assistant.search.results import NotePage, NoteSummary, Problems, Related, Tie
+from assistant.search.store import IN_LIST, as_list
+from assistant.search.terms import fold
+from assistant.vault.records import Problem
+
+_COLUMNS = "path, title, date, tags, private"
+# Mentions are looked for in this many of a note's chunks.
+_CHUNKS_READ = 40
+
+
+def totals(db: sqlite3.Connection) -> tuple[int, int, int]:
+    """Notes, chunks and skipped files."""
+    notes, chunks, skipped = (
+        db.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in ("notes", "chunks", "skipped")
+    )
+    return notes, chunks, skipped
+
+
+def list_notes(db: sqlite3.Connection, filters: Filters, limit: int, offset: int) -> NotePage:
+    """The newest first."""
+    condition, values = filters.sql()
+    total = db.execute(f"SELECT count(*) FROM notes WHERE {condition}", values).fetchone()[0]
+    rows = db.execute(
+        f"SELECT {_COLUMNS} FROM notes WHERE {condition} ORDER BY date DESC, path LIMIT ? OFFSET ?",
+        (*values, limit, offset),
+    )
+    return NotePage(tuple(map(_summary, rows)), total)
+
+
+def tag_counts(db: sqlite3.Connection, filters: Filters) -> dict[str, int]:
+    """The commonest first, each in its commonest spelling."""
+    condition, values = filters.sql()
+    rows = db.execute(f"SELECT tags FROM notes WHERE tags != '[]' AND {condition}", values)
+    spellings: dict[str, str] = {}
+    counts: Counter[str] = Counter()
+    for tag, count in Counter(tag for row in rows for tag in json.loads(row[0])).most_common():
+        counts[spellings.setdefault(fold(tag), tag)] += count
+    return dict(counts.most_common())
+
+
+def private_paths(db: sqlite3.Connection, filters: Filters) -> frozenset[str]:
+    condition, values = filters.private_sql()
+    return frozenset(row[0] for row in db.execute(f"SELECT path FROM notes WHERE {condition}", values))
+
+
+def problems(db: sqlite3.Connection) -> Problems:
+    skipped = db.execute("SELECT path, reason FROM skipped ORDER BY path").fetchall()
+    warned = db.execute("SELECT path, warnings FROM notes WHERE warnings != '[]' ORDER BY path")
+    return Problems(
+        tuple(Problem(*row) for row in skipped),
+        tuple(Problem(path, reason) for path, reasons in warned for reason in json.loads(reasons)),
+    )
+
+
+def note_id(db: sqlite3.Connection, path: str) -> int | None:
+    row = db.execute("SELECT id FROM notes WHERE path = ?", (path,)).fetchone()
+    return row[0] if row else None
+
+
+def related(db: sqlite3.Connection, note: int, similar_keys: list[int], filters: Filters) -> list[Related]:
+    """Each note once, under the strongest tie it has."""
+    chunks = db.execute(
+        "SELECT words FROM chunk_terms WHERE rowid IN (SELECT id FROM chunks WHERE note = ? ORDER BY id LIMIT ?)",
+        (note, _CHUNKS_READ),
+    )
+    named = graph.named_in(db, " | ".join(row[0] for row in chunks))
+    owners = dict(
+        db.execute(f"SELECT key, note FROM chunks WHERE key {IN_LIST}", (as_list(similar_keys),)).fetchall()
+    )
+    ties: dict[Tie, list[int]] = {
+        "link": graph.links_from(db, note),
+        "backlink": graph.links_to(db, note),
+        "mention": [
+            notes[0] for notes in named.values() if len(notes) == 1 and graph.mentioning(db, notes[0])
+        ],
+        "mentioned_by": graph.mentioning(db, note),
+        "similar": [owners[key] for key in similar_keys if key in owners],
+    }
+    kinds = {other: how for how, others in reversed(ties.items()) for other in others if other != note}
+    order = dict.fromkeys(other for others in ties.values() for other in others if other != note)
+    condition, values = filters.sql()
+    rows = db.execute(
+        f"SELECT id, {_COLUMNS} FROM notes WHERE id {IN_LIST} AND {condition}", (as_list(order), *values)
+    )
+    summaries = {row["id"]: _summary(row) for row in rows}
+    return [Related(summaries[other], kinds[other]) for other in order if other in summaries]
+
+
+def _summary(row: sqlite3.Row) -> NoteSummary:
+    tags = tuple(json.loads(row["tags"]))
+    return NoteSummary(row["path"], row["title"], date.fromisoformat(row["date"]), tags, bool(row["private"]))

@@ -1,0 +1,121 @@
+"""One embedding model at work: loading it, and embedding the chunks that lack a vector."""
+
+import sqlite3
+import threading
+import time
+from collections.abc import Generator
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from assistant.config import Settings
+from assistant.search.encoders.encoder import Encoder, OnDownload
+from assistant.search.encoders.hub import model_folder
+from assistant.search.encoders.layout import ModelUnavailable
+from assistant.search.filters import Filters
+from assistant.search.passages import passage_text
+from assistant.search.store import IndexFile
+from assistant.search.vectors import Vectors
+
+_BATCH = 32
+# Each write to Chroma makes other processes reopen it, so writes are spaced out.
+_MIRROR_SECONDS = 15
+_NEWEST = 2**62
+
+
+class Embedder:
+    def __init__(self, name: str, file: IndexFile, settings: Settings) -> None:
+        self.name = name
+        self.remote = settings.embedding.base_url is not None
+        self.vectors = Vectors(file, f"{settings.embedding.base_url or ''} {name}", settings.chroma_url)
+        self.encoder: Encoder | None = None
+        self._file = file
+        self._settings = settings
+        self._loading = threading.Lock()
+        self._turn = FileLock(file.path.parent / f"embed-{self.vectors.model}.lock")
+        # A service never gets private notes: they are found by keywords alone.
+        self._eligible = Filters(public=self.remote, private_folders=settings.private_folders)
+
+    def load(self, on_download: OnDownload | None = None) -> Encoder:
+        """Downloads nothing without `on_download`, and then never waits for a download either."""
+        if self.encoder is None:
+            settings = self._settings
+            folder = None if self.remote else model_folder(self.name, on_download)
+            with self._loading:
+                self.encoder = self.encoder or _open(self.name, folder, settings)
+        return self.encoder
+
+    def coverage(self) -> tuple[int, int]:
+        """How many chunks can be found by meaning, of how many should be."""
+        with self._file.database().read() as db:
+            return self._file.memo(db, _coverage, self.vectors.model, self._eligible)
+
+    def fill(self) -> Generator[int, None, None]:
+        """Embed what is missing, the newest first, yielding how many after each step.
+
+        Processes take turns by the batch, so no chunk is embedded twice. Call `flush` after stopping early.
+        """
+        encoder = self.load()
+        while self.vectors.mirror():
+            yield 0
+        below, newest, mirrored = _NEWEST, 0, time.monotonic()
+        while True:
+            try:
+                with self._turn.acquire(timeout=0.2):
+                    with self._file.database().read() as db:
+                        latest = db.execute("SELECT max(id) FROM chunks").fetchone()[0]
+                        if latest != newest:
+                            below, newest = _NEWEST, latest
+                        rows = self._missing(db, below)
+                    if not rows:
+                        break
+                    below = rows[-1]["id"]
+                    texts = {r["key"]: passage_text(r["title"], r["heading"], r["text"]) for r in rows}
+                    self.vectors.save(list(texts), encoder.passages(list(texts.values())))
+            except Timeout:
+                yield 0
+                continue
+            except ModelUnavailable:
+                self.flush()
+                raise
+            if time.monotonic() - mirrored > _MIRROR_SECONDS:
+                self.flush()
+                mirrored = time.monotonic()
+            yield len(texts)
+        while self.vectors.mirror():
+            yield 0
+
+    def flush(self) -> None:
+        self.vectors.mirror()
+
+    def _missing(self, db: sqlite3.Connection, below: int) -> list[sqlite3.Row]:
+        eligible, values = self._eligible.sql()
+        return db.execute(
+            f"""SELECT chunks.id, key, embedded_title AS title, heading, text
+                FROM chunks CROSS JOIN notes ON notes.id = note
+                WHERE chunks.id < ? AND {eligible}
+                  AND NOT EXISTS (SELECT 1 FROM vectors WHERE model = ? AND vectors.key = chunks.key)
+                ORDER BY chunks.id DESC LIMIT ?""",
+            (below, *values, self.vectors.model, _BATCH),
+        ).fetchall()
+
+
+def _open(name: str, folder: Path | None, settings: Settings) -> Encoder:
+    if folder is None:
+        from assistant.search.encoders.remote import RemoteEncoder
+
+        return RemoteEncoder(name, str(settings.embedding.base_url), settings.embedding.api_key)
+
+    from assistant.search.encoders.local import LocalEncoder
+
+    return LocalEncoder(name, folder, settings.cache_dir)
+
+
+def _coverage(db: sqlite3.Connection, model: str, eligible: Filters) -> tuple[int, int]:
+    condition, values = eligible.sql()
+    done, total = db.execute(
+        f"""SELECT total(EXISTS (SELECT 1 FROM vectors WHERE model = ? AND vectors.key = chunks.key)), count(*)
+            FROM chunks WHERE ? OR note IN (SELECT id FROM notes WHERE {condition})""",
+        (model, not eligible.public, *values),
+    ).fetchone()
+    return int(done), total

@@ -1,0 +1,92 @@
+"""One BERT-family model on onnxruntime."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from filelock import FileLock
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from assistant.search.encoders.encoder import Floats, unit
+from assistant.search.encoders.layout import Layout
+from assistant.search.encoders.weights import map_weights
+
+_GRAPH_VERSION = 1
+
+
+class Bert:
+    """Runs one text at a time, on the caller's thread: no padding, and no text affects another's vector."""
+
+    def __init__(self, layout: Layout, cache_dir: Path) -> None:
+        self.layout = layout
+        self._weights = map_weights(layout.folder / "model.safetensors")
+        self._dense = [(map_weights(path / "model.safetensors"), tanh) for path, tanh in layout.dense]
+        self._session = self._open_session(cache_dir)
+        self._tokenizer = Tokenizer.from_file(layout.folder / "tokenizer.json").compile()
+        marked = self._tokenizer.encode("", padding=None, truncation=None).ids
+        self._open, self._close = marked[:1], marked[1:]
+
+    def tokenize(self, text: str) -> list[int]:
+        text = text.lower() if self.layout.lower_case else text
+        return self._tokenizer.encode(
+            text, add_special_tokens=False, encode_special_tokens=True, padding=None, truncation=None
+        ).ids
+
+    def word_vectors(self, ids: Sequence[int]) -> Floats:
+        return self._weights["embeddings.word_embeddings.weight"][ids].astype(np.float32, copy=False)
+
+    def states(self, ids: Sequence[int]) -> Floats:
+        """One row for the opening mark, each token that fits the model's window, and the closing mark."""
+        ids = [*self._open, *ids[: self.layout.max_tokens - 2], *self._close]
+        positions = self._weights["embeddings.position_embeddings.weight"][self.layout.first_position :]
+        embedded = self.word_vectors(ids) + positions[: len(ids)]
+        if (segments := self._weights.get("embeddings.token_type_embeddings.weight")) is not None:
+            embedded += segments[0]
+        inputs = {"embedded": embedded[None]}
+        if self.layout.family == "mpnet":
+            table = self._weights["encoder.relative_attention_bias.weight"].astype(np.float32)
+            inputs["bias"] = np.ascontiguousarray(table[_distance_buckets(len(ids))].transpose(2, 0, 1)[None])
+        states: Floats = self._session.run(None, inputs)[0][0]
+        return states
+
+    def pool(self, states: Floats, prompt_tokens: int = 0) -> Floats:
+        if self.layout.pooling == "cls":
+            vector = states[0]
+        else:
+            kept = states[prompt_tokens + 1 :] if prompt_tokens and not self.layout.pool_prompt else states
+            vector = kept.max(axis=0) if self.layout.pooling == "max" else kept.mean(axis=0)
+        for layer, tanh in self._dense:
+            vector = layer["linear.weight"] @ vector + layer.get("linear.bias", 0)
+            vector = np.tanh(vector) if tanh else vector
+        return unit(vector)
+
+    def _open_session(self, cache_dir: Path) -> Any:
+        source = (self.layout.folder / "model.safetensors").resolve()
+        stat = source.stat()
+        identity = f"{_GRAPH_VERSION} {source} {stat.st_size} {stat.st_mtime_ns}"
+        path = cache_dir / "graphs" / f"{hashlib.sha256(identity.encode()).hexdigest()[:24]}.onnx"
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 4
+        onnxruntime.disable_telemetry_events()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(path.with_suffix(".lock")):
+            try:
+                return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+            except Exception:  # Missing or torn; onnxruntime's errors share no narrower base.
+                from assistant.search.encoders.graph import build_graph
+
+                path.write_bytes(build_graph(self.layout, self._weights))
+                return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+
+
+def _distance_buckets(length: int) -> NDArray[np.int64]:
+    """MPNet's 32 buckets: 16 for each direction, exact up to 8 tokens and logarithmic up to 128."""
+    offsets = np.arange(length)[None, :] - np.arange(length)[:, None]
+    distance = np.abs(offsets)
+    far = 8 + (np.log2(np.maximum(distance, 8) / 8) * 2).astype(np.int64)
+    return np.where(distance < 8, distance, np.minimum(far, 15)) + 16 * (offsets > 0)

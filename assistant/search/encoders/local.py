@@ -1,0 +1,64 @@
+"""Embedding on this machine."""
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+from assistant.search.encoders.bert import Bert
+from assistant.search.encoders.encoder import Floats, unit
+from assistant.search.encoders.layout import read_layout, unsupported
+from assistant.search.passages import sentences
+from assistant.texts import t
+
+# A model with a window this small was trained on sentences, and blurs a paragraph.
+_SENTENCE_MODEL_WINDOW = 128
+_SHORTEST_PART = 16
+_MOST_THREADS = 8
+
+
+class LocalEncoder:
+    def __init__(self, name: str, folder: Path, cache_dir: Path) -> None:
+        layout = read_layout(name, folder)
+        for file in ("model.safetensors", "tokenizer.json"):
+            if not (folder / file).exists():
+                raise unsupported(name, t("search.why_missing", file=file))
+        try:
+            self.bert = Bert(layout, cache_dir)
+        except Exception as error:  # The tokenizer and the runtime raise plain exceptions.
+            raise unsupported(name, t("search.why_files", reason=repr(error)[:200])) from error
+        self._query_prompt = self.bert.tokenize(layout.query_prompt.rstrip())
+        self._passage_prompt = self.bert.tokenize(layout.passage_prompt.rstrip())
+
+    def query(self, text: str) -> Floats:
+        return self._embed(self._query_prompt, self.bert.tokenize(text))
+
+    def passages(self, texts: Sequence[str]) -> list[Floats]:
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
+            return list(pool.map(self._passage, texts))
+
+    def _embed(self, prompt: list[int], ids: list[int]) -> Floats:
+        return self.bert.pool(self.bert.states(prompt + ids), len(prompt))
+
+    def _passage(self, text: str) -> Floats:
+        if self.bert.layout.max_tokens > _SENTENCE_MODEL_WINDOW:
+            return self._embed(self._passage_prompt, self.bert.tokenize(text))[None]
+        parts = np.array([self._embed(self._passage_prompt, ids) for ids in self._parts(text)])
+        return parts if len(parts) == 1 else np.vstack([unit(parts.mean(axis=0)), parts])
+
+    def _parts(self, text: str) -> list[list[int]]:
+        """Sentences as tokens, the short ones joined to a neighbour and the long ones cut to the window."""
+        room = self.bert.layout.max_tokens - 2 - len(self._passage_prompt)
+        parts: list[list[int]] = [[]]
+        for sentence in sentences(text):
+            ids = self.bert.tokenize(sentence)
+            if len(parts[-1]) < _SHORTEST_PART:
+                parts[-1] += ids
+            else:
+                parts.append(ids)
+        if len(parts) > 1 and len(parts[-1]) < _SHORTEST_PART / 2:
+            tail = parts.pop()
+            parts[-1] += tail
+        return [ids[start : start + room] for ids in parts for start in range(0, len(ids) or 1, room)]

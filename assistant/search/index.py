@@ -1,0 +1,246 @@
+"""The index of one notes folder: the door to everything in this package."""
+
+import sqlite3
+import time
+from collections.abc import Callable
+from functools import wraps
+from typing import Concatenate, ParamSpec, TypeVar
+
+from assistant.config import Settings
+from assistant.database import is_damage
+from assistant.errors import FootnoteError, SettingsError
+from assistant.search import catalog, model_choice, searcher
+from assistant.search.embedder import Embedder
+from assistant.search.encoders.layout import ModelUnsupported
+from assistant.search.filters import Filters
+from assistant.search.follower import Follower
+from assistant.search.indexer import link_resolver
+from assistant.search.query import parse_query
+from assistant.search.results import IndexStatus, NotePage, Problems, Progress, Related, SearchResult
+from assistant.search.store import IndexFile
+from assistant.search.upkeep import Upkeep
+from assistant.texts import t
+from assistant.vault.links import LinkResolver
+
+MAX_HITS = 1000
+_WAIT_SECONDS = 3.0
+_ONE_SHOT_SECONDS = 3.0
+_RETRY_SECONDS = 60
+_ALL = Filters()
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def _healing(method: Callable[Concatenate["NoteIndex", P], T]) -> Callable[Concatenate["NoteIndex", P], T]:
+    """Damage to `index.db` shows only when a bad page is read. Rebuild it then, and try once more."""
+
+    @wraps(method)
+    def healed(index: "NoteIndex", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        try:
+            try:
+                return method(index, *args, **kwargs)
+            except sqlite3.DatabaseError as error:
+                if not is_damage(error):
+                    raise
+                index._rebuild()
+                return method(index, *args, **kwargs)
+        except (sqlite3.OperationalError, OSError) as error:
+            raise FootnoteError(
+                t("search.storage_failed", path=index._file.path.parent, reason=error)
+            ) from error
+
+    return healed
+
+
+class NoteIndex:
+    def __init__(self, settings: Settings) -> None:
+        self.root = settings.notes_dir
+        self._file = IndexFile(settings.data_dir / "index.db")
+        self._upkeep = Upkeep(settings, self._file)
+        self._follower: Follower | None = None
+        self._retry_at = 0.0
+        self._foreign_question = False
+        self._rebuilt = False
+
+    def on_progress(self, report: Callable[[Progress], None]) -> None:
+        self._upkeep.on_progress = report
+
+    @_healing
+    def update(self, *, keyword_only: bool = False) -> int:
+        """Bring everything up to date, downloading the model if need be. Returns how many were embedded."""
+        self._upkeep.read_folder(wait=-1)
+        embedded = 0 if keyword_only else self._upkeep.embed(None, download=True)
+        if isinstance(self._upkeep.failure, ModelUnsupported):
+            raise SettingsError(str(self._upkeep.failure))
+        return embedded
+
+    @_healing
+    def catch_up(self, *, keyword_only: bool = False) -> None:
+        """See the folder as it is now, quickly: all the keywords, and a few seconds of embedding."""
+        if self._follower:
+            self._follower.first_read.wait()
+        self._upkeep.read_folder(wait=_WAIT_SECONDS)
+        if self._follower:
+            self._follower.wake()
+        elif not keyword_only:
+            self._upkeep.embed(_ONE_SHOT_SECONDS, download=False)
+
+    def follow(self) -> None:
+        """Keep up with the folder in the background, until `close`."""
+        self._follower = self._follower or Follower(self.root, self._read, self._embed, self._upkeep.closing)
+
+    @_healing
+    def use_multilingual_model(self) -> None:
+        """The present model goes on serving until the new one has embedded everything."""
+        if not self._upkeep.automatic:
+            raise SettingsError(t("search.model_is_set"))
+        with self._file.database().write() as db:
+            model_choice.want(db, model_choice.MULTILINGUAL)
+        self._retry_at = 0
+        if self._follower:
+            self._follower.wake()
+
+    @_healing
+    def search(
+        self, query: str, count: int = 10, filters: Filters = _ALL, *, keyword_only: bool = False
+    ) -> SearchResult:
+        if not 1 <= count <= MAX_HITS:
+            raise SettingsError(t("search.bad_count", limit=MAX_HITS))
+        embedder = None if keyword_only else self._serving()
+        ranking = searcher.find(self._file, embedder, query, filters, max(searcher.DEPTH, count))
+        foreign = ranking.query.language != "English"
+        self._foreign_question |= foreign
+        notices = self._keyword_notices() + (() if keyword_only else self._meaning_notices(foreign))
+        return ranking.result(count, notices)
+
+    @_healing
+    def term_weights(self, query: str) -> dict[str, float]:
+        """The query's terms, each weighed by its rarity in these notes."""
+        with self._file.database().read() as db:
+            return parse_query(db, query, self._file.memo(db, catalog.totals)[1]).weights
+
+    @_healing
+    def notes(self, filters: Filters = _ALL, limit: int = 50, offset: int = 0) -> NotePage:
+        with self._file.database().read() as db:
+            return catalog.list_notes(db, filters, limit, offset)
+
+    @_healing
+    def tags(self, filters: Filters = _ALL) -> dict[str, int]:
+        with self._file.database().read() as db:
+            return self._file.memo(db, catalog.tag_counts, filters)
+
+    @_healing
+    def languages(self) -> list[str]:
+        """Those of a fair share of the notes, the commonest first."""
+        with self._file.database().read() as db:
+            counts = self._file.memo(db, model_choice.note_languages)
+        return [name for name, count in counts.items() if count * 50 >= sum(counts.values())]
+
+    @_healing
+    def resolver(self) -> LinkResolver:
+        with self._file.database().read() as db:
+            return self._file.memo(db, link_resolver)
+
+    @_healing
+    def private_paths(self, filters: Filters) -> frozenset[str]:
+        with self._file.database().read() as db:
+            return self._file.memo(db, catalog.private_paths, filters)
+
+    @_healing
+    def related(self, path: str, filters: Filters = _ALL) -> list[Related]:
+        similar = searcher.similar_to(self._file, self._serving(), path, filters)
+        with self._file.database().read() as db:
+            note = catalog.note_id(db, path)
+            return [] if note is None else catalog.related(db, note, similar, filters)
+
+    @_healing
+    def problems(self) -> Problems:
+        with self._file.database().read() as db:
+            return catalog.problems(db)
+
+    @_healing
+    def status(self) -> IndexStatus:
+        with self._file.database().read() as db:
+            notes, chunks, skipped = self._file.memo(db, catalog.totals)
+        filling = self._upkeep.embedders()[1]
+        embedded, total = filling.coverage() if filling else (0, 0)
+        starting = self._follower and not self._follower.first_read.is_set()
+        return IndexStatus(
+            notes=notes,
+            chunks=chunks,
+            skipped=skipped,
+            model=filling and filling.name,
+            embedded=embedded,
+            to_embed=total - embedded,
+            progress=self._upkeep.progress or (Progress("reading", 0, 0) if starting else None),
+            notices=() if starting else self._keyword_notices() + self._meaning_notices(False),
+            offer_multilingual=self._could_switch(self._foreign_question),
+        )
+
+    def close(self) -> None:
+        self._upkeep.closing.set()
+        if self._follower:
+            self._follower.join()
+        self._upkeep.close()
+        self._file.close()
+
+    def _rebuild(self) -> None:
+        self._file.discard()
+        self._rebuilt = True
+        self._upkeep.read_folder(wait=-1)
+
+    @_healing
+    def _read(self) -> None:
+        self._upkeep.read_folder(wait=_WAIT_SECONDS)
+
+    @_healing
+    def _embed(self) -> None:
+        self._serving()
+        if time.monotonic() >= self._retry_at:
+            self._upkeep.embed(None, download=True)
+            self._retry_at = time.monotonic() + _RETRY_SECONDS if self._upkeep.failure else 0
+
+    def _serving(self) -> Embedder | None:
+        serving = self._upkeep.embedders()[0]
+        if serving and not serving.encoder and serving.coverage()[0]:
+            try:
+                serving.load()
+            except FootnoteError as error:
+                self._upkeep.failure = self._upkeep.failure or error
+        return serving
+
+    def _keyword_notices(self) -> tuple[str, ...]:
+        with self._file.database().read() as db:
+            notes = self._file.memo(db, catalog.totals)[0]
+        notices = (
+            self._follower and self._follower.failure,
+            self._rebuilt and t("search.rebuilt"),
+            self._upkeep.behind and t("search.behind"),
+            not notes and not self._upkeep.behind and t("search.empty_folder", path=self.root),
+        )
+        return tuple(notice for notice in notices if isinstance(notice, str))
+
+    def _meaning_notices(self, foreign_question: bool) -> tuple[str, ...]:
+        serving = self._upkeep.embedders()[0]
+        if serving is None:
+            return () if self._upkeep.automatic else (t("search.keyword_only", why=t("search.model_off")),)
+        notices = []
+        done, total = serving.coverage()
+        if failure := self._upkeep.failure:
+            usable = serving.encoder and done
+            notices.append(str(failure) if usable else t("search.keyword_only", why=failure))
+        elif done < total:
+            key = "search.filling" if self._follower else "search.left_to_embed"
+            notices.append(t(key, count=total - done, total=total))
+        if self._could_switch(foreign_question):
+            notices.append(t("search.offer_multilingual"))
+        return tuple(notices)
+
+    def _could_switch(self, foreign_question: bool) -> bool:
+        filling = self._upkeep.embedders()[1]
+        if not (self._upkeep.automatic and filling and filling.name == model_choice.ENGLISH):
+            return False
+        with self._file.database().read() as db:
+            languages = self._file.memo(db, model_choice.note_languages)
+        return foreign_question or model_choice.many_foreign(languages)

@@ -1,0 +1,75 @@
+"""Candidates from the FTS5 tables."""
+
+import sqlite3
+from collections.abc import Iterable
+
+from assistant.search.filters import Filters
+from assistant.search.query import Query
+
+# FTS5 scores every row that has any term, so the commonest terms are left to the second pass.
+_MOST_POSTINGS = 12_000
+_NAME_WEIGHT = 2.0
+
+
+def best_chunks(db: sqlite3.Connection, query: Query, filters: Filters, count: int) -> list[int]:
+    condition, values = _within(filters, "SELECT chunks.id FROM chunks JOIN notes ON notes.id = note")
+    found: list[int] = []
+    for expression in (" AND ".join(map(_quoted, query.phrases)), _any_of(query, filters)):
+        if expression:
+            rows = db.execute(
+                f"SELECT rowid FROM chunk_terms WHERE chunk_terms MATCH ? AND {condition}"
+                f" ORDER BY bm25(chunk_terms, {_NAME_WEIGHT}) LIMIT ?",
+                (expression, *values, count),
+            )
+            found += [row[0] for row in rows]
+    return found
+
+
+def best_notes(db: sqlite3.Connection, query: Query, filters: Filters, count: int) -> dict[int, float]:
+    """Scores for whole notes, which gather terms that are spread over several chunks."""
+    if not (expression := _any_of(query, filters)):
+        return {}
+    condition, values = _within(filters, "SELECT id FROM notes")
+    rows = db.execute(
+        f"SELECT rowid, -bm25(note_terms, {_NAME_WEIGHT}) FROM note_terms"
+        f" WHERE note_terms MATCH ? AND {condition} ORDER BY 2 DESC LIMIT ?",
+        (expression, *values, count),
+    )
+    return dict(rows.fetchall())
+
+
+def notes_with_phrase(db: sqlite3.Connection, phrases: Iterable[str], count: int) -> list[int]:
+    if not (expression := " OR ".join(map(_quoted, phrases))):
+        return []
+    rows = db.execute(
+        "SELECT rowid FROM note_terms WHERE note_terms MATCH ? LIMIT ?", (f"words: ({expression})", count)
+    )
+    return [row[0] for row in rows]
+
+
+def _any_of(query: Query, filters: Filters) -> str:
+    terms: list[str] = []
+    postings = 0
+    for term in sorted(query.frequency, key=query.frequency.__getitem__):
+        postings += query.frequency[term]
+        # Inside a filter, a term that is common elsewhere may be the only one that matches.
+        if terms and postings > _MOST_POSTINGS and not filters.narrows:
+            break
+        terms.append(term)
+    return " OR ".join(map(_quoted, terms))
+
+
+def _quoted(terms: str) -> str:
+    """Terms hold no quotes, so this makes them plain text to FTS5."""
+    return f'"{terms}"'
+
+
+def _within(filters: Filters, rows: str) -> tuple[str, list[str]]:
+    # The plus keeps SQLite from running the match again for each allowed row.
+    if filters.narrows:
+        condition, values = filters.sql()
+        return f"+rowid IN ({rows} WHERE {condition})", values
+    if filters.public:
+        condition, values = filters.private_sql()
+        return f"+rowid NOT IN ({rows} WHERE {condition})", values
+    return "1", []

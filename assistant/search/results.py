@@ -1,0 +1,86 @@
+"""What the index returns."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal
+
+from assistant.vault.records import Problem
+
+Tie = Literal["link", "backlink", "mention", "mentioned_by", "similar"]
+
+
+@dataclass(frozen=True)
+class Hit:
+    path: str
+    title: str
+    heading: str
+    start_line: int
+    end_line: int
+    score: float
+    text: str
+    date: date
+    page: int | None
+    # Of the note's bytes when it was indexed.
+    digest: str
+
+
+@dataclass(frozen=True)
+class SearchResult:
+    query: str
+    hits: tuple[Hit, ...]
+    # False when the notes seem to have nothing on this. The hits are then only the nearest misses.
+    relevant: bool
+    ms: float
+    # Why this search was less than it could be: keywords only, or part of the notes.
+    notices: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class NoteSummary:
+    path: str
+    title: str
+    date: date
+    tags: tuple[str, ...]
+    private: bool
+
+
+@dataclass(frozen=True)
+class NotePage:
+    notes: tuple[NoteSummary, ...]
+    total: int
+
+
+@dataclass(frozen=True)
+class Related:
+    note: NoteSummary
+    how: Tie
+
+
+@dataclass(frozen=True)
+class Problems:
+    skipped: tuple[Problem, ...]
+    warnings: tuple[Problem, ...]
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Reading counts files, downloading bytes, and embedding chunks."""
+
+    step: Literal["reading", "downloading", "embedding"]
+    done: int
+    total: int
+    seconds_left: float | None = None
+
+
+@dataclass(frozen=True)
+class IndexStatus:
+    notes: int
+    chunks: int
+    skipped: int
+    model: str | None
+    embedded: int
+    to_embed: int
+    progress: Progress | None
+    notices: tuple[str, ...]
+    # The English model is in use, and many notes or a recent question were not in English.
+    offer_multilingual: bool

@@ -1,0 +1,74 @@
+"""Text to search terms, the same way for notes and for queries."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+
+import Stemmer
+
+# Han, kana, Hangul, Thai, Lao, Myanmar and Khmer: no spaces to split on, so characters and pairs stand in.
+UNSPACED = (
+    "\u3005\u3007\u3041-\u30fa\u30fc\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af\uac00-\ud7af"
+    "\u0e01-\u0e4e\u0e81-\u0ecd\u1000-\u103f\u1780-\u17d3"
+)
+# Python's \w leaves out the vowel signs of Indic scripts.
+_LETTERS = rf"(?:[^\W_{UNSPACED}]++|[\u0900-\u0963\u0966-\u0df3])++"
+_TOKEN = re.compile(rf"[{UNSPACED}]+|{_LETTERS}(?:[._'-]{_LETTERS})*+(?:(?:\+\+|#)(?!\w))?")
+_ASCII_TOKEN = re.compile(r"[a-z0-9]+(?:[._'-][a-z0-9]+)*+(?:(?:\+\+|#)(?!\w))?")
+_IS_UNSPACED = re.compile(f"[{UNSPACED}]")
+# Accents, Hebrew and Arabic vowel marks, and invisible joiners: people leave them out when they search.
+_OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u0652\u0640\u00ad\u200b-\u200d\ufe0f]")
+_PLAIN = {"’": "'", "ı": "i", "ø": "o", "ł": "l", "đ": "d", "œ": "oe", "æ": "ae"}
+_UNPLAIN = re.compile(f"[{''.join(_PLAIN)}]")
+_THOUSANDS = re.compile(r",(?<=\d,)(?=\d{3}(?!\d))")
+_LONGEST_TOKEN = 80
+
+
+@dataclass(frozen=True, slots=True)
+class Terms:
+    """Each is joined by spaces. `words` keeps the text's order, so phrases can be matched in it."""
+
+    words: str
+    # Character pairs, and compounds such as max_retry_count and v3.2.1 as a whole.
+    pairs: str
+
+    @property
+    def all(self) -> str:
+        return f"{self.words} {self.pairs}"
+
+
+def fold(text: str) -> str:
+    """Ignore letter case, accents and full-width forms."""
+    if text.isascii():
+        return text.lower()
+    bare = _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return _UNPLAIN.sub(lambda match: _PLAIN[match[0]], unicodedata.normalize("NFC", bare))
+
+
+def terms_of(text: str) -> Terms:
+    text = _THOUSANDS.sub("", fold(text))
+    found = list(map(_expand, (_ASCII_TOKEN if text.isascii() else _TOKEN).findall(text)))
+    return Terms(" ".join([words for words, _ in found]), " ".join([pairs for _, pairs in found if pairs]))
+
+
+def is_unspaced(term: str) -> bool:
+    return bool(_IS_UNSPACED.match(term))
+
+
+@lru_cache(maxsize=200_000)
+def _expand(token: str) -> tuple[str, str]:
+    if is_unspaced(token):
+        return " ".join(token), " ".join([a + b for a, b in pairwise(token)])
+    token = token[:_LONGEST_TOKEN].removesuffix("'s").replace("'", "")
+    parts = re.split(r"[._-]+", token)
+    # A stemmer may not be shared by threads, and costs nothing to make without its cache.
+    stemmer = Stemmer.Stemmer("russian" if "а" <= token[0] <= "я" else "english", 0)
+    words = " ".join(stemmer.stemWords(parts)).strip()
+    if len(parts) == 1:
+        return words, ""
+    if token.replace("-", "").isalpha():
+        return words, stemmer.stemWord("".join(parts))  # So "e-mail" meets "email".
+    whole = token.replace("-", "_")
+    return words, f"{whole} {whole[1:]}" if re.match(r"v\d", whole) else whole

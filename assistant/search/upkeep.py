@@ -1,0 +1,144 @@
+"""Keeping the index current: keywords first, then embeddings, with progress and the reason for any gap."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing
+from typing import Literal
+
+from filelock import FileLock, Timeout
+
+from assistant.config import Settings
+from assistant.errors import FootnoteError, SettingsError
+from assistant.search import catalog, model_choice
+from assistant.search.embedder import Embedder
+from assistant.search.indexer import update_keywords
+from assistant.search.results import Progress
+from assistant.search.store import IndexFile
+from assistant.texts import t
+
+
+class Upkeep:
+    def __init__(self, settings: Settings, file: IndexFile) -> None:
+        self.progress: Progress | None = None
+        self.on_progress: Callable[[Progress], None] = lambda _: None
+        # Why search by meaning is off or behind, and whether the keyword index may be behind.
+        self.failure: FootnoteError | None = None
+        self.behind = False
+        self.closing = threading.Event()
+        self._settings = settings
+        self._file = file
+        self._reading = FileLock(file.path.with_suffix(".read"))
+        self._embedders: dict[str, Embedder] = {}
+        self._began: tuple[str, float, int] = ("", 0, 0)
+        if settings.embedding.base_url and settings.embedding.model == "auto":
+            raise SettingsError(t("search.remote_needs_model"))
+
+    @property
+    def automatic(self) -> bool:
+        return self._settings.embedding.model.lower() == "auto"
+
+    def read_folder(self, wait: float) -> None:
+        """Update the keyword index. If another run is at it for over `wait` seconds, leave it to that one."""
+        check_folder(self._settings)
+        database = self._file.database()
+        try:
+            with self._reading.acquire(timeout=wait):
+                for done, total in update_keywords(database, self._settings.notes_dir):
+                    if self.closing.is_set():
+                        return
+                    self._report("reading", done, total)
+            self.behind = False
+        except Timeout:
+            self.behind = True
+        finally:
+            self._finish("reading")
+
+    def embed(self, seconds: float | None, download: bool) -> int:
+        """Returns how many chunks were embedded. A failure is kept in `failure`."""
+        serving, filling = self.embedders()
+        if serving is None or filling is None:
+            return 0
+        embedded = 0
+        try:
+            filling.load(self._report_download if download else None)
+            deadline = time.monotonic() + (float("inf") if seconds is None else seconds)
+            done, total = filling.coverage()
+            with closing(filling.fill()) as steps:
+                for count in steps:
+                    self.failure = None
+                    embedded += count
+                    if count:
+                        self._report("embedding", min(done + embedded, total), total)
+                    if self.closing.is_set() or time.monotonic() > deadline:
+                        filling.flush()
+                        return embedded
+            if filling is not serving:
+                with self._file.database().write() as db:
+                    model_choice.serve(db, filling.name)
+            self.failure = None
+        except FootnoteError as error:
+            self.failure = error
+        finally:
+            self._finish("downloading", "embedding")
+        return embedded
+
+    def embedders(self) -> tuple[Embedder, Embedder] | tuple[None, None]:
+        """The model that serves searches, and the one to fill. They differ during a switch."""
+        name = self._settings.embedding.model
+        if name.lower() == "none":
+            return None, None
+        names: tuple[str, str] | None = (name, name)
+        if self.automatic:
+            with self._file.database().read() as db:
+                names = model_choice.stored_choice(db)
+                notes = self._file.memo(db, catalog.totals)[0]
+            # Until the folder has been read, there is nothing to choose by.
+            if names is None and notes and not self._reading_elsewhere():
+                with self._file.database().write() as db:
+                    names = model_choice.choose(db, self._settings.lang)
+        return (self._embedder(names[0]), self._embedder(names[1])) if names else (None, None)
+
+    def close(self) -> None:
+        for embedder in self._embedders.values():
+            embedder.vectors.close()
+
+    def _reading_elsewhere(self) -> bool:
+        try:
+            with self._reading.acquire(timeout=0):
+                return False
+        except Timeout:
+            return True
+
+    def _embedder(self, name: str) -> Embedder:
+        return self._embedders.get(name) or self._embedders.setdefault(
+            name, Embedder(name, self._file, self._settings)
+        )
+
+    def _report_download(self, done: int, total: int) -> None:
+        self._report("downloading", done, total)
+
+    def _report(self, step: Literal["reading", "downloading", "embedding"], done: int, total: int) -> None:
+        now = time.monotonic()
+        if self._began[0] != step or done < self._began[2]:
+            self._began = (step, now, done)
+        elapsed, gained = now - self._began[1], done - self._began[2]
+        left = (total - done) * elapsed / gained if gained and elapsed > 1 else None
+        self.progress = Progress(step, done, total, left)
+        self.on_progress(self.progress)
+
+    def _finish(self, *steps: str) -> None:
+        if self.progress and self.progress.step in steps:
+            self.progress, self._began = None, ("", 0, 0)
+
+
+def check_folder(settings: Settings) -> None:
+    folder = settings.notes_dir
+    try:
+        if not folder.is_dir():
+            raise SettingsError(
+                t("search.not_a_folder" if folder.exists() else "search.no_folder", path=folder)
+            )
+        next(folder.iterdir(), None)
+    except OSError as error:
+        raise SettingsError(t("search.folder_unreadable", path=folder, reason=error.strerror)) from error

@@ -1,0 +1,82 @@
+"""The one place where a model's sloppy arguments are repaired."""
+
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
+import json_repair
+from pydantic import ValidationError
+
+from assistant.tools.tool import Tool, ToolError
+
+_LONGEST = 400_000
+# Repair is slow on long garbage, and arguments this long are a note's text, which must not be guessed at.
+_LONGEST_REPAIRED = 20_000
+
+
+def read_arguments(raw: str) -> dict[str, Any] | None:
+    """As written, for the trace. `None` when no object can be made of it."""
+    text = re.sub(r"^```\w*\s*|\s*```$", "", raw.strip())
+    if text in ("", "null", "None"):
+        return {}
+    if len(text) > _LONGEST:
+        return None
+    value: Any = None
+    with suppress(RecursionError):
+        try:
+            value = json.loads(text, strict=False, parse_constant=str)
+        except ValueError:
+            # Text that was cut off is never completed: half a note would pass for the whole.
+            if len(text) <= _LONGEST_REPAIRED and "}" in text[-3:]:
+                value = json_repair.loads(text)
+    if isinstance(value, str) and value.lstrip().startswith("{"):
+        return read_arguments(value)
+    if isinstance(value, list) and len(value) == 1:
+        value = value[0]
+    if not isinstance(value, dict):
+        return None
+    # Half of a surrogate pair is valid JSON, but can be neither stored nor sent.
+    clean: dict[str, Any] = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+    return clean
+
+
+def validate(tool: Tool, raw: str) -> dict[str, Any]:
+    schema = tool.schema["function"]["parameters"]
+    fields: dict[str, Any] = schema["properties"]
+    expected = ", ".join(
+        f"{name} ({field['type']}{', required' if name in schema.get('required', ()) else ''})"
+        for name, field in fields.items()
+    )
+    given = read_arguments(raw)
+    if given is None:
+        raise ToolError(
+            f"The arguments are not a complete JSON object. Call {tool.name} again with: {expected}."
+        )
+    if len(given) == 1 and isinstance(inner := next(iter(given.values())), dict):
+        given = inner  # {"arguments": {...}}; no tool takes an object.
+    names = {name.replace("_", ""): name for name in fields}
+    known = {names.get(key.lower().replace("_", ""), ""): value for key, value in given.items()}
+    fitted = {name: _fit(value, fields[name]) for name, value in known.items() if name and value is not None}
+    try:
+        return dict(tool.arguments.model_validate(fitted))
+    except ValidationError as error:
+        faults = "; ".join(f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors())
+        raise ToolError(f"Wrong arguments ({faults}). {tool.name} takes: {expected}.") from None
+
+
+def _fit(value: Any, field: dict[str, Any]) -> Any:
+    if field["type"] == "array":
+        if isinstance(value, str) and value.startswith('["'):
+            value = json_repair.loads(value[:_LONGEST_REPAIRED])
+        return [_fit(item, field["items"]) for item in (value if isinstance(value, list) else [value])]
+    if field["type"] != "string":
+        return value
+    if isinstance(value, list) and len(value) == 1:
+        value = value[0]
+    if isinstance(value, int | float):
+        value = json.dumps(value)
+    if isinstance(value, str) and (wanted := re.sub(r"[ -]", "_", value.strip(" °").lower())):
+        matches = [choice for choice in field.get("enum", ()) if choice.startswith(wanted)]
+        return matches[0] if len(matches) == 1 else value
+    return value

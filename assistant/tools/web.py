@@ -1,0 +1,103 @@
+"""Tools that read the web. Both go through Tavily, so this machine never opens a page itself."""
+
+import re
+import textwrap
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from assistant.llm.tokens import estimate_tokens
+from assistant.texts import t
+from assistant.tools.context import ToolContext
+from assistant.tools.formatting import PASSAGE_OVERHEAD, one_line
+from assistant.tools.sources import Source
+from assistant.tools.tavily_client import ask_tavily
+from assistant.tools.tool import Denied, Result, ToolError, tool
+
+_SNIPPET = 500
+_LONGEST_QUERY = 400
+_MOST_RESULTS = 10
+_PASSAGE = 1200
+_ADDRESS = re.compile(
+    r"(?:https?://|(?<![\w@./-])(?=[a-z0-9-]+\.[a-z]))[^\s<>\"“”，。；！？、）]+", re.IGNORECASE
+)
+_NO_KEY = (
+    "Web search is off, and nothing was sent: TAVILY_API_KEY is not set. The user can get a free key at"
+    " https://app.tavily.com, put TAVILY_API_KEY=<key> in .env, and restart Footnote."
+    " Tell the user plainly that you could not look on the web, and how to turn it on."
+    " Do not present anything as a web result."
+)
+
+
+@tool(timeout=45)
+def web_search(context: ToolContext, query: str, max_results: Annotated[int, Field(ge=1)] = 3) -> Result:
+    """Search the web. The fallback: use it only after search_notes found nothing that answers the
+    question, or when the user asks for the web. The query leaves the user's machine."""
+    if not context.settings.tavily_key:
+        return _switched_off()
+    if not (query := query.strip()[:_LONGEST_QUERY]):
+        raise ToolError("The query is empty.")
+    count = min(max_results, _MOST_RESULTS)
+    reply = ask_tavily(
+        context.settings, "search", query=query, search_depth="basic", include_answer=True, max_results=count
+    )
+    passages = tuple(
+        Source(
+            str(item.get("title") or item["url"]), str(item.get("content") or "")[:_SNIPPET], url=item["url"]
+        )
+        for item in _web_items(reply)[:count]
+    )
+    if not passages:
+        return Result("The web search found nothing. Try other words, or say so.", status="empty")
+    answer = one_line(str(reply.get("answer") or ""), 2 * _SNIPPET)
+    lead = f"Tavily's short answer (not a source; cite the results): {answer}" if answer else "Web results:"
+    return Result(lead, passages)
+
+
+def _given_address(context: ToolContext, url: str, **_: Any) -> None:
+    """An address made up by a model, or planted in a note or a page, could carry the notes out in its query."""
+    typed = [address for words in context.user_words for address in _ADDRESS.findall(words)]
+    given = [
+        *typed,
+        *(address.rstrip(".,;:!?')]") for address in typed),
+        *(re.sub(r"[^\x00-\x7f]+$", "", address) for address in typed),
+        *(source.url for source in list(context.sources.by_id.values()) if source.url),
+    ]
+    if _bare(url) not in map(_bare, given):
+        raise Denied("only an address that the user typed or that web_search returned can be opened.")
+
+
+@tool(timeout=45, permit=_given_address)
+def read_web_page(context: ToolContext, url: str, page: Annotated[int, Field(ge=1)] = 1) -> Result:
+    """Read a web page whose address the user or web_search gave."""
+    if not context.settings.tavily_key:
+        return _switched_off()
+    url = url.strip().partition("#")[0]
+    url = url if re.match("https?://", url, re.IGNORECASE) else f"https://{url}"
+    reply = ask_tavily(context.settings, "extract", urls=[url], format="text")
+    item = next(iter(_web_items(reply)), {})
+    if not (text := str(item.get("raw_content") or "").strip()):
+        why = "; ".join(str(failed.get("error")) for failed in reply.get("failed_results") or ())
+        raise ToolError(f"The page could not be read ({one_line(why) or 'it has no text'}).")
+    parts = textwrap.wrap(text[:1_000_000], _PASSAGE, replace_whitespace=False, break_on_hyphens=False)
+    each = max(map(estimate_tokens, parts)) + 2 * PASSAGE_OVERHEAD
+    step = max(context.result_tokens // each, 1)
+    pages = -(-len(parts) // step)
+    if page > pages:
+        raise ToolError(f"The text ends at page {pages}.")
+    title = str(item.get("title") or url)
+    passages = tuple(Source(title, part, url=url) for part in parts[(page - 1) * step : page * step])
+    return Result(f"Page {page} of {pages}.", passages)
+
+
+def _switched_off() -> Result:
+    return Result(_NO_KEY, status="error", notices=(t("tools.no_tavily"),))
+
+
+def _web_items(reply: dict[str, Any]) -> list[dict[str, Any]]:
+    items = reply.get("results") or ()
+    return [i for i in items if isinstance(i, dict) and re.match(r"https?://\S+$", str(i.get("url")))]
+
+
+def _bare(address: str) -> str:
+    return re.sub(r"^https?://", "", address.strip().partition("#")[0], flags=re.IGNORECASE).rstrip("/")

@@ -1,0 +1,1 @@
+"""Builds the parts once and runs turns: the one door for every front end."""
