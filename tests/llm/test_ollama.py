@@ -1,0 +1,70 @@
+"""Against a real Ollama, started here. docs/providers.md says how to run these."""
+
+import os
+import shutil
+import socket
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from assistant.llm.failures import ModelError, ToolsUnsupported
+from assistant.llm.messages import Reply, ToolCall, UserMessage
+from tests.llm.asking import QUESTION, answered, ask, on_screen
+
+WEIGHTS = os.environ.get("SMOLLM2_DIR") and Path(os.environ["SMOLLM2_DIR"]).resolve()
+pytestmark = pytest.mark.skipif(not WEIGHTS, reason="needs SMOLLM2_DIR, and ollama on the PATH")
+
+
+@pytest.fixture(scope="module")
+def ollama(tmp_path_factory):
+    home = tmp_path_factory.mktemp("ollama")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        host = f"127.0.0.1:{free.getsockname()[1]}"
+    env = {"PATH": os.environ["PATH"], "HOME": str(home), "OLLAMA_HOST": host, "OLLAMA_NO_CLOUD": "1"}
+    shutil.copytree(WEIGHTS, home / "weights")
+    (home / "Modelfile").write_text("FROM ./weights\n")
+    with (home / "log").open("w") as log:
+        server = subprocess.Popen(["ollama", "serve"], env=env, stdout=log, stderr=log)
+    try:
+        while subprocess.run(["ollama", "list"], env=env, capture_output=True).returncode:
+            assert server.poll() is None, (home / "log").read_text()
+            time.sleep(0.2)
+        subprocess.run(["ollama", "create", "smol"], env=env, cwd=home, check=True, timeout=300)
+        yield {
+            "LLM_PROVIDER": "ollama",
+            "LLM_BASE_URL": f"http://{host}/v1",
+            "LLM_MODEL": "smol",
+            "LLM_TEMPERATURE": "0",
+        }
+    finally:
+        server.terminate()
+        server.wait()
+        shutil.rmtree(home)
+
+
+def test_an_answer_streams_with_real_usage(ollama, connect):
+    pieces, reply = ask(connect(ollama), [UserMessage("What is the capital of France?")], tools=())
+    assert "Paris" in reply.content
+    assert len(pieces) > 1
+    assert on_screen(pieces) == ("", reply.content)
+    assert reply.usage.prompt_tokens > 0
+    assert not reply.usage.estimated
+
+
+def test_a_model_without_tools_refuses_them(ollama, connect):
+    with pytest.raises(ToolsUnsupported):
+        ask(connect(ollama))
+
+
+def test_a_forced_answer_after_a_malformed_call_is_accepted(ollama, connect):
+    history = [*QUESTION, *answered(Reply("", tool_calls=(ToolCall("a", "search_notes", '{"query": "te'),)))]
+    assert ask(connect(ollama | {"LLM_CONTEXT_TOKENS": "1000"}), history, allow_calls=False)[
+        1
+    ].usage.prompt_tokens
+
+
+def test_a_model_that_is_not_there_is_named(ollama, connect):
+    with pytest.raises(ModelError, match="does not offer the model “absent”"):
+        ask(connect(ollama | {"LLM_MODEL": "absent"}))
