@@ -1,0 +1,64 @@
+"""The notes folders that this process has open, and the keys that stand for them in a URL.
+
+A URL never holds a path. A key works only for a folder that the user once typed in, so a link can't have
+another one indexed.
+"""
+
+import argparse
+import os
+import re
+import threading
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from assistant.config import Settings, load_settings
+from assistant.errors import SettingsError
+from assistant.texts import t
+
+if TYPE_CHECKING:
+    from assistant.workspace.workspace import Workspace
+
+_PATH_FILE = "folder"
+_open: dict[Path, "Workspace"] = {}
+_lock = threading.Lock()
+
+
+def settings_for(key: str | None) -> Settings:
+    """With no key, those of the folder that the app was started on."""
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--notes", nargs="?")
+    settings = load_settings(parser.parse_known_args()[0].notes)
+    if key is None:
+        return settings
+    if not (re.fullmatch(r"[\w-]{1,60}", key) and (file := settings.data_root / key / _PATH_FILE).is_file()):
+        raise SettingsError(t("ui.unknown_folder"))
+    return load_settings(Path(os.fsdecode(file.read_bytes())))
+
+
+def choose(path: str) -> str:
+    """Open a folder that the user typed, and return its key."""
+    if not path.strip():
+        raise SettingsError(t("ui.folder_blank"))
+    settings = load_settings(path.strip())
+    if not os.path.exists(settings.notes_dir):  # noqa: PTH110 - Path.exists raises on an overlong name.
+        raise SettingsError(t("ui.folder_missing", path=settings.notes_dir))
+    workspace_for(settings)
+    (settings.data_dir / _PATH_FILE).write_bytes(os.fsencode(settings.notes_dir))
+    return settings.data_dir.name
+
+
+def workspace_for(settings: Settings) -> "Workspace":
+    """One for each folder, shared by every tab."""
+    from assistant.workspace.workspace import Workspace
+
+    with _lock:
+        if settings.notes_dir not in _open:
+            _open[settings.notes_dir] = Workspace(settings)
+            _open[settings.notes_dir].index.follow()
+        return _open[settings.notes_dir]
+
+
+def close_all() -> None:
+    with _lock:
+        while _open:
+            _open.popitem()[1].close()

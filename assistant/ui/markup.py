@@ -1,0 +1,134 @@
+"""A model's Markdown as HTML that holds only tags of ours.
+
+Streamlit's own Markdown loads images, draws diagrams and obeys `:directives[]`, but leaves an HTML block
+alone. So the text is parsed here and sent as one such block, broken only by a fence for each formula.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from urllib.parse import urlsplit
+
+from markdown_it.token import Token
+
+from assistant.react.citations import markers
+from assistant.texts import t
+from assistant.ui.literal import html_text, tag
+from assistant.ui.syntax import parser
+
+# The HTML for a cited number, or None if it is not a citation.
+Cite = Callable[[int], str | None]
+
+_PARSER = parser()
+# Streamlit loads KaTeX only for a text that seems to hold a formula.
+_LOAD_KATEX = "<!-- $$x$$ -->"
+
+
+def to_html(markdown: str, cite: Cite) -> str:
+    """For `st.markdown(..., unsafe_allow_html=True)`."""
+    return f'<div class="fn-prose">{_render(_PARSER.parse(markdown), cite)}</div>'
+
+
+def host_of(url: str) -> str | None:
+    """Where a web address really leads, with look-alike letters spelled out. None for any other address."""
+    try:
+        parts = urlsplit(url)
+        # A browser reads a backslash as a slash, and would go to another host than the one found here.
+        if parts.scheme in ("http", "https") and parts.hostname and "\\" not in parts.netloc:
+            return parts.hostname.encode("idna").decode()
+    except ValueError:
+        pass
+    return None
+
+
+def link(url: str, inner: str, attributes: str = "") -> str:
+    """`inner` is HTML. It stays unlinked unless `url` is a web address."""
+    if host_of(url) is None:
+        return inner
+    return f'<a href="{html_text(url)}" target="_blank" rel="noopener noreferrer"{attributes}>{inner}</a>'
+
+
+def _render(tokens: Sequence[Token], cite: Cite) -> str:
+    parts = []
+    remaining = iter(tokens)
+    for token in remaining:
+        if token.type == "link_open":
+            words = []
+            while (inner := next(remaining)).type != "link_close":
+                words.append(inner.content or " " * inner.type.endswith("break"))
+            parts.append(_link_with_host(str(token.attrs["href"]), "".join(words)))
+        else:
+            parts.append(_element(token, cite))
+    return "".join(parts)
+
+
+def _element(token: Token, cite: Cite) -> str:
+    match token.type:
+        case "inline":
+            return _render(token.children or [], cite)
+        case "text":
+            return _with_citations(token.content, cite)
+        case "softbreak" | "hardbreak":
+            return "<br>"
+        case "hr":
+            return "<hr>"
+        case "image":
+            return _link_with_host(str(token.attrs["src"]), t("ui.image", alt=token.content).strip(" :："))
+        case "code_inline":
+            return f"<code>{html_text(token.content)}</code>"
+        case "fence" | "code_block":
+            return _code(token)
+        case "maths" | "display_maths":
+            return _maths(token.content, display=token.type == "display_maths")
+    return _structure(token) if token.nesting else html_text(token.content)
+
+
+def _structure(token: Token) -> str:
+    if token.hidden:
+        return ""
+    # A formula may not stand inside a <p>, and Streamlit would make page headings of <h1> to <h6>.
+    if token.type == "paragraph_open":
+        return '<div class="fn-paragraph">'
+    if token.type == "heading_open":
+        return f'<div class="fn-heading" role="heading" aria-level="{min(int(token.tag[1]) + 2, 6)}">'
+    if token.type in ("paragraph_close", "heading_close"):
+        return "</div>"
+    if token.nesting < 0:
+        return f"</{token.tag}>"
+    attributes = "".join(f' {name}="{html_text(str(value))}"' for name, value in token.attrs.items())
+    return f"<{token.tag}{attributes}>"
+
+
+def _with_citations(text: str, cite: Cite) -> str:
+    html, at = "", 0
+    for marker in markers(text):
+        marks = [cite(number) for number in marker.ids]
+        if all(marks):
+            html += html_text(text[at : marker.start]) + "".join(filter(None, marks))
+            at = marker.end
+    return html + html_text(text[at:])
+
+
+def _link_with_host(url: str, words: str) -> str:
+    host = host_of(url)
+    shown = link(url, html_text(words))
+    return (
+        shown
+        if host is None or host_of(words) == host == urlsplit(url).netloc
+        else f"{shown} {tag('span', 'host', host)}"
+    )
+
+
+def _code(token: Token) -> str:
+    language = re.split(r"\W", token.info.strip().lower())[0]
+    if language == "math":
+        return _maths(token.content, display=True)
+    if not language.isascii() or language in ("", "mermaid"):  # A diagram can name a remote image.
+        language = "text"
+    return f'<pre><code class="language-{language}">{html_text(token.content)}</code></pre>'
+
+
+def _maths(tex: str, display: bool) -> str:
+    """On one line that starts with a command, the formula can't close its fence."""
+    style, size = ("display", r"\displaystyle") if display else ("inline", r"\textstyle")
+    formula = " ".join(tex.split())
+    return f'<span class="fn-{style}-maths">\n\n```math\n{size} {formula}\n```\n\n{_LOAD_KATEX}</span>'

@@ -1,0 +1,61 @@
+"""A cited note, with the cited lines highlighted."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from assistant.errors import FootnoteError
+from assistant.react.citations import Citation
+from assistant.texts import t
+from assistant.tools.sources import Source
+from assistant.ui.citations import location
+from assistant.ui.literal import html_text, literal, tag
+from assistant.workspace.workspace import Workspace
+
+# A note can have 20 MB, which no browser lays out quickly.
+_LINES_AROUND = 400
+_LONGEST_LINE = 20_000
+
+
+def draw(workspace: Workspace, citation: Citation) -> None:
+    source = citation.source
+    assert source and source.path
+    st.html(tag("div", "where", location(source)))
+    if citation.fault not in (None, "changed"):
+        st.warning(literal(t("ui.unverified", problem=citation.problem)))
+    try:
+        note = workspace.read(source.path)
+    except FootnoteError as error:
+        st.warning(literal(t("ui.note_gone", reason=error)))
+        _as_retrieved(source)
+        return
+    if note.digest != source.digest:
+        st.warning(t("ui.note_changed"))
+        _as_retrieved(source)
+        with st.expander(t("ui.note_now")):
+            _excerpt(note.lines, range(0))
+    else:
+        _excerpt(note.lines, range(source.start_line or 0, (source.end_line or 0) + 1))
+
+
+def _as_retrieved(source: Source) -> None:
+    lines, first = source.text.split("\n"), source.start_line or 1
+    st.html(_numbered(lines, first, range(first, first + len(lines))))
+
+
+def _excerpt(lines: Sequence[str], cited: range) -> None:
+    first, last = max(cited.start - _LINES_AROUND, 1), min(cited.stop + _LINES_AROUND, len(lines))
+    st.html(_numbered(lines[first - 1 : last], first, cited))
+    if last - first + 1 < len(lines):
+        st.caption(t("ui.note_excerpt", first=first, last=last, total=len(lines)))
+
+
+def _numbered(lines: Sequence[str], first: int, cited: range) -> str:
+    rows = []
+    for number, line in enumerate(lines, first):
+        if number in cited:
+            rows.append(f'<mark class="fn-line fn-cited" data-line="{number}">{html_text(line)}</mark>')
+        else:
+            shown = line if len(line) <= _LONGEST_LINE else line[:_LONGEST_LINE] + "…"
+            rows.append(f'<div class="fn-line" data-line="{number}">{html_text(shown)}</div>')
+    return f'<div class="fn-note" tabindex="0">{"".join(rows)}</div>'

@@ -1,0 +1,87 @@
+"""One collapsible card for each round of a turn."""
+
+import json
+from typing import Literal
+
+import streamlit as st
+
+from assistant.llm.messages import Reply, Usage
+from assistant.react.trace import RoundTrace, ToolTrace, Turn, thought_of
+from assistant.texts import t
+from assistant.ui.literal import literal, tag
+
+_State = Literal["running", "complete", "error"]
+_ICONS = {"complete": ":material/check:", "error": ":material/error:"}
+
+
+def draw(turn: Turn, *, latest: bool, live_reasoning: str = "") -> None:
+    for trace in turn.rounds:
+        reasoning = trace.reasoning or ("" if trace.finished else live_reasoning)
+        thought = trace.thought or thought_of(Reply("", reasoning))
+        label, state = _label(turn, trace, thought), _state(turn, trace)
+        # Each `st.status` sleeps for 50 ms, so earlier turns get the expander that it is built on.
+        card = st.status(label, state=state) if latest else st.expander(label, icon=_ICONS.get(state))
+        # Leaving a status's own `with` block would mark it complete.
+        with card.container(gap="xsmall"):
+            _body(trace, thought, reasoning)
+
+
+def spent(usage: Usage, seconds: float) -> str:
+    time = t("ui.seconds", seconds=seconds)
+    if not usage.prompt_tokens + usage.completion_tokens:
+        return time
+    key = "ui.tokens_estimated" if usage.estimated else "ui.tokens"
+    return f"{t(key, prompt=usage.prompt_tokens, completion=usage.completion_tokens)} · {time}"
+
+
+def _label(turn: Turn, trace: RoundTrace, thought: str) -> str:
+    if trace.tool_calls:
+        action = ", ".join(dict.fromkeys(call.name for call in trace.tool_calls))
+    elif not trace.finished:
+        action = t("ui.round_retrying" if trace.retries else "ui.round_thinking")
+    elif trace is turn.rounds[-1] and turn.status in ("stopped", "failed"):
+        action = t(f"ui.round_{turn.status}")
+    else:
+        action = t("ui.round_answer")
+    label = f"**{literal(t('ui.round', number=trace.round_num, action=action))}**"
+    return f"{label} *💭 {literal(thought)}*" if thought.strip() else label
+
+
+def _state(turn: Turn, trace: RoundTrace) -> _State:
+    if not trace.finished:
+        return "running"
+    cut_short = trace is turn.rounds[-1] and turn.status in ("stopped", "failed")
+    return "error" if cut_short or any(call.status == "error" for call in trace.tool_calls) else "complete"
+
+
+def _body(trace: RoundTrace, thought: str, reasoning: str) -> None:
+    if thought:
+        st.html(tag("div", "thought", f"💭 {thought}"))
+    if reasoning.strip():
+        with st.expander(t("ui.reasoning"), type="compact"):
+            st.html(tag("div", "verbatim", reasoning.strip()))
+    for retry in trace.retries:
+        st.html(
+            tag("div", "notice", t("ui.retry", attempt=retry.attempt, wait=retry.wait, reason=retry.reason))
+        )
+    for call in trace.tool_calls:
+        st.html(_tool(call))
+    if trace.advice:
+        st.html(tag("div", "notice", t("ui.advice", advice=trace.advice)))
+    if trace.finished or trace.model:
+        st.html(
+            tag("div", "meta", " · ".join(filter(None, [trace.model, spent(trace.usage, trace.seconds)])))
+        )
+
+
+def _tool(call: ToolTrace) -> str:
+    outcome = t(f"ui.tool_{call.status}")
+    if call.status != "running":
+        outcome += f" · {t('ui.seconds', seconds=call.seconds)}"
+    parts = [
+        tag("span", "tool-name", call.name),
+        tag("span", "meta fn-failed" if call.status == "error" else "meta", outcome),
+        tag("div", "verbatim fn-code", json.dumps(call.arguments, ensure_ascii=False)),
+        tag("div", "verbatim", call.result) if call.result else "",
+    ]
+    return f'<div class="fn-tool">{"".join(parts)}</div>'

@@ -1,0 +1,62 @@
+"""What surrounds the page: response headers, start-up and shut-down."""
+
+import threading
+import webbrowser
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+import streamlit as st
+from starlette.datastructures import MutableHeaders
+from starlette.middleware import Middleware
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from assistant.config import load_settings
+from assistant.errors import FootnoteError
+from assistant.texts import t
+from assistant.ui import folders
+
+# Should anything slip through `markup`, the browser still fetches nothing from another origin.
+_POLICY = (
+    "default-src 'self' data: blob:",
+    "script-src 'self' 'unsafe-inline' 'wasm-unsafe-eval' blob:",
+    "style-src 'self' 'unsafe-inline'",
+    "object-src 'none'",
+    "base-uri 'self'",
+    "form-action 'self'",
+    "frame-ancestors 'none'",
+)
+_HEADERS = {
+    "Content-Security-Policy": "; ".join(_POLICY),
+    "Referrer-Policy": "no-referrer",
+    "X-DNS-Prefetch-Control": "off",
+}
+
+
+def _with_headers(app: ASGIApp) -> ASGIApp:
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        await app(scope, receive, send_with_headers)
+
+    return serve
+
+
+MIDDLEWARE = [Middleware(_with_headers)]
+
+
+@asynccontextmanager
+async def lifespan(_: object) -> AsyncIterator[None]:
+    """Streamlit opens no browser for an app with middleware, so that is done here."""
+    with suppress(FootnoteError):  # Only the language is wanted. The page reports a bad setting.
+        load_settings()
+    url = f"http://{st.get_option('server.address')}:{st.get_option('server.port')}"
+    print(t("ui.serving", url=url), flush=True)
+    if not st.get_option("server.headless"):
+        threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+    try:
+        yield
+    finally:
+        folders.close_all()

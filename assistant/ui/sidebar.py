@@ -1,0 +1,127 @@
+"""The sidebar: the folder and its index, the model, web search, memory and past conversations."""
+
+import math
+from contextlib import suppress
+from functools import partial
+
+import streamlit as st
+
+from assistant.errors import FootnoteError
+from assistant.memory.conversations import UnknownConversation
+from assistant.search.results import IndexStatus, Progress
+from assistant.texts import t
+from assistant.ui import folder_form, history, place
+from assistant.ui.literal import literal, tag
+from assistant.workspace.workspace import Workspace
+
+_POLL_SECONDS = 2
+
+
+def draw(workspace: Workspace) -> None:
+    st.button(
+        t("ui.new_conversation"),
+        icon=":material/add:",
+        width="stretch",
+        on_click=place.go_to_conversation,
+        args=(None,),
+    )
+    for section in (_folder, _model, _web_search, _memory, history.draw):
+        with st.container(gap="xxsmall"):
+            try:
+                section(workspace)
+            except FootnoteError as error:
+                st.error(literal(str(error)))
+
+
+def _fact(heading: str, value: str, detail: str = "") -> None:
+    st.html(tag("div", "section", heading) + tag("div", "value", value) + tag("div", "meta", detail))
+
+
+def _folder(workspace: Workspace) -> None:
+    folder = workspace.settings.notes_dir
+    _fact(t("ui.folder"), folder.name, str(folder))
+    _index(workspace)
+    st.button(
+        t("ui.change_folder"),
+        type="tertiary",
+        icon=":material/folder_open:",
+        on_click=place.open_dialog,
+        args=(t("ui.change_folder"), partial(folder_form.draw, str(folder))),
+    )
+
+
+@st.fragment(run_every=_POLL_SECONDS)
+def _index(workspace: Workspace) -> None:
+    with st.container(gap="xxsmall"):
+        try:
+            status = workspace.index.status()
+            st.html(tag("div", "meta", _totals(status)))
+            if progress := status.progress:
+                st.progress(min(progress.done / (progress.total or 1), 1.0), _progress_text(progress))
+            # The bar and the button say these two better.
+            covered = (
+                t("search.offer_multilingual"),
+                t("search.filling", count=status.to_embed, total=status.embedded + status.to_embed),
+            )
+            for notice in status.notices:
+                if notice not in covered or (notice == covered[1] and not progress):
+                    st.html(tag("div", "notice", notice))
+            if status.offer_multilingual:
+                st.html(tag("div", "notice", t("ui.offer_multilingual")))
+                if st.button(t("ui.use_multilingual"), type="tertiary", icon=":material/translate:"):
+                    workspace.index.use_multilingual_model()
+        except FootnoteError as error:
+            st.error(literal(str(error)))
+
+
+def _totals(status: IndexStatus) -> str:
+    parts = [t("ui.notes", count=status.notes), t("ui.passages", count=status.chunks)]
+    if status.skipped:
+        parts.append(t("ui.skipped", count=status.skipped))
+    return " · ".join(parts)
+
+
+def _progress_text(progress: Progress) -> str:
+    unit = 1_000_000 if progress.step == "downloading" else 1
+    text = t(f"ui.{progress.step}")
+    if progress.total:
+        text += " " + t(f"ui.{progress.step}_count", done=progress.done // unit, total=progress.total // unit)
+    if progress.seconds_left:
+        text += " · " + t("ui.minutes_left", count=math.ceil(progress.seconds_left / 60))
+    return text
+
+
+def _model(workspace: Workspace) -> None:
+    if model := workspace.model:
+        _fact(t("ui.model"), model.label, model.host)
+    else:
+        _fact(t("ui.model"), t("ui.no_model"))
+        with st.expander(t("ui.how_to_set_up"), type="compact"):
+            st.caption(t("ui.model_how"))
+
+
+def _web_search(workspace: Workspace) -> None:
+    if workspace.settings.tavily_key:
+        _fact(t("ui.web_search"), t("ui.tavily_on"))
+    else:
+        _fact(t("ui.web_search"), t("ui.tavily_off"))
+        st.caption(t("ui.tavily_how"))
+
+
+def _memory(workspace: Workspace) -> None:
+    state = None
+    with suppress(UnknownConversation):  # The chat page says so.
+        state = workspace.context(place.conversation())
+    if state is None:
+        return
+    used = t(
+        "ui.context_estimated" if state.estimated else "ui.context", used=state.used, budget=state.budget
+    )
+    compressed = (
+        t("ui.compressed", count=state.compressed_turns) if state.compressed_turns else t("ui.not_compressed")
+    )
+    _fact(t("ui.memory"), used, compressed)
+    st.progress(min(state.used / state.budget, 1.0))
+    if state.summary:
+        with st.expander(t("ui.summary"), type="compact"):
+            st.html(tag("div", "verbatim", state.summary))

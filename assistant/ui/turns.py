@@ -1,0 +1,49 @@
+"""One turn: the question, its rounds, the answer and its sources."""
+
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import streamlit as st
+
+from assistant.react.trace import Turn
+from assistant.texts import t
+from assistant.ui import citations, rounds
+from assistant.ui.literal import literal, tag
+from assistant.ui.markup import to_html
+
+
+def draw(turn: Turn, position: int, *, latest: bool, draft: str = "", reasoning: str = "") -> None:
+    """`draft` and `reasoning` are what a running turn has streamed in its present round."""
+    with st.chat_message("user"):
+        st.html(tag("div", "question", turn.question))
+    with st.chat_message("assistant"):
+        with st.container(key=f"rounds_{position}", gap=None):
+            rounds.draw(turn, latest=latest, live_reasoning=reasoning)
+            if turn.status is None and not turn.rounds:
+                st.caption(f":shimmer[{t('ui.preparing')}]")
+        if turn.answer or draft:
+            cite = citations.marks(position, turn.citations) if turn.status else citations.unchecked_mark
+            st.markdown(to_html(turn.answer or draft, cite), unsafe_allow_html=True)
+        if turn.citations:
+            st.html(citations.source_list(position, turn.citations))
+        if turn.error:
+            st.error(literal(turn.error))
+        if turn.status:
+            st.html(_closing(turn))
+
+
+def local_time(moment: datetime) -> str:
+    """In the browser's time zone."""
+    try:
+        zone = ZoneInfo(st.context.timezone or "")
+    except (KeyError, ValueError):
+        zone = None
+    local, today = moment.astimezone(zone), datetime.now(zone).date()
+    day = {today: t("ui.today"), today - timedelta(days=1): t("ui.yesterday")}.get(local.date())
+    return f"{day or local.date().isoformat()} {local:%H:%M}"
+
+
+def _closing(turn: Turn) -> str:
+    notices = [t("ui.stopped")] * (turn.status == "stopped") + list(turn.notices)
+    meta = f"{local_time(turn.at)} · {rounds.spent(turn.usage, turn.seconds)}"
+    return "".join(tag("div", "notice", notice) for notice in notices) + tag("div", "meta fn-closing", meta)
