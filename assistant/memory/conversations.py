@@ -60,6 +60,16 @@ class Conversations:
             rows = db.execute("SELECT * FROM conversations ORDER BY updated_at DESC LIMIT ?", (limit or -1,))
             return [_conversation(row) for row in rows]
 
+    def questions(self, limit: int = 500) -> list[str]:
+        """The latest that were asked in any conversation, oldest first."""
+        with self._database.read() as db:
+            rows = db.execute(
+                "SELECT json_extract(data, '$.question') FROM events WHERE kind = 'TurnStarted'"
+                " ORDER BY id DESC LIMIT ?",
+                (limit,),
+            )
+            return [row[0] for row in rows][::-1]
+
     def rename(self, conversation: str, title: str) -> None:
         self.get(conversation)
         title = " ".join(title.split())

@@ -2,6 +2,7 @@
 
 import sqlite3
 from itertools import pairwise
+from urllib.parse import quote
 
 from assistant.search.keywords import notes_with_phrase
 from assistant.search.query import FILLER
@@ -28,6 +29,16 @@ def named_in(db: sqlite3.Connection, words: str) -> dict[str, list[int]]:
             if len(notes[name]) <= _MOST_NAMESAKES:
                 found[name] = notes[name]
     return found
+
+
+def neighbours(db: sqlite3.Connection, note: int, words: str, text: str) -> list[int]:
+    """Notes that one chunk links to or names, then those that refer to its note."""
+    links = db.execute("SELECT target, resolved FROM links WHERE note = ? AND resolved != note", (note,))
+    linked = [other for target, other in links if target in text or quote(target) in text]
+    named = [notes[0] for notes in named_in(db, words).values() if len(notes) == 1]
+    backlinks = links_to(db, note)
+    referring = (backlinks if len(backlinks) <= _MOST_MENTIONS else []) + mentioning(db, note)
+    return [other for other in dict.fromkeys([*linked, *named, *referring]) if other != note]
 
 
 def links_from(db: sqlite3.Connection, note: int) -> list[int]:

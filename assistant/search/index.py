@@ -63,6 +63,10 @@ class NoteIndex:
         self._foreign_question = False
         self._rebuilt = False
 
+    @property
+    def progress(self) -> Progress | None:
+        return self._upkeep.progress
+
     def on_progress(self, report: Callable[[Progress], None]) -> None:
         self._upkeep.on_progress = report
 

@@ -3,7 +3,9 @@
 import math
 import re
 import sqlite3
+from collections.abc import Set
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from assistant.errors import SettingsError
@@ -33,10 +35,15 @@ class Query:
     frequency: dict[str, int]
     phrases: tuple[str, ...]
 
-    def coverage(self, terms: set[str]) -> float:
+    @cached_property
+    def total(self) -> float:
+        return sum(self.weights.values())
+
+    def coverage(self, terms: Set[str]) -> float:
         """The share of the query's weight that is among `terms`."""
-        total = sum(self.weights.values())
-        return sum(weight for term, weight in self.weights.items() if term in terms) / total if total else 0
+        return (
+            sum(self.weights[term] for term in self.weights.keys() & terms) / self.total if self.total else 0
+        )
 
 
 def parse_query(db: sqlite3.Connection, text: str, chunks: int) -> Query:

@@ -1,59 +1,123 @@
-"""Gather candidates by keywords, meaning and links, then score them all the same way."""
+"""Gather candidates by keywords, meaning, names and links, then score them all the same way."""
 
 import sqlite3
+from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from statistics import fmean
 
-from assistant.search import keywords
-from assistant.search.encoders.encoder import Floats
+from assistant.search import candidates, graph, keywords
+from assistant.search.candidates import Candidate
 from assistant.search.filters import Filters
+from assistant.search.meaning_signals import Meaning, read_cosines, similar_words
 from assistant.search.query import Query
-from assistant.search.store import IN_LIST, as_list
-from assistant.search.vectors import Vectors
+from assistant.search.word_signals import read_words
 
-
-@dataclass(frozen=True)
-class Meaning:
-    """The query's vector, and the keys of the chunks nearest to it."""
-
-    vector: Floats
-    nearest: list[int]
-    vectors: Vectors
-
-
-@dataclass
-class Candidate:
-    row: sqlite3.Row
-    coverage: float = 0
-    cosine: float | None = None
-    # What each signal adds to the score.
-    parts: dict[str, float] = field(default_factory=dict)
-    score: float = 0
+# A score is the weighted sum of these signals, each from 0 to 1. docs/search.md says what they mean.
+WEIGHTS = {
+    "words": 0.3,
+    "note": 0.5,
+    "nearby": 0.1,
+    "order": 0.1,
+    "phrase": 2.0,
+    "named": 0.75,
+    "meaning": 1.0,
+    "similar_words": 0.4,
+    "linked": 0.5,
+}
+_SECOND_LOOK = 40
+_SEEDS = 2
+_CHUNKS_PER_NEIGHBOUR = 3
+_MOST_NEIGHBOURS = 20
+# Each further chunk of a note counts for less, so that one long note doesn't fill the results.
+_REPEAT = 0.85
 
 
 def rank(
     db: sqlite3.Connection, query: Query, filters: Filters, meaning: Meaning | None, depth: int
 ) -> list[Candidate]:
-    ids = keywords.best_chunks(db, query, filters, depth)
-    found = _load(db, filters, "chunks.id", ids)
-    if meaning:
-        found += [c for c in _load(db, filters, "key", meaning.nearest) if c.row["id"] not in ids]
-    for at, c in enumerate(found):
-        c.score = 1 / (1 + at)
-        c.coverage = query.coverage(set(f"{c.row['names']} {c.row['words']} {c.row['pairs']}".split()))
-    return found
+    pool = _Pool(db, query, filters, meaning, depth)
+    pool.follow_links()
+    pool.look_closer()
+    seen: Counter[int] = Counter()
+    for candidate in pool.best():
+        candidate.score *= _REPEAT ** min(seen[candidate.note], 4)
+        seen[candidate.note] += 1
+    return pool.best()
 
 
-def is_relevant(query: Query, ranked: list[Candidate]) -> bool:
-    return any(c.coverage > 0.4 for c in ranked[:5])
+class _Pool:
+    def __init__(
+        self, db: sqlite3.Connection, query: Query, filters: Filters, meaning: Meaning | None, depth: int
+    ) -> None:
+        self._db, self._query, self._filters, self._meaning = db, query, filters, meaning
+        self._all: dict[int, Candidate] = {}
+        self._notes = keywords.best_notes(db, query, filters, 2 * depth)
+        self._named = {
+            note: query.coverage(set(name.split()))
+            for name, notes in graph.named_in(db, query.words).items()
+            for note in notes
+        }
+        ids = keywords.best_chunks(db, query, filters, depth)
+        ids += candidates.first_chunks(db, sorted(self._named, key=self._named.__getitem__)[-depth:], 1)
+        found = candidates.load(db, filters, "id", ids)
+        if meaning:
+            found += candidates.load(db, filters, "key", meaning.nearest)
+        self._length = fmean([c.row["words"].count(" ") + 1 for c in found] or [1])
+        self._add(found)
+
+        # Scales are fixed by this first gathering, so later arrivals don't move the others.
+        cosines = [c.cosine for c in self._all.values() if c.cosine is not None]
+        self._cosines = (min(cosines, default=0), max(cosines, default=0))
+        self._top_words = max((c.bm25 for c in self._all.values()), default=0) or 1
+        self._top_note = max(self._notes.values(), default=0) or 1
+        self._score(self._all.values())
+
+    def best(self) -> list[Candidate]:
+        return sorted(self._all.values(), key=lambda c: (-c.score, c.row["path"], c.row["id"]))
+
+    def follow_links(self) -> None:
+        """The second half of an answer is often in a note that the first half points to."""
+        ties: dict[int, list[Candidate]] = {}
+        for seed in list({c.note: c for c in reversed(self.best()[:_SEEDS])}.values()):
+            for note in graph.neighbours(self._db, seed.note, seed.row["words"], seed.row["text"])[
+                :_MOST_NEIGHBOURS
+            ]:
+                ties.setdefault(note, []).append(seed)
+        ids = candidates.first_chunks(self._db, ties, _CHUNKS_PER_NEIGHBOUR)
+        self._score(self._add(candidates.load(self._db, self._filters, "id", set(ids) - self._all.keys())))
+        for candidate in self._all.values():
+            if seeds := ties.get(candidate.note):
+                candidate.signals["linked"] = max(
+                    self._query.coverage(candidate.matched | s.matched) for s in seeds
+                )
+        self._score(self._all.values())
+
+    def look_closer(self) -> None:
+        if self._meaning and (top := self.best()[:_SECOND_LOOK]):
+            shares = similar_words(self._query, self._meaning, top)
+            for candidate, share in zip(top, shares, strict=True):
+                candidate.signals["similar_words"] = _scaled(share, min(shares), max(shares))
+            self._score(top)
+
+    def _add(self, found: list[Candidate]) -> list[Candidate]:
+        fresh = list({c.row["id"]: c for c in found}.values())
+        for candidate in fresh:
+            read_words(self._query, candidate, self._length)
+            self._all[candidate.row["id"]] = candidate
+        if self._meaning:
+            read_cosines(self._db, self._meaning, fresh)
+        return fresh
+
+    def _score(self, which: Iterable[Candidate]) -> None:
+        for c in which:
+            c.signals["words"] = words = c.bm25 / self._top_words
+            c.signals["note"] = self._notes.get(c.note, 0) / self._top_note
+            c.signals["named"] = self._named.get(c.note, 0)
+            if self._meaning:
+                # Until a chunk is embedded its keywords stand in, so that a new note isn't buried.
+                c.signals["meaning"] = words if c.cosine is None else _scaled(c.cosine, *self._cosines)
+            c.score = sum(WEIGHTS[name] * value for name, value in c.signals.items())
 
 
-def _load(db: sqlite3.Connection, filters: Filters, column: str, values: Iterable[int]) -> list[Candidate]:
-    condition, parameters = filters.sql()
-    rows = db.execute(
-        f"""SELECT chunks.*, path, title, date, digest, language, names, words, pairs
-            FROM chunks CROSS JOIN notes ON notes.id = note CROSS JOIN chunk_terms ON chunk_terms.rowid = chunks.id
-            WHERE {column} {IN_LIST} AND {condition}""",
-        (as_list(values), *parameters),
-    )
-    return [Candidate(row) for row in rows]
+def _scaled(value: float, low: float, high: float) -> float:
+    return max(value - low, 0) / (high - low) if high > low else 0

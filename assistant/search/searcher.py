@@ -9,11 +9,14 @@ import numpy as np
 
 from assistant.errors import FootnoteError
 from assistant.search import catalog
+from assistant.search.candidates import Candidate
 from assistant.search.embedder import Embedder
 from assistant.search.encoders.encoder import Floats, unit
 from assistant.search.filters import Filters
+from assistant.search.meaning_signals import Meaning
 from assistant.search.query import Query, parse_query
-from assistant.search.rank import Candidate, Meaning, is_relevant, rank
+from assistant.search.rank import rank
+from assistant.search.relevance import is_relevant
 from assistant.search.results import Hit, SearchResult
 from assistant.search.store import IndexFile
 from assistant.texts import t
@@ -50,7 +53,8 @@ def find(file: IndexFile, embedder: Embedder | None, text: str, filters: Filters
     if embedder and embedder.encoder:
         try:
             vector = embedder.encoder.query(text)
-            meaning = Meaning(vector, nearest(file, embedder, vector, filters, depth), embedder.vectors)
+            keys = nearest(file, embedder, vector, filters, depth)
+            meaning = Meaning(vector, keys, embedder.vectors, embedder.encoder)
         except FootnoteError as error:
             notices.append(t("search.keyword_only", why=error))
     with file.database().read() as db:

@@ -30,6 +30,10 @@ class Run:
     def turn(self) -> Turn:
         return turn_of([event for event in self._events[:] if event.stored])
 
+    @property
+    def stopping(self) -> bool:
+        return self._stop.is_set()
+
     def stop(self) -> None:
         self._stop.set()
 

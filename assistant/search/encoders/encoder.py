@@ -18,6 +18,9 @@ class Encoder(Protocol):
     def passages(self, texts: Sequence[str]) -> list[Floats]:
         """For each text, unit vectors: first the whole of it, then any for its parts."""
 
+    def word_matches(self, query: str, texts: Sequence[str]) -> Floats | None:
+        """For each text and each token of the query, the cosine of the text's closest token, if it can tell."""
+
 
 def unit(vectors: NDArray[np.floating]) -> Floats:
     scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)

@@ -17,6 +17,7 @@ from assistant.texts import t
 _SENTENCE_MODEL_WINDOW = 128
 _SHORTEST_PART = 16
 _MOST_THREADS = 8
+_MOST_QUERY_TOKENS = 64
 
 
 class LocalEncoder:
@@ -38,6 +39,18 @@ class LocalEncoder:
     def passages(self, texts: Sequence[str]) -> list[Floats]:
         with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
             return list(pool.map(self._passage, texts))
+
+    def word_matches(self, query: str, texts: Sequence[str]) -> Floats | None:
+        """From the word table alone, with no run of the model. A multilingual table aligns its languages."""
+        asked = list(dict.fromkeys(self.bert.tokenize(query)))[:_MOST_QUERY_TOKENS]
+        tokens = [self.bert.tokenize(text) or [0] for text in texts]
+        if not asked or not tokens:
+            return None
+        distinct, places = np.unique(np.concatenate(tokens), return_inverse=True)
+        cosines = unit(self.bert.word_vectors(distinct.tolist())) @ unit(self.bert.word_vectors(asked)).T
+        starts = np.cumsum([0, *map(len, tokens[:-1])])
+        best: Floats = np.maximum.reduceat(cosines[places], starts)
+        return best
 
     def _embed(self, prompt: list[int], ids: list[int]) -> Floats:
         return self.bert.pool(self.bert.states(prompt + ids), len(prompt))

@@ -23,3 +23,6 @@ class RemoteEncoder:
             return [unit(np.array([vector], np.float32)) for vector in self._client.embed(texts)]
         except FootnoteError as error:
             raise ModelUnavailable(str(error)) from error
+
+    def word_matches(self, query: str, texts: Sequence[str]) -> None:
+        return None

@@ -1,0 +1,139 @@
+"""The interactive chat."""
+
+import sys
+from collections.abc import Callable
+
+from prompt_toolkit import PromptSession
+from prompt_toolkit.completion import WordCompleter
+from prompt_toolkit.history import InMemoryHistory
+
+from assistant.cli import history
+from assistant.cli.output import print_error, print_notice, show, tell
+from assistant.cli.progress import describe
+from assistant.cli.turn_view import print_answer, watch
+from assistant.errors import FootnoteError, SettingsError
+from assistant.texts import t
+from assistant.workspace.workspace import Workspace
+
+_LISTED = 15
+
+
+class Chat:
+    def __init__(self, workspace: Workspace, conversation: str | None) -> None:
+        self._workspace = workspace
+        self._conversation = conversation and workspace.conversations.get(conversation).id
+        self._commands: dict[str, Callable[[str], None]] = {
+            "/help": self._help,
+            "/new": self._new,
+            "/history": lambda _: history.print_conversations(workspace.conversations.recent(_LISTED)),
+            "/resume": self._resume,
+            "/rename": lambda title: workspace.conversations.rename(self._current(), title),
+            "/delete": self._delete,
+            "/reasoning": self._reasoning,
+            "/status": self._status,
+            "/multilingual": lambda _: workspace.index.use_multilingual_model(),
+            "/quit": self._quit,
+        }
+
+    def run(self) -> None:
+        self._workspace.index.follow()
+        model = self._workspace.model
+        tell(f"Footnote · {self._workspace.settings.notes_dir}", "bold")
+        tell(f"{model.label if model else t('cli.no_model')} · {t('cli.welcome')}")
+        if self._conversation:
+            history.print_turns(self._workspace, self._conversation, last=2)
+        read = self._prompt() if sys.stdin.isatty() and sys.stdout.isatty() else input
+        while True:
+            try:
+                self._handle(read().strip())
+            except KeyboardInterrupt:
+                tell(t("cli.how_to_leave"))
+            except EOFError:
+                return
+            except FootnoteError as error:
+                print_error(str(error))
+
+    def _prompt(self) -> Callable[[], str]:
+        # Past questions are the input history, so deleting a conversation leaves no copy of them.
+        session: PromptSession[str] = PromptSession(
+            history=InMemoryHistory(self._workspace.conversations.questions()),
+            completer=WordCompleter(
+                list(self._commands),
+                sentence=True,
+                meta_dict={name: t(f"cli.slash_{name[1:]}") for name in self._commands},
+            ),
+            reserve_space_for_menu=4,
+        )
+        return lambda: session.prompt("\n› ", rprompt=self._progress, refresh_interval=1)
+
+    def _progress(self) -> str:
+        progress = self._workspace.index.progress
+        return describe(progress) if progress else ""
+
+    def _handle(self, line: str) -> None:
+        name, _, rest = line.partition(" ")
+        if line.lower() in ("exit", "quit", "/exit", "退出"):
+            raise EOFError
+        if name in self._commands:
+            self._commands[name](rest.strip())
+        elif name.startswith("/") and name[1:].isalpha():
+            raise SettingsError(t("cli.unknown_slash", name=name))
+        elif line:
+            self._ask(line)
+
+    def _ask(self, question: str) -> None:
+        run = self._workspace.start(question, self._conversation)
+        self._conversation = run.conversation
+        watch(run, self._workspace)
+        print_answer(run.turn)
+
+    def _current(self) -> str:
+        if self._conversation is None:
+            raise SettingsError(t("cli.nothing_yet"))
+        return self._conversation
+
+    def _help(self, _: str) -> None:
+        for name in self._commands:
+            show(f"{name:<14} {t(f'cli.slash_{name[1:]}')}")
+
+    def _new(self, _: str) -> None:
+        self._conversation = None
+        tell(t("cli.new_conversation"))
+
+    def _resume(self, conversation: str) -> None:
+        others = [c.id for c in self._workspace.conversations.recent(2) if c.id != self._conversation]
+        if not (conversation or others):
+            raise SettingsError(t("cli.no_conversations"))
+        self._conversation = self._workspace.conversations.get(conversation or others[0]).id
+        history.print_turns(self._workspace, self._conversation, last=2)
+
+    def _delete(self, conversation: str) -> None:
+        self._workspace.conversations.delete(conversation := conversation or self._current())
+        tell(t("cli.deleted", id=conversation))
+        if conversation == self._conversation:
+            self._conversation = None
+
+    def _reasoning(self, _: str) -> None:
+        rounds = [
+            r for turn in self._workspace.turns(self._current())[-1:] for r in turn.rounds if r.reasoning
+        ]
+        for trace in rounds:
+            show(t("cli.round", number=trace.round_num), "bold")
+            show(trace.reasoning.strip())
+        if not rounds:
+            tell(t("cli.no_reasoning"))
+
+    def _status(self, _: str) -> None:
+        status = self._workspace.index.status()
+        show(t("cli.index_totals", notes=status.notes, chunks=status.chunks, embedded=status.embedded))
+        show(t("cli.web_on") if self._workspace.settings.tavily_key else t("cli.web_off"))
+        if state := self._workspace.context(self._conversation):
+            used = f"{'≈' if state.estimated else ''}{state.used:,}"
+            show(t("cli.context", used=used, budget=state.budget, turns=state.compressed_turns))
+            if state.summary:
+                show(state.summary, "dim")
+        for notice in status.notices:
+            print_notice(notice)
+
+    def _quit(self, _: str) -> None:
+        raise EOFError

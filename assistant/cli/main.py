@@ -1,0 +1,81 @@
+"""The entry point: find the command, run it, and turn a failure into one message and an exit status."""
+
+import difflib
+import io
+import os
+import sqlite3
+import sys
+from collections.abc import Collection
+from contextlib import suppress
+
+from assistant.cli.output import print_error, print_json
+from assistant.config import load_settings
+from assistant.errors import FootnoteError, SettingsError
+from assistant.texts import t
+
+_INTERRUPTED = 130
+
+
+def main() -> None:
+    _use_utf8()
+    # A byte that is not UTF-8 arrives as half a character, which nothing downstream accepts.
+    arguments = [os.fsencode(word).decode(errors="replace") for word in sys.argv[1:]]
+    try:
+        _run(arguments)
+    except (FootnoteError, sqlite3.DatabaseError) as error:
+        message = str(error) if isinstance(error, FootnoteError) else t("cli.storage_failed", reason=error)
+        if "--json" in arguments:
+            print_json({"status": "failed", "error": message})
+        print_error(message)
+        sys.exit(2 if isinstance(error, SettingsError) else 1)
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)
+
+
+def _run(arguments: list[str]) -> None:
+    notes, arguments = _take_notes_option(arguments)
+    settings = None
+    try:
+        settings = load_settings(notes)
+    except SettingsError:
+        if not {"--help", "-h"} & set(arguments):
+            raise
+
+    from assistant.cli.commands import COMMANDS, app  # After the settings: help is in their language.
+
+    app(_with_command(arguments, COMMANDS), prog_name="footnote", obj=settings)
+
+
+def _take_notes_option(arguments: list[str]) -> tuple[str | None, list[str]]:
+    """`--notes` holds for every command, before its name or after."""
+    notes, rest, words = None, [], iter(arguments)
+    for word in words:
+        if word == "--":
+            rest += [word, *words]
+        elif word == "--notes" or word.startswith("--notes="):
+            if not (notes := word.partition("=")[2] if "=" in word else next(words, "")):
+                raise SettingsError(t("cli.notes_needs_folder"))
+        else:
+            rest.append(word)
+    return notes, rest
+
+
+def _with_command(arguments: list[str], commands: Collection[str]) -> list[str]:
+    """No command means a chat, and anything else a question."""
+    first = next((word for word in arguments if word != "--json"), "-i")
+    if first in commands:
+        return [first, *arguments[: arguments.index(first)], *arguments[arguments.index(first) + 1 :]]
+    if first in ("--help", "-h", "--version"):
+        return arguments
+    if first in ("-i", "--interactive"):
+        return ["chat", *(word for word in arguments if word != first)]
+    if " " not in first and (meant := difflib.get_close_matches(first, commands, 1, 0.8)):
+        raise SettingsError(t("cli.did_you_mean", word=first, command=meant[0]))
+    return ["ask", *arguments]
+
+
+def _use_utf8() -> None:
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            with suppress(io.UnsupportedOperation):
+                stream.reconfigure(encoding="utf-8", errors="replace")

@@ -1,0 +1,116 @@
+"""`search` and `index`."""
+
+import sys
+import textwrap
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from assistant.cli.options import Json, open_workspace
+from assistant.cli.output import print_json, print_notice, show, tell
+from assistant.errors import SettingsError
+from assistant.texts import t
+
+if TYPE_CHECKING:
+    from assistant.search.results import SearchResult
+
+_PROBLEMS_SHOWN = 20
+
+KeywordOnly = Annotated[bool, typer.Option("--keyword-only", help=t("help.keyword_only"))]
+Tags = Annotated[list[str] | None, typer.Option("--tag", metavar="T", help=t("help.tag"))]
+Folder = Annotated[str | None, typer.Option(metavar="F", help=t("help.folder"))]
+Properties = Annotated[
+    list[str] | None, typer.Option("--property", metavar="NAME[=VALUE]", help=t("help.property"))
+]
+Since = Annotated[str | None, typer.Option(metavar="D", help=t("help.since"))]
+Until = Annotated[str | None, typer.Option(metavar="D", help=t("help.until"))]
+
+
+def search(
+    context: typer.Context,
+    query: Annotated[list[str] | None, typer.Argument(metavar="QUERY")] = None,
+    k: Annotated[int, typer.Option("-k", metavar="N", help=t("help.k"))] = 10,
+    keyword_only: KeywordOnly = False,
+    tags: Tags = None,
+    folder: Folder = None,
+    properties: Properties = None,
+    since: Since = None,
+    until: Until = None,
+    batch: Annotated[bool, typer.Option("--batch", help=t("help.batch"))] = False,
+    json: Json = False,
+) -> None:
+    from assistant.cli.progress import showing_progress
+    from assistant.search.filters import make_filters
+    from assistant.workspace.documents import search_json
+
+    if batch == bool(query):
+        raise SettingsError(t("cli.query_or_batch"))
+    filters = make_filters(tuple(tags or ()), folder, tuple(properties or ()), since, until)
+    notes = open_workspace(context, model=False).index
+    with showing_progress(notes):
+        notes.catch_up(keyword_only=keyword_only)
+    said: set[str] = set()
+    for line in sys.stdin if batch else [" ".join(query or ())]:
+        text = line.removeprefix("\ufeff").strip()
+        try:
+            result = notes.search(text, k, filters, keyword_only=keyword_only)
+        except SettingsError as error:
+            if not batch:
+                raise
+            # One line out for each line in, so that a script can pair them.
+            print_json({"query": text, "relevant": False, "ms": 0, "hits": [], "error": str(error)})
+            continue
+        if json or batch:
+            print_json(search_json(result))
+        else:
+            _print_hits(result)
+        for notice in result.notices:
+            if notice not in said:
+                print_notice(notice)
+        said.update(result.notices)
+
+
+def index(
+    context: typer.Context,
+    keyword_only: KeywordOnly = False,
+    multilingual: Annotated[bool, typer.Option("--multilingual", help=t("help.multilingual"))] = False,
+    json: Json = False,
+) -> None:
+    from assistant.cli.progress import showing_progress
+
+    notes = open_workspace(context, model=False).index
+    if multilingual:
+        notes.use_multilingual_model()
+    with showing_progress(notes):
+        embedded = notes.update(keyword_only=keyword_only)
+    status, problems = notes.status(), notes.problems()
+    if json:
+        counts = {"notes": status.notes, "chunks": status.chunks, "embedded": embedded}
+        rest = {"model": status.model, "to_embed": status.to_embed, "notices": status.notices}
+        print_json(counts | asdict(problems) | rest)
+    else:
+        show(t("cli.indexed", notes=status.notes, chunks=status.chunks, embedded=embedded))
+        for key, found in (("cli.skipped", problems.skipped), ("cli.warning", problems.warnings)):
+            for problem in found[:_PROBLEMS_SHOWN]:
+                named = problem.reason.startswith(problem.path)
+                show(t(key, text=problem.reason if named else f"{problem.path}: {problem.reason}"), "dim")
+            if len(found) > _PROBLEMS_SHOWN:
+                tell(t("cli.more_problems", count=len(found) - _PROBLEMS_SHOWN))
+    for notice in status.notices:
+        print_notice(notice)
+    if status.to_embed and not keyword_only:
+        raise typer.Exit(1)
+
+
+def _print_hits(result: "SearchResult") -> None:
+    from assistant.search.passages import readable
+
+    if not result.relevant:
+        tell(t("cli.near_misses" if result.hits else "cli.no_hits"), "yellow")
+    for hit in result.hits:
+        lines = f"{hit.path}:{hit.start_line}-{hit.end_line}"
+        show(t("cli.page_of", path=hit.path, page=hit.page) if hit.page else lines, "cyan")
+        show(f"  {' › '.join(filter(None, [hit.title, hit.heading]))} · {hit.date} · {hit.score:.2f}", "bold")
+        text = " ".join(readable(hit.text).split())
+        show(textwrap.indent(text if len(text) < 300 else f"{text[:300]}…", "  ") + "\n")

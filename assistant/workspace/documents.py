@@ -1,0 +1,61 @@
+"""The JSON that programs read. Fields may be added; none is renamed or removed."""
+
+from dataclasses import asdict
+from typing import Any
+
+from assistant.memory.conversations import Conversation
+from assistant.react.citations import Citation
+from assistant.react.trace import RoundTrace, Turn
+from assistant.search.results import SearchResult
+
+Json = dict[str, Any]
+
+
+def _pick(record: object, names: str) -> Json:
+    return {name: getattr(record, name) for name in names.split()}
+
+
+def search_json(result: SearchResult) -> Json:
+    hits = [
+        _pick(hit, "path title heading start_line end_line score text page") | {"date": hit.date.isoformat()}
+        for hit in result.hits
+    ]
+    return _pick(result, "query relevant") | {
+        "ms": round(result.ms, 1),
+        "hits": hits,
+        "notices": list(result.notices),
+    }
+
+
+def conversation_json(conversation: Conversation) -> Json:
+    times = {
+        name: moment.isoformat() for name, moment in _pick(conversation, "created_at updated_at").items()
+    }
+    return _pick(conversation, "id title") | times
+
+
+def turn_json(conversation: str, turn: Turn) -> Json:
+    return {
+        "conversation": conversation,
+        **_pick(turn, "question status answer error"),
+        "pending": [],
+        "citations": list(map(citation_json, turn.citations)),
+        "rounds": list(map(round_json, turn.rounds)),
+        "notices": list(turn.notices),
+        "usage": asdict(turn.usage),
+    }
+
+
+def citation_json(citation: Citation) -> Json:
+    source = citation.source
+    place = {"url": source.url} if source and source.url else {"path": source and source.path}
+    facts = {name: source and getattr(source, name) for name in ("title", "start_line", "end_line", "page")}
+    return {"id": citation.id, **place, **facts, "verified": citation.verified, "fault": citation.fault}
+
+
+def round_json(trace: RoundTrace) -> Json:
+    return {
+        **_pick(trace, "round_num thought assistant_text prompt_tokens completion_tokens reasoning"),
+        "seconds": round(trace.seconds, 2),
+        "tool_calls": [_pick(call, "name arguments result status") for call in trace.tool_calls],
+    }
