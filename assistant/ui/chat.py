@@ -64,7 +64,10 @@ def _draw_history(history: list[Turn], run: Run | None) -> None:
             if latest and run:
                 _stream(run, position)
             else:
-                turns.draw(turn, position, latest=latest)
+                with (
+                    st.container()
+                ):  # A fragment adds one too, so an open card stays open when the turn ends.
+                    turns.draw(turn, position, latest=latest)
 
 
 @st.fragment(run_every=_STREAM_SECONDS)

@@ -7,10 +7,9 @@ import streamlit as st
 
 def folder() -> str | None:
     """Streamlit empties the query on a change of page, so the session backs it up."""
-    key: str | None = st.query_params.get("folder") or st.session_state.get("folder")
-    if key and "folder" not in st.query_params:
-        st.query_params["folder"] = key
-    st.session_state["folder"] = key
+    if not st.query_params and (kept := st.session_state.get("folder")):
+        st.query_params["folder"] = kept
+    st.session_state["folder"] = key = st.query_params.get("folder") or None
     return key
 
 

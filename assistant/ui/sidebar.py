@@ -58,20 +58,22 @@ def _index(workspace: Workspace) -> None:
             st.html(tag("div", "meta", _totals(status)))
             if progress := status.progress:
                 st.progress(min(progress.done / (progress.total or 1), 1.0), _progress_text(progress))
-            # The bar and the button say these two better.
-            covered = (
-                t("search.offer_multilingual"),
-                t("search.filling", count=status.to_embed, total=status.embedded + status.to_embed),
-            )
-            for notice in status.notices:
-                if notice not in covered or (notice == covered[1] and not progress):
-                    st.html(tag("div", "notice", notice))
+            for notice in _notices(status):
+                st.html(tag("div", "notice", notice))
             if status.offer_multilingual:
                 st.html(tag("div", "notice", t("ui.offer_multilingual")))
                 if st.button(t("ui.use_multilingual"), type="tertiary", icon=":material/translate:"):
                     workspace.index.use_multilingual_model()
         except FootnoteError as error:
             st.error(literal(str(error)))
+
+
+def _notices(status: IndexStatus) -> list[str]:
+    """Without those that the button and the bar say better."""
+    covered = {t("search.offer_multilingual")}
+    if status.progress:
+        covered.add(t("search.filling", count=status.to_embed, total=status.embedded + status.to_embed))
+    return [notice for notice in status.notices if notice not in covered]
 
 
 def _totals(status: IndexStatus) -> str:

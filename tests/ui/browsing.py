@@ -51,7 +51,7 @@ class Tab:
         self.page = page = context.new_page()
         self.url = url
         self.foreign_requests, self.errors = [], []
-        page.route(lambda address: urlsplit(address).netloc != urlsplit(url).netloc, self._refuse)
+        page.route(re.compile(f"^(?!http://{re.escape(urlsplit(url).netloc)}/)"), self._refuse)
         page.on("pageerror", lambda error: self.errors.append(str(error)))
         # What the policy blocks never becomes a request, but it is still a fault of the page.
         page.on(

@@ -1,0 +1,165 @@
+import re
+import threading
+
+from playwright.sync_api import expect
+
+from assistant import Workspace
+from tests.servers.chat import call, fail, say
+
+PRUNE = "When do I prune the apple tree?"
+LOOK = call(
+    "search_notes", {"query": "prune apple"}, thought="I'll look in the notes.", reasoning="Hm.\nA garden."
+)
+MISS = call("search_notes", {"query": "tallest volcano"}, thought="The notes come first.")
+WEB = call("web_search", {"query": "tallest volcano"}, thought="They have nothing, so I'll try the web.")
+
+
+def test_a_local_question_uses_only_the_notes_and_shows_its_thought(chat, tavily, visit):
+    chat.script(
+        fail(503, retry_after=0), LOOK, say("In late February [1]. It takes 45 days [7].", usage=False)
+    )
+    tab = visit()
+    tab.ask(PRUNE)
+
+    expect(tab.card_titles).to_have_text(["Round 1 · search_notes", "Round 2 · answer"])
+    expect(tab.cards.first.locator("> summary em")).to_have_text("💭 I'll look in the notes.")
+    assert tavily.requests == []
+    expect(tab.sources.first).to_contain_text("apple.md · line")
+    expect(tab.sources.last).to_contain_text("Not verified: no source with this number was retrieved")
+    expect(tab.answers.locator(".fn-failed")).to_have_text(["[7]"])
+    expect(tab.sidebar).to_contain_text("Tavily is configured")
+    expect(tab.sidebar).to_contain_text("deepseek/deepseek-flash")
+
+    card = tab.open_card(0)
+    for shown in ('{"query": "prune apple"}', "before the buds swell", "Retry 1", "done"):
+        expect(card.get_by_text(shown)).to_be_visible()
+    expect(card).to_contain_text(re.compile(r"[\d,]+ tokens in, \d+ out · [\d.]+ s"))
+    card.get_by_text("Full reasoning").click()
+    expect(card.get_by_text("A garden.")).to_be_visible()
+    expect(tab.open_card(1).get_by_text("(estimated)")).to_be_visible()
+
+
+def test_a_question_beyond_the_notes_goes_on_to_the_web(chat, tavily, visit):
+    tavily.results = [
+        {"title": "bank.example", "url": "https://bank.example@example.org/v", "content": "Ojos."}
+    ]
+    chat.script(MISS, WEB, say("It is Ojos [1]."))
+    tab = visit()
+    tab.ask("Which volcano is the tallest?")
+
+    expect(tab.card_titles).to_have_text(
+        ["Round 1 · search_notes", "Round 2 · web_search", "Round 3 · answer"]
+    )
+    for position, step in enumerate((MISS, WEB)):
+        expect(tab.cards.nth(position).locator("> summary").get_by_text(step.text)).to_be_visible()
+    expect(tab.sources).to_have_attribute("href", "https://bank.example@example.org/v")
+    expect(tab.sources.locator(".fn-where")).to_have_text("example.org")
+
+
+def test_without_a_tavily_key_the_search_fails_honestly(chat, tavily, serve, visit):
+    chat.script(MISS, WEB, say("I could not look this up."))
+    tab = visit(serve(TAVILY_API_KEY="").url)
+    tab.ask("Which volcano is the tallest?")
+
+    assert tavily.requests == []
+    assert "TAVILY_API_KEY" in chat.requests[-1]["messages"][-1]["content"]
+    expect(tab.main.get_by_text("Web search is off, so nothing was sent.")).to_be_visible()
+    expect(tab.sources).to_have_count(0)
+    expect(tab.sidebar).to_contain_text("Tavily is not configured")
+    expect(tab.sidebar).to_contain_text("TAVILY_API_KEY")
+
+
+def test_a_click_or_a_reload_mid_answer_loses_nothing_and_stop_keeps_the_start(chat, visit):
+    gate = threading.Event()
+    answer = "Prune it in late February, before the buds swell [1]."
+    chat.script(LOOK, say("In February [1]."), say(answer, hold=gate))
+    tab = visit()
+    tab.ask(PRUNE)
+    tab.send("Why then?")
+    expect(tab.answers.last).to_contain_text("Prune it in")
+
+    tab.send("And the pear?")
+    expect(tab.page.get_by_role("alert")).to_contain_text("still answering")
+    expect(tab.input).to_have_value("And the pear?")
+    tab.button("New conversation").click()
+    expect(tab.questions).to_have_count(0)
+    tab.sidebar.get_by_text(PRUNE).click()
+    expect(tab.answers.last).to_contain_text("Prune it in")
+    tab.page.reload()
+    expect(tab.answers.last).to_contain_text("Prune it in")
+    tab.input.fill("Half a thought")
+    tab.sources.first.click()
+    expect(tab.dialog.locator("mark").last).to_contain_text("late February")
+    gate.set()
+    expect(tab.sources).to_have_count(2)
+    expect(tab.answers.last).to_have_text(answer)
+    expect(tab.dialog).to_be_visible()
+    tab.page.keyboard.press("Escape")
+    expect(tab.dialog).to_have_count(0)
+    expect(tab.input).to_have_value("Half a thought")
+
+    chat.script(say("Pears are pruned in winter too, as it happens.", hold=threading.Event()), say("Yes."))
+    tab.send("And the pear?")
+    expect(tab.answers.last).to_contain_text("Pears are")
+    tab.button("Stop").click()
+    expect(tab.main.get_by_text("Stopped before the answer was finished.")).to_be_visible()
+    expect(tab.answers.last).to_contain_text("Pears are")
+    assert chat.hung_up.wait(30)
+    tab.ask("Still there?")
+    expect(tab.answers.last).to_have_text("Yes.")
+
+
+def test_a_turn_in_another_process_shows_as_running_and_then_as_answered(chat, notes, serve, visit):
+    gate = threading.Event()
+    chat.script(LOOK, say("In late February [1].", hold=gate))
+    url = serve().url
+    with Workspace.open(notes) as workspace:
+        tab = visit(f"{url}/?c={workspace.start(PRUNE).conversation}")
+        expect(tab.card_titles).to_have_text(["Round 1 · search_notes", "Round 2 · thinking"])
+        expect(tab.page.get_by_text("running in another Footnote")).to_be_visible()
+        gate.set()
+        expect(tab.answers).to_have_text("In late February [1].")
+
+
+def test_a_wrong_key_gives_one_message_and_the_conversation_goes_on(chat, visit):
+    tab = visit()
+    right, chat.key = chat.key, "sk-another"
+    tab.ask(PRUNE)
+    expect(tab.page.get_by_role("alert")).to_have_text([re.compile("LLM_API_KEY")])
+    expect(tab.card_titles).to_have_text(["Round 1 · failed"])
+
+    chat.key = right
+    chat.script(say("Here now."))
+    tab.ask("And now?")
+    expect(tab.answers).to_have_text("Here now.")
+
+
+def test_a_citation_opens_its_lines_and_says_when_the_note_has_changed_or_gone(notes, visit):
+    note = notes / "apple.md"
+    diary = "".join(f"## Day {day}\n\n{'It rained all day long. ' * 30}\n\n" for day in range(30))
+    note.write_text(f"{diary}## Pruning\n\nPrune the apple tree in late February.\n")
+    tab = visit()
+    tab.ask(PRUNE)
+    expect(tab.answers).to_contain_text("No model wrote this")
+    cited = tab.dialog.locator("mark", has_text="Prune the apple tree in late February.")
+
+    def reopen():
+        tab.page.keyboard.press("Escape")
+        expect(tab.dialog).to_have_count(0)
+        tab.sources.first.click()
+
+    tab.answers.get_by_role("button").first.click()
+    expect(cited).to_have_attribute("data-line", "123")
+    expect(cited).to_be_in_viewport()
+    expect(tab.dialog.locator("mark", has_text="Day 0")).to_have_count(0)
+
+    note.write_text("Prune in March.\n")
+    reopen()
+    expect(tab.dialog).to_contain_text("has changed since it was cited")
+    expect(cited).to_be_visible()
+    expect(tab.sources.first).to_contain_text("the note has changed since")
+
+    note.unlink()
+    reopen()
+    expect(tab.dialog).to_contain_text("can't be opened now")
+    expect(cited).to_be_visible()
