@@ -92,15 +92,15 @@ def _revision(workspace: Workspace, conversation: str) -> object:
 
 
 def _draw_input(workspace: Workspace, run: Run | None, elsewhere: bool) -> None:
-    with st.bottom:
-        with st.container(horizontal=True, horizontal_alignment="center"):
-            if refusal := st.session_state.pop("refusal", None):
-                st.error(literal(refusal))
-            if run:
-                st.button(t("ui.stop"), key="stop", icon=":material/stop_circle:", on_click=run.stop)
-            elif elsewhere:
-                st.caption(t("ui.running_elsewhere"), text_alignment="center")
-        st.chat_input(t("ui.ask"), key="question", on_submit=_ask, args=(workspace,))
+    with st.bottom.container(horizontal=True, horizontal_alignment="center"):
+        if refusal := st.session_state.pop("refusal", None):
+            st.error(literal(refusal))
+        if run:
+            st.button(t("ui.stop"), key="stop", icon=":material/stop_circle:", on_click=run.stop)
+        elif elsewhere:
+            st.caption(t("ui.running_elsewhere"), text_alignment="center")
+    # Only outside any container does it make the page follow the end of the chat.
+    st.chat_input(t("ui.ask"), key="question", on_submit=_ask, args=(workspace,))
 
 
 def _ask(workspace: Workspace) -> None:

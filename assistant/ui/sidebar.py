@@ -55,11 +55,7 @@ def _index(workspace: Workspace) -> None:
     with st.container(gap="xxsmall"):
         try:
             status = workspace.index.status()
-            st.html(tag("div", "meta", _totals(status)))
-            if progress := status.progress:
-                st.progress(min(progress.done / (progress.total or 1), 1.0), _progress_text(progress))
-            for notice in _notices(status):
-                st.html(tag("div", "notice", notice))
+            _index_state(status)
             if status.offer_multilingual:
                 st.html(tag("div", "notice", t("ui.offer_multilingual")))
                 if st.button(t("ui.use_multilingual"), type="tertiary", icon=":material/translate:"):
@@ -68,12 +64,17 @@ def _index(workspace: Workspace) -> None:
             st.error(literal(str(error)))
 
 
-def _notices(status: IndexStatus) -> list[str]:
-    """Without those that the button and the bar say better."""
-    covered = {t("search.offer_multilingual")}
-    if status.progress:
-        covered.add(t("search.filling", count=status.to_embed, total=status.embedded + status.to_embed))
-    return [notice for notice in status.notices if notice not in covered]
+def _index_state(status: IndexStatus) -> None:
+    st.html(tag("div", "meta", _totals(status)))
+    total = status.embedded + status.to_embed
+    filling = t("search.filling", count=status.to_embed, total=total)
+    # While the model loads there is no progress to report yet, but the bar belongs there.
+    waiting = Progress("embedding", status.embedded, total) if filling in status.notices else None
+    if progress := status.progress or waiting:
+        st.progress(min(progress.done / (progress.total or 1), 1.0), _progress_text(progress))
+    for notice in status.notices:
+        if notice not in (filling, t("search.offer_multilingual")):  # The bar and the button say these.
+            st.html(tag("div", "notice", notice))
 
 
 def _totals(status: IndexStatus) -> str:
