@@ -13,6 +13,7 @@ _FUNCTIONS: list[Callable[..., None]] = [
     asking.ask,
     asking.chat,
     searching.search,
+    searching.explain,
     searching.index,
     serving.ui,
 ]

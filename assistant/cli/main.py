@@ -19,7 +19,7 @@ _INTERRUPTED = 130
 def main() -> None:
     _use_utf8()
     # A byte that is not UTF-8 arrives as half a character, which nothing downstream accepts.
-    arguments = [os.fsencode(word).decode(errors="replace") for word in sys.argv[1:]]
+    arguments = [word.encode(errors="surrogateescape").decode(errors="replace") for word in sys.argv[1:]]
     try:
         _run(arguments)
     except (FootnoteError, sqlite3.DatabaseError) as error:
@@ -75,6 +75,8 @@ def _with_command(arguments: list[str], commands: Collection[str]) -> list[str]:
 
 
 def _use_utf8() -> None:
+    if sys.getfilesystemencoding() == "ascii":  # Every note with a Chinese name would be unreadable.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             with suppress(io.UnsupportedOperation):

@@ -1,4 +1,4 @@
-"""`search` and `index`."""
+"""`search`, `explain` and `index`."""
 
 import sys
 import textwrap
@@ -13,6 +13,7 @@ from assistant.errors import SettingsError
 from assistant.texts import t
 
 if TYPE_CHECKING:
+    from assistant.search.index import NoteIndex
     from assistant.search.results import SearchResult
 
 _PROBLEMS_SHOWN = 20
@@ -40,16 +41,13 @@ def search(
     batch: Annotated[bool, typer.Option("--batch", help=t("help.batch"))] = False,
     json: Json = False,
 ) -> None:
-    from assistant.cli.progress import showing_progress
     from assistant.search.filters import make_filters
     from assistant.workspace.documents import search_json
 
     if batch == bool(query):
         raise SettingsError(t("cli.query_or_batch"))
     filters = make_filters(tuple(tags or ()), folder, tuple(properties or ()), since, until)
-    notes = open_workspace(context, model=False).index
-    with showing_progress(notes):
-        notes.catch_up(keyword_only=keyword_only)
+    notes = _current_index(context, keyword_only)
     said: set[str] = set()
     for line in sys.stdin if batch else [" ".join(query or ())]:
         text = line.removeprefix("\ufeff").strip()
@@ -69,6 +67,31 @@ def search(
             if notice not in said:
                 print_notice(notice)
         said.update(result.notices)
+
+
+def explain(
+    context: typer.Context,
+    query: Annotated[str, typer.Argument(metavar="QUERY")],
+    path: Annotated[str, typer.Argument(metavar="PATH")],
+    tags: Tags = None,
+    folder: Folder = None,
+    properties: Properties = None,
+    since: Since = None,
+    until: Until = None,
+    json: Json = False,
+) -> None:
+    from assistant.search.filters import make_filters
+
+    filters = make_filters(tuple(tags or ()), folder, tuple(properties or ()), since, until)
+    notes = _current_index(context)
+    explanation = notes.explain(query, path, filters)
+    if json:
+        print_json(asdict(explanation))
+    else:
+        show(explanation.path, "bold")
+        show("\n".join(explanation.reasons))
+    for notice in notes.status().notices:
+        print_notice(notice)
 
 
 def index(
@@ -101,6 +124,15 @@ def index(
         print_notice(notice)
     if status.to_embed and not keyword_only:
         raise typer.Exit(1)
+
+
+def _current_index(context: typer.Context, keyword_only: bool = False) -> "NoteIndex":
+    from assistant.cli.progress import showing_progress
+
+    notes = open_workspace(context, model=False).index
+    with showing_progress(notes):
+        notes.catch_up(keyword_only=keyword_only)
+    return notes
 
 
 def _print_hits(result: "SearchResult") -> None:

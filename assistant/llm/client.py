@@ -1,11 +1,10 @@
-"""The streaming chat client, and the only user of the openai SDK."""
+"""The streaming chat client."""
 
 import json
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
 
 from assistant.llm.chunks import Draft
 from assistant.llm.exchange import Exchange
@@ -14,14 +13,11 @@ from assistant.llm.messages import Message, Piece, Reply, Retry
 from assistant.llm.presets import Model
 from assistant.llm.reply import ReplyReader
 from assistant.llm.request import Json, request_body
+from assistant.llm.sdk import keep_plain_headers, open_sdk
 from assistant.texts import t
 
 if TYPE_CHECKING:
     from openai import OpenAI
-
-_CONNECT_SECONDS = 5
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
-_PLAIN_HEADERS = ("host", "accept", "accept-encoding", "content-type", "content-length", "user-agent")
 
 
 class ChatClient:
@@ -173,36 +169,13 @@ class ChatClient:
         raise failure(self.model, None if isinstance(body, dict) and body.get("error") else 200, body)
 
     def _connect(self) -> "OpenAI":
-        import openai
-
         with self._lock:
-            if self._sdk is None:
-                key = self.model.api_key or "none"
-                try:
-                    http = openai.DefaultHttpxClient(
-                        event_hooks={"request": [self._prepare]},
-                        # A redirect would take the user's notes to an address they never chose.
-                        follow_redirects=False,
-                        # A system proxy can't reach this machine's loopback.
-                        trust_env=urlsplit(self.model.base_url).hostname not in _LOOPBACK,
-                    )
-                except (ImportError, OSError, ValueError) as error:
-                    raise ModelError(t("llm.bad_proxy", detail=detail(self.model, error))) from None
-                self._sdk = openai.OpenAI(
-                    api_key=key,
-                    base_url=self.model.base_url,
-                    default_headers={"Authorization": f"Bearer {key}"},
-                    max_retries=0,
-                    timeout=openai.Timeout(None, connect=_CONNECT_SECONDS),
-                    http_client=http,
-                )
+            self._sdk = self._sdk or open_sdk(self.model.base_url, self.model.api_key, self._prepare)
             return self._sdk
 
     def _prepare(self, request: Any) -> None:
-        # The SDK turns OPENAI_* variables into headers, whatever the address.
         if not (self.model.provider == "openai" and self.model.preset.owns(self.model.base_url)):
-            for name in set(request.headers) - {"authorization", *_PLAIN_HEADERS}:
-                del request.headers[name]
+            keep_plain_headers(request)
         # With a connection of its own, a request can be hung up on without harm to another.
         request.headers["Connection"] = "close"
         if isinstance(exchange := threading.current_thread(), Exchange):

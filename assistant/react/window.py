@@ -66,7 +66,7 @@ class Window:
         return ContextState(used, self.budget, estimated, compression.turns, compression.summary)
 
     def make_room(self, log: Log, stop: threading.Event, force: bool = False) -> Iterator[Event]:
-        """Summarize whole turns, so that no call is parted from its result. `log` grows by what is yielded."""
+        """Summarize whole turns, so no call is parted from its result. `log` grows by what is yielded."""
         if not force and self.state(log).used <= self.budget * _FULL:
             return
         before = transcript.last_compression(log)
@@ -111,7 +111,8 @@ class Window:
         batch, used = "", 0
         for turn in map(turn_of, turns):
             cited = "; ".join(f"[{c.id}] {c.source.path or c.source.url}" for c in turn.citations if c.source)
-            text = f"User: {clip(turn.question, room // 2)}\nAssistant: {clip(f'{turn.answer} {cited}', room // 2)}\n\n"
+            question, answer = clip(turn.question, room // 2), clip(f"{turn.answer} {cited}", room // 2)
+            text = f"User: {question}\nAssistant: {answer}\n\n"
             size = self._counter.count(text)
             if batch and used + size > room:
                 yield batch

@@ -19,6 +19,8 @@ class Candidate:
     # To the query: the mean of the whole chunk's and its best sentence's. None until it is embedded.
     cosine: float | None = None
     bm25: float = 0
+    # The share of the query that it holds in any wording, if the model can tell.
+    similar_words: float | None = None
     score: float = 0
 
     @property

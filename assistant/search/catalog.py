@@ -69,7 +69,8 @@ def note_id(db: sqlite3.Connection, path: str) -> int | None:
 def related(db: sqlite3.Connection, note: int, similar_keys: list[int], filters: Filters) -> list[Related]:
     """Each note once, under the strongest tie it has."""
     chunks = db.execute(
-        "SELECT words FROM chunk_terms WHERE rowid IN (SELECT id FROM chunks WHERE note = ? ORDER BY id LIMIT ?)",
+        "SELECT words FROM chunk_terms"
+        " WHERE rowid IN (SELECT id FROM chunks WHERE note = ? ORDER BY id LIMIT ?)",
         (note, _CHUNKS_READ),
     )
     named = graph.named_in(db, " | ".join(row[0] for row in chunks))

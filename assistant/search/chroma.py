@@ -2,7 +2,7 @@
 
 Embedded Chroma loses vectors when two processes write through clients they keep open, and can crash on
 files that a killed writer tore. So every use holds a file lock, and ends by recording a mark for the last
-write and the state of the files. Another mark means that the client is stale; other files, that they are damaged.
+write and the state of the files. Another mark means a stale client; other files mean damage.
 """
 
 import json

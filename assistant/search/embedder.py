@@ -6,10 +6,11 @@ import time
 from collections.abc import Generator
 from pathlib import Path
 
+import numpy as np
 from filelock import FileLock, Timeout
 
 from assistant.config import Settings
-from assistant.search.encoders.encoder import Encoder, OnDownload
+from assistant.search.encoders.encoder import Encoder, Floats, OnDownload
 from assistant.search.encoders.hub import model_folder
 from assistant.search.encoders.layout import ModelUnavailable
 from assistant.search.filters import Filters
@@ -21,6 +22,12 @@ _BATCH = 32
 # Each write to Chroma makes other processes reopen it, so writes are spaced out.
 _MIRROR_SECONDS = 15
 _NEWEST = 2**62
+_UNRELATED = (
+    "The grey cover was folded twice and left on the lower shelf.",
+    "Section 4 lists the remaining items in alphabetical order.",
+    "Nobody answered, so they waited until it got dark.",
+    "表格的第三列暂时留空，以后再补。",
+)
 
 
 class Embedder:
@@ -29,6 +36,7 @@ class Embedder:
         self.remote = settings.embedding.base_url is not None
         self.vectors = Vectors(file, f"{settings.embedding.base_url or ''} {name}", settings.chroma_url)
         self.encoder: Encoder | None = None
+        self._unrelated: Floats | None = None
         self._file = file
         self._settings = settings
         self._loading = threading.Lock()
@@ -44,6 +52,12 @@ class Embedder:
             with self._loading:
                 self.encoder = self.encoder or _open(self.name, folder, settings)
         return self.encoder
+
+    def floor(self, query: Floats) -> float:
+        """Unrelated texts have a cosine of 0.7 in one model and 0.1 in another."""
+        if self._unrelated is None:
+            self._unrelated = np.mean([matrix[0] for matrix in self.load().passages(_UNRELATED)], axis=0)
+        return float(self._unrelated @ query)
 
     def coverage(self) -> tuple[int, int]:
         """How many chunks can be found by meaning, of how many should be."""
@@ -114,7 +128,7 @@ def _open(name: str, folder: Path | None, settings: Settings) -> Encoder:
 def _coverage(db: sqlite3.Connection, model: str, eligible: Filters) -> tuple[int, int]:
     condition, values = eligible.sql()
     done, total = db.execute(
-        f"""SELECT total(EXISTS (SELECT 1 FROM vectors WHERE model = ? AND vectors.key = chunks.key)), count(*)
+        f"""SELECT total(EXISTS (SELECT 1 FROM vectors WHERE model = ? AND key = chunks.key)), count(*)
             FROM chunks WHERE ? OR note IN (SELECT id FROM notes WHERE {condition})""",
         (model, not eligible.public, *values),
     ).fetchone()

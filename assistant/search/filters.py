@@ -22,6 +22,7 @@ class Filters:
     properties: tuple[tuple[str, str | None], ...] = ()
     since: date | None = None
     until: date | None = None
+    date_pattern: str | None = None
     untagged: bool = False
     paths: tuple[str, ...] = ()
     # Leaves out private notes: those marked so, and those under `private_folders`.
@@ -46,6 +47,8 @@ class Filters:
             parts.append(("date >= ?", self.since.isoformat()))
         if self.until:
             parts.append(("date <= ?", self.until.isoformat()))
+        if self.date_pattern:
+            parts.append(("date GLOB ? AND NOT date_from_file", self.date_pattern))
         if self.untagged:
             parts.append(("tags = '[]'",))
         if self.paths:

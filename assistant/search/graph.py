@@ -31,14 +31,17 @@ def named_in(db: sqlite3.Connection, words: str) -> dict[str, list[int]]:
     return found
 
 
-def neighbours(db: sqlite3.Connection, note: int, words: str, text: str) -> list[int]:
-    """Notes that one chunk links to or names, then those that refer to its note."""
+def pointed_to(db: sqlite3.Connection, note: int, words: str, text: str) -> list[int]:
+    """The notes that one chunk of `note` links to or names."""
     links = db.execute("SELECT target, resolved FROM links WHERE note = ? AND resolved != note", (note,))
     linked = [other for target, other in links if target in text or quote(target) in text]
     named = [notes[0] for notes in named_in(db, words).values() if len(notes) == 1]
+    return [other for other in dict.fromkeys([*linked, *named]) if other != note]
+
+
+def referring_to(db: sqlite3.Connection, note: int) -> list[int]:
     backlinks = links_to(db, note)
-    referring = (backlinks if len(backlinks) <= _MOST_MENTIONS else []) + mentioning(db, note)
-    return [other for other in dict.fromkeys([*linked, *named, *referring]) if other != note]
+    return list(dict.fromkeys((backlinks if len(backlinks) <= _MOST_MENTIONS else []) + mentioning(db, note)))
 
 
 def links_from(db: sqlite3.Connection, note: int) -> list[int]:

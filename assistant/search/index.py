@@ -12,6 +12,7 @@ from assistant.errors import FootnoteError, SettingsError
 from assistant.search import catalog, model_choice, searcher
 from assistant.search.embedder import Embedder
 from assistant.search.encoders.layout import ModelUnsupported
+from assistant.search.explain import Explanation, explain
 from assistant.search.filters import Filters
 from assistant.search.follower import Follower
 from assistant.search.indexer import link_resolver
@@ -117,6 +118,10 @@ class NoteIndex:
         self._foreign_question |= foreign
         notices = self._keyword_notices() + (() if keyword_only else self._meaning_notices(foreign))
         return ranking.result(count, notices)
+
+    @_healing
+    def explain(self, query: str, note: str, filters: Filters = _ALL) -> Explanation:
+        return explain(self.root, self._file, self._serving(), query, note, filters)
 
     @_healing
     def term_weights(self, query: str) -> dict[str, float]:

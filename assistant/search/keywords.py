@@ -25,6 +25,17 @@ def best_chunks(db: sqlite3.Connection, query: Query, filters: Filters, count: i
     return found
 
 
+def chunks_of_the_time(db: sqlite3.Connection, query: Query, filters: Filters, count: int) -> list[int]:
+    """The best that pass a date filter, or with no word in common, the first."""
+    condition, values = filters.sql()
+    rows = db.execute(
+        f"SELECT chunks.id FROM notes JOIN chunks ON notes.id = note WHERE {condition} LIMIT ?",
+        (*values, count + 1),
+    )
+    found = [row[0] for row in rows]
+    return found if len(found) <= count else best_chunks(db, query, filters, count) or found
+
+
 def best_notes(db: sqlite3.Connection, query: Query, filters: Filters, count: int) -> dict[int, float]:
     """Scores for whole notes, which gather terms that are spread over several chunks."""
     if not (expression := _any_of(query, filters)):

@@ -32,7 +32,11 @@ _COMMON_WORDS = {
     "Vietnamese": "và của là không được trong một",
 }
 _LANGUAGE_OF = {word: name for name, words in _COMMON_WORDS.items() for word in words.split()}
-LATIN = frozenset(_COMMON_WORDS)
+
+
+def script_of(language: str) -> str:
+    """Texts in different scripts share few words, whatever they are about."""
+    return "Latin" if language in _COMMON_WORDS else "Chinese" if language == "Japanese" else language
 
 
 def language_of(text: str) -> str:

@@ -23,6 +23,8 @@ class Meaning:
     nearest: list[int]
     vectors: Vectors
     encoder: Encoder
+    # The query's cosine to text that has nothing to do with it.
+    floor: float
 
 
 def read_cosines(db: sqlite3.Connection, meaning: Meaning, candidates: list[Candidate]) -> None:
@@ -34,10 +36,10 @@ def read_cosines(db: sqlite3.Connection, meaning: Meaning, candidates: list[Cand
 
 
 def similar_words(query: Query, meaning: Meaning, candidates: list[Candidate]) -> list[float]:
-    """How much of the query each chunk holds in other words or another language, from 0 to 1."""
+    """How much of the query each chunk holds in other words or another language, from 0 to 1. May be empty."""
     texts = [passage_text(c.row["title"], c.row["heading"], c.row["text"]) for c in candidates]
     if (cosines := meaning.encoder.word_matches(query.text, texts)) is None:
-        return [0] * len(candidates)
+        return []
     matches = np.clip(cosines / _SAME_WORD, 0, 1) ** 2
     # A token that every candidate has tells them apart no more than a common word does.
     weights = 1.01 - matches.mean(axis=0)

@@ -9,9 +9,10 @@ from functools import cached_property
 from pathlib import Path
 
 from assistant.errors import SettingsError
-from assistant.search.languages import language_of
+from assistant.search.languages import language_of, script_of
 from assistant.search.store import IN_LIST, as_list
 from assistant.search.terms import is_unspaced, terms_of
+from assistant.search.when import When, when_in
 from assistant.texts import t
 
 MAX_QUERY_LENGTH = 10_000
@@ -34,10 +35,14 @@ class Query:
     # The number of chunks that hold each term.
     frequency: dict[str, int]
     phrases: tuple[str, ...]
+    when: When | None
 
     @cached_property
     def total(self) -> float:
         return sum(self.weights.values())
+
+    def is_foreign(self, language: str) -> bool:
+        return script_of(language) != script_of(self.language)
 
     def coverage(self, terms: Set[str]) -> float:
         """The share of the query's weight that is among `terms`."""
@@ -70,6 +75,7 @@ def parse_query(db: sqlite3.Connection, text: str, chunks: int) -> Query:
         weights={term: weights[term] for term in best},
         frequency={term: found[term] for term in best if term in found},
         phrases=tuple(phrase for phrase in quoted if phrase),
+        when=when_in(text),
     )
 
 

@@ -3,6 +3,7 @@
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from statistics import fmean
 
 from assistant.search import candidates, graph, keywords
@@ -12,20 +13,24 @@ from assistant.search.meaning_signals import Meaning, read_cosines, similar_word
 from assistant.search.query import Query
 from assistant.search.word_signals import read_words
 
-# A score is the weighted sum of these signals, each from 0 to 1. docs/search.md says what they mean.
+# A score is the weighted sum of these signals, most from 0 to 1. docs/search.md says what they mean.
 WEIGHTS = {
-    "words": 0.3,
-    "note": 0.5,
-    "nearby": 0.1,
-    "order": 0.1,
-    "phrase": 2.0,
-    "named": 0.75,
-    "meaning": 1.0,
-    "similar_words": 0.4,
-    "linked": 0.5,
+    "words": 0.25,
+    "note": 0.7,
+    "nearby": 0.5,
+    "order": 0.6,
+    "phrase": 4.0,
+    "named": 1.5,
+    "date": 1.0,
+    "meaning": 1.3,
+    "similar_words": 0.3,
+    "translated": 2.3,
+    "linked": 1.0,
 }
 _SECOND_LOOK = 40
 _SEEDS = 2
+# A passage that points to more notes than this is a list, and says less about each.
+_FEW_LINKS = 4
 _CHUNKS_PER_NEIGHBOUR = 3
 _MOST_NEIGHBOURS = 20
 # Each further chunk of a note counts for less, so that one long note doesn't fill the results.
@@ -59,6 +64,10 @@ class _Pool:
         }
         ids = keywords.best_chunks(db, query, filters, depth)
         ids += candidates.first_chunks(db, sorted(self._named, key=self._named.__getitem__)[-depth:], 1)
+        if query.when:
+            ids += keywords.chunks_of_the_time(
+                db, query, replace(filters, date_pattern=query.when.pattern), depth
+            )
         found = candidates.load(db, filters, "id", ids)
         if meaning:
             found += candidates.load(db, filters, "key", meaning.nearest)
@@ -77,26 +86,35 @@ class _Pool:
 
     def follow_links(self) -> None:
         """The second half of an answer is often in a note that the first half points to."""
-        ties: dict[int, list[Candidate]] = {}
-        for seed in list({c.note: c for c in reversed(self.best()[:_SEEDS])}.values()):
-            for note in graph.neighbours(self._db, seed.note, seed.row["words"], seed.row["text"])[
-                :_MOST_NEIGHBOURS
-            ]:
-                ties.setdefault(note, []).append(seed)
-        ids = candidates.first_chunks(self._db, ties, _CHUNKS_PER_NEIGHBOUR)
-        self._score(self._add(candidates.load(self._db, self._filters, "id", set(ids) - self._all.keys())))
-        for candidate in self._all.values():
-            if seeds := ties.get(candidate.note):
-                candidate.signals["linked"] = max(
-                    self._query.coverage(candidate.matched | s.matched) for s in seeds
-                )
-        self._score(self._all.values())
+        seeds = [seed for seed in self.best()[:_SEEDS] if seed.score]
+        ties: dict[int, list[tuple[Candidate, float]]] = {}
+        for seed in seeds:
+            outward = graph.pointed_to(self._db, seed.note, seed.row["words"], seed.row["text"])
+            strength = (seed.score / seeds[0].score) ** 4 * min(_FEW_LINKS / max(len(outward), 1), 1) ** 0.5
+            for note in outward[:_MOST_NEIGHBOURS]:
+                ties.setdefault(note, []).append((seed, strength))
+        for note in graph.referring_to(self._db, seeds[0].note)[:_MOST_NEIGHBOURS] if seeds else ():
+            ties.setdefault(note, []).append((seeds[0], 0))
+        ids = set(candidates.first_chunks(self._db, ties, _CHUNKS_PER_NEIGHBOUR)) - self._all.keys()
+        self._add(candidates.load(self._db, self._filters, "id", ids))
+
+        coverage = self._query.coverage
+        linked = [c for c in self._all.values() if c.note in ties]
+        for c in linked:
+            # How much of the query the two hold together, and how much of that this one brings.
+            c.signals["linked"] = max(
+                strength * coverage(c.matched | seed.matched)
+                + (coverage(c.matched - seed.matched) if seed is seeds[0] else 0)
+                for seed, strength in ties[c.note]
+            )
+        self._score(linked)
 
     def look_closer(self) -> None:
         if self._meaning and (top := self.best()[:_SECOND_LOOK]):
             shares = similar_words(self._query, self._meaning, top)
-            for candidate, share in zip(top, shares, strict=True):
-                candidate.signals["similar_words"] = _scaled(share, min(shares), max(shares))
+            for at, candidate in enumerate(top if shares else ()):
+                candidate.similar_words = shares[at]
+                candidate.signals["similar_words"] = _scaled(shares[at], min(shares), max(shares))
             self._score(top)
 
     def _add(self, found: list[Candidate]) -> list[Candidate]:
@@ -116,6 +134,10 @@ class _Pool:
             if self._meaning:
                 # Until a chunk is embedded its keywords stand in, so that a new note isn't buried.
                 c.signals["meaning"] = words if c.cosine is None else _scaled(c.cosine, *self._cosines)
+                if self._meaning.encoder.multilingual and self._query.is_foreign(c.row["language"]):
+                    # It can't share the query's words, so meaning makes up for the part that it lacks.
+                    likeness = c.signals["meaning"] + c.signals.get("similar_words", c.signals["meaning"] / 2)
+                    c.signals["translated"] = likeness / 2 * (1 - self._query.coverage(c.matched))
             c.score = sum(WEIGHTS[name] * value for name, value in c.signals.items())
 
 

@@ -32,6 +32,7 @@ _SIMILAR = 6
 class Ranking:
     query: Query
     candidates: list[Candidate]
+    meaning: Meaning | None
     notices: tuple[str, ...]
     started: float
 
@@ -39,7 +40,7 @@ class Ranking:
         return SearchResult(
             query=self.query.text,
             hits=tuple(map(_hit, self.candidates[:count])),
-            relevant=is_relevant(self.query, self.candidates),
+            relevant=is_relevant(self.query, self.candidates, self.meaning),
             ms=(time.perf_counter() - self.started) * 1000,
             notices=(*self.notices, *notices),
         )
@@ -54,11 +55,11 @@ def find(file: IndexFile, embedder: Embedder | None, text: str, filters: Filters
         try:
             vector = embedder.encoder.query(text)
             keys = nearest(file, embedder, vector, filters, depth)
-            meaning = Meaning(vector, keys, embedder.vectors, embedder.encoder)
+            meaning = Meaning(vector, keys, embedder.vectors, embedder.encoder, embedder.floor(vector))
         except FootnoteError as error:
             notices.append(t("search.keyword_only", why=error))
     with file.database().read() as db:
-        return Ranking(query, rank(db, query, filters, meaning, depth), tuple(notices), started)
+        return Ranking(query, rank(db, query, filters, meaning, depth), meaning, tuple(notices), started)
 
 
 def nearest(file: IndexFile, embedder: Embedder, vector: Floats, filters: Filters, count: int) -> list[int]:

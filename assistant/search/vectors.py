@@ -122,7 +122,8 @@ class Vectors:
             with self._file.database().write() as db:
                 db.execute(
                     "DELETE FROM vectors WHERE rowid IN (SELECT rowid FROM vectors"
-                    f" WHERE model = ? AND in_chroma = 0 AND {_UNUSED} ORDER BY rowid DESC LIMIT -1 OFFSET ?)",
+                    f" WHERE model = ? AND in_chroma = 0 AND {_UNUSED}"
+                    " ORDER BY rowid DESC LIMIT -1 OFFSET ?)",
                     (self.model, _SPARE_VECTORS),
                 )
         return bool(keys)

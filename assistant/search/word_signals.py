@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from assistant.search.candidates import Candidate
 from assistant.search.query import FILLER, Query
+from assistant.search.terms import terms_of
 
 # BM25's usual constants. FTS5 has its own BM25, but can't weigh terms, and gives common ones no weight.
 _SATURATION, _LENGTH_EFFECT = 1.2, 0.6
@@ -25,6 +26,9 @@ def read_words(query: Query, candidate: Candidate, usual_length: float) -> None:
     text = f" {row['words']} "
     neighbours = [pair for pair in pairwise(query.words.split()) if not FILLER.issuperset(pair)]
     candidate.matched = set(counts)
+    if query.when and not row["date_from_file"] and (fit := query.when.fit(row["date"])):
+        candidate.signals["date"] = fit
+        candidate.matched |= weights.keys() & terms_of(query.when.text).all.split()
     candidate.bm25 = sum(weights[term] * count / (count + damping) for term, count in counts.items())
     candidate.signals |= {
         "nearby": _best_window(query, places, names),

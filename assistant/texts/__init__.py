@@ -1,4 +1,4 @@
-"""Interface texts. Each part has one TOML file per language: `t("cli.bye")` is `bye` in `<lang>/cli.toml`."""
+"""Interface texts, a file per part and language: `t("cli.stopped")` is `stopped` in `<lang>/cli.toml`."""
 
 import tomllib
 from functools import cache

@@ -16,7 +16,7 @@ from assistant.vault.read import read_note
 from assistant.vault.records import Chunk, Note
 
 _MOST_PASSAGES = 20
-_NEAR_MISSES = 2
+_NEAR_MISSES = 3
 _MOST_LISTED = 200
 _MOST_RELATED = 30
 _TAGS_SHOWN = 30

@@ -55,7 +55,7 @@ def web_search(context: ToolContext, query: str, max_results: Annotated[int, Fie
 
 
 def _given_address(context: ToolContext, url: str, **_: Any) -> None:
-    """An address made up by a model, or planted in a note or a page, could carry the notes out in its query."""
+    """An address that a model made up, or that a note or page planted, could carry the notes out."""
     typed = [address for words in context.user_words for address in _ADDRESS.findall(words)]
     given = [
         *typed,

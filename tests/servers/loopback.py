@@ -21,7 +21,7 @@ class Handler(BaseHTTPRequestHandler):
             self.server.owner.problems.append(traceback.format_exc())
             self.send(400, {"error": {"message": "the test server failed"}})
 
-    do_GET = do_POST
+    do_GET = do_HEAD = do_PATCH = do_POST
 
     def send(self, status, body, headers=None):
         content = body if isinstance(body, bytes) else json.dumps(body).encode()

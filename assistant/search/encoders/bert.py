@@ -27,6 +27,7 @@ class Bert:
         self._dense = [(map_weights(path / "model.safetensors"), tanh) for path, tanh in layout.dense]
         self._session = self._open_session(cache_dir)
         self._tokenizer = Tokenizer.from_file(layout.folder / "tokenizer.json").compile()
+        self.vocabulary_size = len(self._weights["embeddings.word_embeddings.weight"])
         marked = self._tokenizer.encode("", padding=None, truncation=None).ids
         self._open, self._close = marked[:1], marked[1:]
 

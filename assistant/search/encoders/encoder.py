@@ -12,6 +12,8 @@ OnDownload = Callable[[int, int], None]
 
 
 class Encoder(Protocol):
+    multilingual: bool
+
     def query(self, text: str) -> Floats:
         """A unit vector."""
 
@@ -19,7 +21,7 @@ class Encoder(Protocol):
         """For each text, unit vectors: first the whole of it, then any for its parts."""
 
     def word_matches(self, query: str, texts: Sequence[str]) -> Floats | None:
-        """For each text and each token of the query, the cosine of the text's closest token, if it can tell."""
+        """For each text and query token, the cosine of the text's closest token. None if unknown."""
 
 
 def unit(vectors: NDArray[np.floating]) -> Floats:

@@ -16,6 +16,7 @@ from assistant.texts import t
 # A model with a window this small was trained on sentences, and blurs a paragraph.
 _SENTENCE_MODEL_WINDOW = 128
 _SHORTEST_PART = 16
+_MULTILINGUAL_VOCABULARY = 100_000
 _MOST_THREADS = 8
 _MOST_QUERY_TOKENS = 64
 
@@ -30,6 +31,7 @@ class LocalEncoder:
             self.bert = Bert(layout, cache_dir)
         except Exception as error:  # The tokenizer and the runtime raise plain exceptions.
             raise unsupported(name, t("search.why_files", reason=repr(error)[:200])) from error
+        self.multilingual = self.bert.vocabulary_size > _MULTILINGUAL_VOCABULARY
         self._query_prompt = self.bert.tokenize(layout.query_prompt.rstrip())
         self._passage_prompt = self.bert.tokenize(layout.passage_prompt.rstrip())
 

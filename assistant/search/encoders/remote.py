@@ -11,6 +11,9 @@ from assistant.search.encoders.layout import ModelUnavailable
 
 
 class RemoteEncoder:
+    # Nearly every hosted model is.
+    multilingual = True
+
     def __init__(self, name: str, base_url: str, api_key: str | None) -> None:
         self._client = EmbeddingClient(name, base_url, api_key)
 

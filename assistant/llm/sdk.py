@@ -1,0 +1,46 @@
+"""Opening the openai SDK so that it talks to one address, with one key, and nothing else."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from assistant.llm.failures import ModelError
+from assistant.texts import t
+
+if TYPE_CHECKING:
+    from openai import OpenAI
+
+_CONNECT_SECONDS = 5
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_PLAIN_HEADERS = ("host", "accept", "accept-encoding", "content-type", "content-length", "user-agent")
+
+
+def open_sdk(base_url: str, api_key: str, before_request: Callable[[Any], None]) -> "OpenAI":
+    import openai
+
+    # Given no key, the SDK would take OPENAI_API_KEY, whatever the address.
+    key = api_key or "none"
+    try:
+        http = openai.DefaultHttpxClient(
+            event_hooks={"request": [before_request]},
+            # A redirect would take the user's notes to an address they never chose.
+            follow_redirects=False,
+            # A system proxy can't reach this machine's loopback.
+            trust_env=urlsplit(base_url).hostname not in _LOOPBACK,
+        )
+    except (ImportError, OSError, ValueError) as error:
+        raise ModelError(t("llm.bad_proxy", detail=error)) from None
+    return openai.OpenAI(
+        api_key=key,
+        base_url=base_url,
+        default_headers={"Authorization": f"Bearer {key}"},
+        max_retries=0,
+        timeout=openai.Timeout(None, connect=_CONNECT_SECONDS),
+        http_client=http,
+    )
+
+
+def keep_plain_headers(request: Any) -> None:
+    """The SDK turns OPENAI_* variables into headers, whatever the address."""
+    for name in set(request.headers) - {"authorization", *_PLAIN_HEADERS}:
+        del request.headers[name]

@@ -1,0 +1,40 @@
+import json
+
+from tests.folders import write
+
+
+def test_index_reports_counts_skips_and_warnings(folder, footnote, tiny_model):
+    write(folder, {"bad.md": bytes(range(256)) * 8, "warn.md": "---\na: b: c\n---\npear"})
+    quick = footnote("index", "--keyword-only", "--json").json
+
+    assert (quick["notes"], quick["chunks"], quick["embedded"]) == (5, 5, 0)
+    assert [[item["path"] for item in quick[key]] for key in ("skipped", "warnings")] == [
+        ["bad.md"],
+        ["warn.md"],
+    ]
+    assert [footnote("index", "--json").json["embedded"] for _ in range(2)] == [5, 0]
+
+
+def test_search_needs_no_index_run_and_gives_lines_that_match_the_file(folder, footnote):
+    result = footnote("search", "prune", "-k", "1", "--tag", "garden", "--json").json
+    (hit,) = result["hits"]
+
+    lines = (folder / hit["path"]).read_text().splitlines()[hit["start_line"] - 1 : hit["end_line"]]
+    assert hit["text"] == "\n".join(lines) and result["relevant"] and result["query"] == "prune"
+    assert hit.keys() >= {"title", "heading", "score"} and result["ms"] > 0
+
+
+def test_batch_prints_one_line_for_each_line(footnote):
+    done = footnote("search", "--batch", stdin="\ufeffsencha\r\n\n复查\nJupiter\n")
+    results = [json.loads(line) for line in done.stdout.splitlines()]
+    assert [[hit["path"] for hit in r["hits"][:1]] for r in results] == [
+        ["Tea.md"],
+        [],
+        ["health/膝盖.md"],
+        [],
+    ]
+    assert [r["relevant"] for r in results] == [True, False, True, False]
+
+
+def test_explain_prints_the_rank(footnote):
+    assert "ranks number 1" in footnote("explain", "sencha", "Tea.md").stdout

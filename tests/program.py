@@ -1,0 +1,52 @@
+"""The real command-line program, in a process of its own."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+AGENT = str(Path(__file__).parents[1] / "agent.py")
+
+
+@pytest.fixture
+def footnote(folder):
+    """Runs the real program with its output piped. With `--json`, the result has `.json`."""
+
+    def run(*arguments, stdin="", **env):
+        done = subprocess.run(
+            [sys.executable, AGENT, *map(str, arguments)],
+            input=stdin,
+            env=os.environ | {"NOTES_DIR": str(folder)} | env,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=300,
+        )
+        assert "Traceback" not in done.stderr, done.stderr
+        if "--json" in arguments:
+            done.json = json.loads(done.stdout)
+        return done
+
+    return run
+
+
+@pytest.fixture
+def terminal(folder):
+    """Runs the real program in a pseudo-terminal."""
+    pexpect = pytest.importorskip("pexpect")
+    children = []
+
+    def spawn(*arguments, **env):
+        env = os.environ | {"NOTES_DIR": str(folder), "TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1"} | env
+        children.append(
+            pexpect.spawn(
+                sys.executable, [AGENT, *arguments], 90, env=env, encoding="utf-8", dimensions=(40, 120)
+            )
+        )
+        return children[-1]
+
+    yield spawn
+    for child in children:
+        child.close(force=True)

@@ -1,0 +1,63 @@
+"""A real BERT folder with random weights: quick, and texts that share words get similar vectors."""
+
+import json
+import string
+
+import numpy as np
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+
+WIDTH = 32
+
+
+def save_weights(path, weights):
+    header, data = {}, b""
+    for name, array in weights.items():
+        raw = array.astype(np.float32).tobytes()
+        header[name] = {
+            "dtype": "F32",
+            "shape": array.shape,
+            "data_offsets": [len(data), len(data) + len(raw)],
+        }
+        data += raw
+    text = json.dumps(header).encode()
+    text += b" " * (-len(text) % 8)
+    path.write_bytes(len(text).to_bytes(8, "little") + text + data)
+
+
+def save_tiny_model(folder, seed=0, pooling="mean_tokens", prompts=None, window=256, **config):
+    pieces = [*string.ascii_lowercase, *string.digits]
+    pieces += [a + b for a in pieces for b in pieces]
+    vocabulary = ["[UNK]", "[CLS]", "[SEP]", *pieces, *(f"##{piece}" for piece in pieces)]
+    tokenizer = Tokenizer(models.WordPiece({token: at for at, token in enumerate(vocabulary)}))
+    tokenizer.normalizer = normalizers.Lowercase()
+    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
+    marks = [{"ids": [1]}, {"seq": "A"}, {"ids": [2]}]
+    tokenizer.post_processor = processors.TemplateProcessing(single=marks)
+    (folder / "1_Pooling").mkdir(parents=True)
+    tokenizer.save(str(folder / "tokenizer.json"))
+
+    random = np.random.default_rng(seed)
+    layer = "encoder.layer.0"
+    weights = {
+        "embeddings.word_embeddings.weight": random.normal(size=(len(vocabulary), WIDTH)),
+        "embeddings.position_embeddings.weight": random.normal(0, 0.01, (512, WIDTH)),
+    }
+    for name in ("embeddings", f"{layer}.attention.output", f"{layer}.output"):
+        weights |= {f"{name}.LayerNorm.weight": np.ones(WIDTH), f"{name}.LayerNorm.bias": np.zeros(WIDTH)}
+    linear = ("self.query", "self.key", "self.value", "output.dense")
+    for name in (*(f"attention.{part}" for part in linear), "intermediate.dense", "output.dense"):
+        weights[f"{layer}.{name}.weight"] = random.normal(0, 0.05, (WIDTH, WIDTH))
+        weights[f"{layer}.{name}.bias"] = np.zeros(WIDTH)
+    save_weights(folder / "model.safetensors", weights)
+
+    shape = {"num_hidden_layers": 1, "num_attention_heads": 2, "max_position_embeddings": 512}
+    files = {
+        "config.json": {"model_type": "bert", "hidden_act": "gelu"} | shape | config,
+        "modules.json": [{"type": "sentence_transformers.models.Pooling", "path": "1_Pooling"}],
+        "1_Pooling/config.json": {f"pooling_mode_{pooling}": True},
+        "sentence_bert_config.json": {"max_seq_length": window},
+        "config_sentence_transformers.json": {"prompts": prompts or {}},
+    }
+    for name, content in files.items():
+        (folder / name).write_text(json.dumps(content))
+    return folder

@@ -1,0 +1,29 @@
+import json
+import threading
+
+import pytest
+
+from assistant.llm.messages import ToolCall
+from assistant.react.events import TurnStarted
+from assistant.workspace.assembly import toolbox_for
+
+
+@pytest.fixture
+def tools(open_workspace):
+    """`tools()` starts a turn, and gives a function that makes calls in it as a remote model would."""
+
+    def start(question="", room=None, **settings):
+        workspace = open_workspace(**settings)
+        workspace.index.catch_up()
+        toolbox = toolbox_for(workspace.settings, workspace.index, [TurnStarted("c", question)], True, room)
+        shown = set()
+
+        def use(name, raw=None, /, **arguments):
+            call = ToolCall("id", name, json.dumps(arguments) if raw is None else raw)
+            (outcome,) = toolbox.run([call], shown, threading.Event())
+            return outcome
+
+        use.toolbox = toolbox
+        return use
+
+    return start
