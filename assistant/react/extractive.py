@@ -10,7 +10,7 @@ from assistant.react import events as ev
 from assistant.react import transcript
 from assistant.react.citations import Citation
 from assistant.react.steps import act
-from assistant.search.passages import readable, sentences
+from assistant.search.passages import prose, readable, sentences
 from assistant.search.terms import terms_of
 from assistant.texts import t
 from assistant.tools.sources import Source
@@ -19,8 +19,7 @@ from assistant.tools.toolbox import Toolbox
 _SENTENCES = 3
 _SHORTEST = 25
 _LONGEST = 600
-_HEADER = re.compile(r"\A(---|\+\+\+)\n.*?\n\1\s*$", re.DOTALL | re.MULTILINE)
-_HEADING = re.compile(r"^[ \t-]*#{1,6} .*$", re.MULTILINE)
+_PROPERTY = re.compile(r"^[ \t]*[\w-]+::? \S.*$", re.MULTILINE)
 _MARKDOWN = re.compile(r"[\\`*\[\]<>$~]|(?<![^\W_])_|_(?![^\W_])")
 
 
@@ -42,8 +41,6 @@ def answer_without_model(toolbox: Toolbox, log: transcript.Log, stop: threading.
         yield ev.TurnEnded("failed", error=found.result.removeprefix("Error: "))
         return
     best = best_sentences(toolbox.context.index.term_weights(question[:2000]), found.sources)
-    if found.status != "ok":
-        best = best[:2]
     lead = (
         "react.extract_found"
         if found.status == "ok"
@@ -69,23 +66,30 @@ def best_sentences(weights: dict[str, float], passages: Sequence[Source]) -> lis
 
     scored: dict[str, tuple[float, Source]] = {}
     for rank, source in enumerate(passages):
-        before = place = set(terms_of(f"{source.title} {source.heading}").all.split())
-        for sentence in _sentences(source):
-            terms = set(terms_of(sentence).all.split())
-            score = share(terms) + 0.5 * share(terms | before | place) + 0.6 / (1 + rank)
-            scored.setdefault(sentence, (score, source))
+        before = place = _terms(f"{source.title} {source.heading}")
+        # Properties are quoted only for what they add to the title, as in "rating: 7".
+        facts = [line for line in _PROPERTY.findall(source.text) if share(_terms(line) - place)]
+        for sentence in (*_sentences(prose(source.text)), *map(readable, facts)):
+            terms = _terms(sentence)
+            score = share(terms) + 0.5 * share(terms | before | place) + 0.8 / (1 + rank)
+            if terms - place:
+                scored.setdefault(sentence, (score, source))
             before = terms
     best = sorted(scored, key=lambda sentence: -scored[sentence][0])[:_SENTENCES]
-    return [(s if len(s) <= _LONGEST else s[:_LONGEST] + "…", scored[s][1]) for s in best]
+    quoted = [(s if len(s) <= _LONGEST else s[:_LONGEST] + "…", scored[s][1]) for s in best]
+    return quoted or [(source.title, source) for source in passages[:1]]
 
 
-def _sentences(source: Source) -> list[str]:
-    """Prose if there is any, else the properties. Fragments are joined to what follows them."""
-    prose = _HEADING.sub("", _HEADER.sub("", source.text))
-    prose = re.sub(r"(?<=[a-z,;]) *\n(?=[A-Za-z(])(?!\S+::)", " ", prose)  # Lines wrapped by hand.
+def _terms(text: str) -> set[str]:
+    return set(terms_of(text).all.split())
+
+
+def _sentences(text: str) -> list[str]:
+    """Lines wrapped by hand are joined, and so is a fragment to what follows it."""
+    text = re.sub(r"(?<=[a-z,;]) *\n(?=[A-Za-z(])", " ", text)
     found: list[str] = []
-    for sentence in sentences(readable(prose) or readable(source.text) or source.title):
-        if found and len(found[-1].encode()) < _SHORTEST:
+    for sentence in sentences(readable(text)):
+        if found and (len(found[-1].encode()) < _SHORTEST or found[-1].endswith((":", "："))):
             found[-1] += f" {sentence}"
         elif any(char.isalnum() for char in sentence):
             found.append(sentence)

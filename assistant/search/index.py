@@ -179,7 +179,7 @@ class NoteIndex:
             notes=notes,
             chunks=chunks,
             skipped=skipped,
-            model=filling and filling.name,
+            model=filling.name if filling else None,
             embedded=embedded,
             to_embed=total - embedded,
             progress=self._upkeep.progress or (Progress("reading", 0, 0) if starting else None),

@@ -36,7 +36,7 @@ def read_cosines(db: sqlite3.Connection, meaning: Meaning, candidates: list[Cand
 
 
 def similar_words(query: Query, meaning: Meaning, candidates: list[Candidate]) -> list[float]:
-    """How much of the query each chunk holds in other words or another language, from 0 to 1. May be empty."""
+    """How much of the query each chunk holds in other words or another language, from 0 to 1, if known."""
     texts = [passage_text(c.row["title"], c.row["heading"], c.row["text"]) for c in candidates]
     if (cosines := meaning.encoder.word_matches(query.text, texts)) is None:
         return []

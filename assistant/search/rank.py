@@ -10,6 +10,7 @@ from assistant.search import candidates, graph, keywords
 from assistant.search.candidates import Candidate
 from assistant.search.filters import Filters
 from assistant.search.meaning_signals import Meaning, read_cosines, similar_words
+from assistant.search.passages import prose
 from assistant.search.query import Query
 from assistant.search.word_signals import read_words
 
@@ -43,11 +44,23 @@ def rank(
     pool = _Pool(db, query, filters, meaning, depth)
     pool.follow_links()
     pool.look_closer()
+    _prefer_prose(pool.best())
     seen: Counter[int] = Counter()
     for candidate in pool.best():
         candidate.score *= _REPEAT ** min(seen[candidate.note], 4)
         seen[candidate.note] += 1
     return pool.best()
+
+
+def _prefer_prose(ranked: list[Candidate]) -> None:
+    """Front matter repeats the title, and so outscores the note's text. Let the text take its place."""
+    leaders: dict[int, Candidate] = {}
+    for candidate in ranked[:_SECOND_LOOK]:
+        leader = leaders.setdefault(candidate.note, candidate)
+        bare = leader is not candidate and not prose(leader.row["text"])
+        if bare and leader.matched <= candidate.matched and prose(candidate.row["text"]):
+            leader.score, candidate.score = candidate.score, leader.score
+            leaders[candidate.note] = candidate
 
 
 class _Pool:
@@ -63,7 +76,7 @@ class _Pool:
             for note in notes
         }
         ids = keywords.best_chunks(db, query, filters, depth)
-        ids += candidates.first_chunks(db, sorted(self._named, key=self._named.__getitem__)[-depth:], 1)
+        ids += candidates.first_chunks(db, sorted(self._named, key=self._named.__getitem__)[-depth:], 2)
         if query.when:
             ids += keywords.chunks_of_the_time(
                 db, query, replace(filters, date_pattern=query.when.pattern), depth

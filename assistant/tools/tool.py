@@ -98,7 +98,9 @@ def _described(annotation: Any) -> Any:
 
 def _plain(schema: dict[str, Any]) -> dict[str, Any]:
     """Only the keywords that every provider accepts; the rest cost tokens, and are checked here anyway."""
-    plain = {key: schema[key] for key in ("type", "description", "enum", "required") if key in schema}
+    plain: dict[str, Any] = {
+        key: schema[key] for key in ("type", "description", "enum", "required") if key in schema
+    }
     if "items" in schema:
         plain["items"] = _plain(schema["items"])
     if "properties" in schema:

@@ -49,7 +49,7 @@ class Workspace:
             ) from error
         self.index = NoteIndex(settings)
         self.conversations = Conversations(self._state)
-        self._client = self.model and ChatClient(self.model)
+        self._client = ChatClient(self.model) if self.model else None
         self._counter = TokenCounter(settings.cache_dir, url=settings.vocabulary.url)
         self._runs: dict[str, Run] = {}
 

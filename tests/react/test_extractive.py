@@ -31,3 +31,13 @@ def test_an_empty_folder_gives_one_clear_message(tmp_path, open_workspace):
     (tmp_path / "empty").mkdir()
     _, turn = ask(open_workspace(tmp_path / "empty"), "Anything?")
     assert turn.status == "failed" and "There are no notes in" in turn.error
+
+
+def test_front_matter_and_images_are_quoted_only_when_asked_for(folder, open_workspace):
+    body = "![quince](quince.png)\n\nA quince is a hard, yellow fruit. " + "It needs long cooking. " * 40
+    write(folder, {"Quince.md": f"---\ntitle: Quince\nrating: 7\nid: {'x ' * 150}\n---\n{body}"})
+    workspace = open_workspace()
+
+    plain = ask(workspace, "What is a quince?")[1].answer
+    assert "- A quince is a hard, yellow fruit. [1]" in plain and "title:" not in plain and "png" not in plain
+    assert "- rating: 7" in ask(workspace, "What rating has the quince?")[1].answer
