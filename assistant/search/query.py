@@ -21,7 +21,8 @@ _FILLER_TEXT = (Path(__file__).parent / "filler_words.txt").read_text(encoding="
 _FILLER_RUNS = re.compile("|".join(sorted(filter(is_unspaced, _FILLER_TEXT.split()), key=len, reverse=True)))
 FILLER = frozenset(word for word in terms_of(_FILLER_TEXT).words.split() if not is_unspaced(word))
 # A single character says less than a word or a pair of the same rarity.
-_CHARACTER_WEIGHT = 0.5
+_CHARACTER_SHARE = 0.5
+_STRADDLING_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -58,14 +59,14 @@ def parse_query(db: sqlite3.Connection, text: str, chunks: int) -> Query:
         raise SettingsError(t("search.long_query", limit=MAX_QUERY_LENGTH, length=len(text)))
     everything = terms_of(text)
     wanted = [term for term in terms_of(_FILLER_RUNS.sub(" ", text)).all.split() if term not in FILLER]
-    wanted = list(dict.fromkeys([*wanted, *everything.pairs.split()] if wanted else everything.all.split()))
+    wanted = list(dict.fromkeys(wanted or everything.all.split()))
     found = dict(
         db.execute(
             f"SELECT term, doc FROM chunk_vocabulary WHERE term {IN_LIST}", (as_list(wanted),)
         ).fetchall()
     )
-    wanted = [term for term in wanted if term in found or not _is_accidental(term)]
-    weights = {term: _rarity(found.get(term, 0), chunks) * _kind_weight(term) for term in wanted}
+    shares = _shares(wanted, found)
+    weights = {term: _rarity(found.get(term, 0), chunks) * share for term, share in shares.items()}
     best = sorted(weights, key=lambda term: (term in found, weights[term]), reverse=True)[:_MOST_TERMS]
     quoted = (terms_of(phrase).words for phrase in re.findall(r'["“「]([^"“”「」]+)["”」]', text))
     return Query(
@@ -79,14 +80,27 @@ def parse_query(db: sqlite3.Connection, text: str, chunks: int) -> Query:
     )
 
 
-def _is_accidental(term: str) -> bool:
-    """A pair of characters that no note has most likely straddles two words."""
-    return len(term) == 2 and is_unspaced(term)
+def _shares(terms: list[str], found: dict[str, int]) -> dict[str, float]:
+    """How much each term counts. The notes themselves show which pairs of characters are words.
+
+    In 笔记同步, 笔记 and 同步 hold together and claim their characters. 记同 only straddles them, and its
+    rarity would otherwise make it the heaviest term.
+    """
+    shares = {term: _CHARACTER_SHARE if is_unspaced(term) else 1 for term in terms}
+    pairs = [term for term in terms if len(term) == 2 and is_unspaced(term)]
+    claimed: set[str] = set()
+    for pair in sorted(
+        pairs, key=lambda p: -(found.get(p, 0) ** 2) / found.get(p[0], 1) / found.get(p[1], 1)
+    ):
+        if pair not in found:
+            del shares[pair]
+        elif claimed.isdisjoint(pair):
+            shares[pair] = 1
+            claimed.update(pair)
+        else:
+            shares[pair] = _STRADDLING_SHARE
+    return shares
 
 
 def _rarity(holding: int, chunks: int) -> float:
     return math.log(1 + (max(chunks - holding, 0) + 0.5) / (holding + 0.5))
-
-
-def _kind_weight(term: str) -> float:
-    return _CHARACTER_WEIGHT if len(term) == 1 and is_unspaced(term) else 1

@@ -4,6 +4,7 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import pairwise
 from statistics import fmean
 
 from assistant.search import candidates, graph, keywords
@@ -71,7 +72,7 @@ class _Pool:
         self._all: dict[int, Candidate] = {}
         self._notes = keywords.best_notes(db, query, filters, 2 * depth)
         self._named = {
-            note: query.coverage(set(name.split()))
+            note: query.coverage({term for term in query.weights if _spells(name, term)})
             for name, notes in graph.named_in(db, query.words).items()
             for note in notes
         }
@@ -115,11 +116,13 @@ class _Pool:
         linked = [c for c in self._all.values() if c.note in ties]
         for c in linked:
             # How much of the query the two hold together, and how much of that this one brings.
-            c.signals["linked"] = max(
+            tie = max(
                 strength * coverage(c.matched | seed.matched)
                 + (coverage(c.matched - seed.matched) if seed is seeds[0] else 0)
                 for seed, strength in ties[c.note]
             )
+            # A link brings a note up behind the best one, and never past it.
+            c.signals["linked"] = min(tie, 0.9 * (seeds[0].score - c.score) / WEIGHTS["linked"])
         self._score(linked)
 
     def look_closer(self) -> None:
@@ -152,6 +155,12 @@ class _Pool:
                     likeness = c.signals["meaning"] + c.signals.get("similar_words", c.signals["meaning"] / 2)
                     c.signals["translated"] = likeness / 2 * (1 - self._query.coverage(c.matched))
             c.score = sum(WEIGHTS[name] * value for name, value in c.signals.items())
+
+
+def _spells(name: str, term: str) -> bool:
+    """A term is one of a name's words, or a pair or compound made of several."""
+    words = name.split()
+    return term in words or term in map("".join, pairwise(words)) or term == "".join(words)
 
 
 def _scaled(value: float, low: float, high: float) -> float:

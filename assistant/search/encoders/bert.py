@@ -90,4 +90,5 @@ def _distance_buckets(length: int) -> NDArray[np.int64]:
     offsets = np.arange(length)[None, :] - np.arange(length)[:, None]
     distance = np.abs(offsets)
     far = 8 + (np.log2(np.maximum(distance, 8) / 8) * 2).astype(np.int64)
-    return np.where(distance < 8, distance, np.minimum(far, 15)) + 16 * (offsets > 0)
+    buckets: NDArray[np.int64] = np.where(distance < 8, distance, np.minimum(far, 15)) + 16 * (offsets > 0)
+    return buckets

@@ -46,7 +46,8 @@ def _download(repository: str, on_download: OnDownload) -> Path:
 
     class Reporter(tqdm):  # type: ignore[type-arg]
         def __init__(self, *args: Any, **options: Any) -> None:
-            super().__init__(*args, **options | {"file": io.StringIO(), "disable": False})
+            options.update(file=io.StringIO(), disable=False)
+            super().__init__(*args, **options)
 
         def display(self, *_: Any, **__: Any) -> None:
             on_download(int(self.n), int(self.total or 0))
