@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from assistant.errors import FootnoteError
 from assistant.search.encoders.encoder import Floats
@@ -23,10 +23,16 @@ from assistant.texts import t
 
 # SQLite inside Chroma takes 32,766 parameters.
 _MOST_IDS = 30_000
+# Longer than another search holds the lock, and far shorter than a write does.
+_WAIT_SECONDS = 0.1
 
 
 class VectorsLost(Exception):
     """The collection no longer holds what was put there. It has been emptied; fill it again."""
+
+
+class ChromaBusy(Exception):
+    """Another thread or process is using the collection."""
 
 
 class ChromaUnreachable(FootnoteError):
@@ -78,7 +84,7 @@ class Chroma:
     def use(self, name: str) -> Iterator[Collection]:
         """`name` ties the collection to one filling of `index.db`: under another name it starts empty."""
         load_chroma()
-        with self._threads, self._processes:
+        with self._turn():
             record = self._read_record()
             if self._seen != record.get("mark"):
                 self._close_client(record)
@@ -96,10 +102,28 @@ class Chroma:
             self._seen = secrets.token_hex(8) if collection.written or not record else record["mark"]
             self._write_record(record, name=name, mark=self._seen)
 
+    def is_intact(self, name: str) -> bool:
+        """Whether the files are as the last use left them. Never for a server, which has to be asked."""
+        with self._turn():
+            record = self._read_record()
+            return not self._url and record.get("name") == name and record.get("files") == self._files()
+
     def close(self) -> None:
         if self._client is not None:
             with self._threads, self._processes:
                 self._close_client(self._read_record())
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        if not self._threads.acquire(timeout=_WAIT_SECONDS):
+            raise ChromaBusy
+        try:
+            with self._processes.acquire(_WAIT_SECONDS, poll_interval=0.01):
+                yield
+        except Timeout:
+            raise ChromaBusy from None
+        finally:
+            self._threads.release()
 
     def _open(self, name: str) -> Any:
         if self._collection is None:

@@ -3,16 +3,16 @@
 import sqlite3
 import threading
 import time
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 
 import numpy as np
 from filelock import FileLock, Timeout
 
 from assistant.config import Settings
+from assistant.search.chroma import ChromaBusy
 from assistant.search.encoders.encoder import Encoder, Floats, OnDownload
 from assistant.search.encoders.hub import model_folder
-from assistant.search.encoders.layout import ModelUnavailable
 from assistant.search.filters import Filters
 from assistant.search.passages import passage_text
 from assistant.search.store import IndexFile
@@ -64,18 +64,17 @@ class Embedder:
         with self._file.database().read() as db:
             return self._file.memo(db, _coverage, self.vectors.model, self._eligible)
 
-    def fill(self) -> Generator[int, None, None]:
+    def fill(self) -> Generator[int | None, None, None]:
         """Embed what is missing, the newest first, yielding how many after each step.
 
-        Processes take turns by the batch, so no chunk is embedded twice. Call `flush` after stopping early.
+        Processes take turns by the batch, so no chunk is embedded twice. None means it is another's turn.
         """
         encoder = self.load()
-        while self.vectors.mirror():
-            yield 0
+        yield from self._mirror()
         below, newest, mirrored = _NEWEST, 0, time.monotonic()
         while True:
             try:
-                with self._turn.acquire(timeout=0.2):
+                with self._turn.acquire(timeout=0.1):
                     with self._file.database().read() as db:
                         latest = db.execute("SELECT max(id) FROM chunks").fetchone()[0]
                         if latest != newest:
@@ -87,20 +86,23 @@ class Embedder:
                     texts = {r["key"]: passage_text(r["title"], r["heading"], r["text"]) for r in rows}
                     self.vectors.save(list(texts), encoder.passages(list(texts.values())))
             except Timeout:
-                yield 0
+                yield None
                 continue
-            except ModelUnavailable:
-                self.flush()
-                raise
-            if time.monotonic() - mirrored > _MIRROR_SECONDS:
-                self.flush()
-                mirrored = time.monotonic()
             yield len(texts)
-        while self.vectors.mirror():
-            yield 0
+            if time.monotonic() - mirrored > _MIRROR_SECONDS:
+                yield from self._mirror()
+                mirrored = time.monotonic()
+        yield from self._mirror()
 
-    def flush(self) -> None:
-        self.vectors.mirror()
+    def _mirror(self) -> Iterator[int | None]:
+        while True:
+            try:
+                if not self.vectors.mirror():
+                    return
+            except ChromaBusy:
+                yield None
+            else:
+                yield 0
 
     def _missing(self, db: sqlite3.Connection, below: int) -> list[sqlite3.Row]:
         eligible, values = self._eligible.sql()

@@ -4,40 +4,45 @@ import json
 import sqlite3
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from assistant.database import Database
-from assistant.search.rows import add_note, file_date, remove_note
-from assistant.search.store import get_meta, set_meta
+from assistant.search.rows import NoteRows, add_notes, file_date, remove_notes, rows_of
+from assistant.search.store import IN_LIST, as_list, get_meta, set_meta
 from assistant.vault.links import LinkResolver
 from assistant.vault.read import Unreadable, read_note
 from assistant.vault.records import Link, Note
 from assistant.vault.walk import Listing, walk
 
 # Each batch is one transaction, so a run that is killed resumes from the last.
-_BATCH = 500
+_BATCH_FILES = 1000
+_BATCH_BYTES = 500_000
 # Some file systems keep times to 2 s, so a second save can leave size and time as they were.
 _SETTLE_NS = 2_000_000_000
 _READ_AGAIN = -1
 
 
-@dataclass(frozen=True, slots=True)
-class _Known:
-    size: int
-    mtime_ns: int
+class _Known(NamedTuple):
     digest: str
     embedded_title: str
+
+
+@dataclass(frozen=True)
+class _Batch:
+    fresh: list[NoteRows] = field(default_factory=list)
+    # Saved again with the same bytes: the size, time, file date and path.
+    touched: list[tuple[int, int, str, str]] = field(default_factory=list)
+    refused: list[str] = field(default_factory=list)
 
 
 def update_keywords(database: Database, root: Path) -> Iterator[tuple[int, int]]:
     """Yields how many changed files are done, and how many there are. Closing it early loses nothing."""
     listing = walk(root)
     with database.read() as db:
-        known = {
-            p: _Known(*r)
-            for p, *r in db.execute("SELECT path, size, mtime_ns, digest, embedded_title FROM notes")
-        }
+        stats = {row[0]: row[1:] for row in db.execute("SELECT path, size, mtime_ns FROM notes")}
         skipped = {path: tuple(rest) for path, *rest in db.execute("SELECT * FROM skipped")}
 
     skips: dict[str, tuple[int | None, int | None, str]] = {
@@ -47,27 +52,34 @@ def update_keywords(database: Database, root: Path) -> Iterator[tuple[int, int]]
     for path, stat in listing.files.items():
         if path in skipped and skipped[path][:2] == stat:
             skips[path] = skipped[path]
-        elif (old := known.get(path)) is None or (old.size, old.mtime_ns) != stat:
+        elif stats.get(path) != stat:
             changed.append(path)
-    gone = [path for path in known if path not in listing.files and not _out_of_reach(path, listing)]
-    moved_titles = {known[path].digest: known[path].embedded_title for path in gone}
+    gone = [path for path in stats if path not in listing.files and not _out_of_reach(path, listing)]
+    known = _known(database, [path for path in (*changed, *gone) if path in stats])
+    moved_titles = {known[path].digest: known[path].embedded_title for path in gone if path in known}
 
-    for start in range(0, len(changed), _BATCH):
-        yield start, len(changed)
-        notes, refused = [], []
-        for path in changed[start : start + _BATCH]:
-            try:
-                notes.append(read_note(root, path))
-            except Unreadable as error:
-                if error.temporary:
-                    skips[path] = (None, None, str(error))
-                else:
-                    skips[path] = (*listing.files[path], str(error))
-                    refused.append(path)
-        with database.write() as db:
-            for note in notes:
-                _store(db, note, listing.files[note.path], known.get(note.path), moved_titles)
-            _remove(db, [path for path in refused if path in known])
+    # SQLite works without Python's global lock, so one batch is written while the next is read.
+    with ThreadPoolExecutor(1, "footnote-write") as writer:
+        writing: Future[None] | None = None
+        done = 0
+        for paths in _batches(changed, listing):
+            yield done, len(changed)
+            batch = _Batch()
+            for path in paths:
+                try:
+                    _add(batch, read_note(root, path), listing.files[path], known.get(path), moved_titles)
+                except Unreadable as error:
+                    if error.temporary:
+                        skips[path] = (None, None, str(error))
+                    else:
+                        skips[path] = (*listing.files[path], str(error))
+                        batch.refused.append(path)
+            if writing:
+                writing.result()
+            writing = writer.submit(_write, database, batch)
+            done += len(paths)
+        if writing:
+            writing.result()
 
     if gone or skips != skipped:
         with database.write() as db:
@@ -81,25 +93,52 @@ def _out_of_reach(path: str, listing: Listing) -> bool:
     return any(path == place or path.startswith(f"{place}/") for place in listing.unreadable)
 
 
-def _store(
-    db: sqlite3.Connection, note: Note, stat: tuple[int, int], old: _Known | None, moved: dict[str, str]
-) -> None:
+def _known(database: Database, paths: list[str]) -> dict[str, _Known]:
+    with database.read() as db:
+        rows = db.execute(
+            f"SELECT path, digest, embedded_title FROM notes WHERE path {IN_LIST}", (as_list(paths),)
+        )
+        return {path: _Known(*rest) for path, *rest in rows}
+
+
+def _batches(paths: list[str], listing: Listing) -> Iterator[list[str]]:
+    batch: list[str] = []
+    size = 0
+    for path in paths:
+        batch.append(path)
+        size += listing.files[path][0]
+        if size >= _BATCH_BYTES or len(batch) == _BATCH_FILES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _add(batch: _Batch, note: Note, stat: tuple[int, int], old: _Known | None, moved: dict[str, str]) -> None:
     size, mtime_ns = stat
     if abs(time.time_ns() - mtime_ns) < _SETTLE_NS:
         size = _READ_AGAIN
     if old and old.digest == note.digest:
-        db.execute(
+        batch.touched.append((size, mtime_ns, file_date(mtime_ns).isoformat(), note.path))
+    else:
+        batch.fresh.append(rows_of(note, size, mtime_ns, moved.get(note.digest, note.title)))
+
+
+def _write(database: Database, batch: _Batch) -> None:
+    with database.write() as db:
+        db.executemany(
             "UPDATE notes SET size = ?, mtime_ns = ?, date = iif(date_from_file, ?, date) WHERE path = ?",
-            (size, mtime_ns, file_date(mtime_ns).isoformat(), note.path),
+            batch.touched,
         )
-        return
-    add_note(db, note, size, mtime_ns, moved.get(note.digest, note.title))
-    set_meta(db, "links", "stale")
+        _remove(db, batch.refused)
+        if batch.fresh:
+            add_notes(db, batch.fresh)
+            set_meta(db, "links", "stale")
 
 
 def _remove(db: sqlite3.Connection, paths: list[str]) -> None:
-    for path in paths:
-        remove_note(db, path)
+    if paths:
+        remove_notes(db, paths)
         set_meta(db, "links", "stale")
 
 

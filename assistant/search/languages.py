@@ -15,8 +15,8 @@ _SCRIPTS = {
     "Indic-script": "\u0900-\u0df3",
     "Thai": "\u0e01-\u0e4e",
 }
-_RUNS = {name: re.compile(f"[{letters}]+") for name, letters in _SCRIPTS.items()}
-_ANY_SCRIPT = re.compile(f"[{''.join(_SCRIPTS.values())}]")
+_SCRIPT_RUN = re.compile("|".join(f"([{letters}]+)" for letters in _SCRIPTS.values()))
+_ANY_SCRIPT = re.compile(f"[{''.join(_SCRIPTS.values())}]+")
 _COMMON_WORDS = {
     "English": "the and of to is that with for this are was what when how which from it you",
     "German": "der das und ist nicht ein eine mit für von zu auf ich wird wie wann einen",
@@ -41,15 +41,14 @@ def script_of(language: str) -> str:
 
 def language_of(text: str) -> str:
     text = text[:_SAMPLE].lower()
-    words = text.split()
-    if not text.isascii() and _ANY_SCRIPT.search(text):
-        sizes = {name: sum(map(len, runs.findall(text))) for name, runs in _RUNS.items()}
+    if not text.isascii() and (runs := _SCRIPT_RUN.findall("".join(_ANY_SCRIPT.findall(text)))):
+        sizes = dict(zip(_SCRIPTS, [len("".join(parts)) for parts in zip(*runs, strict=True)], strict=True))
         if sizes["Japanese"] * 5 > sizes["Chinese"]:
             sizes["Japanese"] += sizes["Chinese"]
         script = max(sizes, key=sizes.__getitem__)
         # Notes in other scripts are full of English names, code and addresses.
         if sizes[script] * 2 >= len(re.findall(r"[a-z]+", text)):
             return script
-    votes = Counter([_LANGUAGE_OF[word] for word in words if word in _LANGUAGE_OF])
+    votes = Counter([_LANGUAGE_OF[word] for word in text.split() if word in _LANGUAGE_OF])
     best, count = (votes.most_common(1) or [("English", 0)])[0]
     return best if count >= 2 and count > votes["English"] else "English"

@@ -1,78 +1,124 @@
-"""One note into, or out of, the tables of `index.db`."""
+"""Notes into, and out of, the tables of `index.db`."""
 
 import json
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from datetime import date, datetime
-from pathlib import PurePosixPath
+from functools import lru_cache
+from itertools import chain
 
 from assistant.search.languages import language_of
 from assistant.search.passages import passage_key
-from assistant.search.terms import Terms, fold, terms_of
+from assistant.search.store import IN_LIST, as_list
+from assistant.search.terms import Terms, fold, name_terms_of, terms_of
 from assistant.vault.records import Note
 
 _LONGEST_NAME = 16
 _LONGEST_LABEL = 300
+_ROWS_AT_ONCE = 1024
+_NOTION_ID = re.compile(r" [0-9a-f]{32}$")
+_QUALIFIER = re.compile(r"(?<=\S) ?[(（][^()（）]*[)）]$")
+
+_Row = tuple[object, ...]
 
 
-def add_note(db: sqlite3.Connection, note: Note, size: int, mtime_ns: int, embedded_title: str) -> None:
-    remove_note(db, note.path)
+@dataclass(frozen=True, slots=True)
+class NoteRows:
+    """A note's rows by table, without their ids. Making them needs no database."""
 
-    path = PurePosixPath(note.path)
-    names = dict.fromkeys([note.title, *note.aliases, re.sub(r" [0-9a-f]{32}$", "", path.stem)])
-    spellings = dict.fromkeys(terms_of(name) for name in (*names, *note.tags, path.parent.name))
-    name_terms = " ".join(terms.all for terms in spellings)
+    path: str
+    note: _Row
+    note_terms: _Row
+    chunks: list[_Row]
+    chunk_terms: list[_Row]
+    labels: list[_Row]
+    names: list[_Row]
+    links: list[_Row]
+
+
+def rows_of(note: Note, size: int, mtime_ns: int, embedded_title: str) -> NoteRows:
+    *_, folder, file = f"/{note.path}".split("/")
+    names = dict.fromkeys([note.title, *note.aliases, _NOTION_ID.sub("", file.rpartition(".")[0])])
+    spellings = dict.fromkeys(map(name_terms_of, (*names, *note.tags, folder)))
+    name_terms = " ".join([terms.all for terms in spellings])
     middle = note.chunks[len(note.chunks) // 2].text
-    note_id = db.execute(
-        "INSERT INTO notes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (
+    terms = [terms_of(chunk.text) for chunk in note.chunks]
+    return NoteRows(
+        path=note.path,
+        note=(
             *(note.path, fold(note.path), size, mtime_ns, note.digest),
             *(note.title, embedded_title, name_terms, _json(note.aliases), _json(note.tags)),
             *((note.date or file_date(mtime_ns)).isoformat(), note.date is None, note.private),
             *(language_of(f"{note.title} {middle}"), _json(note.warnings)),
         ),
-    ).lastrowid
+        note_terms=(name_terms, *_joined(terms)),
+        chunks=[
+            (
+                passage_key(embedded_title, c.heading, c.text),
+                c.heading,
+                c.start_line,
+                c.end_line,
+                c.page,
+                c.text,
+            )
+            for c in note.chunks
+        ],
+        chunk_terms=[
+            (
+                f"{name_terms} {name_terms_of(c.heading).all}" if c.heading else name_terms,
+                own.words,
+                own.pairs,
+            )
+            for c, own in zip(note.chunks, terms, strict=True)
+        ],
+        labels=list(_labels(note)),
+        names=list(_names(names)),
+        links=[(link.target, link.wiki, None) for link in note.links],
+    )
 
-    chunk_terms = [terms_of(chunk.text) for chunk in note.chunks]
-    for chunk, terms in zip(note.chunks, chunk_terms, strict=True):
-        key = passage_key(embedded_title, chunk.heading, chunk.text)
-        chunk_id = db.execute(
-            "INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
-            (note_id, key, chunk.heading, chunk.start_line, chunk.end_line, chunk.page, chunk.text),
-        ).lastrowid
-        place = f"{name_terms} {terms_of(chunk.heading).all}" if chunk.heading else name_terms
-        db.execute(
-            "INSERT INTO chunk_terms (rowid, names, words, pairs) VALUES (?, ?, ?, ?)",
-            (chunk_id, place, terms.words, terms.pairs),
+
+def add_notes(db: sqlite3.Connection, notes: Sequence[NoteRows]) -> None:
+    """Replaces any that are already there."""
+    remove_notes(db, [rows.path for rows in notes])
+    last = dict(db.execute("SELECT name, seq FROM sqlite_sequence").fetchall())
+    numbered = list(enumerate(notes, last.get("notes", 0) + 1))
+    first_chunk = last.get("chunks", 0) + 1
+    chunks = ((note, *row) for note, rows in numbered for row in rows.chunks)
+    chunk_terms = (row for rows in notes for row in rows.chunk_terms)
+
+    _insert(db, "notes", [(note, *rows.note) for note, rows in numbered])
+    _insert(db, "chunks", [(chunk, *row) for chunk, row in enumerate(chunks, first_chunk)])
+    _insert(db, "labels", [(note, *row) for note, rows in numbered for row in rows.labels])
+    _insert(db, "names", [(note, *row) for note, rows in numbered for row in rows.names])
+    _insert(db, "links", [(note, *row) for note, rows in numbered for row in rows.links])
+    columns = "(rowid, names, words, pairs)"
+    _insert(db, f"chunk_terms {columns}", [(n, *row) for n, row in enumerate(chunk_terms, first_chunk)])
+    _insert(db, f"note_terms {columns}", [(note, *rows.note_terms) for note, rows in numbered])
+
+
+def remove_notes(db: sqlite3.Connection, paths: Sequence[str]) -> None:
+    found = db.execute(
+        f"SELECT id, name_terms FROM notes WHERE path {IN_LIST} ORDER BY id", (as_list(paths),)
+    ).fetchall()
+    for note, name_terms in found:
+        stored = db.execute(
+            "SELECT words, pairs FROM chunks CROSS JOIN chunk_terms ON chunk_terms.rowid = id"
+            " WHERE note = ? ORDER BY id",
+            (note,),
         )
-    db.execute(
-        "INSERT INTO note_terms (rowid, names, words, pairs) VALUES (?, ?, ?, ?)",
-        (note_id, name_terms, *_joined(chunk_terms)),
-    )
-    db.executemany("INSERT INTO labels VALUES (?, ?, ?)", [(note_id, *label) for label in _labels(note)])
-    db.executemany("INSERT INTO names VALUES (?, ?, ?)", [(note_id, *name) for name in _names(names)])
-    db.executemany(
-        "INSERT INTO links VALUES (?, ?, ?, NULL)", [(note_id, link.target, link.wiki) for link in note.links]
-    )
-
-
-def remove_note(db: sqlite3.Connection, path: str) -> None:
-    row = db.execute("SELECT id, name_terms FROM notes WHERE path = ?", (path,)).fetchone()
-    if row is None:
-        return
-    chunk_ids = [found[0] for found in db.execute("SELECT id FROM chunks WHERE note = ?", (row["id"],))]
-    chunk_terms = []
-    for chunk_id in sorted(chunk_ids):
-        stored = db.execute("SELECT words, pairs FROM chunk_terms WHERE rowid = ?", (chunk_id,)).fetchone()
-        chunk_terms.append(Terms(*stored))
-        db.execute("DELETE FROM chunk_terms WHERE rowid = ?", (chunk_id,))
-    # `note_terms` keeps no copy of the text, so it has to be told what to forget.
-    db.execute(
-        "INSERT INTO note_terms (note_terms, rowid, names, words, pairs) VALUES ('delete', ?, ?, ?, ?)",
-        (row["id"], row["name_terms"], *_joined(chunk_terms)),
-    )
-    db.execute("DELETE FROM notes WHERE id = ?", (row["id"],))
+        # `note_terms` keeps no copy of the text, so it has to be told what to forget.
+        db.execute(
+            "INSERT INTO note_terms (note_terms, rowid, names, words, pairs) VALUES ('delete', ?, ?, ?, ?)",
+            (note, name_terms, *_joined([Terms(*row) for row in stored])),
+        )
+    if found:
+        ids = (as_list(note for note, _ in found),)
+        db.execute(
+            f"DELETE FROM chunk_terms WHERE rowid IN (SELECT id FROM chunks WHERE note {IN_LIST})", ids
+        )
+        db.execute(f"DELETE FROM notes WHERE id {IN_LIST}", ids)
 
 
 def file_date(mtime_ns: int) -> date:
@@ -86,16 +132,30 @@ def label_value(value: str) -> str:
     return fold(value).strip().removeprefix("#").removeprefix("[[").removesuffix("]]")[:_LONGEST_LABEL]
 
 
+def _insert(db: sqlite3.Connection, table: str, rows: Sequence[_Row]) -> None:
+    """Many rows to a statement. `executemany` would wait for Python's global lock after every row."""
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        part = rows[start : start + _ROWS_AT_ONCE]
+        marks = ",".join([f"({','.join('?' * len(part[0]))})"] * len(part))
+        db.execute(f"INSERT INTO {table} VALUES {marks}", list(chain.from_iterable(part)))
+
+
 def _labels(note: Note) -> set[tuple[str, str]]:
     labels = {("#", label_value(tag)) for tag in note.tags}
-    for name, values in note.properties.items():
-        labels |= {(fold(name), label_value(value)) for value in values or ("",)}
+    labels.update(
+        _label(name, value) for name, values in note.properties.items() for value in values or ("",)
+    )
     return labels
+
+
+@lru_cache(maxsize=4096)
+def _label(name: str, value: str) -> tuple[str, str]:
+    return fold(name), label_value(value)
 
 
 def _names(names: Iterable[str]) -> Iterator[tuple[str, str]]:
     # People mention "Mercury (planet)" as "Mercury".
-    spoken = {terms_of(re.sub(r"(?<=\S) ?[(（][^()（）]*[)）]$", "", name)).words for name in names}
+    spoken = {name_terms_of(_QUALIFIER.sub("", name)).words for name in names}
     for words in spoken:
         parts = words.split()
         if 0 < len(parts) <= _LONGEST_NAME and len(words) > 1:

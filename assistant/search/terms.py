@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
 from functools import lru_cache
-from itertools import pairwise
+from operator import add
+from typing import NamedTuple
 
 import Stemmer
 
@@ -23,11 +23,11 @@ _OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u0652\u0640\u00
 _PLAIN = {"’": "'", "ı": "i", "ø": "o", "ł": "l", "đ": "d", "œ": "oe", "æ": "ae"}
 _UNPLAIN = re.compile(f"[{''.join(_PLAIN)}]")
 _THOUSANDS = re.compile(r",(?<=\d,)(?=\d{3}(?!\d))")
+_JOINER = re.compile(r"[._-]+")
 _LONGEST_TOKEN = 80
 
 
-@dataclass(frozen=True, slots=True)
-class Terms:
+class Terms(NamedTuple):
     """Each is joined by spaces. `words` keeps the text's order, so phrases can be matched in it."""
 
     words: str
@@ -49,22 +49,33 @@ def fold(text: str) -> str:
 
 def terms_of(text: str) -> Terms:
     text = _THOUSANDS.sub("", fold(text))
-    found = list(map(_expand, (_ASCII_TOKEN if text.isascii() else _TOKEN).findall(text)))
-    return Terms(" ".join([words for words, _ in found]), " ".join([pairs for _, pairs in found if pairs]))
+    if not (tokens := (_ASCII_TOKEN if text.isascii() else _TOKEN).findall(text)):
+        return Terms("", "")
+    words, pairs = zip(*map(_expand, tokens), strict=True)
+    return Terms(" ".join(words), " ".join(filter(None, pairs)))
+
+
+@lru_cache(maxsize=4096)
+def name_terms_of(name: str) -> Terms:
+    """For titles, tags, folders and headings, which come up again and again."""
+    return terms_of(name)
 
 
 def is_unspaced(term: str) -> bool:
     return bool(_IS_UNSPACED.match(term))
 
 
-@lru_cache(maxsize=200_000)
+@lru_cache(maxsize=50_000)
 def _expand(token: str) -> tuple[str, str]:
-    if is_unspaced(token):
-        return " ".join(token), " ".join([a + b for a, b in pairwise(token)])
-    token = token[:_LONGEST_TOKEN].removesuffix("'s").replace("'", "")
-    parts = re.split(r"[._-]+", token)
+    if not token.isascii() and _IS_UNSPACED.match(token):
+        return " ".join(token), " ".join(map(add, token, token[1:]))
     # A stemmer may not be shared by threads, and costs nothing to make without its cache.
     stemmer = Stemmer.Stemmer("russian" if "а" <= token[0] <= "я" else "english", 0)
+    token = token[:_LONGEST_TOKEN]
+    if token.isalnum():
+        return stemmer.stemWord(token), ""
+    token = token.removesuffix("'s").replace("'", "")
+    parts = _JOINER.split(token)
     words = " ".join(stemmer.stemWords(parts)).strip()
     if len(parts) == 1:
         return words, ""

@@ -67,11 +67,12 @@ class Upkeep:
             with closing(filling.fill()) as steps:
                 for count in steps:
                     self.failure = None
-                    embedded += count
                     if count:
+                        embedded += count
                         self._report("embedding", min(done + embedded, total), total)
-                    if self.closing.is_set() or time.monotonic() > deadline:
-                        filling.flush()
+                    # A caller in a hurry leaves the work to whoever is already at it.
+                    taken = count is None and seconds is not None
+                    if taken or self.closing.is_set() or time.monotonic() > deadline:
                         return embedded
             if filling is not serving:
                 with self._file.database().write() as db:

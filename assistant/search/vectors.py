@@ -4,18 +4,18 @@ import hashlib
 import secrets
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 import numpy as np
 
-from assistant.search.chroma import Chroma, Collection, VectorsLost
+from assistant.search.chroma import Chroma, ChromaBusy, Collection, VectorsLost
 from assistant.search.encoders.encoder import Floats, unit
 from assistant.search.store import IN_LIST, IndexFile, as_list, get_meta, set_meta
 
-# Small enough that a search waits only a moment for the lock.
 _MIRROR_BATCH = 1000
 # Vectors of deleted text are kept, for a note that is restored or a drive that is mounted again.
 _SPARE_VECTORS = 50_000
+_SCAN_ROWS = 4096
 _UNUSED = "NOT EXISTS (SELECT 1 FROM chunks WHERE chunks.key = vectors.key)"
 
 
@@ -27,6 +27,7 @@ class Vectors:
         self._place = "server" if chroma_url else "local"
         self._chroma = Chroma(file.path.parent / "chroma" / f"{self.model}-{self._place}", chroma_url)
         self._counted: object = None
+        self._searched = False
 
     def save(self, keys: Sequence[int], matrices: Sequence[Floats]) -> None:
         rows = [(self.model, key, m.shape[1], _pack(m)) for key, m in zip(keys, matrices, strict=True)]
@@ -41,20 +42,30 @@ class Vectors:
         return {key: _unpack(data, width) for key, width, data in rows}
 
     def nearest(self, vector: Floats, count: int, among: Sequence[int] | None) -> list[int]:
-        with suppress(VectorsLost), self._collection() as collection:
-            if among is not None:
-                with self._file.database().read() as db:
-                    rows = db.execute(
-                        f"SELECT key FROM vectors WHERE model = ? AND in_chroma = 1 AND key {IN_LIST}",
-                        (self.model, as_list(among)),
-                    )
-                    among = [row[0] for row in rows]
-            return collection.nearest(vector, count, among)
-        self._forget_mirror()
-        return []
+        """What Chroma lacks, or can't answer for without a wait, is compared directly."""
+        first, self._searched = not self._searched, True
+        # A command searches once, and comparing every vector takes less time than importing Chroma.
+        if first and self._place == "local" and self._counted is None:
+            return self._scan(vector, count, among)
+        try:
+            with self._collection() as collection, self._file.database().read() as db:
+                waiting = self._file.memo(db, _waiting, self.model)
+                found = collection.nearest(vector, count, among and self._mirrored(db, among))
+                if not waiting:
+                    return found
+                among = [*found, *(waiting if among is None else waiting.intersection(among))]
+        except VectorsLost:
+            self._forget_mirror()
+        except ChromaBusy:
+            pass
+        return self._scan(vector, count, among)
 
     def mirror(self) -> bool:
-        """Carry one batch of changes to Chroma. False when there were none."""
+        """Carry one batch of changes to Chroma. False when there were none. Raises ChromaBusy."""
+        if self._chroma.is_intact(self._name()):
+            with self._file.database().read() as db:
+                if not (self._file.memo(db, _waiting, self.model) or self._unused(db)):
+                    return False
         try:
             with self._collection() as collection:
                 return self._add_batch(collection) or self._delete_batch(collection)
@@ -65,6 +76,27 @@ class Vectors:
 
     def close(self) -> None:
         self._chroma.close()
+
+    def _mirrored(self, db: sqlite3.Connection, keys: Sequence[int]) -> list[int]:
+        rows = db.execute(
+            f"SELECT key FROM vectors WHERE model = ? AND in_chroma = 1 AND key {IN_LIST}",
+            (self.model, as_list(keys)),
+        )
+        return [row[0] for row in rows]
+
+    def _scan(self, vector: Floats, count: int, among: Sequence[int] | None) -> list[int]:
+        which, values = (f"NOT {_UNUSED}", []) if among is None else (f"key {IN_LIST}", [as_list(among)])
+        keys: list[int] = []
+        cosines: list[float] = []
+        with self._file.database().read() as db:
+            rows = db.execute(
+                f"SELECT key, substr(data, 1, width) FROM vectors WHERE model = ? AND {which}",
+                (self.model, *values),
+            )
+            while part := rows.fetchmany(_SCAN_ROWS):
+                keys += [row[0] for row in part]
+                cosines += (_unpack(b"".join([row[1] for row in part]), len(vector)) @ vector).tolist()
+        return [keys[at] for at in np.argsort(cosines)[::-1][:count]]
 
     @contextmanager
     def _collection(self) -> Iterator[Collection]:
@@ -109,13 +141,16 @@ class Vectors:
             self._mark(keys, in_chroma=True)
         return bool(rows)
 
+    def _unused(self, db: sqlite3.Connection) -> list[int]:
+        rows = db.execute(
+            f"SELECT key FROM vectors WHERE model = ? AND in_chroma = 1 AND {_UNUSED} LIMIT ?",
+            (self.model, _MIRROR_BATCH),
+        )
+        return [row[0] for row in rows]
+
     def _delete_batch(self, collection: Collection) -> bool:
         with self._file.database().read() as db:
-            rows = db.execute(
-                f"SELECT key FROM vectors WHERE model = ? AND in_chroma = 1 AND {_UNUSED} LIMIT ?",
-                (self.model, _MIRROR_BATCH),
-            )
-            keys = [row[0] for row in rows]
+            keys = self._unused(db)
         if keys:
             self._mark(keys, in_chroma=False)
             collection.delete(keys)
@@ -134,6 +169,13 @@ class Vectors:
                 f"UPDATE vectors SET in_chroma = ? WHERE model = ? AND key {IN_LIST}",
                 (in_chroma, self.model, as_list(keys)),
             )
+
+
+def _waiting(db: sqlite3.Connection, model: str) -> frozenset[int]:
+    rows = db.execute(
+        f"SELECT key FROM vectors WHERE model = ? AND in_chroma = 0 AND NOT {_UNUSED}", (model,)
+    )
+    return frozenset(row[0] for row in rows)
 
 
 def _pack(matrix: Floats) -> bytes:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from assistant.texts import t
+from assistant.vault.plain_yaml import plain_properties
 
 MAX_CHARACTERS = 200_000
 MAX_DEPTH = 30
@@ -82,7 +83,9 @@ def _logseq_header(lines: Sequence[str], start: int) -> Header:
 
 
 def _yaml(lines: Sequence[str], first_line: int) -> tuple[Properties, Fault | None]:
-    # Loaded on first use: many folders have no front matter at all.
+    if (plain := plain_properties(lines)) is not None:
+        return plain, None
+    # Loaded on first use: many folders never need it.
     import yaml
     from frontmatter.default_handlers import YAMLHandler
 

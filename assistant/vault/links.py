@@ -33,6 +33,8 @@ class LinkResolver:
             # Foam and GitHub open a folder at its index.
             indexes = (f"{place}/{name}" for place in places for name in ("index", "readme"))
             matches = next(filter(None, map(self._at, indexes)), [])
+        if len(matches) == 1:
+            return matches[0]
         return min(matches, key=lambda path: _distance(folder, path), default=None)
 
     def find(self, name: str) -> list[str]:

@@ -40,7 +40,8 @@ def lost_vectors(index):
     with index._file.database().read() as db:
         keys = [row[0] for row in db.execute("SELECT key FROM chunks")]
         stored = vectors.load(db, keys)
-    return [key for key in keys if key not in vectors.nearest(unit(stored[key][0]), 10, None)]
+    with vectors._collection() as chroma:
+        return [key for key in keys if key not in chroma.nearest(unit(stored[key][0]), 10, None)]
 
 
 def start(root, *arguments):

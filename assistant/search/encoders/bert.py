@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +14,11 @@ from tokenizers import Tokenizer
 
 from assistant.search.encoders.encoder import Floats, unit
 from assistant.search.encoders.layout import Layout
-from assistant.search.encoders.weights import map_weights
+from assistant.search.encoders.weights import map_weights, release
 
 _GRAPH_VERSION = 1
+# The system maps a row's neighbours along with it, so a large word table would soon be resident as a whole.
+_ROWS_BETWEEN_RELEASES = 20_000
 
 
 class Bert:
@@ -25,8 +28,12 @@ class Bert:
         self.layout = layout
         self._weights = map_weights(layout.folder / "model.safetensors")
         self._dense = [(map_weights(path / "model.safetensors"), tanh) for path, tanh in layout.dense]
-        self._session = self._open_session(cache_dir)
-        self._tokenizer = Tokenizer.from_file(layout.folder / "tokenizer.json").compile()
+        self._rows_read = 0
+        with ThreadPoolExecutor(1) as pool:
+            session = pool.submit(self._open_session, cache_dir)
+            self._tokenizer = Tokenizer.from_file(layout.folder / "tokenizer.json").compile()
+            self._session = session.result()
+        release(self._weights)
         self.vocabulary_size = len(self._weights["embeddings.word_embeddings.weight"])
         marked = self._tokenizer.encode("", padding=None, truncation=None).ids
         self._open, self._close = marked[:1], marked[1:]
@@ -38,6 +45,10 @@ class Bert:
         ).ids
 
     def word_vectors(self, ids: Sequence[int]) -> Floats:
+        self._rows_read += len(ids)
+        if self._rows_read > _ROWS_BETWEEN_RELEASES:
+            self._rows_read = 0
+            release(self._weights)
         return self._weights["embeddings.word_embeddings.weight"][ids].astype(np.float32, copy=False)
 
     def states(self, ids: Sequence[int]) -> Floats:

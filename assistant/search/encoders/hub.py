@@ -21,14 +21,13 @@ def model_folder(name: str, on_download: OnDownload | None) -> Path:
         raise ModelUnsupported(t("search.no_such_model", model=name))
     repository = name if "/" in name else f"sentence-transformers/{name}"
 
-    from huggingface_hub import errors, try_to_load_from_cache
-
-    # The weights are fetched last, so with them in the cache the network is never asked.
-    cached = try_to_load_from_cache(repository, "model.safetensors")
-    if isinstance(cached, str) and Path(cached).with_name("tokenizer.json").exists():
-        return Path(cached).parent
+    if cached := _cached(repository):
+        return cached
     if on_download is None:
         raise ModelUnavailable(t("search.not_downloaded", model=name))
+
+    from huggingface_hub import errors
+
     try:
         return _download(repository, on_download)
     except ModelUnavailable:
@@ -38,6 +37,21 @@ def model_folder(name: str, on_download: OnDownload | None) -> Path:
     except Exception as error:  # The hub passes on the errors of its HTTP and transfer libraries.
         reason = str(error.__cause__ or error).strip().partition("\n")[0][:200]
         raise ModelUnavailable(t("search.download_failed", model=name, reason=reason)) from error
+
+
+def _cached(repository: str) -> Path | None:
+    """Reads the cache's layout directly: the hub's own look-up imports its whole HTTP client."""
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    home = Path(HF_HUB_CACHE, f"models--{repository.replace('/', '--')}")
+    try:
+        folder = home / "snapshots" / (home / "refs" / "main").read_text(encoding="utf-8").strip()
+    except OSError:
+        return None
+    # These are fetched last, so with them in the cache the network is never asked.
+    return (
+        folder if all((folder / file).exists() for file in ("tokenizer.json", "model.safetensors")) else None
+    )
 
 
 def _download(repository: str, on_download: OnDownload) -> Path:
@@ -59,6 +73,16 @@ def _download(repository: str, on_download: OnDownload) -> Path:
             if required:
                 raise unsupported(repository, t("search.why_missing", file=file)) from None
             return None
+        except errors.LocalEntryNotFoundError as error:
+            # A mirror may answer a bare 404, without the hub's header for a missing file.
+            cause = error.__cause__
+            if (
+                not required
+                and isinstance(cause, errors.HfHubHTTPError)
+                and cause.response.status_code == 404
+            ):
+                return None
+            raise
 
     # Its retries are reported once, by us, rather than logged over the user's terminal.
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)

@@ -41,3 +41,10 @@ def map_weights(path: Path) -> Weights:
             offset = start + entry["data_offsets"][0]
             weights[name] = np.ndarray(entry["shape"], _TYPES[entry["dtype"]], data, offset)
     return weights
+
+
+def release(weights: Weights) -> None:
+    """Hand the pages that were read back to the system's file cache. The arrays stay valid."""
+    data = next(iter(weights.values())).base
+    if isinstance(data, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+        data.madvise(mmap.MADV_DONTNEED)
