@@ -22,6 +22,16 @@ _SWITCHES |= {"0": False, "false": False, "no": False, "off": False}
 
 
 @dataclass(frozen=True)
+class Price:
+    """Per million tokens. With no `cached` price, cached tokens cost as much as other input."""
+
+    input: float
+    output: float
+    cached: float | None
+    currency: str
+
+
+@dataclass(frozen=True)
 class ModelSettings:
     """What the user set for the chat model. `None` leaves a value to the provider's preset."""
 
@@ -32,6 +42,7 @@ class ModelSettings:
     temperature: float | None = None
     context_tokens: int | None = None
     local: bool = False
+    price: Price | None = None
     # Every `*_API_KEY` that is set, by variable name.
     keys: Mapping[str, str] = field(default_factory=dict, repr=False)
 
@@ -64,6 +75,8 @@ class Settings:
     tavily_url: str | None = None
     chroma_url: str | None = None
     vocabulary: Service = Service()
+    weather: Service = Service()
+    geocoding: Service = Service()
     private_folders: tuple[str, ...] = ()
 
     @property
@@ -97,6 +110,7 @@ def load_settings(notes: str | Path | None = None, overrides: Mapping[str, str] 
             temperature=values.number("LLM_TEMPERATURE", 0, 2),
             context_tokens=values.whole("LLM_CONTEXT_TOKENS", 1000, 100_000_000),
             local=values.switch("LLM_LOCAL", default=False),
+            price=_price(values),
             keys={name: value for name, value in values.all.items() if name.endswith("_API_KEY") and value},
         ),
         embedding=EmbeddingSettings(
@@ -108,6 +122,8 @@ def load_settings(notes: str | Path | None = None, overrides: Mapping[str, str] 
         tavily_key=values.key("TAVILY_API_KEY"),
         tavily_url=values.url("TAVILY_BASE_URL"),
         chroma_url=values.url("CHROMA_URL"),
+        weather=values.service("OPEN_METEO_BASE_URL"),
+        geocoding=Service(url=values.url("OPEN_METEO_GEOCODING_URL")),
         vocabulary=values.service("TIKTOKEN_VOCABULARY_URL"),
     )
 
@@ -177,6 +193,17 @@ class _Values:
         if (code := re.split(r"[-_.]", value.lower())[0]) not in LANGUAGES:
             raise SettingsError(t("config.bad_language", value=value))
         return code
+
+
+def _price(values: _Values) -> Price | None:
+    given, made, cached = (
+        values.number(f"LLM_PRICE_{kind}", 0, 10**6) for kind in ("INPUT", "OUTPUT", "CACHED")
+    )
+    if given is not None and made is not None:
+        return Price(given, made, cached, (values.text("LLM_PRICE_CURRENCY") or "USD").upper())
+    if (given, made, cached) != (None, None, None):
+        raise SettingsError(t("config.half_a_price"))
+    return None
 
 
 def _system_language(env: Mapping[str, str]) -> str:

@@ -12,7 +12,18 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-OWN_PREFIXES = ("LLM_", "TAVILY_", "CHROMA_", "EMBEDDING_", "FOOTNOTE_", "NOTES_", "AGENT_", "OPENAI_")
+OWN_PREFIXES = (
+    "LLM_",
+    "TAVILY_",
+    "CHROMA_",
+    "EMBEDDING_",
+    "FOOTNOTE_",
+    "NOTES_",
+    "AGENT_",
+    "OPEN",
+    "NOTION_",
+    "PRIVATE_",
+)
 
 
 @pytest.fixture(autouse=True)
@@ -27,5 +38,6 @@ def clean_environment(monkeypatch, tmp_path):
     monkeypatch.setenv("FOOTNOTE_LANG", "en")
     monkeypatch.setenv("EMBEDDING_MODEL", "none")
     monkeypatch.setenv("TIKTOKEN_VOCABULARY_URL", "off")
+    monkeypatch.setenv("OPEN_METEO_BASE_URL", "off")
     monkeypatch.chdir(tmp_path)
     set_language("en")

@@ -28,7 +28,7 @@ def ask(
     if json:
         print_json(turn_json(run.conversation, turn))
     else:
-        print_answer(turn, run.conversation)
+        print_answer(turn, run.conversation, workspace.spent(run.conversation))
     raise typer.Exit(_EXIT[turn.status or "failed"])
 
 

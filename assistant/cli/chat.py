@@ -85,7 +85,7 @@ class Chat:
         run = self._workspace.start(question, self._conversation)
         self._conversation = run.conversation
         watch(run, self._workspace)
-        print_answer(run.turn)
+        print_answer(run.turn, in_all=self._workspace.spent(run.conversation))
 
     def _current(self) -> str:
         if self._conversation is None:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from assistant.cli import asking, history, searching, serving
+from assistant.cli import asking, checking, history, searching, serving
 from assistant.cli.output import show
 from assistant.texts import t
 
@@ -15,6 +15,8 @@ _FUNCTIONS: list[Callable[..., None]] = [
     searching.search,
     searching.explain,
     searching.index,
+    checking.doctor,
+    checking.compare,
     serving.ui,
 ]
 _GROUPS = {"history": history.app}

@@ -5,21 +5,24 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 
 from markdown_it import MarkdownIt
+from rich.box import SIMPLE_HEAD
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.live import Live
 from rich.markdown import Markdown
 from rich.segment import Segment
 from rich.spinner import Spinner
+from rich.table import Table
 from rich.text import Text
 
 from assistant.cli.output import err, out, print_error, print_notice, safe, show, tell
 from assistant.cli.progress import describe
-from assistant.llm.messages import Usage
 from assistant.react import events as ev
 from assistant.react.citations import Citation, markers
+from assistant.react.spending import Spent
 from assistant.react.trace import Turn
 from assistant.texts import t
 from assistant.tools.formatting import one_line
+from assistant.tools.plan import steps_in
 from assistant.workspace.run import Run
 from assistant.workspace.workspace import Workspace
 
@@ -48,7 +51,7 @@ def watch(run: Run, workspace: Workspace, live: bool = True) -> None:
                 run.stop()
 
 
-def print_answer(turn: Turn, conversation: str | None = None) -> None:
+def print_answer(turn: Turn, conversation: str | None = None, in_all: Spent | None = None) -> None:
     if turn.answer:
         if out.is_terminal:
             out.print()
@@ -63,8 +66,34 @@ def print_answer(turn: Turn, conversation: str | None = None) -> None:
         print_error(turn.error)
     elif turn.status == "stopped":
         print_notice(t("cli.stopped"))
-    facts = [*_tokens(turn.usage), f"{turn.seconds:.1f} s"]
-    tell(" · ".join([*facts, t("cli.conversation", id=conversation)] if conversation else facts))
+    tell(
+        _facts(
+            turn.spent.describe(),
+            f"{turn.seconds:.1f} s",
+            t("cli.conversation", id=conversation) if conversation else "",
+        )
+    )
+    if in_all and in_all != turn.spent:
+        tell(t("cli.in_all", spent=in_all.describe()))
+
+
+def print_side_by_side(turns: list[tuple[str, Turn]]) -> None:
+    table = Table(box=SIMPLE_HEAD, expand=True, leading=1)
+    for label, _ in turns:
+        table.add_column(Text(safe(label)), ratio=1, overflow="fold")
+    table.add_row(*(Text(safe("\n".join(_trace_lines(turn))), "dim") for _, turn in turns))
+    table.add_row(
+        *(markdown(_flagged(turn)) if turn.answer else Text(safe(turn.error or "")) for _, turn in turns)
+    )
+    table.add_row(*(Text(safe("\n".join(map(_source_line, turn.citations))), "cyan") for _, turn in turns))
+    table.add_row(*(Text(safe(_facts(f"{turn.seconds:.1f} s", turn.spent.describe()))) for _, turn in turns))
+    out.print(table)
+
+
+def _trace_lines(turn: Turn) -> Iterator[str]:
+    for trace in turn.rounds:
+        names = ", ".join(call.name for call in trace.tool_calls) or t("cli.answer")
+        yield _facts(t("cli.round", number=trace.round_num), names, trace.thought and f"💭 {trace.thought}")
 
 
 def markdown(text: str) -> Markdown:
@@ -100,10 +129,16 @@ def _print_event(event: ev.Event) -> None:
         case ev.ModelReplied():
             names = ", ".join(dict.fromkeys(call.name for call in event.reply.tool_calls)) or t("cli.answer")
             title = t("cli.round", number=event.round_num)
-            tell(" · ".join([title, one_line(names), *_tokens(event.reply.usage)]), "bold dim")
+            tell(
+                _facts(title, one_line(names), Spent.on(event.reply.usage, event.cost).describe()), "bold dim"
+            )
             if event.thought:
                 tell(f"  💭 {one_line(event.thought, 600)}", "italic")
-        case ev.ToolStarted():
+        case ev.ToolFinished(name="update_plan", status="ok"):
+            tell("\n".join(f"  {'☑' if step.done else '☐'} {step.text}" for step in steps_in(event.result)))
+        case ev.Advised():
+            tell(f"  ↻ {one_line(event.text)}")
+        case ev.ToolStarted() if event.name != "update_plan":
             pairs = (
                 f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in event.arguments.items()
             )
@@ -121,10 +156,8 @@ def _print_event(event: ev.Event) -> None:
             print_notice(event.text)
 
 
-def _tokens(usage: Usage) -> Iterator[str]:
-    if usage.prompt_tokens:
-        about = "≈" if usage.estimated else ""
-        yield about + t("cli.tokens", prompt=usage.prompt_tokens, completion=usage.completion_tokens)
+def _facts(*facts: str) -> str:
+    return " · ".join(filter(None, facts))
 
 
 def _flagged(turn: Turn) -> str:

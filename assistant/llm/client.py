@@ -4,11 +4,13 @@ import json
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 from assistant.llm.chunks import Draft
+from assistant.llm.cost import Cost, cost_of
 from assistant.llm.exchange import Exchange
-from assistant.llm.failures import ModelError, Stopped, Transient, Unreachable, detail, failure
+from assistant.llm.failures import ModelError, Moderated, Stopped, Transient, Unreachable, detail, failure
 from assistant.llm.messages import Message, Piece, Reply, Retry
 from assistant.llm.presets import Model
 from assistant.llm.reply import ReplyReader
@@ -52,10 +54,17 @@ class ChatClient:
     ) -> Json:
         return request_body(self.model, system, messages, tools, allow_calls)
 
+    def cost(self, reply: Reply) -> Cost | None:
+        return cost_of(reply, datetime.now(UTC), self.model.price)
+
     def complete(
-        self, system: str, messages: Sequence[Message], stop: threading.Event | None = None
+        self,
+        system: str,
+        messages: Sequence[Message],
+        stop: threading.Event | None = None,
+        tools: Sequence[Json] = (),
     ) -> Reply:
-        pieces = self.stream(system, messages, stop=stop)
+        pieces = self.stream(system, messages, tools, stop=stop)
         while True:
             try:
                 next(pieces)
@@ -122,7 +131,7 @@ class ChatClient:
         if draft.finish_reason in ("", "error", "insufficient_system_resource"):
             raise Transient(t("llm.cut", host=self.model.host))
         if draft.finish_reason == "content_filter":
-            raise ModelError(t("llm.moderation", host=self.model.host, detail=draft.finish_reason))
+            raise Moderated(t("llm.moderation", host=self.model.host, detail=draft.finish_reason))
         reply = yield from reader.finish(draft)
         self._starts_thinking = reader.starts_thinking
         return reply

@@ -3,18 +3,9 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from assistant.config import Price
 from assistant.llm.messages import Reply
 from assistant.llm.presets import preset_for, providers
-
-
-@dataclass(frozen=True)
-class Price:
-    """Per million tokens. With no `cached` price, cached tokens cost as much as other input."""
-
-    input: float
-    output: float
-    cached: float | None
-    currency: str
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,10 @@ class ToolsUnsupported(ModelError):
     """The same request may succeed without tools."""
 
 
+class Moderated(ModelError):
+    """The provider's content filter refused it, and will again for as long as it is in the request."""
+
+
 class Transient(ModelError):
     """Worth another try, after `wait` seconds if the provider names a time."""
 
@@ -89,7 +93,7 @@ def failure(model: Model, status: int | None, body: Any, retry_after: str | None
     if re.search(_NO_TOOLS, text):
         return ToolsUnsupported(t("llm.no_tools", **facts))
     if re.search(_MODERATION, text):
-        return ModelError(t("llm.moderation", **facts))
+        return Moderated(t("llm.moderation", **facts))
     if status == 429 and re.search(r"per.?day", text):
         return ModelError(t("llm.daily_quota", **facts))
     if status == 429 or rate_limited:

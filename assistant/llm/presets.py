@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from assistant.config import ModelSettings, checked_key
+from assistant.config import ModelSettings, Price, checked_key
 from assistant.errors import SettingsError
 from assistant.texts import t
 
@@ -65,6 +65,7 @@ class Model:
     preset: Preset = field(repr=False, hash=False)
     # Where the key came from, or where to put one.
     key_variable: str = "LLM_API_KEY"
+    price: Price | None = None
 
     @property
     def label(self) -> str:
@@ -127,6 +128,7 @@ def resolve_model(settings: ModelSettings) -> Model | None:
         context_tokens=settings.context_tokens or preset.context_tokens,
         temperature=settings.temperature,
         local=settings.local,
+        price=settings.price,
         preset=preset,
         key_variable=variable,
     )

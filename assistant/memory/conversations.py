@@ -32,6 +32,7 @@ class Conversation:
     title: str
     created_at: datetime
     updated_at: datetime
+    persona: str
 
 
 class Conversations:
@@ -39,12 +40,14 @@ class Conversations:
         self._database = database
         self._locks = database.path.parent / "locks"
 
-    def create(self, question: str) -> Conversation:
+    def create(self, question: str, persona: str = "assistant") -> Conversation:
         line = " ".join(question.split())
         title = line if len(line) <= _TITLE_LENGTH else line[: _TITLE_LENGTH - 1].rstrip() + "…"
         identifier, now = secrets.token_hex(5), _now()
         with self._database.write() as db:
-            db.execute("INSERT INTO conversations VALUES (?, ?, ?, ?)", (identifier, title, now, now))
+            db.execute(
+                "INSERT INTO conversations VALUES (?, ?, ?, ?, ?)", (identifier, title, now, now, persona)
+            )
         return self.get(identifier)
 
     def get(self, conversation: str) -> Conversation:
@@ -126,4 +129,4 @@ def _now() -> str:
 
 def _conversation(row: sqlite3.Row) -> Conversation:
     created, updated = (datetime.fromisoformat(row[name]) for name in ("created_at", "updated_at"))
-    return Conversation(row["id"], row["title"], created, updated)
+    return Conversation(row["id"], row["title"], created, updated, row["persona"])

@@ -1,68 +1,80 @@
 """The ReAct loop. It knows no interface and no database, and never prints."""
 
 import threading
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
 
 from assistant.llm.client import ChatClient
-from assistant.llm.failures import ContextOverflow
+from assistant.llm.failures import ContextOverflow, ToolsUnsupported
 from assistant.llm.messages import Reply
 from assistant.react import events as ev
-from assistant.react import transcript
+from assistant.react import reflection, steps, transcript
 from assistant.react.prompts import prompt
-from assistant.react.steps import act, answer, streamed
-from assistant.react.trace import thought_of
+from assistant.react.trace import thought_of, turn_of
 from assistant.react.window import Window
+from assistant.texts import t
 from assistant.tools.toolbox import Toolbox
 
 
+@dataclass(frozen=True)
 class Agent:
-    """Runs one turn. `log` is the conversation so far, and ends with the question.
+    """Runs one turn. `log` is the conversation so far, ending with the question.
 
-    The caller appends each stored event to `log` before it pulls the next; see `steps.play`.
+    The caller appends each stored event to `log` before it pulls the next: see `steps.play`.
     """
 
-    def __init__(
-        self, client: ChatClient, system: str, toolbox: Toolbox, window: Window, max_rounds: int
-    ) -> None:
-        self.client = client
-        self.system = system
-        self.toolbox = toolbox
-        self.window = window
-        self.max_rounds = max_rounds
+    client: ChatClient
+    system: str
+    toolbox: Toolbox
+    window: Window
+    max_rounds: int
+    log: transcript.Log
+    stop: threading.Event
 
-    def run(self, log: Sequence[ev.Event], stop: threading.Event) -> Iterator[ev.Event]:
+    def run(self) -> Iterator[ev.Event]:
+        try:
+            reply = yield from self._react()
+        except ToolsUnsupported:
+            reply = yield from self._search_then_answer()
+        yield from steps.answer(reply, self.toolbox.context.sources)
+
+    def _react(self) -> Generator[ev.Event, None, Reply]:
         for number in range(1, self.max_rounds + 1):
-            reply = yield from self._think(log, stop, number, allow_calls=True)
-            if not reply.tool_calls:
-                break
-            yield from act(self.toolbox, reply.tool_calls, log, stop)
+            reply = yield from self._think(number, "tools" if self.toolbox.tools else "answer")
+            if reply.tool_calls:
+                yield from steps.act(self.toolbox, reply.tool_calls, self.log, self.stop)
+            turn = turn_of(transcript.last_turn(self.log))
+            advice = reflection.on_repeats(turn) if reply.tool_calls else reflection.on_answer(turn)
+            if advice:
+                yield ev.Advised(advice.text)
+                if advice.final:
+                    break
+            elif not reply.tool_calls:
+                return reply
         else:
             yield ev.Advised(prompt("last_call"))
-            reply = yield from self._think(log, stop, self.max_rounds + 1, allow_calls=False)
-        yield from answer(reply, self.toolbox.context.sources)
+        return (yield from self._think(number + 1, "answer"))
 
-    def _think(
-        self, log: Sequence[ev.Event], stop: threading.Event, number: int, allow_calls: bool
-    ) -> Generator[ev.Event, None, Reply]:
-        yield from self.window.make_room(log, stop)
-        yield ev.RoundStarted(number)
+    def _search_then_answer(self) -> Generator[ev.Event, None, Reply]:
+        """For a model that can't call tools. The round that it refused is still open."""
+        number = transcript.of_kind(self.log, ev.RoundStarted)[-1].round_num
+        yield ev.Noticed(t("react.no_tools", model=self.client.model.label))
+        yield from steps.search_first(self.toolbox, self.log, self.stop, number, t("react.searching_for_it"))
+        return (yield from self._think(number + 1, "plain"))
+
+    def _think(self, number: int, mode: ev.Mode) -> Generator[ev.Event, None, Reply]:
+        """One model call, with room made for it."""
+        yield from self.window.make_room(self.log, self.stop)
+        yield ev.RoundStarted(number, mode, self.client.model.host)
         try:
-            reply = yield from self._call_model(log, stop, allow_calls)
-        except ContextOverflow:
-            size = len(log)
-            yield from self.window.make_room(log, stop, force=True)
-            if len(log) == size:
-                raise
-            reply = yield from self._call_model(log, stop, allow_calls)
-        yield ev.ModelReplied(number, thought_of(reply), reply)
+            reply = yield from self._stream(mode)
+        except ContextOverflow as overflow:
+            yield from self.window.shrink(self.log, self.stop, overflow)
+            reply = yield from self._stream(mode)
+        yield ev.ModelReplied(number, thought_of(reply), reply, self.client.cost(reply))
         return reply
 
-    def _call_model(
-        self, log: Sequence[ev.Event], stop: threading.Event, allow_calls: bool
-    ) -> Generator[ev.Event, None, Reply]:
-        messages, tools = transcript.messages(log), self.toolbox.schemas
-        return (
-            yield from streamed(
-                self.client.stream(self.system, messages, tools, allow_calls=allow_calls, stop=stop)
-            )
-        )
+    def _stream(self, mode: ev.Mode) -> Generator[ev.Event, None, Reply]:
+        system, messages, tools = transcript.request(self.log, self.system, self.toolbox.schemas, mode)
+        pieces = self.client.stream(system, messages, tools, allow_calls=mode == "tools", stop=self.stop)
+        return (yield from steps.streamed(pieces))

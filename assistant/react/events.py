@@ -10,12 +10,16 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import TypeAdapter
 
-from assistant.llm.messages import Reply, Usage
+from assistant.llm.cost import Cost
+from assistant.llm.messages import Reply
 from assistant.react.citations import Citation
+from assistant.react.spending import Spent
 from assistant.tools.sources import Source
 from assistant.tools.tool import Status
 
 Phase = Literal["understand", "plan", "act", "observe", "reflect", "respond"]
+# How a round asks: with tools, with tools switched off, or of a model that knows no tool messages.
+Mode = Literal["tools", "answer", "plain"]
 TurnStatus = Literal["answered", "awaiting_approval", "stopped", "failed"]
 
 
@@ -44,13 +48,16 @@ class Compressed(Event):
     turns: int
     # Tool results among the first this many events are left out too.
     cleared: int = 0
-    usage: Usage = field(default_factory=Usage)
+    spent: Spent = field(default_factory=Spent)
 
 
 @dataclass(frozen=True)
 class RoundStarted(Event):
     phase = "plan"
     round_num: int
+    mode: Mode = "tools"
+    # Where its request goes. Empty when there is none.
+    host: str = ""
 
 
 @dataclass(frozen=True)
@@ -85,6 +92,7 @@ class ModelReplied(Event):
     round_num: int
     thought: str
     reply: Reply
+    cost: Cost | None = None
 
 
 @dataclass(frozen=True)
@@ -132,6 +140,8 @@ class TurnEnded(Event):
     answer: str = ""
     citations: tuple[Citation, ...] = ()
     error: str | None = None
+    # The provider would refuse this turn again, so later requests leave it out.
+    withdrawn: bool = False
 
 
 def encode(event: Event) -> tuple[str, str]:

@@ -1,15 +1,13 @@
 """Answering with no chat model: the best sentences from the notes, cited."""
 
-import json
 import re
 import threading
 from collections.abc import Iterator, Sequence
 
-from assistant.llm.messages import Reply, ToolCall
 from assistant.react import events as ev
 from assistant.react import transcript
 from assistant.react.citations import Citation
-from assistant.react.steps import act
+from assistant.react.steps import search_first
 from assistant.search.passages import prose, readable, sentences
 from assistant.search.terms import terms_of
 from assistant.texts import t
@@ -23,18 +21,9 @@ _PROPERTY = re.compile(r"^[ \t]*[\w-]+::? \S.*$", re.MULTILINE)
 _MARKDOWN = re.compile(r"[\\`*\[\]<>$~]|(?<![^\W_])_|_(?![^\W_])")
 
 
-def search_first(toolbox: Toolbox, log: transcript.Log, stop: threading.Event) -> Iterator[ev.Event]:
-    """A first round that no model wrote: the question goes to `search_notes` as it is."""
-    question = transcript.of_kind(log, ev.TurnStarted)[-1].question
-    arguments = json.dumps({"query": question[:2000]}, ensure_ascii=False)
-    reply = Reply("", tool_calls=(ToolCall(f"search{len(log):03}", "search_notes", arguments),))
-    yield ev.ModelReplied(1, "", reply)
-    yield from act(toolbox, reply.tool_calls, log, stop)
-
-
 def answer_without_model(toolbox: Toolbox, log: transcript.Log, stop: threading.Event) -> Iterator[ev.Event]:
     yield ev.RoundStarted(1)
-    yield from search_first(toolbox, log, stop)
+    yield from search_first(toolbox, log, stop, 1, "")
     question = transcript.of_kind(log, ev.TurnStarted)[-1].question
     found = transcript.of_kind(log, ev.ToolFinished)[-1]
     if found.status == "error":

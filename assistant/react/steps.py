@@ -1,11 +1,12 @@
 """The steps that a turn is made of, each as a run of events."""
 
+import json
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 
 from assistant.errors import FootnoteError
-from assistant.llm.failures import ModelError, Stopped
+from assistant.llm.failures import ContextOverflow, ModelError, Moderated, Stopped
 from assistant.llm.messages import Piece, ReasoningPiece, Reply, TextPiece, ToolCall
 from assistant.react import events as ev
 from assistant.react import transcript
@@ -52,6 +53,17 @@ def act(
         yield from (ev.Noticed(notice) for notice in done.result.notices if notice not in said)
 
 
+def search_first(
+    toolbox: Toolbox, log: transcript.Log, stop: threading.Event, number: int, thought: str
+) -> Iterator[ev.Event]:
+    """A round that no model wrote: the question goes to `search_notes` as it is."""
+    question = transcript.of_kind(log, ev.TurnStarted)[-1].question
+    arguments = json.dumps({"query": question[:2000]}, ensure_ascii=False)
+    reply = Reply("", tool_calls=(ToolCall(f"search{len(log):03}", "search_notes", arguments),))
+    yield ev.ModelReplied(number, thought, reply)
+    yield from act(toolbox, reply.tool_calls, log, stop)
+
+
 def answer(reply: Reply, sources: SourceBook) -> Iterator[ev.Event]:
     if not (text := reply.content.strip()):
         raise ModelError(t("react.no_room" if reply.finish_reason == "length" else "react.empty_reply"))
@@ -72,8 +84,8 @@ def play(
             log.append(event)
         return event
 
-    def close(error: str | None = None) -> list[ev.Event]:
-        return [keep(event) for event in transcript.closing_events(log, draft.strip(), error)]
+    def close(error: str | None = None, withdrawn: bool = False) -> list[ev.Event]:
+        return [keep(event) for event in transcript.closing_events(log, draft.strip(), error, withdrawn)]
 
     try:
         for event in turn:
@@ -82,7 +94,7 @@ def play(
     except Stopped:
         yield from close()
     except FootnoteError as error:
-        yield from close(str(error))
+        yield from close(str(error), withdrawn=isinstance(error, Moderated | ContextOverflow))
     except Exception as error:
         close(t("react.crashed", reason=repr(error)))
         raise

@@ -4,11 +4,13 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, Literal
 
-from assistant.llm.messages import Reply, ToolCall, Usage
+from assistant.llm.messages import Reply, ToolCall
 from assistant.react import events as ev
 from assistant.react.citations import Citation
+from assistant.react.spending import Spent
 from assistant.react.transcript import Log, of_kind, split_turns
 from assistant.tools.arguments import read_arguments
+from assistant.tools.plan import Step, steps_in, update_plan
 from assistant.tools.sources import Source
 from assistant.tools.tool import Status
 
@@ -32,7 +34,7 @@ class RoundTrace:
     tool_calls: tuple[ToolTrace, ...]
     assistant_text: str
     reasoning: str
-    usage: Usage
+    spent: Spent
     seconds: float
     # Empty until the model has replied, and for a round that no model wrote.
     model: str
@@ -42,11 +44,11 @@ class RoundTrace:
 
     @property
     def prompt_tokens(self) -> int:
-        return self.usage.prompt_tokens
+        return self.spent.usage.prompt_tokens
 
     @property
     def completion_tokens(self) -> int:
-        return self.usage.completion_tokens
+        return self.spent.usage.completion_tokens
 
 
 @dataclass(frozen=True)
@@ -61,8 +63,15 @@ class Turn:
     error: str | None
     notices: tuple[str, ...]
     # Its rounds', and that of any summary made during it.
-    usage: Usage
+    spent: Spent
     seconds: float
+
+    @property
+    def plan(self) -> tuple[Step, ...]:
+        """As the model last wrote it."""
+        calls = [call for trace in self.rounds for call in trace.tool_calls]
+        plans = [call.result for call in calls if call.name == update_plan.name and call.status == "ok"]
+        return steps_in(plans[-1]) if plans else ()
 
 
 def thought_of(reply: Reply) -> str:
@@ -90,7 +99,7 @@ def turn_of(log: Log) -> Turn:
         _round(log[begin:until], finished=end is not None or until < len(log))
         for begin, until in zip(begins, [*begins[1:], len(log)], strict=False)
     )
-    spent = [trace.usage for trace in rounds] + [event.usage for event in of_kind(log, ev.Compressed)]
+    spent = [trace.spent for trace in rounds] + [event.spent for event in of_kind(log, ev.Compressed)]
     return Turn(
         question=start.question,
         at=start.at,
@@ -100,7 +109,7 @@ def turn_of(log: Log) -> Turn:
         citations=end.citations if end else (),
         error=end.error if end else None,
         notices=tuple(dict.fromkeys(event.text for event in of_kind(log, ev.Noticed))),
-        usage=sum(spent, Usage()),
+        spent=Spent.total(spent),
         seconds=sum(trace.seconds for trace in rounds),
     )
 
@@ -126,7 +135,7 @@ def _round(log: Log, finished: bool) -> RoundTrace:
         tool_calls=tuple(calls.values()),
         assistant_text=reply.content,
         reasoning=reply.reasoning,
-        usage=reply.usage,
+        spent=Spent.on(reply.usage, replied.cost if replied else None),
         seconds=(last - start.at).total_seconds(),
         model=reply.provider and f"{reply.provider}/{reply.model}",
         retries=tuple(event for event in of_kind(log, ev.Retrying) if event.attempt),

@@ -1,7 +1,8 @@
 """The log as the model sees it."""
 
-from collections.abc import Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from typing import Any, TypeVar
 
 from assistant.llm.messages import Message, Reply, ToolMessage, UserMessage
 from assistant.react.citations import check_citations
@@ -9,6 +10,7 @@ from assistant.react.events import (
     Advised,
     Compressed,
     Event,
+    Mode,
     ModelReplied,
     ToolFinished,
     TurnEnded,
@@ -52,24 +54,32 @@ def sources_in_view(log: Log) -> set[int]:
     return {source.id for event in of_kind(log[start:], ToolFinished) for source in event.sources}
 
 
+def request(
+    log: Log, system: str, tools: list[dict[str, Any]], mode: Mode
+) -> tuple[str, list[Message], list[dict[str, Any]]]:
+    """A round's system prompt, messages and tools."""
+    if mode == "plain":
+        return prompt("system_without_tools"), _merged(_without_calls(messages(log))), []
+    return system, messages(log), tools
+
+
 def messages(log: Log) -> list[Message]:
     """Each request extends the one before it, until a compression."""
     compression = last_compression(log)
     starts = turn_starts(log)
-    first = starts[compression.turns] if compression.turns < len(starts) else len(log)
     result: list[Message] = []
     if compression.summary:
         result.append(UserMessage(_aside(prompt("summary_intro", summary=compression.summary))))
-    for at in range(first, len(log)):
-        for message in _messages_of(log[at], cleared=at < compression.cleared, after=result[-1:]):
-            # Some chat templates refuse two user messages in a row.
-            if isinstance(message, UserMessage) and result and isinstance(result[-1], UserMessage):
-                message = UserMessage(f"{result.pop().content}\n\n{message.content}")
-            result.append(message)
-    return result
+    for start, end in list(pairwise([*starts, len(log)]))[compression.turns :]:
+        if not any(event.withdrawn for event in of_kind(log[start:end], TurnEnded)):
+            for at in range(start, end):
+                result += _messages_of(log[at], cleared=at < compression.cleared, after=result[-1:])
+    return _merged(result)
 
 
-def closing_events(log: Log, answer: str = "", error: str | None = None) -> list[Event]:
+def closing_events(
+    log: Log, answer: str = "", error: str | None = None, withdrawn: bool = False
+) -> list[Event]:
     """What an open turn lacks to be whole: a result for each call, and an end."""
     turn = last_turn(log)
     if not turn or of_kind(turn, TurnEnded):
@@ -82,7 +92,7 @@ def closing_events(log: Log, answer: str = "", error: str | None = None) -> list
             open_calls.pop(event.call_id, None)
     results = [ToolFinished(id, name, "stopped", prompt("interrupted")) for id, name in open_calls.items()]
     citations = check_citations(answer, source_book(log).by_id)
-    return [*results, TurnEnded("failed" if error else "stopped", answer, citations, error)]
+    return [*results, TurnEnded("failed" if error else "stopped", answer, citations, error, withdrawn)]
 
 
 def _messages_of(event: Event, cleared: bool, after: list[Message]) -> Iterator[Message]:
@@ -99,6 +109,24 @@ def _messages_of(event: Event, cleared: bool, after: list[Message]) -> Iterator[
             yield UserMessage(_aside(event.text))
         case TurnEnded() if not (after and isinstance(after[0], Reply)):
             yield Reply(f"{event.answer}\n{prompt('no_answer')}".strip())
+
+
+def _without_calls(conversation: list[Message]) -> Iterator[Message]:
+    for message in conversation:
+        if isinstance(message, ToolMessage):
+            yield UserMessage(prompt("passages", result=message.content))
+        elif not (isinstance(message, Reply) and message.tool_calls):
+            yield message
+
+
+def _merged(conversation: Iterable[Message]) -> list[Message]:
+    """Some chat templates refuse two user messages in a row."""
+    result: list[Message] = []
+    for message in conversation:
+        if isinstance(message, UserMessage) and result and isinstance(result[-1], UserMessage):
+            message = UserMessage(f"{result.pop().content}\n\n{message.content}")
+        result.append(message)
+    return result
 
 
 def _aside(text: str) -> str:

@@ -3,15 +3,16 @@
 import json
 import threading
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from assistant.llm.client import ChatClient
-from assistant.llm.failures import ModelError
-from assistant.llm.messages import Message, Reply, Usage, UserMessage
+from assistant.llm.failures import ContextOverflow, ModelError
+from assistant.llm.messages import Message, Reply, UserMessage
 from assistant.llm.tokens import TokenCounter
 from assistant.react import transcript
 from assistant.react.events import Compressed, Event, ModelReplied, Noticed
 from assistant.react.prompts import prompt
+from assistant.react.spending import Spent
 from assistant.react.trace import turn_of
 from assistant.react.transcript import Log
 from assistant.texts import t
@@ -39,10 +40,13 @@ class Window:
     def __init__(
         self, client: ChatClient, counter: TokenCounter, system: str, tools: Sequence[dict[str, object]]
     ) -> None:
-        self.budget = client.model.context_tokens - client.model.reply_tokens
         self._client = client
         self._counter = counter
         self._fixed = counter.count(system + json.dumps(tools, ensure_ascii=False))
+
+    @property
+    def budget(self) -> int:
+        return self._client.model.context_tokens - self._client.model.reply_tokens
 
     @property
     def room(self) -> int:
@@ -88,22 +92,33 @@ class Window:
             if len(in_turn) > 1 and in_turn[-1] > now.cleared:
                 yield Compressed(now.summary, now.turns, cleared=in_turn[-1])
 
+    def shrink(self, log: Log, stop: threading.Event, overflow: ContextOverflow) -> Iterator[Event]:
+        """After the provider refused a request as too long. Raises that again if nothing can be done."""
+        model, events = self._client.model, len(log)
+        if overflow.limit and overflow.limit < model.context_tokens:
+            self._client.model = replace(model, context_tokens=overflow.limit)
+            yield Noticed(t("react.smaller_context", limit=overflow.limit))
+        yield from self.make_room(log, stop, force=True)
+        if len(log) == events:
+            raise overflow
+
     def _summarize(self, before: Compressed, turns: Sequence[Log], stop: threading.Event) -> Iterator[Event]:
         size = min(int(self.budget * _SUMMARY), _LONGEST_SUMMARY)
-        summary, usage = before.summary, Usage()
+        summary, spent = before.summary, list[Spent]()
         try:
             for batch in self._batches(turns):
                 request = UserMessage(prompt("summarize_input", summary=summary or "-", turns=batch))
                 reply = self._client.complete(prompt("summarize", words=size // 2), [request], stop)
                 if not reply.content.strip():
                     raise ModelError(t("react.empty_reply"))
-                summary, usage = clip(reply.content.strip(), size), usage + reply.usage
+                summary = clip(reply.content.strip(), size)
+                spent.append(Spent.on(reply.usage, self._client.cost(reply)))
         except ModelError as error:
             yield Noticed(t("react.summary_failed", reason=error))
             latest = turns[-max(size // 100, 1) :]
             asked = (f"The user asked: {clip(turn_of(turn).question, 40)}" for turn in latest)
             summary = "\n".join([clip(before.summary, size // 2), *asked])
-        yield Compressed(summary.strip(), before.turns + len(turns), before.cleared, usage)
+        yield Compressed(summary.strip(), before.turns + len(turns), before.cleared, Spent.total(spent))
 
     def _batches(self, turns: Sequence[Log]) -> Iterator[str]:
         """The summary's request has to fit the context too."""

@@ -9,7 +9,7 @@ from assistant.search.query import Query
 _LOOKED_AT = 5
 _ENOUGH = 0.46
 # Single characters match by chance, so Chinese needs more.
-_ENOUGH_IN_CHARACTERS = 0.535
+_ENOUGH_IN_CHARACTERS = 0.55
 _ENOUGH_ACROSS_LANGUAGES = 0.3
 
 

@@ -53,8 +53,12 @@ def validate(tool: Tool, raw: str) -> dict[str, Any]:
         raise ToolError(
             f"The arguments are not a complete JSON object. Call {tool.name} again with: {expected}."
         )
-    if len(given) == 1 and isinstance(inner := next(iter(given.values())), dict):
-        given = inner  # {"arguments": {...}}; no tool takes an object.
+    if (
+        len(given) == 1
+        and not given.keys() & fields
+        and isinstance(inner := next(iter(given.values())), dict)
+    ):
+        given = inner  # Wrapped, as in {"arguments": {...}}.
     names = {name.replace("_", ""): name for name in fields}
     known = {names.get(key.lower().replace("_", ""), ""): value for key, value in given.items()}
     fitted = {name: _fit(value, fields[name]) for name, value in known.items() if name and value is not None}
@@ -74,6 +78,10 @@ def _fit(value: Any, field: dict[str, Any]) -> Any:
         return value
     if isinstance(value, list) and len(value) == 1:
         value = value[0]
+    if isinstance(value, dict):  # A plan's step, as other assistants write it.
+        text = next((v for k, v in value.items() if isinstance(v, str) and k not in ("status", "id")), None)
+        done = value.get("done") is True or str(value.get("status")).lower() in ("done", "completed")
+        return f"[x] {text}" if text and done else text
     if isinstance(value, int | float):
         value = json.dumps(value)
     if isinstance(value, str) and (wanted := re.sub(r"[ -]", "_", value.strip(" °").lower())):

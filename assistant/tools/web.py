@@ -11,8 +11,8 @@ from assistant.texts import t
 from assistant.tools.context import ToolContext
 from assistant.tools.formatting import PASSAGE_OVERHEAD, one_line
 from assistant.tools.sources import Source
-from assistant.tools.tavily_client import ask_tavily
-from assistant.tools.tool import Denied, Result, ToolError, tool
+from assistant.tools.tavily_client import TavilyFailure, ask_tavily
+from assistant.tools.tool import Denied, Result, ToolError, TryAgain, tool
 
 _SNIPPET = 500
 _LONGEST_QUERY = 400
@@ -38,9 +38,7 @@ def web_search(context: ToolContext, query: str, max_results: Annotated[int, Fie
     if not (query := query.strip()[:_LONGEST_QUERY]):
         raise ToolError("The query is empty.")
     count = min(max_results, _MOST_RESULTS)
-    reply = ask_tavily(
-        context.settings, "search", query=query, search_depth="basic", include_answer=True, max_results=count
-    )
+    reply = _ask(context, "search", query=query, search_depth="basic", include_answer=True, max_results=count)
     passages = tuple(
         Source(
             str(item.get("title") or item["url"]), str(item.get("content") or "")[:_SNIPPET], url=item["url"]
@@ -74,7 +72,7 @@ def read_web_page(context: ToolContext, url: str, page: Annotated[int, Field(ge=
         return _switched_off()
     url = url.strip().partition("#")[0]
     url = url if re.match("https?://", url, re.IGNORECASE) else f"https://{url}"
-    reply = ask_tavily(context.settings, "extract", urls=[url], format="text")
+    reply = _ask(context, "extract", urls=[url], format="text")
     item = next(iter(_web_items(reply)), {})
     if not (text := str(item.get("raw_content") or "").strip()):
         why = "; ".join(str(failed.get("error")) for failed in reply.get("failed_results") or ())
@@ -88,6 +86,14 @@ def read_web_page(context: ToolContext, url: str, page: Annotated[int, Field(ge=
     title = str(item.get("title") or url)
     passages = tuple(Source(title, part, url=url) for part in parts[(page - 1) * step : page * step])
     return Result(f"Page {page} of {pages}.", passages)
+
+
+def _ask(context: ToolContext, method: str, **arguments: Any) -> dict[str, Any]:
+    try:
+        return ask_tavily(context.settings, method, **arguments)
+    except TavilyFailure as error:
+        message = f"{error} Tell the user that you could not look on the web."
+        raise (TryAgain if error.passing else ToolError)(message) from None
 
 
 def _switched_off() -> Result:

@@ -5,7 +5,8 @@ from typing import Literal
 
 import streamlit as st
 
-from assistant.llm.messages import Reply, Usage
+from assistant.llm.messages import Reply
+from assistant.react.spending import Spent
 from assistant.react.trace import RoundTrace, ToolTrace, Turn, thought_of
 from assistant.texts import t
 from assistant.ui.literal import literal, tag
@@ -26,12 +27,8 @@ def draw(turn: Turn, *, latest: bool, live_reasoning: str = "") -> None:
             _body(trace, thought, reasoning)
 
 
-def spent(usage: Usage, seconds: float) -> str:
-    time = t("ui.seconds", seconds=seconds)
-    if not usage.prompt_tokens + usage.completion_tokens:
-        return time
-    key = "ui.tokens_estimated" if usage.estimated else "ui.tokens"
-    return f"{t(key, prompt=usage.prompt_tokens, completion=usage.completion_tokens)} · {time}"
+def spent(amount: Spent, seconds: float) -> str:
+    return " · ".join(filter(None, [amount.describe(), t("ui.seconds", seconds=seconds)]))
 
 
 def _label(turn: Turn, trace: RoundTrace, thought: str) -> str:
@@ -70,7 +67,7 @@ def _body(trace: RoundTrace, thought: str, reasoning: str) -> None:
         st.html(tag("div", "notice", t("ui.advice", advice=trace.advice)))
     if trace.finished or trace.model:
         st.html(
-            tag("div", "meta", " · ".join(filter(None, [trace.model, spent(trace.usage, trace.seconds)])))
+            tag("div", "meta", " · ".join(filter(None, [trace.model, spent(trace.spent, trace.seconds)])))
         )
 
 

@@ -45,5 +45,5 @@ def local_time(moment: datetime) -> str:
 
 def _closing(turn: Turn) -> str:
     notices = [t("ui.stopped")] * (turn.status == "stopped") + list(turn.notices)
-    meta = f"{local_time(turn.at)} · {rounds.spent(turn.usage, turn.seconds)}"
+    meta = f"{local_time(turn.at)} · {rounds.spent(turn.spent, turn.seconds)}"
     return "".join(tag("div", "notice", notice) for notice in notices) + tag("div", "meta fn-closing", meta)

@@ -5,6 +5,7 @@ from typing import Any
 
 from assistant.memory.conversations import Conversation
 from assistant.react.citations import Citation
+from assistant.react.spending import Spent
 from assistant.react.trace import RoundTrace, Turn
 from assistant.search.results import SearchResult
 
@@ -34,7 +35,7 @@ def conversation_json(conversation: Conversation) -> Json:
     return _pick(conversation, "id title") | times
 
 
-def turn_json(conversation: str, turn: Turn) -> Json:
+def turn_json(conversation: str | None, turn: Turn) -> Json:
     return {
         "conversation": conversation,
         **_pick(turn, "question status answer error"),
@@ -42,8 +43,16 @@ def turn_json(conversation: str, turn: Turn) -> Json:
         "citations": list(map(citation_json, turn.citations)),
         "rounds": list(map(round_json, turn.rounds)),
         "notices": list(turn.notices),
-        "usage": asdict(turn.usage),
+        "plan": list(map(asdict, turn.plan)),
+        "seconds": round(turn.seconds, 2),
+        **spent_json(turn.spent),
     }
+
+
+def spent_json(spent: Spent) -> Json:
+    """`cost` is null when it is unknown, or in more than one currency."""
+    known = len(spent.costs) == 1 and not spent.unpriced
+    return {"usage": asdict(spent.usage), "cost": asdict(spent.costs[0]) if known else None}
 
 
 def citation_json(citation: Citation) -> Json:
@@ -57,5 +66,6 @@ def round_json(trace: RoundTrace) -> Json:
     return {
         **_pick(trace, "round_num thought assistant_text prompt_tokens completion_tokens reasoning"),
         "seconds": round(trace.seconds, 2),
+        **spent_json(trace.spent),
         "tool_calls": [_pick(call, "name arguments result status") for call in trace.tool_calls],
     }

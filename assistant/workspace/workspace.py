@@ -1,23 +1,23 @@
 """One notes folder, with its index, its conversations and a model."""
 
 import threading
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Self
 
 from assistant.config import Settings, load_settings
-from assistant.errors import FootnoteError, SettingsError
+from assistant.errors import SettingsError
 from assistant.llm.client import ChatClient
-from assistant.llm.presets import resolve_model
+from assistant.llm.presets import Model, resolve_model
 from assistant.llm.tokens import TokenCounter
 from assistant.memory.conversations import Conversations
 from assistant.memory.state import open_state
 from assistant.react import events as ev
 from assistant.react import trace, transcript
 from assistant.react.citations import mark_changed
-from assistant.react.extractive import answer_without_model
+from assistant.react.spending import Spent
 from assistant.react.steps import play
 from assistant.react.window import ContextState
 from assistant.search.filters import Filters
@@ -27,7 +27,7 @@ from assistant.search.upkeep import check_folder
 from assistant.texts import t
 from assistant.vault.read import file_digest, read_note
 from assistant.vault.records import Note
-from assistant.workspace import assembly
+from assistant.workspace import assembly, comparison
 from assistant.workspace.run import Run
 
 MAX_QUESTION_LENGTH = 200_000
@@ -50,7 +50,9 @@ class Workspace:
         self.index = NoteIndex(settings)
         self.conversations = Conversations(self._state)
         self._client = ChatClient(self.model) if self.model else None
-        self._counter = TokenCounter(settings.cache_dir, url=settings.vocabulary.url)
+        self._parts = assembly.Parts(
+            settings, self.index, TokenCounter(settings.cache_dir, settings.vocabulary.url)
+        )
         self._runs: dict[str, Run] = {}
 
     @classmethod
@@ -105,6 +107,10 @@ class Workspace:
                 self._runs.pop(key, None)
         return run
 
+    def compare(self, question: str, models: Sequence[str]) -> list[tuple[Model, Run]]:
+        """Start one read-only, unsaved turn for each `provider/model`."""
+        return comparison.compare(self._parts, self._checked(question), models)
+
     def running(self, conversation: str) -> Run | None:
         run = self._runs.get(conversation)
         return run if run and not run.done else None
@@ -118,28 +124,21 @@ class Workspace:
         digest = cache(partial(file_digest, self.settings.notes_dir))
         return [replace(turn, citations=mark_changed(turn.citations, digest)) for turn in trace.turns(log)]
 
+    def spent(self, conversation: str) -> Spent:
+        return Spent.total(turn.spent for turn in trace.turns(self._log(conversation)))
+
     def context(self, conversation: str | None) -> ContextState | None:
         """How full the model's context is. None with no model."""
         if self._client is None:
             return None
         log = self._log(conversation) if conversation else []
-        return assembly.window_for(self._client, self._counter).state(log)
+        return assembly.window_for(self._parts, self._client).state(log)
 
     def _turn(
         self, conversation: str, question: str, log: transcript.Log, stop: threading.Event
     ) -> Iterator[ev.Event]:
         yield ev.TurnStarted(conversation, question, assembly.preface())
-        self.index.catch_up()
-        if self._client is None:
-            if not self.index.status().notes:
-                raise FootnoteError(t("search.empty_folder", path=self.settings.notes_dir))
-            toolbox = assembly.toolbox_for(self.settings, self.index, log, public=False, room=None)
-            yield from answer_without_model(toolbox, log, stop)
-        else:
-            if self.settings.vocabulary.on:
-                self._counter.load_in_background()
-            window = assembly.window_for(self._client, self._counter)
-            yield from assembly.agent_for(self.settings, self.index, log, self._client, window).run(log, stop)
+        yield from assembly.respond(self._parts, self._client, log, stop)
 
     def _checked(self, question: str) -> str:
         question = question.encode(errors="replace").decode().replace("\0", "").strip()
@@ -148,8 +147,8 @@ class Workspace:
         if len(question) > MAX_QUESTION_LENGTH:
             raise SettingsError(t("workspace.long_question", length=len(question), limit=MAX_QUESTION_LENGTH))
         if self._client:
-            room = assembly.window_for(self._client, self._counter).room
-            if (size := self._counter.count(question)) > max(room * 0.7, 200):
+            room = assembly.window_for(self._parts, self._client).room
+            if (size := self._parts.counter.count(question)) > max(room * 0.7, 200):
                 raise SettingsError(
                     t("workspace.question_overflows", size=size, limit=max(int(room * 0.7), 200))
                 )

@@ -68,3 +68,9 @@ def test_a_forced_answer_after_a_malformed_call_is_accepted(ollama, connect):
 def test_a_model_that_is_not_there_is_named(ollama, connect):
     with pytest.raises(ModelError, match="does not offer the model “absent”"):
         ask(connect(ollama | {"LLM_MODEL": "absent"}))
+
+
+def test_a_whole_turn_answers_from_the_notes_without_tools(ollama, open_workspace):
+    *_, end = events = list(open_workspace(**ollama).ask("When do I prune the apple tree?"))
+    assert end.status == "answered" and "February" in end.answer
+    assert any("can't call tools" in getattr(event, "text", "") for event in events)

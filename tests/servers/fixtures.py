@@ -2,6 +2,7 @@ import pytest
 
 from tests.servers.chat import ChatServer
 from tests.servers.tavily import TavilyServer
+from tests.servers.weather import WeatherServer
 
 
 @pytest.fixture
@@ -18,4 +19,11 @@ def tavily(monkeypatch, clean_environment):
     with TavilyServer() as server:
         for name, value in server.env.items():
             monkeypatch.setenv(name, value)
+        yield server
+
+
+@pytest.fixture
+def weather(monkeypatch, clean_environment):
+    with WeatherServer() as server:
+        monkeypatch.setenv("OPEN_METEO_BASE_URL", server.origin)
         yield server

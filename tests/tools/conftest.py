@@ -5,7 +5,8 @@ import pytest
 
 from assistant.llm.messages import ToolCall
 from assistant.react.events import TurnStarted
-from assistant.workspace.assembly import toolbox_for
+from assistant.tools.toolbox import Toolbox
+from assistant.workspace.assembly import TOOLS, context_for
 
 
 @pytest.fixture
@@ -15,7 +16,7 @@ def tools(open_workspace):
     def start(question="", room=None, **settings):
         workspace = open_workspace(**settings)
         workspace.index.catch_up()
-        toolbox = toolbox_for(workspace.settings, workspace.index, [TurnStarted("c", question)], True, room)
+        toolbox = Toolbox(TOOLS, context_for(workspace._parts, [TurnStarted("c", question)], True, room))
         shown = set()
 
         def use(name, raw=None, /, **arguments):

@@ -1,0 +1,83 @@
+"""Arithmetic, with no `eval` and a bound on every step."""
+
+import ast
+import math
+import operator
+import re
+import unicodedata
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from simpleeval import InvalidExpression, SimpleEval
+
+from assistant.tools.context import ToolContext
+from assistant.tools.tool import Result, ToolError, tool
+
+_LONGEST = 500
+_MOST_DIGITS = 1000
+_SIGNS = str.maketrans({"×": "*", "÷": "/", "−": "-", "^": "**", "π": "pi", "²": "**2", "³": "**3"})
+_NODES = (ast.Expression, ast.BinOp, ast.UnaryOp, ast.Call, ast.Name, ast.Load, ast.operator, ast.unaryop)
+
+
+def _power(base: float, exponent: float) -> Any:
+    if base and abs(exponent * math.log10(abs(base))) > _MOST_DIGITS:
+        raise OverflowError
+    return base**exponent
+
+
+def _factorial(number: int) -> int:
+    if number > 400:
+        raise OverflowError
+    return math.factorial(number)
+
+
+def _round(number: float, digits: int = 0) -> float:
+    return round(number, max(min(digits, 100), -100))
+
+
+_OPERATORS: dict[type, Callable[..., Any]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.FloorDiv: operator.floordiv,
+    ast.Mod: operator.mod,
+    ast.Pow: _power,
+    ast.USub: operator.neg,
+    ast.UAdd: operator.pos,
+}
+_FROM_MATH = ("sqrt", "log", "log2", "log10", "exp", "sin", "cos", "tan", "asin", "acos", "atan", "radians")
+_FUNCTIONS = {name: getattr(math, name) for name in (*_FROM_MATH, "floor", "ceil")}
+_FUNCTIONS |= {"abs": abs, "min": min, "max": max, "round": _round, "pow": _power, "factorial": _factorial}
+
+
+@tool()
+def calculate(_: ToolContext, expression: Annotated[str, "Like (4-2)*3 or sqrt(2)**3"]) -> Result:
+    """Work out one arithmetic expression. Use it rather than doing sums yourself."""
+    if len(expression) > _LONGEST:
+        raise ToolError(f"The expression is over {_LONGEST} characters. Split it.")
+    text = unicodedata.normalize("NFKC", expression.translate(_SIGNS)).strip(" =?\n").replace("math.", "")
+    text = re.sub(r"%(?=\s*(?:$|[-+*/)]))", "/100", text)
+    if not re.search(r"[a-z]\w*\(", text):  # Elsewhere a comma may separate arguments.
+        text = re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", text)
+    try:
+        tree = ast.parse(text, mode="eval")
+        for node in ast.walk(tree):
+            is_number = isinstance(node, ast.Constant) and type(node.value) in (int, float)
+            if not (is_number or isinstance(node, _NODES)):
+                raise SyntaxError
+        value = SimpleEval(_OPERATORS, _FUNCTIONS, {"pi": math.pi, "e": math.e}).eval(text)
+        if not isinstance(value, int | float):
+            raise ValueError
+        if not abs(value) < 10**_MOST_DIGITS:
+            raise OverflowError
+    except ZeroDivisionError:
+        raise ToolError("Division by zero.") from None
+    except OverflowError:
+        raise ToolError(f"The result is too large: the limit is {_MOST_DIGITS} digits.") from None
+    except ValueError:
+        raise ToolError("The result is not a real number.") from None
+    except (SyntaxError, TypeError, InvalidExpression, RecursionError, MemoryError):
+        allowed = f"numbers, + - * / // % **, pi, e and {', '.join(_FUNCTIONS)}"
+        raise ToolError(f"That is not arithmetic. Use {allowed}.") from None
+    return Result(f"{expression.strip()} = {value if isinstance(value, int) else f'{value:.15g}'}")

@@ -1,0 +1,40 @@
+"""The model's own short plan, shown to the user and checked before the answer."""
+
+import re
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import Field
+
+from assistant.tools.context import ToolContext
+from assistant.tools.formatting import one_line
+from assistant.tools.tool import Result, tool
+
+_BOX = re.compile(r"^\W*?(?:\d+[.)] *)?(?:\[(?P<mark>[ xX✓]?)\]|(?P<tick>[✓✅])) *")
+
+
+@dataclass(frozen=True)
+class Step:
+    text: str
+    done: bool
+
+
+@tool()
+def update_plan(
+    _: ToolContext,
+    steps: Annotated[
+        list[str], Field(min_length=1, max_length=12), "One tool call each; '[x] ' before a done one"
+    ],
+) -> Result:
+    """Show the user a short plan, only for a request with three or more parts. Call it in the same round as
+    the first steps."""
+    lines = []
+    for step in steps:
+        box = _BOX.match(step)
+        done = bool(box and (box["tick"] or (box["mark"] or "").strip()))
+        lines.append(f"[{'x' if done else ' '}] {one_line(step[box.end() :] if box else step)}")
+    return Result("\n".join(["Plan:", *lines]))
+
+
+def steps_in(result: str) -> tuple[Step, ...]:
+    return tuple(Step(line[4:], line[1] == "x") for line in result.split("\n")[1:])
