@@ -1,0 +1,86 @@
+"""A backup: one zip with everything that can't be rebuilt from the notes, and no keys."""
+
+import json
+import os
+import sqlite3
+import tempfile
+import zipfile
+from contextlib import closing
+from datetime import UTC, datetime
+from itertools import count
+from pathlib import Path
+
+from assistant.config import Settings, config_file
+from assistant.errors import FootnoteError, SettingsError
+from assistant.texts import t
+
+FORMAT = "footnote-backup"
+VERSION = 1
+MANIFEST = "manifest.json"
+STATE = "state.db"
+
+
+def personas_dir() -> Path:
+    return config_file().parent / "personas"
+
+
+def write_backup(settings: Settings, file: Path) -> Path:
+    """`file` may be a folder, in which the backup gets a dated name. The notes folder need not exist."""
+    state = settings.data_dir / STATE
+    if not state.is_file():
+        raise SettingsError(t("backup.nothing", notes=settings.notes_dir, root=settings.data_root))
+    manifest = {
+        "format": FORMAT,
+        "version": VERSION,
+        "created_at": datetime.now(UTC).isoformat(timespec="seconds"),
+        "notes_dir": str(settings.notes_dir),
+    }
+    try:
+        file = free_name(file, "footnote-backup", ".zip") if file.is_dir() else file
+        with tempfile.TemporaryDirectory() as scratch:
+            copy_state(state, Path(scratch, STATE))
+            _write_zip(file, manifest, Path(scratch, STATE))
+    except FileExistsError:
+        raise SettingsError(t("backup.exists", path=file)) from None
+    except OSError as error:
+        raise FootnoteError(t("backup.unwritable", path=file, reason=error)) from error
+    except sqlite3.Error as error:
+        raise FootnoteError(t("backup.damaged", path=state, reason=error)) from error
+    return file
+
+
+def copy_state(source: Path, copy: Path) -> None:
+    """One moment of a database that others may be writing to, checked page by page."""
+    source = source.resolve()
+    # Reading in WAL mode needs files beside the database, which a read-only disk can't take.
+    frozen = not os.access(source.parent, os.W_OK) and not Path(f"{source}-wal").exists()
+    address = f"{source.as_uri()}?{'immutable=1' if frozen else 'mode=ro'}"
+    with closing(sqlite3.connect(address, uri=True)) as original, closing(sqlite3.connect(copy)) as db:
+        original.backup(db)
+        if (verdict := db.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
+            raise sqlite3.DatabaseError(" ".join(verdict.split()))
+
+
+def free_name(folder: Path, stem: str, suffix: str = "") -> Path:
+    dated = f"{stem}-{datetime.now().astimezone():%Y%m%d-%H%M%S}"
+    paths = (folder / f"{dated}{f'-{number}' if number > 1 else ''}{suffix}" for number in count(1))
+    return next(path for path in paths if not path.exists())
+
+
+def _write_zip(file: Path, manifest: dict[str, object], state: Path) -> None:
+    with open(file, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
+        try:
+            with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+                archive.writestr(MANIFEST, json.dumps(manifest, indent=2))
+                state.chmod(0o600)
+                archive.write(state, STATE)
+                for persona in sorted(filter(Path.is_file, personas_dir().glob("*.md"))):
+                    archive.write(persona, f"personas/{persona.name}")
+            stream.flush()
+            os.fsync(stream.fileno())
+        except BaseException:
+            try:
+                stream.close()
+            finally:
+                file.unlink()
+            raise

@@ -1,0 +1,191 @@
+"""Lasting facts about the user, each with its source and date."""
+
+import json
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from assistant.database import Database
+from assistant.errors import SettingsError
+from assistant.memory.meaning import Embedder, Meanings, NotesTest, notes_of, nothing
+from assistant.memory.wording import coverages, searchable
+from assistant.search.query import MAX_QUERY_LENGTH
+from assistant.texts import t
+
+MAX_FACT_LENGTH = 500
+# So few cost next to nothing, and no measure of likeness sees every way in which a fact can matter.
+_FEW = 5
+_RELEVANT = 0.1
+_SIMILAR = 0.45
+_MOST_SIMILAR = 3
+
+
+class UnknownFact(SettingsError):
+    def __init__(self, fact: int) -> None:
+        super().__init__(t("facts.unknown", id=fact))
+
+
+@dataclass(frozen=True)
+class Fact:
+    id: int
+    text: str
+    at: datetime
+    # None if the user typed it, or its conversation was deleted.
+    conversation: str | None
+    notes: tuple[str, ...]
+    # False while it is only what the model drew from a note or a page.
+    confirmed: bool
+    # The fact that confirming this one removes.
+    replaces: int | None = None
+
+
+class Facts:
+    def __init__(self, database: Database, embedder: Embedder, private: NotesTest) -> None:
+        self._database = database
+        self._meanings = Meanings(database, "facts", embedder, private)
+
+    @property
+    def enabled(self) -> bool:
+        with self._database.read() as db:
+            row = db.execute("SELECT is_on FROM switches WHERE name = 'memory'").fetchone()
+        return row is None or bool(row["is_on"])
+
+    def set_enabled(self, enabled: bool) -> None:
+        with self._database.write() as db:
+            db.execute("INSERT OR REPLACE INTO switches VALUES ('memory', ?)", (enabled,))
+
+    def add(
+        self,
+        text: str,
+        conversation: str | None = None,
+        notes: Sequence[str] = (),
+        confirmed: bool = True,
+        replaces: int | None = None,
+    ) -> Fact:
+        """The same text twice is one fact. An unconfirmed one changes nothing that is already there."""
+        text = _checked(text)
+        with self._database.write() as db:
+            if replaces is not None:
+                _get(db, replaces)
+            if (same := _same(db, text)) is None:
+                (fact,) = db.execute(
+                    "INSERT INTO facts VALUES"
+                    " (NULL, ?, ?, (SELECT id FROM conversations WHERE id = ?), ?, 0, ?) RETURNING id",
+                    (text, _now(), conversation, json.dumps(list(notes)), replaces),
+                ).fetchone()
+            elif confirmed:
+                fact = same.id
+                # Said again with no note behind it, it no longer depends on the notes it first came from.
+                db.execute(
+                    "UPDATE facts SET at = ?, notes = ?, replaces = nullif(?, id),"
+                    " conversation = (SELECT id FROM conversations WHERE id = ?) WHERE id = ?",
+                    (_now(), json.dumps(same.notes if notes else ()), replaces, conversation, fact),
+                )
+            else:
+                return same
+            return _confirm(db, fact) if confirmed else _get(db, fact)
+
+    def all(self) -> list[Fact]:
+        """In the order they were added."""
+        with self._database.read() as db:
+            return [_fact(row) for row in db.execute("SELECT * FROM facts ORDER BY id")]
+
+    def get(self, fact: int) -> Fact:
+        with self._database.read() as db:
+            return _get(db, fact)
+
+    def correct(self, fact: int, text: str) -> Fact:
+        """It keeps its notes, since the new wording may still give them away."""
+        text = _checked(text)
+        with self._database.write() as db:
+            _get(db, fact)
+            if (same := _same(db, text)) and same.id != fact:
+                raise SettingsError(t("facts.same", id=fact, other=same.id))
+            db.execute("UPDATE facts SET text = ?, at = ? WHERE id = ?", (text, _now(), fact))
+            db.execute("DELETE FROM facts_vectors WHERE record = ?", (fact,))
+            return _get(db, fact)
+
+    def confirm(self, fact: int) -> Fact:
+        with self._database.write() as db:
+            return _confirm(db, fact)
+
+    def forget(self, fact: int) -> None:
+        with self._database.write() as db:
+            db.execute("DELETE FROM facts WHERE id = ?", (_get(db, fact).id,))
+
+    def forget_all(self) -> int:
+        """Returns how many there were."""
+        with self._database.write() as db:
+            return db.execute("DELETE FROM facts").rowcount
+
+    def relevant(
+        self, query: str, count: int = 8, hidden: NotesTest = nothing, keyword_only: bool = False
+    ) -> list[Fact]:
+        """Confirmed facts that may bear on a question, the likeliest first. If there are only a few, all."""
+        rows = [row for row in self._visible(hidden) if row["confirmed"]]
+        few = len(rows) <= _FEW
+        scored = self._scored(query, rows, keyword_only or len(rows) <= min(_FEW, count))
+        return [fact for score, fact in scored if few or score >= _RELEVANT][:count]
+
+    def similar(self, text: str, hidden: NotesTest = nothing, keyword_only: bool = False) -> list[Fact]:
+        """The confirmed facts that `text` may outdate, other than itself."""
+        rows = [row for row in self._visible(hidden) if row["confirmed"] and _key(row["text"]) != _key(text)]
+        return [fact for score, fact in self._scored(text, rows, keyword_only) if score >= _SIMILAR][
+            :_MOST_SIMILAR
+        ]
+
+    def _visible(self, hidden: NotesTest) -> list[sqlite3.Row]:
+        with self._database.read() as db:
+            rows = db.execute("SELECT * FROM facts ORDER BY at DESC").fetchall()
+        return [row for row in rows if not hidden(notes_of(row))]
+
+    def _scored(self, query: str, rows: list[sqlite3.Row], keyword_only: bool) -> list[tuple[float, Fact]]:
+        query = query.strip()[:MAX_QUERY_LENGTH]
+        near = {} if keyword_only or not query else self._meanings.nearness(query, rows)
+        words = coverages(query, [searchable(row["text"]) for row in rows])
+        scored = [
+            (share + max(near.get(row["id"], 0), 0), _fact(row))
+            for row, share in zip(rows, words, strict=True)
+        ]
+        return sorted(scored, key=lambda pair: -pair[0])
+
+
+def _checked(text: str) -> str:
+    text = " ".join(text.encode(errors="replace").decode().replace("\0", "").split())
+    if not 0 < len(text) <= MAX_FACT_LENGTH:
+        raise SettingsError(t("facts.bad_length", limit=MAX_FACT_LENGTH, length=len(text)))
+    return text
+
+
+def _key(text: str) -> str:
+    return " ".join(text.casefold().replace("’", "'").split()).rstrip(".。!！")
+
+
+def _same(db: sqlite3.Connection, text: str) -> Fact | None:
+    key = _key(text)
+    return next(
+        (_fact(row) for row in db.execute("SELECT * FROM facts").fetchall() if _key(row["text"]) == key), None
+    )
+
+
+def _get(db: sqlite3.Connection, fact: int) -> Fact:
+    # As text, because a number past 64 bits can't be bound.
+    if (row := db.execute("SELECT * FROM facts WHERE id = ?", (str(fact),)).fetchone()) is None:
+        raise UnknownFact(fact)
+    return _fact(row)
+
+
+def _confirm(db: sqlite3.Connection, fact: int) -> Fact:
+    db.execute("DELETE FROM facts WHERE id = ?", (_get(db, fact).replaces,))
+    db.execute("UPDATE facts SET confirmed = 1 WHERE id = ?", (fact,))
+    return _get(db, fact)
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="microseconds")
+
+
+def _fact(row: sqlite3.Row) -> Fact:
+    at, confirmed = datetime.fromisoformat(row["at"]), bool(row["confirmed"])
+    return Fact(row["id"], row["text"], at, row["conversation"], notes_of(row), confirmed, row["replaces"])

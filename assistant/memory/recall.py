@@ -1,0 +1,178 @@
+"""Finding what was said in earlier turns, by words, meaning and date."""
+
+import json
+import sqlite3
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from functools import cache
+
+from assistant.database import Database
+from assistant.memory.conversations import UnknownConversation
+from assistant.memory.meaning import Embedder, Meanings, NotesTest, notes_of, nothing
+from assistant.memory.parts import split_turn
+from assistant.memory.wording import check_query, coverages, searchable
+
+# A part is related if it holds this much of the query's words, or is this near in meaning.
+_ENOUGH_WORDS = 0.3
+_ENOUGH_MEANING = 0.3
+_PARTS_OF_A_TURN = 2
+
+
+@dataclass(frozen=True)
+class PastTurn:
+    conversation: str
+    number: int
+    at: datetime
+    question: str
+    answer: str
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Recalled:
+    conversation: str
+    title: str
+    number: int
+    at: datetime
+    # The part of the turn that matched.
+    text: str
+    notes: tuple[str, ...]
+
+
+class Recall:
+    def __init__(
+        self,
+        database: Database,
+        read_turns: Callable[[str], list[PastTurn]],
+        embedder: Embedder,
+        private: NotesTest,
+    ) -> None:
+        self._database = database
+        self._read_turns = read_turns
+        self._meanings = Meanings(database, "recall", embedder, private)
+
+    def search(
+        self,
+        query: str,
+        count: int = 5,
+        *,
+        since: date | None = None,
+        until: date | None = None,
+        conversation: str | None = None,
+        hidden: NotesTest = nothing,
+        keyword_only: bool = False,
+    ) -> list[Recalled]:
+        """The best first, or the latest turns for an empty query. Days are local, and both ends count."""
+        query = check_query(query)
+        is_hidden = cache(lambda notes: hidden(tuple(json.loads(notes))))
+        rows = [
+            row
+            for row in self._parts(conversation)
+            if (since or date.min) <= _local_day(row) <= (until or date.max) and not is_hidden(row["notes"])
+        ]
+        if not query:
+            return _best(rows, ("conversation", "number"), 1, count)
+        ranked = self._ranked(query, rows, [row["terms"] for row in rows], keyword_only)
+        return _best(ranked, ("conversation", "number"), _PARTS_OF_A_TURN, count)
+
+    def conversations(self, query: str, limit: int = 20) -> list[Recalled]:
+        """The best match of each conversation, title included. It is for the user, so nothing is hidden."""
+        query, rows = check_query(query), self._parts(None)
+        if query:
+            title_terms = cache(searchable)
+            terms = [row["terms"] + title_terms(row["title"]) for row in rows]
+            rows = self._ranked(query, rows, terms, keyword_only=False)
+        return _best(rows, ("conversation",), 1, limit)
+
+    def _ranked(
+        self, query: str, rows: list[sqlite3.Row], terms: list[str], keyword_only: bool
+    ) -> list[sqlite3.Row]:
+        words = dict(zip((row["id"] for row in rows), coverages(query, terms), strict=True))
+        likeliest = sorted(rows, key=lambda row: words[row["id"]] < _ENOUGH_WORDS)
+        near = {} if keyword_only else self._meanings.nearness(query, likeliest)
+        related = [
+            row
+            for row in rows
+            if words[row["id"]] >= _ENOUGH_WORDS or near.get(row["id"], 0) >= _ENOUGH_MEANING
+        ]
+        # A part with no vector, such as a private one, must not lose to every part that has one.
+        return sorted(related, key=lambda row: -words[row["id"]] - near.get(row["id"], words[row["id"]] / 2))
+
+    def _parts(self, conversation: str | None) -> list[sqlite3.Row]:
+        """The newest turn first."""
+        self._catch_up()
+        with self._database.read() as db:
+            rows = db.execute(
+                "SELECT recall.*, title FROM recall JOIN conversations ON conversations.id = conversation"
+                " WHERE conversation = coalesce(?, conversation)",
+                (conversation,),
+            ).fetchall()
+        return sorted(rows, key=lambda row: (row["at"], row["number"], -row["place"]), reverse=True)
+
+    def _catch_up(self) -> None:
+        with self._database.read() as db:
+            changed = db.execute(
+                "SELECT id, (SELECT coalesce(max(id), 0) FROM events WHERE conversation = c.id) AS latest"
+                " FROM conversations AS c LEFT JOIN recall_progress AS p ON p.conversation = c.id"
+                " WHERE last_event IS NOT latest"
+            ).fetchall()
+        for conversation, latest in changed:
+            try:
+                turns = self._read_turns(conversation)
+            except UnknownConversation:  # Deleted in the meantime.
+                continue
+            with self._database.write() as db:
+                if db.execute("SELECT 1 FROM conversations WHERE id = ?", (conversation,)).fetchone():
+                    _store(db, conversation, turns)
+                    _mark_read(db, conversation, latest)
+
+
+def _store(db: sqlite3.Connection, conversation: str, turns: list[PastTurn]) -> None:
+    """A finished turn's text never changes, so those already stored keep their parts and vectors."""
+    known = dict(
+        db.execute("SELECT number, notes FROM recall WHERE conversation = ?", (conversation,)).fetchall()
+    )
+    for turn in turns:
+        notes, at = json.dumps(turn.notes), turn.at.astimezone(UTC).isoformat(timespec="microseconds")
+        if known.get(turn.number) == notes:
+            continue
+        db.execute("DELETE FROM recall WHERE conversation = ? AND number = ?", (conversation, turn.number))
+        db.executemany(
+            "INSERT INTO recall VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+            [
+                (conversation, turn.number, place, at, notes, text, searchable(own))
+                for place, (text, own) in enumerate(split_turn(turn.question, turn.answer))
+            ],
+        )
+
+
+def _mark_read(db: sqlite3.Connection, conversation: str, latest: int) -> None:
+    """Not while a turn is open: if its process dies, it ends with no further event."""
+    last = db.execute(
+        "SELECT kind FROM events WHERE conversation = ? AND id <= ? AND kind IN ('TurnStarted', 'TurnEnded')"
+        " ORDER BY id DESC LIMIT 1",
+        (conversation, latest),
+    ).fetchone()
+    if last is None or last["kind"] == "TurnEnded":
+        db.execute("INSERT OR REPLACE INTO recall_progress VALUES (?, ?)", (conversation, latest))
+
+
+def _best(rows: Iterable[sqlite3.Row], group: tuple[str, ...], each: int, count: int) -> list[Recalled]:
+    """The first `count`, with at most `each` that agree in the columns of `group`."""
+    taken: list[tuple[object, ...]] = []
+    found: list[Recalled] = []
+    for row in rows:
+        if len(found) >= count:
+            break
+        if taken.count(key := tuple(row[column] for column in group)) < each:
+            taken.append(key)
+            at = datetime.fromisoformat(row["at"])
+            found.append(
+                Recalled(row["conversation"], row["title"], row["number"], at, row["text"], notes_of(row))
+            )
+    return found
+
+
+def _local_day(row: sqlite3.Row) -> date:
+    return datetime.fromisoformat(row["at"]).astimezone().date()
