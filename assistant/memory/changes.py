@@ -1,0 +1,228 @@
+"""Edits from proposal to approval to undo. Only an approval or an undo touches a note."""
+
+import json
+import secrets
+import sqlite3
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from assistant.database import Database
+from assistant.errors import FootnoteError, SettingsError
+from assistant.memory.change_journal import Journal, drop, start
+from assistant.memory.change_records import ChangeSet, Edit, edits_where, sets_where
+from assistant.memory.conversations import UnknownConversation
+from assistant.texts import t
+from assistant.vault import edits
+from assistant.vault.editing.diff import diff_of
+
+__all__ = ["ChangeSet", "Changes", "Edit"]
+
+_WAIT_SECONDS = 120
+_LARGEST_ID = 2**63 - 1
+_PENDING = "status = 'pending' AND conversation = ?"
+_HAS_EDIT = "EXISTS (SELECT 1 FROM edits WHERE change_set = change_sets.id AND status IN ({}))"
+
+
+class Changes:
+    def __init__(self, database: Database, root: Path) -> None:
+        self._database = database
+        self._root = root
+        self._journal = Journal(database, root)
+
+    def propose(
+        self, conversation: str, path: str, change: Callable[[bytes | None], bytes], action: str
+    ) -> Edit | None:
+        """Builds on the conversation's pending edit of that note, which it replaces."""
+        with self._alone():
+            before = edits.current(self._root, path)
+            with self._database.read() as db:
+                query = f"SELECT * FROM edits WHERE {_PENDING} AND path = ?"
+                earlier = db.execute(query, (conversation, path)).fetchone()
+            builds = earlier is not None and earlier["before"] == before
+            base = earlier["after"] if builds else before
+            after = change(base)
+            if after == base and (builds or earlier is None):
+                return None
+            edits.check_writable(self._root, path, after)
+            actions = json.dumps([*(json.loads(earlier["actions"]) if builds else ()), action])
+            identifier, diff = secrets.token_hex(4), diff_of(path, before, after)
+            with self._database.write() as db:
+                _require(db, conversation)
+                if builds:
+                    db.execute("DELETE FROM edits WHERE id = ?", (earlier["id"],))
+                elif earlier is not None:
+                    drop(db, earlier["id"], "conflict", t("edits.overtaken", path=path))
+                if after == before:
+                    return None
+                position = earlier["position"] if builds else None
+                db.execute(
+                    "INSERT INTO edits (position, id, conversation, path, status, actions, diff, before, after)"
+                    " VALUES (?, ?, ?, ?, 'pending', ?, ?, ?, ?)",
+                    (position, identifier, conversation, path, actions, diff, before, after),
+                )
+                return edits_where(db, "id = ?", identifier)[0]
+
+    def pending(self, conversation: str | None = None) -> list[Edit]:
+        with self._reading() as db:
+            if conversation is None:
+                return edits_where(db, "status = 'pending'")
+            return edits_where(db, _PENDING, conversation)
+
+    def approve(
+        self, conversation: str, only: Sequence[str] | None = None, shown: Sequence[str] | None = None
+    ) -> ChangeSet:
+        """Applies the edits that `only` names by id or path, or all, and rejects the rest of those shown."""
+        with self._alone() as resumed:
+            # An approval that is repeated because it was cut short has now been carried out.
+            is_repeat = resumed and (resumed.kind, resumed.conversation) == ("approved", conversation)
+            if resumed and is_repeat and not self._reviewed(conversation, shown):
+                return resumed
+            self._require_folder()
+            return self._decide(conversation, only, shown, "")
+
+    def reject(self, conversation: str, reason: str = "", shown: Sequence[str] | None = None) -> ChangeSet:
+        with self._alone():
+            return self._decide(conversation, (), shown, reason.strip().encode(errors="replace").decode())
+
+    def undo(self, change_set: int | None = None) -> ChangeSet:
+        with self._alone() as resumed:
+            # Repeating an undo that was cut short must not take back a second set.
+            if resumed and resumed.kind == "undone" and change_set in (None, self._undone_by(resumed.id)):
+                return resumed
+            self._require_folder()
+            target = self._undoable(change_set)
+            to_restore = self._to_restore(target.id)
+            with self._database.write() as db:
+                (conversation,) = db.execute(
+                    "SELECT conversation FROM change_sets WHERE id = ?", (target.id,)
+                ).fetchone()
+                undo = start(db, conversation, "undone", undoes=target.id)
+                db.executemany("UPDATE edits SET status = 'undoing' WHERE id = ?", zip(to_restore))
+            if problem := self._journal.take_back(undo, target.id):
+                raise FootnoteError(t("edits.undo_failed", id=target.id, reason=problem))
+            return self._sets("id = ?", undo)[0]
+
+    def history(self, limit: int = 50) -> list[ChangeSet]:
+        """The sets that changed a note, newest first."""
+        changed = _HAS_EDIT.format("'applied', 'undoing', 'undone'")
+        with self._reading() as db:
+            return sets_where(db, f"{changed} ORDER BY id DESC LIMIT ?", min(limit, _LARGEST_ID))
+
+    def decisions(self, conversation: str, after: int = 0) -> list[ChangeSet]:
+        with self._reading() as db:
+            return sets_where(db, "conversation = ? AND id > ? ORDER BY id", conversation, after)
+
+    def _decide(
+        self, conversation: str, only: Sequence[str] | None, shown: Sequence[str] | None, reason: str
+    ) -> ChangeSet:
+        reviewed = self._reviewed(conversation, shown)
+        with self._database.write() as db:
+            _require(db, conversation)
+            if not reviewed:
+                is_stale = bool(edits_where(db, _PENDING, conversation))
+                raise FootnoteError(t("edits.not_as_shown" if is_stale else "edits.nothing_pending"))
+            chosen = {edit.id for edit in reviewed} if only is None else _named(reviewed, only)
+            change_set = start(db, conversation, "approved" if chosen else "rejected", reason)
+            for edit in reviewed:
+                db.execute(
+                    "UPDATE edits SET status = 'applying', change_set = ?, new_folders = ? WHERE id = ?",
+                    (change_set, edits.missing_folders(self._root, edit.path), edit.id),
+                )
+                if edit.id not in chosen:
+                    drop(db, edit.id, "rejected")
+            # An edit that was overtaken before its review is reported with this decision.
+            db.execute(
+                "UPDATE edits SET change_set = ?"
+                " WHERE change_set IS NULL AND conversation = ? AND status = 'conflict'",
+                (change_set, conversation),
+            )
+            if not chosen:
+                db.execute("UPDATE change_sets SET progress = 'finished' WHERE id = ?", (change_set,))
+                return sets_where(db, "id = ?", change_set)[0]
+        self._journal.apply(change_set)
+        return self._sets("id = ?", change_set)[0]
+
+    def _reviewed(self, conversation: str, shown: Sequence[str] | None) -> list[Edit]:
+        with self._database.read() as db:
+            waiting = edits_where(db, _PENDING, conversation)
+        seen = set(shown or ())
+        return [edit for edit in waiting if shown is None or edit.id in seen]
+
+    def _undoable(self, change_set: int | None) -> ChangeSet:
+        if change_set is None:
+            if not (found := self._sets(_HAS_EDIT.format("'applied'") + " ORDER BY id DESC LIMIT 1")):
+                raise FootnoteError(t("edits.nothing_to_undo"))
+        elif not (0 < change_set <= _LARGEST_ID and (found := self._sets("id = ?", change_set))):
+            raise SettingsError(t("edits.unknown_set", id=change_set))
+        elif all(edit.status != "applied" for edit in found[0].edits):
+            raise FootnoteError(t("edits.not_applied", id=change_set))
+        return found[0]
+
+    def _undone_by(self, undo: int) -> int:
+        with self._database.read() as db:
+            return int(db.execute("SELECT undoes FROM change_sets WHERE id = ?", (undo,)).fetchone()[0])
+
+    def _to_restore(self, change_set: int) -> list[str]:
+        """A note that its owner has already put back needs nothing."""
+        to_restore, moved_on = [], []
+        for edit in self._journal.staged(change_set, "applied"):
+            found = edits.current(self._root, edit.path)
+            if found == edit.after:
+                edits.check_writable(self._root, edit.path, edit.before)
+                to_restore.append(edit.id)
+            elif found != edit.before:
+                moved_on.append(edit.path)
+        if moved_on:
+            raise edits.Conflict(t("edits.later_work", id=change_set, paths=", ".join(moved_on)))
+        return to_restore
+
+    def _sets(self, clause: str, *values: object) -> list[ChangeSet]:
+        with self._database.read() as db:
+            return sets_where(db, clause, *values)
+
+    def _require_folder(self) -> None:
+        """A drive that is unplugged must not turn every edit into a conflict."""
+        if not self._root.is_dir():
+            raise FootnoteError(t("edits.no_folder", path=self._root))
+
+    @contextmanager
+    def _alone(self) -> Iterator[ChangeSet | None]:
+        """Excludes other threads and processes, and yields the set of a killed one that it had to finish."""
+        lock = FileLock(self._database.path.parent / "locks" / "changes.lock")
+        try:
+            lock.acquire(timeout=_WAIT_SECONDS, poll_interval=0.01)
+        except Timeout:
+            raise FootnoteError(t("edits.busy")) from None
+        try:
+            if self._journal.unfinished():
+                self._require_folder()
+            resumed = self._journal.recover()
+            yield next(iter(self._sets("id = ?", resumed)), None) if resumed else None
+        finally:
+            lock.release()
+
+    @contextmanager
+    def _reading(self) -> Iterator[sqlite3.Connection]:
+        if self._journal.unfinished() and self._root.is_dir():
+            with self._alone():
+                pass
+        with self._database.read() as db:
+            yield db
+
+
+def _require(db: sqlite3.Connection, conversation: str) -> None:
+    if not db.execute("SELECT 1 FROM conversations WHERE id = ?", (conversation,)).fetchone():
+        raise UnknownConversation(conversation)
+
+
+def _named(reviewed: list[Edit], names: Sequence[str]) -> set[str]:
+    known = {unicodedata.normalize("NFC", key): edit.id for edit in reviewed for key in (edit.path, edit.id)}
+    try:
+        return {known[unicodedata.normalize("NFC", name)] for name in names}
+    except KeyError as error:
+        choices = ", ".join(f"{edit.id} ({edit.path})" for edit in reviewed[:10])
+        raise SettingsError(t("edits.unknown_edit", name=error.args[0], choices=choices)) from None

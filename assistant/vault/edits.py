@@ -1,0 +1,246 @@
+"""The only writer of notes."""
+
+import errno
+import os
+import secrets
+import stat
+import sys
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from assistant.errors import FootnoteError
+from assistant.texts import t
+from assistant.vault.editing.naming import name_parts
+from assistant.vault.editing.refusal import Exists, Refused
+from assistant.vault.ignore import IgnoreRules
+from assistant.vault.names import folded, is_note, without_suffix
+from assistant.vault.read import MAX_TEXT_MB, digest_of, resolve_inside
+from assistant.vault.records import Unreadable
+
+__all__ = [
+    "Conflict",
+    "Exists",
+    "check_writable",
+    "current",
+    "discard_drafts",
+    "is_logseq",
+    "missing_folders",
+    "new_path",
+    "remove_empty_folders",
+    "write",
+]
+
+_NO_HARD_LINKS = (errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS, errno.EINVAL, errno.EACCES)
+
+
+class Conflict(FootnoteError):
+    """The file is not what the change was made from."""
+
+
+def is_logseq(root: Path, path: str) -> bool:
+    """In a folder that Obsidian opens too, only `pages` and `journals` are Logseq's."""
+    note = root / path
+    for graph in note.parents[: len(PurePosixPath(path).parts) + 1]:
+        if os.path.isfile(graph / "logseq/config.edn"):  # noqa: PTH113
+            is_page = note.relative_to(graph).parts[0] in ("pages", "journals")
+            return is_page or (graph != root.parent and not (graph / ".obsidian").is_dir())
+    return False
+
+
+def new_path(root: Path, name: str) -> str:
+    """Folders that exist keep their own spelling."""
+    *folders, file = name_parts(name)
+    rules, path = IgnoreRules(root), ""
+    for part in folders:
+        names = _names(_inside(root, path) if path else root)
+        path += part if part in names else next((n for n in names if folded(n) == folded(part)), part)
+        place = _inside(root, path)
+        if os.path.lexists(place) and not place.is_dir():
+            raise Refused(t("edits.not_a_folder", path=path))
+        # The index follows no links, so the note is named by where it really is.
+        path = "".join(f"{part}/" for part in place.relative_to(root.resolve()).parts)
+    path += file
+    places = [*(f"{folder}/" for folder in PurePosixPath(path).parents[:-1]), path]
+    if reason := next(filter(None, map(rules.reason, places)), None):
+        raise Refused(t("edits.ignored", path=path, reason=reason))
+    _note(root, path)
+    if twin := _namesake((root / path).parent, file):
+        raise Exists(path.removesuffix(file) + twin)
+    return path
+
+
+def current(root: Path, path: str) -> bytes | None:
+    try:
+        return _read(_note(root, path), path)
+    except OSError as error:
+        raise Refused(t("edits.unreadable", path=path, reason=error.strerror or error)) from None
+
+
+def check_writable(root: Path, path: str, new: bytes | None) -> None:
+    """What `write` would refuse, known before anyone is asked to approve it."""
+    file = _note(root, path)
+    if new and len(new) > MAX_TEXT_MB * 1_000_000:
+        raise Refused(t("edits.too_large", path=path, limit=MAX_TEXT_MB))
+    folder = next(parent for parent in file.parents if os.path.lexists(parent))
+    for place in (folder, file) if os.path.lexists(file) else (folder,):
+        # The mode counts too, because the superuser has access to everything.
+        if not os.access(place, os.W_OK) or (place is file and not file.stat().st_mode & 0o222):
+            raise Refused(t("edits.read_only", path=path))
+
+
+def write(root: Path, path: str, expected: bytes | None, new: bytes | None) -> None:
+    """Makes the file `new` if it is `expected`. None stands for no file."""
+    file = _note(root, path)
+    try:
+        _expect(file, path, expected)
+        check_writable(root, path, new)
+        if new is None:
+            file.unlink(missing_ok=True)
+        else:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            _put(file, path, expected, new)
+    except OSError as error:
+        raise Refused(t("edits.unwritable", path=path, reason=error.strerror or error)) from None
+    _sync(file.parent)
+
+
+def discard_drafts(root: Path, path: str) -> None:
+    """Removes what a killed `write` left beside the note."""
+    with suppress(Refused, OSError):
+        file = _note(root, path)
+        for draft in file.parent.glob(_draft_name(file, "*")):
+            draft.unlink()
+
+
+def missing_folders(root: Path, path: str) -> int:
+    """How many folders writing `path` would make."""
+    return sum(not os.path.lexists(root / folder) for folder in PurePosixPath(path).parents[:-1])
+
+
+def remove_empty_folders(root: Path, path: str, count: int) -> None:
+    with suppress(Refused, OSError):
+        for folder in _note(root, path).parents[:count]:
+            folder.rmdir()
+
+
+def _inside(root: Path, path: str) -> Path:
+    if not root.is_dir():
+        raise Refused(t("edits.no_folder", path=root))
+    try:
+        place = resolve_inside(root.resolve(), path)
+    except Unreadable as error:
+        raise Refused(str(error)) from None
+    if any(part.startswith(".") for part in place.relative_to(root.resolve()).parts):
+        raise Refused(t("edits.hidden", path=path))
+    return place
+
+
+def _note(root: Path, path: str) -> Path:
+    """A link to another note stays a link: the note it leads to is the one that changes."""
+    file = _inside(root, path)
+    if not _is_editable(file.name):
+        raise Refused(t("edits.not_editable", path=path))
+    return file
+
+
+def _is_editable(name: str) -> bool:
+    return is_note(name) and not name.lower().endswith(".pdf")
+
+
+def _names(folder: Path) -> list[str]:
+    try:
+        return sorted(os.listdir(folder))  # noqa: PTH208
+    except FileNotFoundError:
+        return []
+    except OSError as error:
+        raise Refused(t("edits.unreadable", path=folder.name, reason=error.strerror)) from None
+
+
+def _namesake(folder: Path, name: str) -> str | None:
+    """Names that differ in case or Unicode form are one file on macOS and Windows, and one link anywhere."""
+    stem = folded(without_suffix(name))
+    twins = [n for n in _names(folder) if _is_editable(n) and folded(without_suffix(n)) == stem]
+    return name if name in twins else next(iter(twins), None)
+
+
+def _read(file: Path, path: str) -> bytes | None:
+    try:
+        # Checked before opening, which would block for ever on a named pipe.
+        status = file.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise Refused(t("edits.not_editable", path=path))
+        if status.st_size > MAX_TEXT_MB * 1_000_000:
+            raise Refused(t("edits.too_large", path=path, limit=MAX_TEXT_MB))
+        return file.read_bytes()
+    except FileNotFoundError:
+        return None
+
+
+def _expect(file: Path, path: str, expected: bytes | None) -> None:
+    found = _read(file, path)
+    if expected is None and (found is not None or _namesake(file.parent, file.name)):
+        raise Conflict(t("edits.appeared", path=path))
+    if found != expected:
+        raise Conflict(t("edits.gone" if found is None else "edits.changed", path=path))
+
+
+def _draft_name(file: Path, token: str) -> str:
+    return f".footnote-{digest_of(os.fsencode(file.name))}-{token}.tmp"
+
+
+def _put(file: Path, path: str, expected: bytes | None, new: bytes) -> None:
+    draft = file.with_name(_draft_name(file, secrets.token_hex(4)))
+    mode = 0o666 if expected is None else 0o600
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
+            stream.write(new)
+            stream.flush()
+            if expected is not None:
+                _copy_attributes(file, draft)
+            os.fsync(stream.fileno())
+        # Syncing takes long enough for an editor to save in the meantime.
+        _expect(file, path, expected)
+        if expected is None:
+            _create(draft, file, path)
+        else:
+            draft.replace(file)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _create(draft: Path, file: Path, path: str) -> None:
+    """Unlike a rename, a link never overwrites. FAT and some network drives have none."""
+    try:
+        os.link(draft, file)
+    except FileExistsError:
+        raise Conflict(t("edits.appeared", path=path)) from None
+    except OSError as error:
+        if error.errno not in _NO_HARD_LINKS:
+            raise
+        draft.rename(file)
+
+
+def _copy_attributes(file: Path, draft: Path) -> None:
+    status = file.stat()
+    if sys.platform != "win32":
+        # Only the superuser may give a file away, but anyone may keep a group of their own.
+        for owner in (-1, status.st_uid):
+            with suppress(OSError):
+                os.chown(draft, owner, status.st_gid)
+    if sys.platform == "linux":
+        with suppress(OSError):
+            for name in os.listxattr(file):
+                with suppress(OSError):
+                    os.setxattr(draft, name, os.getxattr(file, name))
+    if draft.stat().st_mode != status.st_mode:
+        draft.chmod(stat.S_IMODE(status.st_mode))
+
+
+def _sync(folder: Path) -> None:
+    """Makes the rename last through a power cut, on the systems that can sync a folder."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
