@@ -74,7 +74,7 @@ def _write_zip(file: Path, manifest: dict[str, object], state: Path) -> None:
                 archive.writestr(MANIFEST, json.dumps(manifest, indent=2))
                 state.chmod(0o600)
                 archive.write(state, STATE)
-                for persona in sorted(filter(Path.is_file, personas_dir().glob("*.md"))):
+                for persona in sorted(filter(Path.is_file, personas_dir().glob("*.[mM][dD]"))):
                     archive.write(persona, f"personas/{persona.name}")
             stream.flush()
             os.fsync(stream.fileno())

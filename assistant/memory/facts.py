@@ -16,8 +16,9 @@ from assistant.texts import t
 MAX_FACT_LENGTH = 500
 # So few cost next to nothing, and no measure of likeness sees every way in which a fact can matter.
 _FEW = 5
-_RELEVANT = 0.1
-_SIMILAR = 0.45
+# The share of the words held, plus the nearness in meaning. A fact missed costs more than one too many.
+_RELEVANT = 0.05
+_SIMILAR = 0.3
 _MOST_SIMILAR = 3
 
 

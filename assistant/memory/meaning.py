@@ -12,6 +12,7 @@ import numpy as np
 from assistant.database import Database
 from assistant.errors import FootnoteError
 from assistant.search.encoders.encoder import ActiveEncoder
+from assistant.search.languages import language_of, script_of
 
 Embedder = Callable[[], ActiveEncoder | None]
 # Asked about the notes that a record drew on.
@@ -48,6 +49,9 @@ class Meanings:
         """
         try:
             if not rows or (active := self._embedder()) is None:
+                return {}
+            # To an English model, any two Chinese texts look alike.
+            if not active.encoder.multilingual and script_of(language_of(query)) != "Latin":
                 return {}
             vector = active.encoder.query(query)
             floor = active.floor(vector)

@@ -15,7 +15,7 @@ from assistant.memory.backup import FORMAT, MANIFEST, STATE, VERSION, copy_state
 from assistant.memory.state import MIGRATIONS, open_state
 from assistant.texts import t
 
-_PERSONA = re.compile(r"personas/([^/\\\x00]+\.md)")
+_PERSONA = re.compile(r"personas/([^/\\\x00]+\.[mM][dD])")
 _SQLITE = b"SQLite format 3\0"
 _ZIP = b"PK\3\4"
 # What `zipfile` raises for a broken, encrypted or oddly compressed archive, and `json` for a broken manifest.

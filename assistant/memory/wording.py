@@ -17,7 +17,7 @@ _CHAT_FILLER = frozenset(
     ).words.split()
 )
 _CHAT_FILLER_RUNS = re.compile("我们|之前|以前|刚才|上次|聊过|说过|提到|讨论|关于|记得|用户|[我你]")
-_CHARACTER_SHARE = 0.35
+_CHARACTER_SHARE = 0.25
 # No text has it, so it can't tell them apart. It still shows that the query is about something else.
 _ABSENT_SHARE = 0.5
 
