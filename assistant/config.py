@@ -17,6 +17,8 @@ from assistant.decoding import decode
 from assistant.errors import SettingsError
 from assistant.texts import LANGUAGES, set_language, t
 
+# Placeholders such as "ollama" are ordinary words.
+_SHORTEST_SECRET = 12
 _SWITCHES = {"1": True, "true": True, "yes": True, "on": True}
 _SWITCHES |= {"0": False, "false": False, "no": False, "off": False}
 
@@ -71,9 +73,15 @@ class Settings:
     llm: ModelSettings = ModelSettings()
     embedding: EmbeddingSettings = EmbeddingSettings()
     max_rounds: int = 8
+    research_tokens: int = 400_000
     tavily_key: str | None = field(default=None, repr=False)
     tavily_url: str | None = None
     chroma_url: str | None = None
+    notion_token: str | None = field(default=None, repr=False)
+    notion_url: str | None = None
+    notion_folder: str = "Notion"
+    notion_minutes: int | None = None
+    token: str | None = field(default=None, repr=False)
     vocabulary: Service = Service()
     weather: Service = Service()
     geocoding: Service = Service()
@@ -86,6 +94,13 @@ class Settings:
         name = re.sub(r"\W+", "-", self.notes_dir.name)[:40].strip("-") or "notes"
         return self.data_root / f"{name}-{digest}"
 
+    def without_keys(self, text: str) -> str:
+        """A key pasted into a question or kept in a note must reach no model, trace or export."""
+        for key in (*self.llm.keys.values(), self.notion_token, self.token):
+            if key and len(key) >= _SHORTEST_SECRET:
+                text = text.replace(key, "***")
+        return text
+
 
 def config_file() -> Path:
     return platformdirs.user_config_path("footnote", appauthor=False) / ".env"
@@ -97,8 +112,9 @@ def load_settings(notes: str | Path | None = None, overrides: Mapping[str, str] 
     values = _Values(_read_file(config_file()), _read_file(Path(".env")), os.environ, overrides or {})
     lang = values.language()
     set_language(lang)
+    notes_dir = _path(notes or values.text("NOTES_DIR") or "notes")
     return Settings(
-        notes_dir=_path(notes or values.text("NOTES_DIR") or "notes"),
+        notes_dir=notes_dir,
         data_root=_path(values.text("FOOTNOTE_DATA_DIR") or platformdirs.user_data_dir("footnote", False)),
         cache_dir=_path(values.text("FOOTNOTE_CACHE_DIR") or platformdirs.user_cache_dir("footnote", False)),
         lang=lang,
@@ -121,6 +137,13 @@ def load_settings(notes: str | Path | None = None, overrides: Mapping[str, str] 
         max_rounds=values.whole("AGENT_MAX_ITERATIONS", 1, 100) or 8,
         tavily_key=values.key("TAVILY_API_KEY"),
         tavily_url=values.url("TAVILY_BASE_URL"),
+        private_folders=_private_folders(values.text("PRIVATE_FOLDERS") or "", notes_dir),
+        notion_token=values.key("NOTION_TOKEN"),
+        notion_url=values.url("NOTION_BASE_URL"),
+        notion_folder=values.text("NOTION_FOLDER") or "Notion",
+        notion_minutes=values.whole("NOTION_SYNC_MINUTES", 1, 100_000),
+        research_tokens=values.whole("RESEARCH_MAX_TOKENS", 1000, 10**9) or 400_000,
+        token=values.key("FOOTNOTE_TOKEN"),
         chroma_url=values.url("CHROMA_URL"),
         weather=values.service("OPEN_METEO_BASE_URL"),
         geocoding=Service(url=values.url("OPEN_METEO_GEOCODING_URL")),
@@ -193,6 +216,19 @@ class _Values:
         if (code := re.split(r"[-_.]", value.lower())[0]) not in LANGUAGES:
             raise SettingsError(t("config.bad_language", value=value))
         return code
+
+
+def _private_folders(text: str, notes_dir: Path) -> tuple[str, ...]:
+    """Relative to the notes folder. A full path is accepted, since missing it would expose the notes."""
+    folders = []
+    for name in filter(None, (part.strip(" \"'") for part in re.split("[,;，；]", text))):
+        name = re.sub(r"[/\\]\*+$", "", name)
+        if (name.startswith("~") or Path(name).is_absolute()) and _path(name).is_relative_to(notes_dir):
+            name = _path(name).relative_to(notes_dir).as_posix()
+        if "*" in name or ".." in name.split("/") or not name.strip("./\\"):
+            raise SettingsError(t("config.bad_private_folder", value=name))
+        folders.append(name)
+    return tuple(folders)
 
 
 def _price(values: _Values) -> Price | None:

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -30,6 +30,11 @@ class Database:
         """All or nothing. The lock is taken up front, because a reader that upgrades can't wait for it."""
         with self._transaction("BEGIN IMMEDIATE") as connection:
             yield connection
+
+    def erase_log(self) -> None:
+        """Deleted text lingers in the write-ahead log. If a reader is at work, it goes later."""
+        with closing(sqlite3.connect(self.path, timeout=1)) as connection:
+            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
         self._closed = True

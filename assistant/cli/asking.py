@@ -1,14 +1,17 @@
 """`ask` and `chat`."""
 
 import sys
+from dataclasses import replace
 from typing import Annotated
 
 import typer
 
+from assistant.cli import editing
 from assistant.cli.options import ConversationOption, Json, open_workspace
 from assistant.cli.output import print_json
 from assistant.texts import t
 
+Persona = Annotated[str | None, typer.Option(metavar="NAME", help=t("help.persona"))]
 _EXIT = {"answered": 0, "awaiting_approval": 0, "failed": 1, "stopped": 1}
 
 
@@ -16,23 +19,37 @@ def ask(
     context: typer.Context,
     question: Annotated[list[str], typer.Argument(metavar="QUESTION", help=t("help.question"))],
     conversation: ConversationOption = None,
+    persona: Persona = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help=t("help.yes"))] = False,
     json: Json = False,
 ) -> None:
     from assistant.cli.turn_view import print_answer, watch
-    from assistant.workspace.documents import turn_json
+    from assistant.workspace.documents import change_set_json, turn_json
 
     workspace = open_workspace(context)
-    run = workspace.start(sys.stdin.read() if question == ["-"] else " ".join(question), conversation)
+    text = sys.stdin.read() if question == ["-"] else " ".join(question)
+    earlier = {edit.id for edit in workspace.edits.pending()}
+    run = workspace.start(text, conversation, persona=persona)
     watch(run, workspace, live=not json)
-    turn = run.turn
+    turn, conversation, decision = run.turn, run.conversation, None
+    if not json:
+        print_answer(turn, conversation, workspace.history.spent(conversation))
+    # --yes covers this turn's edits, and only if the turn ran to its end.
+    own = [edit.id for edit in workspace.edits.pending(conversation) if edit.id not in earlier]
+    if yes and own and turn.status == "awaiting_approval":
+        editing.print_decision(decision := workspace.edits.approve(conversation, shown=own))
+    elif not json:
+        decision = editing.review(workspace, conversation)
     if json:
-        print_json(turn_json(run.conversation, turn))
-    else:
-        print_answer(turn, run.conversation, workspace.spent(run.conversation))
-    raise typer.Exit(_EXIT[turn.status or "failed"])
+        pending = workspace.edits.pending(conversation)
+        turn = replace(turn, status="answered") if decision and not pending else turn
+        print_json(
+            turn_json(conversation, turn, pending) | {"changes": decision and change_set_json(decision)}
+        )
+    raise typer.Exit(_EXIT[turn.status or "failed"] or int(editing.has_conflict(decision)))
 
 
-def chat(context: typer.Context, conversation: ConversationOption = None) -> None:
+def chat(context: typer.Context, conversation: ConversationOption = None, persona: Persona = None) -> None:
     from assistant.cli.chat import Chat
 
-    Chat(open_workspace(context), conversation).run()
+    Chat(open_workspace(context), conversation, persona).run()

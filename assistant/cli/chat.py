@@ -7,11 +7,12 @@ from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import WordCompleter
 from prompt_toolkit.history import InMemoryHistory
 
-from assistant.cli import history
+from assistant.cli import editing, history, memories
 from assistant.cli.output import print_error, print_notice, show, tell
 from assistant.cli.progress import describe
 from assistant.cli.turn_view import print_answer, watch
 from assistant.errors import FootnoteError, SettingsError
+from assistant.personas import load_persona, persona_files
 from assistant.texts import t
 from assistant.workspace.workspace import Workspace
 
@@ -19,9 +20,10 @@ _LISTED = 15
 
 
 class Chat:
-    def __init__(self, workspace: Workspace, conversation: str | None) -> None:
+    def __init__(self, workspace: Workspace, conversation: str | None, persona: str | None) -> None:
         self._workspace = workspace
         self._conversation = conversation and workspace.conversations.get(conversation).id
+        self._persona = persona and load_persona(persona).id
         self._commands: dict[str, Callable[[str], None]] = {
             "/help": self._help,
             "/new": self._new,
@@ -29,6 +31,14 @@ class Chat:
             "/resume": self._resume,
             "/rename": lambda title: workspace.conversations.rename(self._current(), title),
             "/delete": self._delete,
+            "/persona": self._choose_persona,
+            "/retry": lambda _: self._ask(self._workspace.turns(self._current())[-1].question),
+            "/save": lambda _: self._propose(workspace.edits.save_answer),
+            "/journal": lambda _: self._propose(workspace.edits.journal),
+            "/review": lambda _: self._review(),
+            "/undo": lambda _: editing.print_decision(workspace.edits.undo()),
+            "/memory": lambda _: memories.print_facts(workspace.facts.all()),
+            "/sent": self._sent,
             "/reasoning": self._reasoning,
             "/status": self._status,
             "/multilingual": lambda _: workspace.index.use_multilingual_model(),
@@ -82,10 +92,38 @@ class Chat:
             self._ask(line)
 
     def _ask(self, question: str) -> None:
-        run = self._workspace.start(question, self._conversation)
+        run = self._workspace.start(
+            question, self._conversation, persona=None if self._conversation else self._persona
+        )
         self._conversation = run.conversation
         watch(run, self._workspace)
-        print_answer(run.turn, in_all=self._workspace.spent(run.conversation))
+        print_answer(run.turn, in_all=self._workspace.history.spent(run.conversation))
+        editing.review(self._workspace, run.conversation)
+
+    def _propose(self, propose: Callable[[str], object]) -> None:
+        propose(self._current())
+        self._review()
+
+    def _review(self) -> None:
+        if not self._workspace.edits.pending(self._current()):
+            tell(t("cli.nothing_pending"))
+        editing.review(self._workspace, self._current())
+
+    def _choose_persona(self, name: str) -> None:
+        if not name:
+            show("\n".join(persona_files()))
+            return
+        persona = load_persona(name)
+        self._persona, self._conversation = persona.id, None
+        tell(f"{t('cli.new_conversation')} {persona.name}. {persona.hint}")
+
+    def _sent(self, _: str) -> None:
+        turns = self._workspace.turns(self._current())
+        sent = self._workspace.history.sent(self._current(), len(turns) - 1, len(turns[-1].rounds))
+        tell(t("cli.sent_to", host=sent.host, model=sent.model) if sent else t("cli.sent_nothing"), "bold")
+        for message in sent.messages if sent else ():
+            show(message["role"], "bold")
+            show("\n".join([message["content"] or "", *map(str, message.get("tool_calls", ()))]))
 
     def _current(self) -> str:
         if self._conversation is None:

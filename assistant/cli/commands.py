@@ -5,21 +5,27 @@ from typing import Annotated
 
 import typer
 
-from assistant.cli import asking, checking, history, searching, serving
+from assistant.cli import asking, backups, checking, editing, history, memories, searching, serving
 from assistant.cli.output import show
 from assistant.texts import t
 
 _FUNCTIONS: list[Callable[..., None]] = [
     asking.ask,
     asking.chat,
+    editing.approve,
+    editing.reject,
+    editing.undo,
+    editing.changes,
     searching.search,
     searching.explain,
     searching.index,
+    backups.backup,
+    backups.restore,
     checking.doctor,
     checking.compare,
     serving.ui,
 ]
-_GROUPS = {"history": history.app}
+_GROUPS = {"history": history.app, "memory": memories.app}
 COMMANDS = (*(function.__name__ for function in _FUNCTIONS), *_GROUPS)
 
 app = typer.Typer(

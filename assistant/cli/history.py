@@ -1,6 +1,7 @@
 """`history`: past conversations."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -36,13 +37,48 @@ def _list(context: typer.Context, json: Json = False) -> None:
 @app.command("show", help=t("help.history_show"))
 def _show(context: typer.Context, conversation: ConversationId, json: Json = False) -> None:
     from assistant.workspace.documents import conversation_json, turn_json
+    from assistant.workspace.records import debate_in
 
     workspace = open_workspace(context, model=False)
     if json:
         turns = [turn_json(conversation, turn) for turn in workspace.turns(conversation)]
-        print_json(conversation_json(workspace.conversations.get(conversation)) | {"turns": turns})
+        debate = debate_in(workspace.turns(conversation))
+        rest = {"turns": turns, "debate": debate and asdict(debate)}
+        print_json(conversation_json(workspace.conversations.get(conversation)) | rest)
     else:
         print_turns(workspace, conversation)
+
+
+@app.command("search", help=t("help.history_search"))
+def _search(
+    context: typer.Context, query: Annotated[list[str], typer.Argument()], json: Json = False
+) -> None:
+    workspace = open_workspace(context, model=False)
+    workspace.index.catch_up(keyword_only=True)
+    found = workspace.recall.conversations(" ".join(query))
+    if json:
+        matches = [
+            {"id": m.conversation, "title": m.title, "at": m.at.isoformat(), "text": m.text} for m in found
+        ]
+        print_json({"conversations": matches})
+        return
+    for match in found:
+        show(f"{match.conversation}  {local_time(match.at)}  {match.title}", "bold")
+        show(f"  {' '.join(match.text.split())}")
+    if not found:
+        tell(t("cli.no_matches"))
+
+
+@app.command("export", help=t("help.history_export"))
+def _export(context: typer.Context, conversation: ConversationId) -> None:
+    from assistant.workspace.records import conversation_markdown
+
+    workspace = open_workspace(context, model=False)
+    show(
+        conversation_markdown(
+            workspace.conversations.get(conversation), workspace.turns(conversation)
+        ).rstrip()
+    )
 
 
 @app.command("rename", help=t("help.history_rename"))
@@ -67,7 +103,11 @@ def print_conversations(conversations: Sequence["Conversation"]) -> None:
 
 def print_turns(workspace: "Workspace", conversation: str, last: int = 0) -> None:
     from assistant.cli.turn_view import print_answer
+    from assistant.workspace.records import debate_in
 
-    for turn in workspace.turns(conversation)[-last:]:
+    turns = workspace.turns(conversation)
+    if debate := debate_in(turns):
+        show(t("workspace.debate", topic=debate.topic, side=debate.side, verdict=debate.verdict or "-"))
+    for turn in turns[-last:]:
         show(f"\n› {turn.question}  ({local_time(turn.at)})", "bold")
         print_answer(turn)

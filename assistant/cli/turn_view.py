@@ -136,6 +136,9 @@ def _print_event(event: ev.Event) -> None:
                 tell(f"  💭 {one_line(event.thought, 600)}", "italic")
         case ev.ToolFinished(name="update_plan", status="ok"):
             tell("\n".join(f"  {'☑' if step.done else '☐'} {step.text}" for step in steps_in(event.result)))
+        case ev.Reminded():
+            for memory in event.memories:
+                tell(f"🧠 {one_line(memory)}")
         case ev.Advised():
             tell(f"  ↻ {one_line(event.text)}")
         case ev.ToolStarted() if event.name != "update_plan":
@@ -174,6 +177,8 @@ def _source_line(citation: Citation) -> str:
     if source := citation.source:
         if source.url:
             parts.append(f"{one_line(source.title)} <{source.url}>")
+        elif source.conversation:
+            parts.append(f"{source.title} {t('workspace.earlier_chat', date=source.date)}")
         elif source.page:
             parts.append(t("cli.page_of", path=source.path, page=source.page))
         else:

@@ -84,6 +84,7 @@ class Conversations:
     def delete(self, conversation: str) -> None:
         with self.hold(conversation), self._database.write() as db:
             db.execute("DELETE FROM conversations WHERE id = ?", (conversation,))
+        self._database.erase_log()
 
     def append(self, conversation: str, kind: str, data: str) -> None:
         with self._database.write() as db:

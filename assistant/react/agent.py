@@ -8,7 +8,7 @@ from assistant.llm.client import ChatClient
 from assistant.llm.failures import ContextOverflow, ToolsUnsupported
 from assistant.llm.messages import Reply
 from assistant.react import events as ev
-from assistant.react import reflection, steps, transcript
+from assistant.react import reflection, screening, steps, transcript
 from assistant.react.prompts import prompt
 from assistant.react.trace import thought_of, turn_of
 from assistant.react.window import Window
@@ -32,6 +32,7 @@ class Agent:
     stop: threading.Event
 
     def run(self) -> Iterator[ev.Event]:
+        yield from steps.brief(self.log, self.system, self.toolbox.schemas)
         try:
             reply = yield from self._react()
         except ToolsUnsupported:
@@ -42,7 +43,7 @@ class Agent:
         for number in range(1, self.max_rounds + 1):
             reply = yield from self._think(number, "tools" if self.toolbox.tools else "answer")
             if reply.tool_calls:
-                yield from steps.act(self.toolbox, reply.tool_calls, self.log, self.stop)
+                yield from steps.act(self.toolbox, reply.tool_calls, self.log, self.stop, self.client.cost)
             turn = turn_of(transcript.last_turn(self.log))
             advice = reflection.on_repeats(turn) if reply.tool_calls else reflection.on_answer(turn)
             if advice:
@@ -59,22 +60,27 @@ class Agent:
         """For a model that can't call tools. The round that it refused is still open."""
         number = transcript.of_kind(self.log, ev.RoundStarted)[-1].round_num
         yield ev.Noticed(t("react.no_tools", model=self.client.model.label))
-        yield from steps.search_first(self.toolbox, self.log, self.stop, number, t("react.searching_for_it"))
+        question = transcript.of_kind(self.log, ev.TurnStarted)[-1].question
+        yield from steps.search_first(
+            self.toolbox, question, self.log, self.stop, number, t("react.searching_for_it")
+        )
         return (yield from self._think(number + 1, "plain"))
 
     def _think(self, number: int, mode: ev.Mode) -> Generator[ev.Event, None, Reply]:
         """One model call, with room made for it."""
         yield from self.window.make_room(self.log, self.stop)
-        yield ev.RoundStarted(number, mode, self.client.model.host)
+        model, withheld = self.client.model, self.window.withheld(self.log)
+        yield ev.RoundStarted(number, mode, model.host, model.label, tuple(sorted(withheld)))
         try:
-            reply = yield from self._stream(mode)
+            reply = yield from self._stream(mode, withheld)
         except ContextOverflow as overflow:
             yield from self.window.shrink(self.log, self.stop, overflow)
-            reply = yield from self._stream(mode)
+            reply = yield from self._stream(mode, withheld)
         yield ev.ModelReplied(number, thought_of(reply), reply, self.client.cost(reply))
         return reply
 
-    def _stream(self, mode: ev.Mode) -> Generator[ev.Event, None, Reply]:
-        system, messages, tools = transcript.request(self.log, self.system, self.toolbox.schemas, mode)
+    def _stream(self, mode: ev.Mode, withheld: frozenset[str]) -> Generator[ev.Event, None, Reply]:
+        view = screening.screen(self.log, withheld)
+        system, messages, tools = transcript.request(view, self.system, self.toolbox.schemas, mode)
         pieces = self.client.stream(system, messages, tools, allow_calls=mode == "tools", stop=self.stop)
         return (yield from steps.streamed(pieces))

@@ -40,6 +40,28 @@ class TurnStarted(Event):
 
 
 @dataclass(frozen=True)
+class Reminded(Event):
+    """More that rides with the question."""
+
+    phase = "understand"
+    text: str
+    notes: tuple[str, ...] = ()
+    # The lasting facts in it.
+    memories: tuple[str, ...] = ()
+    # The user's decision on edits that it reports.
+    decision: int = 0
+
+
+@dataclass(frozen=True)
+class Briefed(Event):
+    """The system prompt and the tools from here on, kept so that what was sent can be shown."""
+
+    phase = "understand"
+    system: str = field(repr=False)
+    tools: tuple[dict[str, Any], ...] = field(repr=False)
+
+
+@dataclass(frozen=True)
 class Compressed(Event):
     """From here on, the model sees `summary` in place of the first `turns` turns."""
 
@@ -49,6 +71,8 @@ class Compressed(Event):
     # Tool results among the first this many events are left out too.
     cleared: int = 0
     spent: Spent = field(default_factory=Spent)
+    # Every note that the summary may draw on.
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -58,6 +82,9 @@ class RoundStarted(Event):
     mode: Mode = "tools"
     # Where its request goes. Empty when there is none.
     host: str = ""
+    model: str = ""
+    # Private notes that were kept out of it.
+    withheld: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -115,6 +142,9 @@ class ToolFinished(Event):
     # Every note that the result draws on.
     notes: tuple[str, ...] = ()
     seconds: float = 0
+    # Outside services that it contacted.
+    hosts: tuple[str, ...] = ()
+    spent: Spent = field(default_factory=Spent)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from assistant.react import events as ev
 from assistant.react import transcript
 from assistant.react.citations import Citation
+from assistant.react.small_talk import is_small_talk
 from assistant.react.steps import search_first
 from assistant.search.passages import prose, readable, sentences
 from assistant.search.terms import terms_of
@@ -21,10 +22,14 @@ _PROPERTY = re.compile(r"^[ \t]*[\w-]+::? \S.*$", re.MULTILINE)
 _MARKDOWN = re.compile(r"[\\`*\[\]<>$~]|(?<![^\W_])_|_(?![^\W_])")
 
 
-def answer_without_model(toolbox: Toolbox, log: transcript.Log, stop: threading.Event) -> Iterator[ev.Event]:
+def answer_without_model(
+    toolbox: Toolbox, question: str, log: transcript.Log, stop: threading.Event
+) -> Iterator[ev.Event]:
+    if is_small_talk(question):
+        yield ev.TurnEnded("answered", t("react.extract_courtesy"))
+        return
     yield ev.RoundStarted(1)
-    yield from search_first(toolbox, log, stop, 1, "")
-    question = transcript.of_kind(log, ev.TurnStarted)[-1].question
+    yield from search_first(toolbox, question, log, stop, 1, "")
     found = transcript.of_kind(log, ev.ToolFinished)[-1]
     if found.status == "error":
         yield ev.TurnEnded("failed", error=found.result.removeprefix("Error: "))

@@ -4,13 +4,16 @@ import json
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
+from typing import Any
 
 from assistant.errors import FootnoteError
+from assistant.llm.cost import Cost
 from assistant.llm.failures import ContextOverflow, ModelError, Moderated, Stopped
 from assistant.llm.messages import Piece, ReasoningPiece, Reply, TextPiece, ToolCall
 from assistant.react import events as ev
 from assistant.react import transcript
 from assistant.react.citations import check_citations
+from assistant.react.spending import Spent
 from assistant.react.trace import shown_arguments
 from assistant.texts import t
 from assistant.tools.sources import SourceBook
@@ -33,31 +36,41 @@ def streamed(pieces: Generator[Piece, None, Reply]) -> Generator[ev.Event, None,
                 yield ev.Retrying(piece.attempt, piece.wait, piece.reason)
 
 
+def brief(log: transcript.Log, system: str, tools: list[dict[str, Any]]) -> Iterator[ev.Event]:
+    last = transcript.of_kind(log, ev.Briefed)[-1:]
+    if not last or (last[0].system, list(last[0].tools)) != (system, tools):
+        yield ev.Briefed(system, tuple(tools))
+
+
 def act(
-    toolbox: Toolbox, calls: Sequence[ToolCall], log: transcript.Log, stop: threading.Event
+    toolbox: Toolbox,
+    calls: Sequence[ToolCall],
+    log: transcript.Log,
+    stop: threading.Event,
+    cost: Callable[[Reply], Cost | None] = lambda _: None,
 ) -> Iterator[ev.Event]:
     for call in calls:
         yield ev.ToolStarted(call.id, call.name, shown_arguments(call))
     for done in toolbox.run(calls, transcript.sources_in_view(log), stop):
-        notes = dict.fromkeys([*done.result.notes, *(source.path for source in done.sources if source.path)])
         yield ev.ToolFinished(
-            done.call.id,
-            done.call.name,
-            done.result.status,
-            done.text,
-            done.sources,
-            tuple(notes),
-            done.seconds,
+            call_id=done.call.id,
+            name=done.call.name,
+            status=done.result.status,
+            result=done.text,
+            sources=done.sources,
+            notes=done.notes,
+            seconds=done.seconds,
+            hosts=tuple(sorted(done.footprint.hosts)),
+            spent=Spent.total(Spent.on(reply.usage, cost(reply)) for reply in done.footprint.replies),
         )
         said = {event.text for event in transcript.of_kind(transcript.last_turn(log), ev.Noticed)}
         yield from (ev.Noticed(notice) for notice in done.result.notices if notice not in said)
 
 
 def search_first(
-    toolbox: Toolbox, log: transcript.Log, stop: threading.Event, number: int, thought: str
+    toolbox: Toolbox, question: str, log: transcript.Log, stop: threading.Event, number: int, thought: str
 ) -> Iterator[ev.Event]:
     """A round that no model wrote: the question goes to `search_notes` as it is."""
-    question = transcript.of_kind(log, ev.TurnStarted)[-1].question
     arguments = json.dumps({"query": question[:2000]}, ensure_ascii=False)
     reply = Reply("", tool_calls=(ToolCall(f"search{len(log):03}", "search_notes", arguments),))
     yield ev.ModelReplied(number, thought, reply)

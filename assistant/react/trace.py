@@ -11,6 +11,7 @@ from assistant.react.spending import Spent
 from assistant.react.transcript import Log, of_kind, split_turns
 from assistant.tools.arguments import read_arguments
 from assistant.tools.plan import Step, steps_in, update_plan
+from assistant.tools.privacy import WAS_PRIVATE
 from assistant.tools.sources import Source
 from assistant.tools.tool import Status
 
@@ -25,6 +26,8 @@ class ToolTrace:
     status: Status | Literal["running"] = "running"
     seconds: float = 0
     sources: tuple[Source, ...] = ()
+    # Outside services that it contacted.
+    hosts: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,9 @@ class RoundTrace:
     seconds: float
     # Empty until the model has replied, and for a round that no model wrote.
     model: str
+    # Where its request went, and how many private notes were kept out of it.
+    host: str
+    withheld: int
     retries: tuple[ev.Retrying, ...]
     advice: str
     finished: bool
@@ -62,6 +68,8 @@ class Turn:
     citations: tuple[Citation, ...]
     error: str | None
     notices: tuple[str, ...]
+    # Lasting facts that were offered to the model.
+    memories: tuple[str, ...]
     # Its rounds', and that of any summary made during it.
     spent: Spent
     seconds: float
@@ -109,6 +117,7 @@ def turn_of(log: Log) -> Turn:
         citations=end.citations if end else (),
         error=end.error if end else None,
         notices=tuple(dict.fromkeys(event.text for event in of_kind(log, ev.Noticed))),
+        memories=tuple(memory for event in of_kind(log, ev.Reminded) for memory in event.memories),
         spent=Spent.total(spent),
         seconds=sum(trace.seconds for trace in rounds),
     )
@@ -119,6 +128,7 @@ def _round(log: Log, finished: bool) -> RoundTrace:
     replied = next(iter(of_kind(log, ev.ModelReplied)), None)
     reply = replied.reply if replied else Reply("")
     calls = {call.id: ToolTrace(call.name, shown_arguments(call)) for call in reply.tool_calls}
+    own = Spent.on(reply.usage, replied.cost if replied else None)
     last = replied.at if replied else start.at
     for done in of_kind(log, ev.ToolFinished):
         calls[done.call_id] = replace(
@@ -127,6 +137,7 @@ def _round(log: Log, finished: bool) -> RoundTrace:
             status=done.status,
             seconds=done.seconds,
             sources=done.sources,
+            hosts=done.hosts,
         )
         last = last if done.status == "stopped" else done.at
     return RoundTrace(
@@ -135,9 +146,11 @@ def _round(log: Log, finished: bool) -> RoundTrace:
         tool_calls=tuple(calls.values()),
         assistant_text=reply.content,
         reasoning=reply.reasoning,
-        spent=Spent.on(reply.usage, replied.cost if replied else None),
+        spent=Spent.total([own, *(done.spent for done in of_kind(log, ev.ToolFinished))]),
         seconds=(last - start.at).total_seconds(),
         model=reply.provider and f"{reply.provider}/{reply.model}",
+        host=start.host,
+        withheld=len(set(start.withheld) - {WAS_PRIVATE}) or len(start.withheld),
         retries=tuple(event for event in of_kind(log, ev.Retrying) if event.attempt),
         advice="\n".join(event.text for event in of_kind(log, ev.Advised)),
         finished=finished,

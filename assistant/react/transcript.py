@@ -12,6 +12,7 @@ from assistant.react.events import (
     Event,
     Mode,
     ModelReplied,
+    Reminded,
     ToolFinished,
     TurnEnded,
     TurnStarted,
@@ -105,7 +106,7 @@ def _messages_of(event: Event, cleared: bool, after: list[Message]) -> Iterator[
             yield event.reply
         case ToolFinished():
             yield ToolMessage(event.call_id, event.name, prompt("cleared") if cleared else event.result)
-        case Advised():
+        case Advised() | Reminded():
             yield UserMessage(_aside(event.text))
         case TurnEnded() if not (after and isinstance(after[0], Reply)):
             yield Reply(f"{event.answer}\n{prompt('no_answer')}".strip())

@@ -2,14 +2,14 @@
 
 import json
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from assistant.llm.client import ChatClient
 from assistant.llm.failures import ContextOverflow, ModelError
 from assistant.llm.messages import Message, Reply, UserMessage
 from assistant.llm.tokens import TokenCounter
-from assistant.react import transcript
+from assistant.react import screening, transcript
 from assistant.react.events import Compressed, Event, ModelReplied, Noticed
 from assistant.react.prompts import prompt
 from assistant.react.spending import Spent
@@ -38,8 +38,15 @@ class ContextState:
 
 class Window:
     def __init__(
-        self, client: ChatClient, counter: TokenCounter, system: str, tools: Sequence[dict[str, object]]
+        self,
+        client: ChatClient,
+        counter: TokenCounter,
+        system: str,
+        tools: Sequence[dict[str, object]],
+        private: Callable[[Iterable[str]], frozenset[str]] | None,
     ) -> None:
+        """`private` picks out the notes to withhold. A local model has none."""
+        self._private = private
         self._client = client
         self._counter = counter
         self._fixed = counter.count(system + json.dumps(tools, ensure_ascii=False))
@@ -53,10 +60,13 @@ class Window:
         """What is left for the conversation, beside the system prompt and the tools."""
         return self.budget - self._fixed
 
+    def withheld(self, log: Log) -> frozenset[str]:
+        return self._private(screening.drawn_on(log)) if self._private else frozenset()
+
     def state(self, log: Log) -> ContextState:
         """The provider's last count, plus ours for what has come since."""
         compression = transcript.last_compression(log)
-        messages = transcript.messages(log)
+        messages = transcript.messages(screening.screen(log, self.withheld(log)))
         used, estimated = self._fixed + self._count(messages), not self._counter.exact
         last = next((e for e in reversed(log) if isinstance(e, ModelReplied | Compressed)), None)
         if isinstance(last, ModelReplied) and last.reply.provider and not last.reply.usage.estimated:
@@ -73,8 +83,9 @@ class Window:
         """Summarize whole turns, so no call is parted from its result. `log` grows by what is yielded."""
         if not force and self.state(log).used <= self.budget * _FULL:
             return
-        before = transcript.last_compression(log)
-        turns = transcript.split_turns(log)
+        withheld = self.withheld(log)
+        view = screening.screen(log, withheld)
+        before, turns = transcript.last_compression(view), transcript.split_turns(view)
         cut, kept = len(turns) - 1, self._size(turns[-1])
         while not force and cut > before.turns + 1:
             kept += self._size(turns[cut - 1])
@@ -82,7 +93,10 @@ class Window:
                 break
             cut -= 1
         if cut > before.turns:
-            yield from self._summarize(before, turns[before.turns : cut], stop)
+            notes = screening.drawn_on(log[: transcript.turn_starts(log)[cut]]) - withheld
+            yield from self._summarize(
+                replace(before, notes=tuple(sorted(notes))), turns[before.turns : cut], stop
+            )
             force = False
         if force or self.state(log).used > self.budget:
             # This turn alone is too large: only its latest round keeps its results.
@@ -90,7 +104,7 @@ class Window:
             replies = [at for at, event in enumerate(log) if isinstance(event, ModelReplied)]
             in_turn = [at for at in replies if at > transcript.turn_starts(log)[-1]]
             if len(in_turn) > 1 and in_turn[-1] > now.cleared:
-                yield Compressed(now.summary, now.turns, cleared=in_turn[-1])
+                yield Compressed(now.summary, now.turns, cleared=in_turn[-1], notes=now.notes)
 
     def shrink(self, log: Log, stop: threading.Event, overflow: ContextOverflow) -> Iterator[Event]:
         """After the provider refused a request as too long. Raises that again if nothing can be done."""
@@ -118,7 +132,9 @@ class Window:
             latest = turns[-max(size // 100, 1) :]
             asked = (f"The user asked: {clip(turn_of(turn).question, 40)}" for turn in latest)
             summary = "\n".join([clip(before.summary, size // 2), *asked])
-        yield Compressed(summary.strip(), before.turns + len(turns), before.cleared, Spent.total(spent))
+        yield Compressed(
+            summary.strip(), before.turns + len(turns), before.cleared, Spent.total(spent), before.notes
+        )
 
     def _batches(self, turns: Sequence[Log]) -> Iterator[str]:
         """The summary's request has to fit the context too."""

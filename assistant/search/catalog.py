@@ -3,16 +3,18 @@
 import json
 import sqlite3
 from collections import Counter
+from collections.abc import Sequence
 from datetime import date
 
 from assistant.search import graph
 from assistant.search.filters import Filters
+from assistant.search.passages import prose, readable
 from assistant.search.results import NotePage, NoteSummary, Problems, Related, Tie
 from assistant.search.store import IN_LIST, as_list
 from assistant.search.terms import fold
 from assistant.vault.records import Problem
 
-_COLUMNS = "path, title, date, tags, private"
+_COLUMNS = "path, title, date, date_from_file, tags, private"
 # Mentions are looked for in this many of a note's chunks.
 _CHUNKS_READ = 40
 
@@ -47,9 +49,44 @@ def tag_counts(db: sqlite3.Connection, filters: Filters) -> dict[str, int]:
     return dict(counts.most_common())
 
 
+def property_names(db: sqlite3.Connection, filters: Filters) -> list[str]:
+    """The commonest first."""
+    condition, values = filters.sql()
+    rows = db.execute(
+        f"SELECT name FROM labels JOIN notes ON notes.id = note WHERE name != '#' AND {condition}"
+        " GROUP BY name ORDER BY count(*) DESC",
+        values,
+    )
+    return [row[0] for row in rows]
+
+
+def property_values(db: sqlite3.Connection, paths: Sequence[str], names: Sequence[str]) -> dict[str, str]:
+    rows = db.execute(
+        "SELECT path, group_concat(name || ': ' || value, '; ') FROM notes JOIN labels ON notes.id = note"
+        f" WHERE path {IN_LIST} AND name {IN_LIST} GROUP BY path",
+        (as_list(paths), as_list(map(fold, names))),
+    )
+    return dict(rows.fetchall())
+
+
 def private_paths(db: sqlite3.Connection, filters: Filters) -> frozenset[str]:
     condition, values = filters.private_sql()
     return frozenset(row[0] for row in db.execute(f"SELECT path FROM notes WHERE {condition}", values))
+
+
+def paths(db: sqlite3.Connection) -> frozenset[str]:
+    return frozenset(row[0] for row in db.execute("SELECT path FROM notes"))
+
+
+def openings(db: sqlite3.Connection, paths: Sequence[str]) -> dict[str, str]:
+    """How each note begins, as a reader sees it."""
+    rows = db.execute(
+        f"""SELECT path, (SELECT group_concat(text, char(10))
+                          FROM (SELECT text FROM chunks WHERE note = notes.id ORDER BY id LIMIT 2))
+            FROM notes WHERE path {IN_LIST}""",
+        (as_list(paths),),
+    )
+    return {path: readable(prose(text)) for path, text in rows}
 
 
 def problems(db: sqlite3.Connection) -> Problems:
@@ -98,4 +135,5 @@ def related(db: sqlite3.Connection, note: int, similar_keys: list[int], filters:
 
 def _summary(row: sqlite3.Row) -> NoteSummary:
     tags = tuple(json.loads(row["tags"]))
-    return NoteSummary(row["path"], row["title"], date.fromisoformat(row["date"]), tags, bool(row["private"]))
+    day, from_file = date.fromisoformat(row["date"]), bool(row["date_from_file"])
+    return NoteSummary(row["path"], row["title"], day, from_file, tags, bool(row["private"]))

@@ -11,6 +11,24 @@ from assistant.search.terms import fold
 from assistant.texts import t
 from assistant.vault.dates import parse_date
 
+_SIGNS = {sign: sign for sign in (">=", "<=", "!=", "=", ">", "<")} | dict.fromkeys(("==", "::", ":"), "=")
+
+
+@dataclass(frozen=True)
+class Condition:
+    """On a property. By default, that it has any value."""
+
+    name: str
+    sign: str = "!="
+    value: str = ""
+
+    def sql(self) -> tuple[str, str, str]:
+        value = label_value(self.value)
+        test = f"value != '' AND value {_SIGNS[self.sign]} ?"
+        if re.fullmatch(r"-?\d+(\.\d+)?", value) and self.sign[0] in "<>":
+            test = f"value GLOB '[-0-9]*' AND CAST(value AS REAL) {_SIGNS[self.sign]} CAST(? AS REAL)"
+        return f"notes.id IN (SELECT note FROM labels WHERE name = ? AND {test})", fold(self.name), value
+
 
 @dataclass(frozen=True)
 class Filters:
@@ -18,8 +36,7 @@ class Filters:
 
     tags: tuple[str, ...] = ()
     folder: str | None = None
-    # A name with a value, or with None for any value.
-    properties: tuple[tuple[str, str | None], ...] = ()
+    properties: tuple[Condition, ...] = ()
     since: date | None = None
     until: date | None = None
     date_pattern: str | None = None
@@ -32,15 +49,10 @@ class Filters:
     def sql(self) -> tuple[str, list[str]]:
         """A condition on the `notes` table, with its parameters."""
         parts: list[tuple[str, *tuple[str, ...]]] = []
-        labelled = "notes.id IN (SELECT note FROM labels WHERE name = ? {})"
         for tag in map(label_value, self.tags):
-            family = "AND (value = ? OR value >= ? AND value < ?)"
-            parts.append((labelled.format(family), "#", tag, *_under(tag)))
-        for name, value in self.properties:
-            if value is None:
-                parts.append((labelled.format(""), fold(name)))
-            else:
-                parts.append((labelled.format("AND value = ?"), fold(name), label_value(value)))
+            family = "SELECT note FROM labels WHERE name = '#' AND (value = ? OR value >= ? AND value < ?)"
+            parts.append((f"notes.id IN ({family})", tag, *_under(tag)))
+        parts += [condition.sql() for condition in self.properties]
         if folder := folder_key(self.folder or ""):
             parts.append(("folded_path >= ? AND folded_path < ?", *_under(folder)))
         if self.since:
@@ -78,19 +90,23 @@ def make_filters(
     since: str | None = None,
     until: str | None = None,
 ) -> Filters:
-    """From text as a person or a model writes it. A property is `name` or `name=value`."""
+    """From text as a person or a model writes it. A property is `name`, `name=value` or `name>=7`."""
     first = _period(since)[0] if since else None
     last = _period(until)[1] if until else None
     if first and last and first > last:
         raise SettingsError(t("search.backward_range", since=first, until=last))
-    pairs = (text.replace(":", "=", "=" not in text).partition("=") for text in properties if text.strip())
     return Filters(
         tags=tuple(tag for tag in tags if tag.strip()),
         folder=folder,
-        properties=tuple((name.strip(), value.lstrip(": ") if sign else None) for name, sign, value in pairs),
+        properties=tuple(_condition(text) for text in properties if text.strip()),
         since=first,
         until=last,
     )
+
+
+def _condition(text: str) -> Condition:
+    name, *rest = re.split(f"({'|'.join(sorted(_SIGNS, key=len, reverse=True))})", text, maxsplit=1)
+    return Condition(name.strip(), rest[0], rest[1].strip(" \"'")) if rest else Condition(name.strip())
 
 
 def folder_key(folder: str) -> str:

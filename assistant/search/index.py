@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Concatenate, ParamSpec, TypeVar
 
@@ -11,6 +11,7 @@ from assistant.database import is_damage
 from assistant.errors import FootnoteError, SettingsError
 from assistant.search import catalog, model_choice, searcher
 from assistant.search.embedder import Embedder
+from assistant.search.encoders.encoder import ActiveEncoder
 from assistant.search.encoders.layout import ModelUnsupported
 from assistant.search.explain import Explanation, explain
 from assistant.search.filters import Filters
@@ -140,6 +141,16 @@ class NoteIndex:
             return self._file.memo(db, catalog.tag_counts, filters)
 
     @_healing
+    def property_names(self, filters: Filters = _ALL) -> list[str]:
+        with self._file.database().read() as db:
+            return self._file.memo(db, catalog.property_names, filters)
+
+    @_healing
+    def property_values(self, paths: Sequence[str], names: Sequence[str]) -> dict[str, str]:
+        with self._file.database().read() as db:
+            return catalog.property_values(db, paths, names)
+
+    @_healing
     def languages(self) -> list[str]:
         """Those of a fair share of the notes, the commonest first."""
         with self._file.database().read() as db:
@@ -155,6 +166,23 @@ class NoteIndex:
     def private_paths(self, filters: Filters) -> frozenset[str]:
         with self._file.database().read() as db:
             return self._file.memo(db, catalog.private_paths, filters)
+
+    @_healing
+    def paths(self) -> frozenset[str]:
+        with self._file.database().read() as db:
+            return self._file.memo(db, catalog.paths)
+
+    @_healing
+    def openings(self, paths: Sequence[str]) -> dict[str, str]:
+        with self._file.database().read() as db:
+            return catalog.openings(db, paths)
+
+    @_healing
+    def encoder(self) -> ActiveEncoder | None:
+        serving = self._serving()
+        if not (serving and serving.encoder):
+            return None
+        return ActiveEncoder(serving.vectors.model, serving.encoder, serving.remote, serving.floor)
 
     @_healing
     def related(self, path: str, filters: Filters = _ALL) -> list[Related]:
@@ -200,8 +228,8 @@ class NoteIndex:
         self._upkeep.read_folder(wait=-1)
 
     @_healing
-    def _read(self) -> None:
-        self._upkeep.read_folder(wait=_WAIT_SECONDS)
+    def _read(self, saved: list[str] | None) -> None:
+        self._upkeep.read_folder(_WAIT_SECONDS, saved)
 
     @_healing
     def _embed(self) -> None:

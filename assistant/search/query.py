@@ -18,7 +18,7 @@ from assistant.texts import t
 MAX_QUERY_LENGTH = 10_000
 _MOST_TERMS = 48
 _FILLER_TEXT = (Path(__file__).parent / "filler_words.txt").read_text(encoding="utf-8").partition("\n")[2]
-_FILLER_RUNS = re.compile("|".join(sorted(filter(is_unspaced, _FILLER_TEXT.split()), key=len, reverse=True)))
+FILLER_RUNS = re.compile("|".join(sorted(filter(is_unspaced, _FILLER_TEXT.split()), key=len, reverse=True)))
 FILLER = frozenset(word for word in terms_of(_FILLER_TEXT).words.split() if not is_unspaced(word))
 # A single character says less than a word or a pair of the same rarity.
 _CHARACTER_SHARE = 0.5
@@ -58,7 +58,7 @@ def parse_query(db: sqlite3.Connection, text: str, chunks: int) -> Query:
     if len(text) > MAX_QUERY_LENGTH:
         raise SettingsError(t("search.long_query", limit=MAX_QUERY_LENGTH, length=len(text)))
     everything = terms_of(text)
-    wanted = [term for term in terms_of(_FILLER_RUNS.sub(" ", text)).all.split() if term not in FILLER]
+    wanted = [term for term in terms_of(FILLER_RUNS.sub(" ", text)).all.split() if term not in FILLER]
     wanted = list(dict.fromkeys(wanted or everything.all.split()))
     found = dict(
         db.execute(

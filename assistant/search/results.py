@@ -19,6 +19,7 @@ class Hit:
     score: float
     text: str
     date: date
+    date_from_file: bool
     page: int | None
     # Of the note's bytes when it was indexed.
     digest: str
@@ -40,6 +41,8 @@ class NoteSummary:
     path: str
     title: str
     date: date
+    # It has no date of its own, so this is when its file last changed.
+    date_from_file: bool
     tags: tuple[str, ...]
     private: bool
 

@@ -2,6 +2,7 @@
 
 import sqlite3
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date
 
@@ -50,16 +51,23 @@ def find(file: IndexFile, embedder: Embedder | None, text: str, filters: Filters
     started = time.perf_counter()
     with file.database().read() as db:
         query = parse_query(db, text, file.memo(db, catalog.totals)[1])
-    meaning, notices = None, []
-    if embedder and embedder.encoder:
-        try:
-            vector = embedder.encoder.query(text)
-            keys = nearest(file, embedder, vector, filters, depth)
-            meaning = Meaning(vector, keys, embedder.vectors, embedder.encoder, embedder.floor(vector))
-        except FootnoteError as error:
-            notices.append(t("search.keyword_only", why=error))
-    with file.database().read() as db:
-        return Ranking(query, rank(db, query, filters, meaning, depth), meaning, tuple(notices), started)
+    notices = []
+
+    def understand() -> Meaning | None:
+        if embedder and embedder.encoder:
+            try:
+                vector = embedder.encoder.query(text)
+                keys = nearest(file, embedder, vector, filters, depth)
+                return Meaning(vector, keys, embedder.vectors, embedder.encoder, embedder.floor(vector))
+            except FootnoteError as error:
+                notices.append(t("search.keyword_only", why=error))
+        return None
+
+    # The model and the keyword index both work outside Python's global lock, so they run side by side.
+    with ThreadPoolExecutor(1) as pool, file.database().read() as db:
+        meaning = pool.submit(understand)
+        ranked = rank(db, query, filters, meaning, depth)
+    return Ranking(query, ranked, meaning.result(), tuple(notices), started)
 
 
 def nearest(file: IndexFile, embedder: Embedder, vector: Floats, filters: Filters, count: int) -> list[int]:
@@ -107,5 +115,6 @@ def _hit(candidate: Candidate) -> Hit:
         },
         score=round(candidate.score, 4),
         date=date.fromisoformat(row["date"]),
+        date_from_file=bool(row["date_from_file"]),
         digest=row["digest"],
     )

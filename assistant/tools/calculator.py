@@ -6,6 +6,7 @@ import operator
 import re
 import unicodedata
 from collections.abc import Callable
+from datetime import date
 from typing import Annotated, Any
 
 from simpleeval import InvalidExpression, SimpleEval
@@ -52,7 +53,9 @@ _FUNCTIONS |= {"abs": abs, "min": min, "max": max, "round": _round, "pow": _powe
 
 
 @tool()
-def calculate(_: ToolContext, expression: Annotated[str, "Like (4-2)*3 or sqrt(2)**3"]) -> Result:
+def calculate(
+    _: ToolContext, expression: Annotated[str, "Like (4-2)*3, or for days 2031-04-09 - 2030-12-01"]
+) -> Result:
     """Work out one arithmetic expression. Use it rather than doing sums yourself."""
     if len(expression) > _LONGEST:
         raise ToolError(f"The expression is over {_LONGEST} characters. Split it.")
@@ -61,6 +64,8 @@ def calculate(_: ToolContext, expression: Annotated[str, "Like (4-2)*3 or sqrt(2
     if not re.search(r"[a-z]\w*\(", text):  # Elsewhere a comma may separate arguments.
         text = re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", text)
     try:
+        if days := re.fullmatch(r"(\d{4}-\d\d-\d\d) *- *(\d{4}-\d\d-\d\d)", text):
+            return Result(f"{text} = {(date.fromisoformat(days[1]) - date.fromisoformat(days[2])).days} days")
         tree = ast.parse(text, mode="eval")
         for node in ast.walk(tree):
             is_number = isinstance(node, ast.Constant) and type(node.value) in (int, float)
@@ -76,7 +81,7 @@ def calculate(_: ToolContext, expression: Annotated[str, "Like (4-2)*3 or sqrt(2
     except OverflowError:
         raise ToolError(f"The result is too large: the limit is {_MOST_DIGITS} digits.") from None
     except ValueError:
-        raise ToolError("The result is not a real number.") from None
+        raise ToolError("The result is not a real number, or a date does not exist.") from None
     except (SyntaxError, TypeError, InvalidExpression, RecursionError, MemoryError):
         allowed = f"numbers, + - * / // % **, pi, e and {', '.join(_FUNCTIONS)}"
         raise ToolError(f"That is not arithmetic. Use {allowed}.") from None

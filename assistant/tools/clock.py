@@ -16,11 +16,17 @@ _ALIASES = dict.fromkeys(("beijing", "asia/beijing", "china", "北京", "北京�
 
 @tool()
 def get_current_time(
-    _: ToolContext, timezone: Annotated[str, "IANA name, like Asia/Tokyo. Default: the user's"] = ""
+    _: ToolContext,
+    timezone: Annotated[str, "IANA name, like Asia/Tokyo. Default: the user's"] = "",
+    at: Annotated[str, "Another moment to convert, like 2031-04-09T08:00+09:00"] = "",
 ) -> Result:
     """The date, weekday and time now."""
     zone = _zone(timezone)
-    now = datetime.now(UTC).astimezone(zone)
+    try:
+        moment = datetime.fromisoformat(at) if at else datetime.now(UTC)
+        now = (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(zone)
+    except (ValueError, OverflowError, OSError):
+        raise ToolError("Write `at` like 2031-04-09T08:00+09:00.") from None
     name = zone or f"the user's time zone, {now.tzname()}"
     return Result(f"{now:%A %Y-%m-%d %H:%M:%S} (UTC{now.isoformat()[-6:]}) in {name}")
 

@@ -29,7 +29,10 @@ def format_result(
                 break
             if cost > left:
                 source = book.number(replace(passage, text=clip(passage.text, max(left, budget // 2))))
-            block = f"{_label(source)}\n<passage>\n{_inert(source.text)}\n</passage>"
+            label = _label(
+                source, same_note=bool(source.path and sources) and sources[-1].path == source.path
+            )
+            block = f"{label}\n<passage>\n{_inert(source.text)}\n</passage>"
         left -= estimate_tokens(block)
         parts.append(block)
         sources.append(source)
@@ -49,10 +52,12 @@ def one_line(text: str, limit: int = 200) -> str:
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
-def _label(source: Source) -> str:
+def _label(source: Source, same_note: bool = False) -> str:
     title = f"{source.title} > {source.heading}" if source.heading else source.title
     lines = source.start_line and f"lines {source.start_line}-{source.end_line}"
-    facts = (title, source.path or source.url, f"page {source.page}" if source.page else lines, source.date)
+    place = source.path or source.url or "earlier chat, not a note"
+    where = f"page {source.page}" if source.page else lines
+    facts = ("same note", source.heading, where) if same_note else (title, place, where, source.date)
     return f"[{source.id}] " + " | ".join(_inert(one_line(str(fact), 400)) for fact in facts if fact)
 
 

@@ -1,6 +1,8 @@
 """Tools that read the notes."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import Annotated
 
 from pydantic import Field
@@ -9,7 +11,7 @@ from assistant.llm.tokens import estimate_tokens
 from assistant.search.filters import Filters, make_filters
 from assistant.search.results import Hit, NoteSummary
 from assistant.tools.context import ToolContext
-from assistant.tools.formatting import PASSAGE_OVERHEAD, one_line
+from assistant.tools.formatting import PASSAGE_OVERHEAD, clip, one_line
 from assistant.tools.sources import Source
 from assistant.tools.tool import Result, ToolError, tool
 from assistant.vault.read import read_note
@@ -17,9 +19,14 @@ from assistant.vault.records import Chunk, Note
 
 _MOST_PASSAGES = 20
 _NEAR_MISSES = 3
+_LISTED = 20
 _MOST_LISTED = 200
+_OPENING_TOKENS = 40
 _MOST_RELATED = 30
-_TAGS_SHOWN = 30
+_NAMES_SHOWN = 30
+_WORDS_ONLY = (
+    "Search by meaning is off or limited, so use the words and the language that the note would use."
+)
 _TIES = {
     "link": "It links to",
     "backlink": "Linked from",
@@ -31,7 +38,7 @@ _TIES = {
 Filename = Annotated[str, "The note's path or title"]
 Since = Annotated[str, "First day, YYYY-MM-DD"]
 Until = Annotated[str, "Last day"]
-Property = Annotated[str, "name or name=value"]
+Property = Annotated[str, "Like status=open or rating>=7; join with ;"]
 Count = Annotated[int, Field(ge=1)]
 
 
@@ -49,11 +56,16 @@ def search_notes(
     """Search the user's notes by words and meaning. Use it first. Returns numbered passages.
     Set a filter only when the user asks for it."""
     filters = _filters(context, tag, folder, property, since, until)
-    found = context.index.search(query, min(top_k, _MOST_PASSAGES), filters)
-    passages = tuple(map(hit_source, found.hits))
-    caveats = "\n".join(found.notices)
+    found = context.index.search(
+        query, min(top_k, _MOST_PASSAGES), filters, keyword_only=context.keyword_only
+    )
+    stale = context.parts.privacy.just_made_private
+    passages = tuple(
+        hit_source(hit) for hit in found.hits if not (context.remote and stale(hit.path, hit.digest))
+    )
+    caveats = _WORDS_ONLY if found.notices else ""
     languages = ", ".join(context.index.languages()) or "none"
-    if found.relevant:
+    if passages and (found.relevant or filters.paths):
         text = f"{len(passages)} passages, best first. (Languages of the notes: {languages}.)"
         return Result(text, passages, caveats, notices=found.notices)
     scope = " within these filters" if filters.narrows else ""
@@ -71,7 +83,7 @@ def read_full_note(context: ToolContext, filename: Filename, page: Count = 1) ->
     if page > len(pages):
         raise ToolError(f"{note.path} ends at page {len(pages)}.")
     dated = context.index.notes(Filters(paths=(note.path,))).notes
-    date = dated[0].date.isoformat() if dated else ""
+    date = _dated(dated[0]) if dated else ""
     passages = tuple(
         Source(
             **{name: getattr(chunk, name) for name in ("text", "heading", "start_line", "end_line", "page")},
@@ -95,22 +107,31 @@ def list_notes(
     since: Since = "",
     until: Until = "",
     untagged: bool = False,
-    limit: Count = 20,
+    limit: Count = 0,
     offset: Annotated[int, Field(ge=0)] = 0,
 ) -> Result:
     """List and count notes, newest first, with dates and tags. For "what did I write last week" or
-    "how many notes". Also shows the tags in use."""
+    "how many notes". With no filter, also shows the tags and properties in use."""
     filters = replace(_filters(context, tag, folder, property, since, until), untagged=untagged)
-    page = context.index.notes(filters, min(limit, _MOST_LISTED), min(offset, 2**31))
-    tags = list(context.index.tags(context.visible).items())[:_TAGS_SHOWN]
-    in_use = one_line(", ".join(f"{name} ({count})" for name, count in tags), 600) or "none"
-    notes = _fitting(page.notes, context.result_tokens - estimate_tokens(in_use) - 100)
-    if not notes:
-        return Result(f"0 of {page.total} matching notes.\nTags in use: {in_use}", status="empty")
-    lines = [f"{len(notes)} of {page.total} matching notes:", *map(_line, notes)]
-    if (seen := offset + len(notes)) < page.total:
+    page = context.index.notes(
+        filters, min(limit or (_MOST_LISTED if untagged else _LISTED), _MOST_LISTED), min(offset, 2**31)
+    )
+    paths, public = [note.path for note in page.notes], context.parts.privacy.public
+    # To tag a note, the model has to know what it is about, and which tags there are.
+    details = context.index.property_values(paths, [condition.name for condition in filters.properties])
+    details = context.index.openings(paths) if untagged else details
+    in_use = []
+    if untagged or not filters.narrows or (tag and not paths):
+        in_use.append(_in_use("Tags", (f"{name} ({n})" for name, n in context.index.tags(public).items())))
+    if not filters.narrows or (property and not paths):
+        in_use.append(_in_use("Properties", context.index.property_names(public)))
+    notes = _fitting(context, page.notes, context.result_tokens - estimate_tokens(str(in_use)) - 100, details)
+    lines = [f"{len(notes)} of {page.total} matching notes.", *notes]
+    if notes and (seen := offset + len(notes)) < page.total:
         lines.append(f"For more, set offset to {seen}.")
-    return Result("\n".join([*lines, f"Tags in use: {in_use}"]), notes=tuple(note.path for note in notes))
+    if (since or until) and any(note.date_from_file for note in page.notes):
+        lines.append("A file time may only show when the note was copied or synced. Say so if it matters.")
+    return Result("\n".join([*lines, *in_use]), status="ok" if notes else "empty")
 
 
 @tool()
@@ -119,36 +140,59 @@ def related_notes(context: ToolContext, filename: Filename) -> Result:
     an answer spans notes."""
     note = open_note(context, filename)
     related = context.index.related(note.path, context.visible)
-    lines, paths = [], [note.path]
+    lines = []
     for how, title in _TIES.items():
         group = [other.note for other in related if other.how == how]
-        if shown := _fitting(tuple(group[:_MOST_RELATED]), context.result_tokens // len(_TIES)):
-            lines += [f"{title} ({len(shown)} of {len(group)}):", *map(_line, shown)]
-            paths += [other.path for other in shown]
+        if shown := _fitting(context, group[:_MOST_RELATED], context.result_tokens // len(_TIES), {}):
+            lines += [f"{title} ({len(shown)} of {len(group)}):", *shown]
     if not lines:
-        return Result(f"No note is related to {one_line(note.path)}.", status="empty", notes=(note.path,))
-    return Result("\n".join([f"Related to {one_line(note.path)}.", *lines]), notes=tuple(paths))
+        return Result(f"No note is related to {one_line(note.path)}.", status="empty")
+    return Result("\n".join([f"Related to {one_line(note.path)}.", *lines]))
 
 
 def open_note(context: ToolContext, filename: str) -> Note:
+    note = read_note(context.index.root, find_note(context, filename))
+    if note.private and context.remote:  # Saved a moment ago, ahead of the index.
+        raise _missing(filename)
+    return note
+
+
+def find_note(context: ToolContext, filename: str) -> str:
     """Only a note that the index knows and the reader may see. A hidden one looks like a missing one."""
     paths = tuple(context.index.resolver().find(filename)[:_MOST_LISTED])
     matches = context.index.notes(replace(context.visible, paths=paths), 10).notes if paths else ()
+    context.footprint.notes.update(note.path for note in matches)
     if len(matches) > 1:
         raise ToolError(f"Several notes match. Give one path: {'; '.join(one_line(n.path) for n in matches)}")
     if not matches:
-        raise ToolError(f"No note is called {one_line(filename)!r}. Find its path with search_notes.")
-    return read_note(context.index.root, matches[0].path)
+        raise _missing(filename)
+    return matches[0].path
+
+
+def _missing(filename: str) -> ToolError:
+    return ToolError(f"No note is called {one_line(filename)!r}. Find its path with search_notes.")
 
 
 def hit_source(hit: Hit) -> Source:
     names = ("title", "text", "path", "heading", "start_line", "end_line", "page", "digest")
-    return Source(**{name: getattr(hit, name) for name in names}, date=hit.date.isoformat())
+    return Source(**{name: getattr(hit, name) for name in names}, date=_dated(hit))
+
+
+def _dated(note: Hit | NoteSummary) -> str:
+    return f"{note.date} (file time)" if note.date_from_file else note.date.isoformat()
+
+
+def _in_use(kind: str, names: Iterable[str]) -> str:
+    return f"{kind} in use: {one_line(', '.join(islice(names, _NAMES_SHOWN)), 600) or 'none'}"
 
 
 def _filters(context: ToolContext, tag: str, folder: str, prop: str, since: str, until: str) -> Filters:
-    asked = make_filters(tuple(tag.split(",")), folder or None, (prop,), since, until)
-    return replace(asked, public=context.visible.public, private_folders=context.visible.private_folders)
+    asked = make_filters(tuple(tag.split(",")), folder or None, tuple(prop.split(";")), since, until)
+    scope, visible = context.scope, context.visible
+    asked = replace(
+        asked, tags=asked.tags + scope.tags, folder=scope.folder or asked.folder, paths=scope.paths
+    )
+    return replace(asked, public=visible.public, private_folders=visible.private_folders)
 
 
 def _pages(chunks: tuple[Chunk, ...], budget: int) -> list[list[Chunk]]:
@@ -164,15 +208,19 @@ def _pages(chunks: tuple[Chunk, ...], budget: int) -> list[list[Chunk]]:
     return pages
 
 
-def _line(note: NoteSummary) -> str:
-    title = "" if note.path.rpartition("/")[2].startswith(f"{note.title}.") else f" | {note.title}"
-    tags = " ".join(f"#{tag}" for tag in note.tags[:8])
-    return "- " + one_line(f"{note.path}{title} | {note.date}{' | ' if tags else ''}{tags}", 500)
-
-
-def _fitting(notes: tuple[NoteSummary, ...], budget: int) -> tuple[NoteSummary, ...]:
-    for count, note in enumerate(notes):
-        budget -= estimate_tokens(_line(note)) + 1
-        if budget < 0:
-            return notes[: max(count, 1)]
-    return notes
+def _fitting(
+    context: ToolContext, notes: Sequence[NoteSummary], budget: int, details: dict[str, str]
+) -> list[str]:
+    """A line for each note, as far as the budget goes."""
+    lines: list[str] = []
+    for note in notes:
+        title = "" if note.path.rpartition("/")[2].startswith(f"{note.title}.") else note.title
+        tags = " ".join(f"#{tag}" for tag in note.tags[:8])
+        detail = clip(details.get(note.path, ""), _OPENING_TOKENS).removesuffix(" (cut)")
+        line = "- " + one_line(" | ".join(filter(None, [note.path, title, _dated(note), tags, detail])), 800)
+        budget -= estimate_tokens(line) + 1
+        if budget < 0 and lines:
+            break
+        lines.append(line)
+        context.footprint.notes.add(note.path)
+    return lines

@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 
 @dataclass(frozen=True)
 class Source:
-    """Lines of a note, or part of a web page, exactly as the model saw them."""
+    """Lines of a note, or part of a web page or of an earlier chat, exactly as the model saw them."""
 
     title: str
     text: str
     id: int = 0
     path: str | None = None
     url: str | None = None
+    conversation: str | None = None
     heading: str = ""
     start_line: int | None = None
     end_line: int | None = None
@@ -37,4 +38,4 @@ class SourceBook:
 
 
 def _identity(source: Source) -> tuple[object, ...]:
-    return source.path, source.url, source.start_line, source.text
+    return source.path, source.url, source.conversation, source.start_line, source.text

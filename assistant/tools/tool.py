@@ -35,8 +35,6 @@ class Result:
     # Follows the passages.
     footer: str = ""
     status: Status = "ok"
-    # Notes that `text` draws on, besides those of the passages.
-    notes: tuple[str, ...] = ()
     # For the user, in the interface's language.
     notices: tuple[str, ...] = ()
 
@@ -45,6 +43,8 @@ class Result:
 class Tool:
     function: Callable[..., Result]
     timeout: float
+    # It stages an edit or keeps a memory, so it runs in its turn, and never where tools are read-only.
+    writes: bool
     # Raises `Denied`. It gets the same arguments as the function.
     permit: Callable[..., None] | None
 
@@ -83,10 +83,10 @@ class Tool:
 
 
 def tool(
-    timeout: float = 30, permit: Callable[..., None] | None = None
+    timeout: float = 30, writes: bool = False, permit: Callable[..., None] | None = None
 ) -> Callable[[Callable[..., Result]], Tool]:
     """The docstring is the description; a string in `Annotated` describes an argument."""
-    return lambda function: Tool(function, timeout, permit)
+    return lambda function: Tool(function, timeout, writes, permit)
 
 
 def _described(annotation: Any) -> Any:
@@ -101,6 +101,8 @@ def _plain(schema: dict[str, Any]) -> dict[str, Any]:
     plain: dict[str, Any] = {
         key: schema[key] for key in ("type", "description", "enum", "required") if key in schema
     }
+    if "enum" in plain:  # Gemini refuses an empty choice, which here only marks the default.
+        plain["enum"] = [choice for choice in plain["enum"] if choice]
     if "items" in schema:
         plain["items"] = _plain(schema["items"])
     if "properties" in schema:

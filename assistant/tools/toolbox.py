@@ -4,13 +4,13 @@ import logging
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from assistant.errors import FootnoteError
 from assistant.llm.failures import Stopped
 from assistant.llm.messages import ToolCall
 from assistant.tools.arguments import validate
-from assistant.tools.context import ToolContext
+from assistant.tools.context import Footprint, ToolContext
 from assistant.tools.formatting import format_result, one_line
 from assistant.tools.sources import Source
 from assistant.tools.tool import Denied, Result, Tool, ToolError, TryAgain
@@ -27,6 +27,8 @@ class Outcome:
     result: Result
     text: str
     sources: tuple[Source, ...]
+    notes: tuple[str, ...]
+    footprint: Footprint
     seconds: float
 
 
@@ -40,30 +42,42 @@ class Toolbox:
         return [tool.schema for tool in self.tools.values()]
 
     def run(self, calls: Sequence[ToolCall], shown: set[int], stop: threading.Event) -> Iterator[Outcome]:
-        """Calls run side by side, and are reported in order, so passage numbers don't depend on timing.
+        """Reads run side by side, and are reported in order, so passage numbers don't depend on timing.
 
         `shown` holds the passages that the model already has in view.
         """
         cap = self.context.result_tokens
         budget = max(min(cap, 2 * cap // len(calls)), _SMALLEST_RESULT)
-        for start in range(0, len(calls), _AT_ONCE):
-            for job in [_Job(self, call) for call in calls[start : start + _AT_ONCE]]:
-                result = job.wait(stop)
+        writes = any(call.name in self.tools and self.tools[call.name].writes for call in calls)
+        at_once = 1 if writes else _AT_ONCE
+        for start in range(0, len(calls), at_once):
+            if stop.is_set():
+                raise Stopped
+            for job in [_Job(self, call) for call in calls[start : start + at_once]]:
+                result = self._without_keys(job.wait(stop))
                 text, sources = format_result(result, self.context.sources, shown, budget)
-                yield Outcome(job.call, result, text, sources, job.seconds)
+                paths = {*job.footprint.notes, *(source.path for source in sources if source.path)}
+                notes = self.context.parts.privacy.recorded(paths)
+                yield Outcome(job.call, result, text, sources, notes, job.footprint, job.seconds)
 
-    def execute(self, call: ToolCall) -> Result:
+    def _without_keys(self, result: Result) -> Result:
+        hide = self.context.settings.without_keys
+        passages = tuple(replace(passage, text=hide(passage.text)) for passage in result.passages)
+        return replace(result, text=hide(result.text), passages=passages)
+
+    def execute(self, call: ToolCall, footprint: Footprint) -> Result:
         """Never raises: whatever goes wrong is a result that the model can act on."""
         try:
             if call.name not in self.tools:
                 raise ToolError(f"There is no tool {one_line(call.name)!r}. Use: {', '.join(self.tools)}.")
             tool = self.tools[call.name]
             arguments = validate(tool, call.arguments)
+            context = replace(self.context, footprint=footprint)
             try:
-                return tool(self.context, arguments)
+                return tool(context, arguments)
             except TryAgain:
                 time.sleep(_RETRY_SECONDS)
-                return tool(self.context, arguments)
+                return tool(context, arguments)
         except Denied as error:
             return Result(f"Not allowed: {error}", status="denied")
         except (ToolError, FootnoteError) as error:
@@ -78,6 +92,7 @@ class _Job:
 
     def __init__(self, toolbox: Toolbox, call: ToolCall) -> None:
         self.call = call
+        self.footprint = Footprint()
         self.seconds = self._timeout = tool.timeout if (tool := toolbox.tools.get(call.name)) else 1.0
         self._result = Result(f"Error: {call.name} gave no result in {self._timeout:g} s.", status="error")
         self._started = time.monotonic()
@@ -92,5 +107,5 @@ class _Job:
         return self._result
 
     def _work(self, toolbox: Toolbox) -> None:
-        self._result = toolbox.execute(self.call)
+        self._result = toolbox.execute(self.call, self.footprint)
         self.seconds = time.monotonic() - self._started

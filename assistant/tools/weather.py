@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from assistant.search.terms import fold, is_unspaced
 from assistant.tools.context import ToolContext
 from assistant.tools.formatting import one_line
+from assistant.tools.outbound import contacting, nothing_private
 from assistant.tools.sources import Source
 from assistant.tools.tool import Result, ToolError, TryAgain, tool
 
@@ -33,7 +34,7 @@ _CITY = 100_000
 Place = dict[str, Any]
 
 
-@tool(timeout=45)
+@tool(timeout=45, permit=nothing_private)
 def get_weather(
     context: ToolContext,
     location: Annotated[str, "A city, like 杭州 or Paris, France"],
@@ -41,9 +42,11 @@ def get_weather(
 ) -> Result:
     """The weather now in one place."""
     service = context.settings.weather
-    place = _find_place(context.settings.geocoding.url or service.url or _GEOCODING, location)
+    place = _find_place(
+        contacting(context, context.settings.geocoding.url or service.url or _GEOCODING), location
+    )
     reply = _get(
-        f"{service.url or _FORECAST}/v1/forecast",
+        f"{contacting(context, service.url or _FORECAST)}/v1/forecast",
         latitude=place["latitude"],
         longitude=place["longitude"],
         current=_MEASURES,

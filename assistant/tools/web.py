@@ -10,6 +10,7 @@ from assistant.llm.tokens import estimate_tokens
 from assistant.texts import t
 from assistant.tools.context import ToolContext
 from assistant.tools.formatting import PASSAGE_OVERHEAD, one_line
+from assistant.tools.outbound import contacting, nothing_private
 from assistant.tools.sources import Source
 from assistant.tools.tavily_client import TavilyFailure, ask_tavily
 from assistant.tools.tool import Denied, Result, ToolError, TryAgain, tool
@@ -29,7 +30,7 @@ _NO_KEY = (
 )
 
 
-@tool(timeout=45)
+@tool(timeout=45, permit=nothing_private)
 def web_search(context: ToolContext, query: str, max_results: Annotated[int, Field(ge=1)] = 3) -> Result:
     """Search the web. The fallback: use it only after search_notes found nothing that answers the
     question, or when the user asks for the web. The query leaves the user's machine."""
@@ -89,6 +90,7 @@ def read_web_page(context: ToolContext, url: str, page: Annotated[int, Field(ge=
 
 
 def _ask(context: ToolContext, method: str, **arguments: Any) -> dict[str, Any]:
+    contacting(context, context.settings.tavily_url or "https://api.tavily.com")
     try:
         return ask_tavily(context.settings, method, **arguments)
     except TavilyFailure as error:

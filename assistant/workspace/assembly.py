@@ -3,27 +3,32 @@
 import json
 import threading
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from datetime import datetime
+from functools import partial
 
 from assistant.config import Settings
 from assistant.errors import FootnoteError
 from assistant.llm.client import ChatClient
-from assistant.llm.tokens import TokenCounter, estimate_tokens
+from assistant.llm.messages import Reply, UserMessage
+from assistant.llm.tokens import estimate_tokens
+from assistant.personas import Persona
 from assistant.react import events as ev
+from assistant.react import screening
 from assistant.react.agent import Agent
 from assistant.react.extractive import answer_without_model
 from assistant.react.prompts import prompt
 from assistant.react.small_talk import is_small_talk
 from assistant.react.transcript import Log, of_kind, source_book
 from assistant.react.window import Window
-from assistant.search.filters import Filters
-from assistant.search.index import NoteIndex
+from assistant.search.scope import scope_of
 from assistant.texts import t
-from assistant.tools import calculator, clock, notes, plan, weather, web
-from assistant.tools.context import ToolContext
+from assistant.tools import calculator, clock, debate, editing, notes, plan, remembering, weather, web
+from assistant.tools.context import Parts, ToolContext
+from assistant.tools.formatting import clip
 from assistant.tools.tool import Tool
 from assistant.tools.toolbox import Toolbox
+from assistant.workspace.reminders import reminders
 
 # The most needed first: a small context gets only the head of the list.
 TOOLS = (
@@ -31,10 +36,16 @@ TOOLS = (
     notes.read_full_note,
     web.web_search,
     notes.list_notes,
+    remembering.recall,
     calculator.calculate,
     clock.get_current_time,
+    editing.add_tag,
+    editing.create_note,
+    editing.edit_note,
+    remembering.remember,
     notes.related_notes,
     web.read_web_page,
+    editing.summarize_note,
     weather.get_weather,
     plan.update_plan,
 )
@@ -43,66 +54,100 @@ _LARGEST_RESULT = 6000
 _SMALLEST_RESULT = 300
 
 
-@dataclass(frozen=True)
-class Parts:
-    """What every turn in a workspace shares."""
-
-    settings: Settings
-    index: NoteIndex
-    counter: TokenCounter
-
-
 def preface() -> str:
     return prompt("preface", today=datetime.now().astimezone().strftime("%A %Y-%m-%d"))
 
 
-def tools_for(settings: Settings, context_tokens: int, wanted: Sequence[Tool] = TOOLS) -> list[Tool]:
-    chosen: list[Tool] = []
+def system_prompt(persona: Persona) -> str:
+    voice = persona.voice and prompt("voice", voice=persona.voice)
+    return "\n\n".join(filter(None, [prompt("system"), voice, persona.instructions]))
+
+
+def tools_for(parts: Parts, persona: Persona, read_only: bool = False) -> list[Tool]:
+    tools = [TOOLS[0], debate.record_debate, *TOOLS[1:]] if persona.debate else list(TOOLS)
+    return [
+        tool
+        for tool in switched_on(parts.settings, tools)
+        if not (tool.writes and read_only) and (tool is not remembering.remember or parts.facts.enabled)
+    ]
+
+
+def switched_on(settings: Settings, tools: Sequence[Tool]) -> list[Tool]:
+    return [tool for tool in tools if tool is not weather.get_weather or settings.weather.on]
+
+
+def fitting(tools: Sequence[Tool], context_tokens: int) -> list[Tool]:
     left = context_tokens * _TOOLS_SHARE
-    for tool in wanted:
-        if tool is weather.get_weather and not settings.weather.on:
-            continue
+    for count, tool in enumerate(tools):
         left -= estimate_tokens(json.dumps(tool.schema, ensure_ascii=False))
-        if left < 0 and chosen:
-            break
-        chosen.append(tool)
-    return chosen
+        if left < 0:
+            return list(tools[: max(count, 1)])
+    return list(tools)
 
 
-def window_for(parts: Parts, client: ChatClient) -> Window:
-    tools = tools_for(parts.settings, client.model.context_tokens)
-    return Window(client, parts.counter, prompt("system"), [tool.schema for tool in tools])
+def window_for(parts: Parts, client: ChatClient, system: str, tools: Sequence[Tool]) -> Window:
+    schemas = [tool.schema for tool in fitting(tools, client.model.context_tokens)]
+    return Window(client, parts.counter, system, schemas, None if client.model.local else parts.privacy.among)
 
 
-def context_for(parts: Parts, log: Log, public: bool, room: int | None = None) -> ToolContext:
+def context_for(parts: Parts, log: Log, remote: bool, room: int | None = None) -> ToolContext:
+    questions = of_kind(log, ev.TurnStarted)
     return ToolContext(
-        settings=parts.settings,
-        index=parts.index,
-        visible=Filters(public=public, private_folders=parts.settings.private_folders),
+        parts=parts,
+        remote=remote,
         result_tokens=_LARGEST_RESULT
         if room is None
         else max(min(room // 3, _LARGEST_RESULT), _SMALLEST_RESULT),
+        conversation=questions[-1].conversation if questions else "",
         sources=source_book(log),
-        user_words=tuple(event.question for event in of_kind(log, ev.TurnStarted)),
+        user_words=tuple(event.question for event in questions),
+        in_view=partial(screening.in_view, log),
     )
 
 
-def respond(parts: Parts, client: ChatClient | None, log: Log, stop: threading.Event) -> Iterator[ev.Event]:
-    """Everything after `TurnStarted`, which ends `log`."""
-    settings = parts.settings
-    parts.index.catch_up()
-    empty = None if parts.index.status().notes else t("search.empty_folder", path=settings.notes_dir)
-    if client is None:
-        if empty:
-            raise FootnoteError(empty)
-        yield from answer_without_model(Toolbox(TOOLS, context_for(parts, log, public=False)), log, stop)
-        return
-    if empty:
-        yield ev.Noticed(empty)
-    if settings.vocabulary.on:
+def agent_for(
+    parts: Parts, client: ChatClient, system: str, tools: Sequence[Tool], log: Log, stop: threading.Event
+) -> Agent:
+    if parts.settings.vocabulary.on:
         parts.counter.load_in_background()
-    window = window_for(parts, client)
-    small_talk = is_small_talk(of_kind(log, ev.TurnStarted)[-1].question)
-    tools = [] if small_talk else tools_for(settings, client.model.context_tokens)
-    toolbox = Toolbox(tools, context_for(parts, log, not client.model.local, window.room))
-    yield from Agent(client, prompt("system"), toolbox, window, settings.max_rounds, log, stop).run()
+    window = window_for(parts, client, system, tools)
+
+    def summarize(text: str) -> Reply:
+        return client.complete(prompt("summarize_note"), [UserMessage(clip(text, window.budget // 2))], stop)
+
+    context = replace(context_for(parts, log, not client.model.local, window.room), summarize=summarize)
+    toolbox = Toolbox(fitting(tools, client.model.context_tokens), context)
+    return Agent(client, system, toolbox, window, parts.settings.max_rounds, log, stop)
+
+
+def respond(
+    parts: Parts,
+    client: ChatClient | None,
+    persona: Persona,
+    log: Log,
+    stop: threading.Event,
+    read_only: bool = False,
+) -> Iterator[ev.Event]:
+    """Everything after `TurnStarted`, which ends `log`."""
+    parts.index.catch_up()
+    question = of_kind(log, ev.TurnStarted)[-1].question
+    if not parts.index.status().notes:
+        empty = t("search.empty_folder", path=parts.settings.notes_dir)
+        if client is None:
+            raise FootnoteError(empty)
+        yield ev.Noticed(empty)
+    scope = scope_of(parts.index, question)
+    if scope.found:
+        yield ev.Noticed(t("workspace.scoped", names=" ".join(scope.found)))
+    if scope.unknown:
+        yield ev.Noticed(t("workspace.not_a_scope", names=" ".join(scope.unknown)))
+
+    if client is None:
+        context = replace(context_for(parts, log, remote=False), scope=scope.filters)
+        yield from answer_without_model(Toolbox(TOOLS, context), scope.rest, log, stop)
+        return
+    tools = [] if is_small_talk(question) else tools_for(parts, persona, read_only)
+    agent = agent_for(parts, client, system_prompt(persona), tools, log, stop)
+    agent.toolbox.context = replace(agent.toolbox.context, scope=scope.filters)
+    yield from reminders(agent.toolbox.context, log)
+    yield from agent.run()

@@ -9,16 +9,18 @@ from assistant.config import ModelSettings
 from assistant.errors import SettingsError
 from assistant.llm.client import ChatClient
 from assistant.llm.presets import Model, providers, resolve_model
+from assistant.personas import DEFAULT, load_persona
 from assistant.react import events as ev
 from assistant.react.steps import play
 from assistant.texts import t
+from assistant.tools.context import Parts
 from assistant.workspace import assembly
 from assistant.workspace.run import Run
 
 _MOST_MODELS = 6
 
 
-def compare(parts: assembly.Parts, question: str, names: Sequence[str]) -> list[tuple[Model, Run]]:
+def compare(parts: Parts, question: str, names: Sequence[str]) -> list[tuple[Model, Run]]:
     if not 2 <= len(names) <= _MOST_MODELS:
         raise SettingsError(t("workspace.compare_count", limit=_MOST_MODELS))
     models = [model_named(parts.settings.llm, name) for name in names]
@@ -44,8 +46,12 @@ def model_named(own: ModelSettings, name: str) -> Model:
     return resolved
 
 
-def _turn(parts: assembly.Parts, model: Model, question: str, stop: threading.Event) -> Iterator[ev.Event]:
+def _turn(parts: Parts, model: Model, question: str, stop: threading.Event) -> Iterator[ev.Event]:
     log: list[ev.Event] = [ev.TurnStarted("", question, assembly.preface())]
     yield log[0]
     with closing(ChatClient(model)) as client:
-        yield from play(assembly.respond(parts, client, log, stop), log, save=lambda _: None)
+        yield from play(
+            assembly.respond(parts, client, load_persona(DEFAULT), log, stop, read_only=True),
+            log,
+            save=lambda _: None,
+        )

@@ -12,6 +12,7 @@ from assistant.llm.failures import ToolsUnsupported
 from assistant.llm.messages import UserMessage
 from assistant.llm.presets import resolve_model
 from assistant.react.prompts import prompt
+from assistant.search.filters import folder_key
 from assistant.texts import t
 from assistant.tools.calculator import calculate
 from assistant.tools.tavily_client import TavilyFailure, ask_tavily
@@ -38,7 +39,7 @@ def check_notes(settings: Settings) -> Iterator[Finding]:
     try:
         with Workspace(replace(settings, llm=ModelSettings())) as workspace:
             workspace.index.catch_up()
-            status = workspace.index.status()
+            status, paths = workspace.index.status(), workspace.index.paths()
     except FootnoteError as error:
         yield Finding("folder", "failed", str(error))
         return
@@ -46,6 +47,9 @@ def check_notes(settings: Settings) -> Iterator[Finding]:
         yield Finding("folder", "failed", t("search.empty_folder", path=settings.notes_dir))
         return
     yield Finding("folder", "ok", t("doctor.folder", path=settings.notes_dir, count=status.notes))
+    for name in settings.private_folders:
+        if not any(folder_key(path).startswith(f"{folder_key(name)}/") for path in paths):
+            yield Finding("folder", "warning", t("doctor.private_unmatched", name=name))
     worries = [*status.notices, *([t("doctor.skipped", count=status.skipped)] if status.skipped else [])]
     yield from (Finding("index", "warning", worry) for worry in worries)
     if not worries:
@@ -71,7 +75,8 @@ def check_model(settings: Settings) -> Iterator[Finding]:
         return
     yield Finding("model", "ok", t("doctor.model", model=model.label, host=model.host))
     yield tools
-    offered, everything = (len(assembly.tools_for(settings, size)) for size in (model.context_tokens, 10**9))
+    available = assembly.switched_on(settings, assembly.TOOLS)
+    offered, everything = len(assembly.fitting(available, model.context_tokens)), len(available)
     if offered < everything:
         text = t("doctor.small_context", tokens=model.context_tokens, offered=offered, total=everything)
         yield Finding(

@@ -1,8 +1,10 @@
 """The JSON that programs read. Fields may be added; none is renamed or removed."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+from assistant.memory.changes import ChangeSet, Edit
 from assistant.memory.conversations import Conversation
 from assistant.react.citations import Citation
 from assistant.react.spending import Spent
@@ -32,20 +34,29 @@ def conversation_json(conversation: Conversation) -> Json:
     times = {
         name: moment.isoformat() for name, moment in _pick(conversation, "created_at updated_at").items()
     }
-    return _pick(conversation, "id title") | times
+    return _pick(conversation, "id title persona") | times
 
 
-def turn_json(conversation: str | None, turn: Turn) -> Json:
+def turn_json(conversation: str | None, turn: Turn, pending: Sequence[Edit] = ()) -> Json:
     return {
         "conversation": conversation,
         **_pick(turn, "question status answer error"),
-        "pending": [],
+        "pending": [_pick(edit, "id path diff") for edit in pending],
         "citations": list(map(citation_json, turn.citations)),
         "rounds": list(map(round_json, turn.rounds)),
         "notices": list(turn.notices),
+        "memories": list(turn.memories),
         "plan": list(map(asdict, turn.plan)),
         "seconds": round(turn.seconds, 2),
         **spent_json(turn.spent),
+    }
+
+
+def change_set_json(change_set: ChangeSet) -> Json:
+    edits = [_pick(edit, "id path status problem diff") for edit in change_set.edits]
+    return _pick(change_set, "id conversation kind reason") | {
+        "at": change_set.at.isoformat(),
+        "edits": edits,
     }
 
 
@@ -58,13 +69,16 @@ def spent_json(spent: Spent) -> Json:
 def citation_json(citation: Citation) -> Json:
     source = citation.source
     place = {"url": source.url} if source and source.url else {"path": source and source.path}
-    facts = {name: source and getattr(source, name) for name in ("title", "start_line", "end_line", "page")}
+    facts = {
+        name: source and getattr(source, name)
+        for name in ("title", "start_line", "end_line", "page", "conversation")
+    }
     return {"id": citation.id, **place, **facts, "verified": citation.verified, "fault": citation.fault}
 
 
 def round_json(trace: RoundTrace) -> Json:
     return {
-        **_pick(trace, "round_num thought assistant_text prompt_tokens completion_tokens reasoning"),
+        **_pick(trace, "round_num thought assistant_text prompt_tokens completion_tokens reasoning host"),
         "seconds": round(trace.seconds, 2),
         **spent_json(trace.spent),
         "tool_calls": [_pick(call, "name arguments result status") for call in trace.tool_calls],

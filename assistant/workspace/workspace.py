@@ -2,35 +2,47 @@
 
 import threading
 from collections.abc import Generator, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Self
 
+from assistant import personas
 from assistant.config import Settings, load_settings
-from assistant.errors import SettingsError
+from assistant.database import Database
+from assistant.errors import FootnoteError, SettingsError
 from assistant.llm.client import ChatClient
 from assistant.llm.presets import Model, resolve_model
 from assistant.llm.tokens import TokenCounter
+from assistant.memory.changes import Changes
 from assistant.memory.conversations import Conversations
+from assistant.memory.facts import Facts
+from assistant.memory.recall import Recall
 from assistant.memory.state import open_state
 from assistant.react import events as ev
-from assistant.react import trace, transcript
-from assistant.react.citations import mark_changed
-from assistant.react.spending import Spent
+from assistant.react import transcript
+from assistant.react.small_talk import is_goodbye
 from assistant.react.steps import play
-from assistant.react.window import ContextState
+from assistant.react.trace import Turn
+from assistant.react.window import ContextState, Window
 from assistant.search.filters import Filters
 from assistant.search.index import NoteIndex
 from assistant.search.results import SearchResult
 from assistant.search.upkeep import check_folder
 from assistant.texts import t
-from assistant.vault.read import file_digest, read_note
+from assistant.tools.context import Parts
+from assistant.tools.privacy import Privacy
+from assistant.vault.read import read_note
 from assistant.vault.records import Note
 from assistant.workspace import assembly, comparison
+from assistant.workspace.history import History
+from assistant.workspace.review import Review
 from assistant.workspace.run import Run
 
 MAX_QUESTION_LENGTH = 200_000
+# Of the room that the model has for the conversation.
+_QUESTION_SHARE = 0.7
 
 
 class Workspace:
@@ -40,19 +52,18 @@ class Workspace:
         check_folder(settings)
         self.settings = settings
         self.model = resolve_model(settings.llm)
-        try:
-            settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._state = open_state(settings.data_dir / "state.db")
-        except OSError as error:
-            raise SettingsError(
-                t("workspace.no_data_dir", path=settings.data_dir, reason=error.strerror)
-            ) from error
         self.index = NoteIndex(settings)
+        self._state = _open_state(settings)
         self.conversations = Conversations(self._state)
+        self.history = History(self.conversations, settings.notes_dir)
+        privacy = Privacy(self.index, settings.private_folders)
+        self.facts = Facts(self._state, self.index.encoder, privacy.covers)
+        self.recall = Recall(self._state, self.history.past_turns, self.index.encoder, privacy.covers)
+        changes = Changes(self._state, settings.notes_dir)
+        counter = TokenCounter(settings.cache_dir, settings.vocabulary.url)
+        self.parts = Parts(settings, self.index, privacy, changes, self.facts, self.recall, counter)
+        self.edits = Review(self.parts, self.history)
         self._client = ChatClient(self.model) if self.model else None
-        self._parts = assembly.Parts(
-            settings, self.index, TokenCounter(settings.cache_dir, settings.vocabulary.url)
-        )
         self._runs: dict[str, Run] = {}
 
     @classmethod
@@ -67,8 +78,10 @@ class Workspace:
         self.close()
 
     def close(self) -> None:
-        for run in list(self._runs.values()):
+        runs = list(self._runs.values())
+        for run in runs:
             run.stop()
+        for run in runs:
             run.wait(5)
         if self._client:
             self._client.close()
@@ -84,78 +97,104 @@ class Workspace:
         return read_note(self.settings.notes_dir, path)
 
     def ask(
-        self, question: str, conversation: str | None = None, *, stop: threading.Event | None = None
+        self,
+        question: str,
+        conversation: str | None = None,
+        *,
+        persona: str | None = None,
+        stop: threading.Event | None = None,
     ) -> Generator[ev.Event, None, None]:
         """Run one turn, from `TurnStarted` to `TurnEnded`. Without `conversation`, it begins a new one."""
-        question = self._checked(question)
-        conversation = conversation or self.conversations.create(question).id
+        voice = self._persona(conversation, persona)
+        question = self._checked(question, voice)
+        conversation = conversation or self.conversations.create(question, voice.id).id
         with self.conversations.hold(conversation):
-            log = self._log(conversation)
-            save = partial(self._save, conversation)
+            log = self.history.log(conversation)
+            save = partial(self.history.save, conversation)
             for event in transcript.closing_events(log):  # Left open by a process that died.
                 save(event)
                 log.append(event)
-            yield from play(self._turn(conversation, question, log, stop or threading.Event()), log, save)
+            started = ev.TurnStarted(conversation, question, assembly.preface())
+            yield from play(self._turn(started, voice, log, stop or threading.Event()), log, save)
 
-    def start(self, question: str, conversation: str | None = None) -> Run:
+    def start(self, question: str, conversation: str | None = None, *, persona: str | None = None) -> Run:
         """Like `ask`, but in the background, so that it outlives whoever is watching."""
         stop = threading.Event()
-        run = Run(self.ask(question, conversation, stop=stop), stop)
-        self._runs[run.conversation] = run
+        run = Run(self.ask(question, conversation, persona=persona, stop=stop), stop)
         for key, old in list(self._runs.items()):
             if old.done:
                 self._runs.pop(key, None)
+        self._runs[run.conversation] = run
         return run
-
-    def compare(self, question: str, models: Sequence[str]) -> list[tuple[Model, Run]]:
-        """Start one read-only, unsaved turn for each `provider/model`."""
-        return comparison.compare(self._parts, self._checked(question), models)
 
     def running(self, conversation: str) -> Run | None:
         run = self._runs.get(conversation)
         return run if run and not run.done else None
 
-    def turns(self, conversation: str) -> list[trace.Turn]:
-        """With each citation checked against its note as it is now."""
-        log = self._log(conversation)
-        if transcript.closing_events(log) and not self.conversations.is_busy(conversation):
-            log = self._log(conversation)
-            log += transcript.closing_events(log)
-        digest = cache(partial(file_digest, self.settings.notes_dir))
-        return [replace(turn, citations=mark_changed(turn.citations, digest)) for turn in trace.turns(log)]
+    def compare(self, question: str, models: Sequence[str]) -> list[tuple[Model, Run]]:
+        """Start one read-only, unsaved turn for each `provider/model`."""
+        return comparison.compare(self.parts, self._checked(question, self._persona(None)), models)
 
-    def spent(self, conversation: str) -> Spent:
-        return Spent.total(turn.spent for turn in trace.turns(self._log(conversation)))
+    def turns(self, conversation: str) -> list[Turn]:
+        """With each citation checked against its note as it is now."""
+        turns = self.history.turns(conversation)
+        waiting = turns[-1] if turns and self.edits.pending(conversation) else None
+        return [
+            replace(turn, status="answered")
+            if turn.status == "awaiting_approval" and turn is not waiting
+            else turn
+            for turn in turns
+        ]
 
     def context(self, conversation: str | None) -> ContextState | None:
         """How full the model's context is. None with no model."""
-        if self._client is None:
-            return None
-        log = self._log(conversation) if conversation else []
-        return assembly.window_for(self._parts, self._client).state(log)
+        window = self._window(self._persona(conversation))
+        return window.state(self.history.log(conversation) if conversation else []) if window else None
 
     def _turn(
-        self, conversation: str, question: str, log: transcript.Log, stop: threading.Event
+        self, started: ev.TurnStarted, persona: personas.Persona, log: transcript.Log, stop: threading.Event
     ) -> Iterator[ev.Event]:
-        yield ev.TurnStarted(conversation, question, assembly.preface())
-        yield from assembly.respond(self._parts, self._client, log, stop)
+        yield started
+        for event in assembly.respond(self.parts, self._client, persona, log, stop):
+            if isinstance(event, ev.TurnEnded) and event.status == "answered":
+                if is_goodbye(started.question):
+                    with suppress(FootnoteError):  # Nothing was said that is worth a record.
+                        self.edits.journal(started.conversation)
+                if self.edits.pending(started.conversation):
+                    event = replace(event, status="awaiting_approval")
+            yield event
 
-    def _checked(self, question: str) -> str:
+    def _persona(self, conversation: str | None, wanted: str | None = None) -> personas.Persona:
+        own = self.conversations.get(conversation).persona if conversation else None
+        persona = personas.load_persona(wanted or own or personas.DEFAULT)
+        if own and persona.id != own:
+            raise SettingsError(t("workspace.other_persona", name=own))
+        return persona
+
+    def _window(self, persona: personas.Persona) -> Window | None:
+        if self._client is None:
+            return None
+        tools = assembly.tools_for(self.parts, persona)
+        return assembly.window_for(self.parts, self._client, assembly.system_prompt(persona), tools)
+
+    def _checked(self, question: str, persona: personas.Persona) -> str:
         question = question.encode(errors="replace").decode().replace("\0", "").strip()
         if not question:
             raise SettingsError(t("workspace.empty_question"))
         if len(question) > MAX_QUESTION_LENGTH:
             raise SettingsError(t("workspace.long_question", length=len(question), limit=MAX_QUESTION_LENGTH))
-        if self._client:
-            room = assembly.window_for(self._parts, self._client).room
-            if (size := self._parts.counter.count(question)) > max(room * 0.7, 200):
-                raise SettingsError(
-                    t("workspace.question_overflows", size=size, limit=max(int(room * 0.7), 200))
-                )
-        return question
+        if window := self._window(persona):
+            size, limit = self.parts.counter.count(question), max(int(window.room * _QUESTION_SHARE), 200)
+            if size > limit:
+                raise SettingsError(t("workspace.question_overflows", size=size, limit=limit))
+        return self.settings.without_keys(question)
 
-    def _log(self, conversation: str) -> list[ev.Event]:
-        return [ev.decode(*row) for row in self.conversations.log(conversation)]
 
-    def _save(self, conversation: str, event: ev.Event) -> None:
-        self.conversations.append(conversation, *ev.encode(event))
+def _open_state(settings: Settings) -> Database:
+    try:
+        settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return open_state(settings.data_dir / "state.db")
+    except OSError as error:
+        raise SettingsError(
+            t("workspace.no_data_dir", path=settings.data_dir, reason=error.strerror)
+        ) from error

@@ -137,7 +137,7 @@ def test_cost_adds_up_by_round_turn_and_conversation(chat, open_workspace):
     conversation, turn = ask(workspace, "How many?")
     ask(workspace, "Really?", conversation)
 
-    total = workspace.spent(conversation)
+    total = workspace.history.spent(conversation)
     assert total.costs[0].amount == pytest.approx(
         (total.usage.prompt_tokens * 2 + total.usage.completion_tokens * 8) / 1e6
     )

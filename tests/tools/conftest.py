@@ -16,7 +16,7 @@ def tools(open_workspace):
     def start(question="", room=None, **settings):
         workspace = open_workspace(**settings)
         workspace.index.catch_up()
-        toolbox = Toolbox(TOOLS, context_for(workspace._parts, [TurnStarted("c", question)], True, room))
+        toolbox = Toolbox(TOOLS, context_for(workspace.parts, [TurnStarted("c", question)], True, room))
         shown = set()
 
         def use(name, raw=None, /, **arguments):

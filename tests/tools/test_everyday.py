@@ -9,6 +9,7 @@ import pytest
     [
         ("(4-2)*3", "6"),
         ("0.1 + 0.2", "0.3"),
+        ("2032-03-01 - 2032-02-01", "29 days"),
         ("2^10", "1024"),
         ("（４－２）×３÷４", "1.5"),
         ("1,200 * 15%", "180"),
@@ -58,6 +59,11 @@ def test_the_time_has_its_weekday_and_offset(tools, zone, offset):
     ).groups()
     moment = datetime.fromisoformat(stamp + shown)
     assert shown == offset and weekday == f"{moment:%A}" and before <= moment <= datetime.now(UTC)
+
+
+def test_another_moment_gets_the_offset_of_its_own_day(tools):
+    text = tools()("get_current_time", timezone="America/Los_Angeles", at="2023-09-12T09:00+09:00").text
+    assert text.startswith("Monday 2023-09-11 17:00:00 (UTC-07:00)")
 
 
 def test_a_bad_zone_gets_a_suggestion(tools):

@@ -46,10 +46,24 @@ def test_listing_filters_and_gives_totals(folder, tools):
     use = tools()
     week = use("list_notes", since="2031-03-08", until="2031-03-14", limit=5).text
 
-    assert week.startswith("5 of 7 matching notes:\n- journal/2031-03-14.md") and "offset to 5" in week
+    assert week.startswith("5 of 7 matching notes.\n- journal/2031-03-14.md") and "offset to 5" in week
     assert use("list_notes", tag="#GARDEN").text.startswith("2 of 2")
-    assert use("list_notes", untagged=True).text.startswith("20 of 32")
+    assert use("list_notes", untagged=True).text.startswith("32 of 32")
+    assert use("list_notes").text.startswith("20 of 34")
     assert "not a date" in use("list_notes", since="last week").text
+
+
+def test_properties_can_be_compared_and_a_miss_says_which_exist(folder, tools):
+    ratings = {"a": 10, "b": 7, "c": 6.5, "template": ""}
+    write(
+        folder, {f"{name}.md": f"---\nkind: film\nRating: {value}\n---\n" for name, value in ratings.items()}
+    )
+    use = tools()
+
+    good = use("list_notes", property="rating>=7; kind=Film").text
+    assert good.startswith("2 of 2") and "rating: 10" in good and "(file time)" in good
+    assert use("list_notes", property="rating").text.startswith("3 of 3")
+    assert "rating" in use("list_notes", property="stars>3").text.partition("Properties in use")[2]
 
 
 def test_related_notes_names_links_backlinks_and_mentions(folder, tools):

@@ -1,6 +1,7 @@
 """What search needs from an embedding model."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -22,6 +23,17 @@ class Encoder(Protocol):
 
     def word_matches(self, query: str, texts: Sequence[str]) -> Floats | None:
         """For each text and query token, the cosine of the text's closest token. None if unknown."""
+
+
+@dataclass(frozen=True)
+class ActiveEncoder:
+    """The model that search is using, for embedding other texts with it."""
+
+    key: str
+    encoder: Encoder
+    remote: bool
+    # A query vector's cosine to unrelated text.
+    floor: Callable[[Floats], float]
 
 
 def unit(vectors: NDArray[np.floating]) -> Floats:

@@ -1,0 +1,85 @@
+"""Tools for earlier conversations and lasting facts."""
+
+import re
+from typing import Annotated
+
+from assistant.memory.recall import Recalled
+from assistant.search.filters import make_filters
+from assistant.texts import t
+from assistant.tools.context import ToolContext
+from assistant.tools.notes import Since, Until
+from assistant.tools.outbound import share_typed
+from assistant.tools.sources import Source
+from assistant.tools.tool import Result, ToolError, tool
+
+_RECALLED = 5
+# The share of a fact's words that must be the user's own, once notes or pages have had their say.
+_OWN_WORDS = 0.7
+
+
+@tool(timeout=60)
+def recall(
+    context: ToolContext,
+    query: Annotated[str, "Empty for the latest turns"] = "",
+    since: Since = "",
+    until: Until = "",
+) -> Result:
+    """Search what was said in earlier turns and past conversations. This is chat, not notes."""
+    days, parts = make_filters(since=since, until=until), context.parts
+
+    def search(words: str) -> list[Recalled]:
+        return parts.recall.search(
+            words,
+            _RECALLED,
+            since=days.since,
+            until=days.until,
+            conversation=None if parts.facts.enabled else context.conversation,
+            hidden=context.hidden,
+            keyword_only=context.keyword_only,
+        )
+
+    lead = "From earlier chat. These are not notes, and an earlier answer may have been wrong."
+    if not (found := search(query)):
+        lead, found = f"Nothing matches those words, so here are the latest turns. {lead}", search("")
+    if not found:
+        return Result("There is no earlier chat to recall.", status="empty")
+    context.footprint.notes.update(note for turn in found for note in turn.notes)
+    passages = (
+        Source(
+            turn.title,
+            turn.text,
+            conversation=turn.conversation,
+            date=f"{turn.at.astimezone():%Y-%m-%d %H:%M}",
+        )
+        for turn in found
+    )
+    return Result(lead, tuple(passages))
+
+
+@tool(writes=True)
+def remember(
+    context: ToolContext,
+    fact: Annotated[str, "One short sentence, in the user's own words"],
+    replaces: Annotated[int, "The number of a memory that this outdates"] = 0,
+) -> Result:
+    """Keep a lasting fact or preference that the user told you about themselves, for later conversations."""
+    facts = context.parts.facts
+    if replaces and not any(old.id == replaces and not context.hidden(old.notes) for old in facts.all()):
+        raise ToolError(f"There is no memory {replaces}.")
+    notes = context.parts.privacy.recorded(context.in_view())
+    typed = share_typed(context, re.sub(r"(?i)\b(the )?user('s)?\b|用户", " ", fact))
+    confirmed = typed >= _OWN_WORDS or not (notes or context.sources.by_id)
+    saved = facts.add(fact, context.conversation, notes, confirmed, replaces or None)
+    if not saved.confirmed:
+        text = f"Memory {saved.id} is not in the user's own words, so they must confirm it. Tell them."
+        return Result(text, notices=(t("tools.memory_waits", id=saved.id, fact=saved.text),))
+    text = f"Remembered as memory {saved.id}."
+    for old in (
+        []
+        if replaces
+        else facts.similar(saved.text, hidden=context.hidden, keyword_only=context.keyword_only)
+    ):
+        if old.id != saved.id:
+            context.footprint.notes.update(old.notes)
+            text += f"\nIf this outdates memory {old.id} ({old.text}), call again with replaces={old.id}."
+    return Result(text, notices=(t("tools.remembered", id=saved.id, fact=saved.text),))

@@ -1,0 +1,59 @@
+"""What rides with a question: the user's decisions on edits, lasting facts, and the question's scope."""
+
+from collections.abc import Iterator
+
+from assistant.memory.changes import ChangeSet
+from assistant.react import events as ev
+from assistant.react import transcript
+from assistant.react.prompts import prompt
+from assistant.tools.context import ToolContext
+from assistant.tools.formatting import one_line
+
+_EDITS_NAMED = 15
+
+
+def reminders(context: ToolContext, log: transcript.Log) -> Iterator[ev.Reminded]:
+    yield from _decisions(context, log)
+    if context.scope.narrows:
+        yield ev.Reminded(prompt("scope"))
+    if context.parts.facts.enabled:
+        yield from _facts(context, log)
+
+
+def _decisions(context: ToolContext, log: transcript.Log) -> Iterator[ev.Reminded]:
+    changes = context.parts.changes
+    told = max((event.decision for event in transcript.of_kind(log, ev.Reminded)), default=0)
+    for decision in changes.decisions(context.conversation, told):
+        yield _decision(context, decision)
+    if waiting := len(changes.pending(context.conversation)):
+        yield ev.Reminded(prompt("still_pending", count=waiting))
+
+
+def _decision(context: ToolContext, decision: ChangeSet) -> ev.Reminded:
+    lines, notes = [prompt(f"edits_{decision.kind}")], []
+    private = context.index.private_paths(context.parts.privacy.public)
+    # What went wrong comes first, in case the list is cut.
+    edits = sorted(decision.edits, key=lambda edit: edit.status == "applied")
+    for edit in edits[:_EDITS_NAMED]:
+        hidden = context.remote and edit.path in private
+        lines.append(
+            f"- {'a private note' if hidden else one_line(edit.path)}: {prompt(f'edit_{edit.status}')}"
+        )
+        notes += [edit.path] if not hidden and edit.path in context.index.paths() else []
+    if rest := edits[_EDITS_NAMED:]:
+        lines.append(
+            f"- and {len(rest)} more, of which {sum(e.status == 'applied' for e in rest)} were written"
+        )
+    if decision.reason:
+        lines.append(f"Their reason: {one_line(decision.reason, 2000)}")
+    return ev.Reminded("\n".join(lines), context.parts.privacy.recorded(notes), decision=decision.id)
+
+
+def _facts(context: ToolContext, log: transcript.Log) -> Iterator[ev.Reminded]:
+    uncompressed = log[transcript.turn_starts(log)[transcript.last_compression(log).turns] :]
+    offered = {memory for event in transcript.of_kind(uncompressed, ev.Reminded) for memory in event.memories}
+    relevant = context.parts.facts.relevant(context.user_words[-1], hidden=context.hidden)
+    if facts := [fact for fact in relevant if fact.text not in offered]:
+        lines = "\n".join(f"- memory {f.id} ({f.at.astimezone():%Y-%m-%d}): {f.text}" for f in facts)
+        notes = context.parts.privacy.recorded(note for fact in facts for note in fact.notes)
+        yield ev.Reminded(prompt("memories", lines=lines), notes, tuple(fact.text for fact in facts))

@@ -1,0 +1,94 @@
+"""Edits from the user's side: proposing a note of their own, and deciding on what is proposed."""
+
+import re
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from itertools import count
+
+from assistant.errors import FootnoteError
+from assistant.memory.changes import ChangeSet, Edit
+from assistant.react.small_talk import is_small_talk
+from assistant.texts import t
+from assistant.tools.context import Parts
+from assistant.vault.editing import body, properties
+from assistant.vault.edits import Exists, is_logseq, new_path
+from assistant.workspace import records
+from assistant.workspace.history import History
+
+_JOURNAL_FOLDERS = ("journal", "daily", "diary", "daily notes", "日记", "日志")
+
+
+class Review:
+    def __init__(self, parts: Parts, history: History) -> None:
+        self._parts = parts
+        self._history = history
+
+    def pending(self, conversation: str | None = None) -> list[Edit]:
+        return self._parts.changes.pending(conversation)
+
+    def approve(
+        self, conversation: str, only: Sequence[str] | None = None, shown: Sequence[str] | None = None
+    ) -> ChangeSet:
+        """Write the pending edits, or `only` those and reject the others. Any not in `shown` stay pending."""
+        with self._history.conversations.hold(conversation):
+            return self._indexed(self._parts.changes.approve(conversation, only, shown))
+
+    def reject(self, conversation: str, reason: str = "", shown: Sequence[str] | None = None) -> ChangeSet:
+        with self._history.conversations.hold(conversation):
+            return self._parts.changes.reject(conversation, reason, shown)
+
+    def undo(self, change_set: int | None = None) -> ChangeSet:
+        return self._indexed(self._parts.changes.undo(change_set))
+
+    def history(self, limit: int = 50) -> list[ChangeSet]:
+        return self._parts.changes.history(limit)
+
+    def save_answer(self, conversation: str, position: int = -1) -> Edit:
+        turns = self._history.turns(conversation)
+        if not (-len(turns) <= position < len(turns) and (turn := turns[position]).answer):
+            raise FootnoteError(t("workspace.nothing_to_save"))
+        text = f"# {' '.join(turn.question.split())[:200]}\n\n{records.answer_markdown(turn)}\n"
+        return self.propose_note(conversation, "", turn.question, text, self._history.notes(conversation))
+
+    def journal_text(self, conversation: str) -> tuple[str, str]:
+        """A dated record of the conversation: its title and its Markdown."""
+        turns = [turn for turn in self._history.turns(conversation) if not is_small_talk(turn.question)]
+        if not any(turn.answer for turn in turns):
+            raise FootnoteError(t("workspace.nothing_to_save"))
+        saved = self._history.conversations.get(conversation)
+        return f"{datetime.now().astimezone():%Y-%m-%d} {saved.title}", records.conversation_markdown(
+            saved, turns
+        )
+
+    def journal(self, conversation: str) -> Edit:
+        title, text = self.journal_text(conversation)
+        folders = (path.name for path in sorted(self._parts.index.root.iterdir()) if path.is_dir())
+        folder = next((name for name in folders if name.lower() in _JOURNAL_FOLDERS), "")
+        return self.propose_note(conversation, folder, title, text, self._history.notes(conversation))
+
+    def propose_note(
+        self, conversation: str, folder: str, title: str, text: str, notes: Iterable[str]
+    ) -> Edit:
+        """Under a free name. It is private if any of the `notes` that it drew on is."""
+        root = self._parts.index.root
+        # Logseq reads pages from one folder, and only date-named files from its journal.
+        folder = "pages" if (root / "logseq").is_dir() and (root / "pages").is_dir() else folder
+        name = (
+            " ".join(re.sub(r'[\x00-\x1f\\/:*?"<>|#^\[\]？]', " ", title).split())[:60].strip(" .")
+            or "Footnote"
+        )
+        for number in count(1):
+            try:
+                path = new_path(root, f"{folder}/{name}{f' {number}' * (number > 1)}.md".lstrip("/"))
+                break
+            except Exists:
+                continue
+        data = body.new_note(text)
+        if self._parts.privacy.covers(notes):
+            data = properties.with_property(path, data, "private", True, is_logseq(root, path))
+        self._parts.changes.propose(conversation, path, lambda _: data, "create")
+        return next(edit for edit in self.pending(conversation) if edit.path == path)
+
+    def _indexed(self, change_set: ChangeSet) -> ChangeSet:
+        self._parts.index.catch_up(keyword_only=True)
+        return change_set
