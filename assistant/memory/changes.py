@@ -60,8 +60,8 @@ class Changes:
                     return None
                 position = earlier["position"] if builds else None
                 db.execute(
-                    "INSERT INTO edits (position, id, conversation, path, status, actions, diff, before, after)"
-                    " VALUES (?, ?, ?, ?, 'pending', ?, ?, ?, ?)",
+                    "INSERT INTO edits (position, id, conversation, path, actions, diff, before, after,"
+                    " status) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'pending')",
                     (position, identifier, conversation, path, actions, diff, before, after),
                 )
                 return edits_where(db, "id = ?", identifier)[0]

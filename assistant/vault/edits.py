@@ -30,6 +30,7 @@ __all__ = [
     "write",
 ]
 
+_LOGSEQ_FOLDERS = ("pages", "journals")
 _NO_HARD_LINKS = (errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS, errno.EINVAL, errno.EACCES)
 
 
@@ -38,12 +39,16 @@ class Conflict(FootnoteError):
 
 
 def is_logseq(root: Path, path: str) -> bool:
-    """In a folder that Obsidian opens too, only `pages` and `journals` are Logseq's."""
+    """A graph has Logseq's settings, or both of its folders. The notes folder may be one of these two."""
     note = root / path
     for graph in note.parents[: len(PurePosixPath(path).parts) + 1]:
-        if os.path.isfile(graph / "logseq/config.edn"):  # noqa: PTH113
-            is_page = note.relative_to(graph).parts[0] in ("pages", "journals")
-            return is_page or (graph != root.parent and not (graph / ".obsidian").is_dir())
+        with suppress(OSError):
+            is_page = note.relative_to(graph).parts[0] in _LOGSEQ_FOLDERS
+            has_obsidian = (graph / ".obsidian").is_dir()
+            if (graph / "logseq/config.edn").is_file():
+                return is_page or (graph != root.parent and not has_obsidian)
+            if is_page and not has_obsidian and all((graph / name).is_dir() for name in _LOGSEQ_FOLDERS):
+                return True
     return False
 
 

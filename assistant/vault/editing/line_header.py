@@ -1,4 +1,4 @@
-"""Where a change goes among one-line properties: Logseq's `key:: value`, or a Notion export's `Key: value`."""
+"""Where a change goes among one-line properties: Logseq's `key:: value`, or Notion's `Key: value`."""
 
 import re
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ class PropertyLines:
     def adding_tags(self, tags: list[str]) -> Splice:
         span = next(filter(None, map(self._value, TAG_KEYS)), None)
         if span is None:
-            return self._new_line("tags", ", ".join(tags))
+            return self._new_line("Tags" if self.mark == ":" else "tags", ", ".join(tags))
         value, end = self.source.text[slice(*span)].strip(), span[1]
         if not value:
             return Splice(end, end, f" {', '.join(tags)}")

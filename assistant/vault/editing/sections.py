@@ -80,7 +80,7 @@ def _replacing_children(source: Source, line: int, indent: str, text: str) -> Sp
 def _as_blocks(text: str) -> list[str]:
     rows = text.split("\n")
     code = outline_of(rows, 0).code
-    blocks = []
+    blocks: list[str] = []
     for number, row in enumerate(rows):
         if number in code:
             blocks.append(row if blocks[-1][0] == "\t" and row[:1] == "\t" else f"  {row}")

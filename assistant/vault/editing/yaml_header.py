@@ -48,7 +48,7 @@ def adding_tags(source: Source, tags: list[str]) -> Splice | None:
     if item := _ITEM.match(source.lines[source.text.count("\n", 0, start)]):
         lead = item[1] + (item[2] if item[3] else " ")
         return source.after(entry.last, "\n".join(lead + yaml_tag(tag, item[3] or "") for tag in tags))
-    if value[0] in "|>&*!{" or "\n" in value:
+    if value[0] in "|>&*!{" or "\n" in value or re.match(_KEY, value):
         return None
     if re.search("[,，、]", value):
         end -= value[0] in "\"'"

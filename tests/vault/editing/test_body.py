@@ -1,0 +1,95 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from assistant.vault.editing.body import appended, new_note, with_replaced, with_section
+from assistant.vault.editing.refusal import Refused
+
+
+@pytest.mark.parametrize(
+    ("before", "text", "after"),
+    [
+        (b"", "New", b"New\n"),
+        (b"Old\n", "\nNew\n\n", b"Old\n\nNew\n"),
+        (b"Old\n\n", "New", b"Old\n\nNew\n"),
+        (b"a\r\nOld", "x\ny", b"a\r\nOld\r\n\r\nx\r\ny"),
+        (b"- a\n", "- b", b"- a\n- b\n"),
+        (b"| a |\n", "| b |", b"| a |\n| b |\n"),
+        (b"Do not go\n", "go", b"Do not go\n\ngo\n"),
+    ],
+)
+def test_text_is_appended_once(before, text, after):
+    assert appended("n.md", before, text) == after == appended("n.md", after, text)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("## Summary #draft\nOld\n\n## Next\nx", "## Summary #draft\nNew\n\n## Next\nx"),
+        ("## **summary** ^id\n\nOld\n### Sub\nOld\n# Top\n", "## **summary** ^id\n\nNew\n# Top\n"),
+        ("Summary\n---\n\nOld\n\nNext\n---\n", "Summary\n---\n\nNew\n\nNext\n---\n"),
+        ("## Summary\n```\n# code\n```\n## Next", "## Summary\nNew\n## Next"),
+        ("## Summary\n## Next", "## Summary\n\nNew\n\n## Next"),
+        ("## Summary", "## Summary\n\nNew"),
+        ("---\n# Summary\na: 1\n---\n", "---\n# Summary\na: 1\n---\n\n## Summary\n\nNew\n"),
+        ("- ## Summary\n  id:: 1\n\t- Old\n\t\t- Old\n- x", "- ## Summary\n  id:: 1\n\t- New\n- x"),
+    ],
+)
+@pytest.mark.parametrize("text", ["New", "## Summary\n\nNew\n"])
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_replacing_a_section_twice_gives_one_section(before, after, text, end):
+    old, new = (note.replace("\n", end).encode() for note in (before, after))
+    if "\n" in before or end == "\n":
+        assert with_section("n.md", old, "Summary", text) == new
+    assert with_section("n.md", new, "## Summary", text) == new
+
+
+def test_headings_of_one_name_are_told_apart_by_level_or_refused():
+    note = b"# Plan\n## Plan\nOld\n"
+    assert with_section("n.md", note, "## Plan", "New") == b"# Plan\n## Plan\nNew\n"
+    with pytest.raises(Refused, match="lines 1, 2"):
+        with_section("n.md", note, "Plan", "New")
+
+
+def test_a_number_in_a_heading_is_no_tag():
+    assert with_section("n.md", b"## Bug #1\na\n", "Bug #2", "b") == b"## Bug #1\na\n\n## Bug #2\n\nb\n"
+
+
+@pytest.mark.parametrize("text", ["a\n## Other\nb", "```\nopen"])
+def test_text_that_would_leave_its_section_is_refused(text):
+    with pytest.raises(Refused, match="within the section"):
+        with_section("n.md", b"## S\nOld\n## Next\nx\n", "S", text)
+
+
+def test_exact_text_is_replaced_across_mixed_line_ends():
+    assert with_replaced("n.md", b"a\r\nb\nc\r\nd\n", "a\nb\nc", "a\nb\nC\nx") == b"a\r\nb\nC\r\nx\r\nd\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "message"), [("b", "0 times"), ("a", "3 times"), ("aa", "2 times"), ("", "empty")]
+)
+def test_text_that_does_not_occur_once_is_refused(old, message):
+    with pytest.raises(Refused, match=message):
+        with_replaced("n.md", b"aaa", old, "x")
+
+
+def test_no_change_may_break_a_header():
+    with pytest.raises(Refused, match="line 2"):
+        with_replaced("n.md", b"---\na: b\n---\n", "b", "b: c")
+    with pytest.raises(Refused, match="line 2"):
+        new_note("---\na: b: c\n---\n")
+
+
+def test_a_new_note_is_utf8_text_with_a_final_newline():
+    assert new_note("\n# 计划\r\nx") == "# 计划\nx\n".encode()
+    for text in (" \n", "a\0", "\ud800"):
+        with pytest.raises(Refused):
+            new_note(text)
+
+
+AROUND = st.lists(st.sampled_from(["a", "中", " ", "\n", "\r\n", "\rb", "\u2028"])).map("".join)
+
+
+@given(AROUND, AROUND)
+def test_no_byte_around_a_replacement_moves(left, right):
+    assert with_replaced("n.md", f"{left}OLD{right}".encode(), "OLD", "新") == f"{left}新{right}".encode()
