@@ -144,3 +144,15 @@ def test_the_switch_is_offered_and_the_old_model_serves_until_the_new_one_is_rea
 
     assert index.update() == 4 and index.search("zzz").hits != before
     assert index.status().model.endswith("MULTILINGUAL") and not index.status().offer_multilingual
+
+
+def test_a_mirror_may_answer_a_bare_404_for_a_file_that_a_model_can_do_without(tmp_path, footnote):
+    class BareHub(HubServer):
+        def handle(self, http, body):
+            if http.path.endswith("config_sentence_transformers.json"):
+                return http.send(404, b"")
+            return super().handle(http, body)
+
+    with BareHub("some/model", save_tiny_model(tmp_path / "m")) as hub:
+        env = {"HF_ENDPOINT": hub.origin, "HF_HUB_CACHE": str(tmp_path / "hub"), "EMBEDDING_MODEL": hub.name}
+        assert footnote("index", "--json", **env).json["embedded"] == 4

@@ -32,7 +32,8 @@ def build_graph(layout: Layout, weights: Weights) -> bytes:
         attended = graph.add("MultiHeadAttention", parts + bias, num_heads=layout.heads)
         state = graph.project_onto(state, attended, f"{layer}.attention.output")
         widened = graph.add("Gelu", [graph.linear(state, f"{layer}.intermediate.dense")])
-        state = graph.project_onto(state, widened, f"{layer}.output")
+        # A few of MPNet's activations are so large here that 8 bits leave nothing of the others.
+        state = graph.project_onto(state, widened, f"{layer}.output", exact=layout.family == "mpnet")
 
     output = helper.make_tensor_value_info(state, TensorProto.FLOAT, [1, "n", width])
     model = helper.make_model(
@@ -70,6 +71,12 @@ class _Graph:
         scale = self.constant(f"{name}.step", step)
         return self.add("DynamicQuantizeMatMul", [source, rounded, scale, "", self.constant(f"{name}.bias")])
 
-    def project_onto(self, residual: str, source: str, name: str) -> str:
-        inputs = [self.linear(source, f"{name}.dense"), residual, *self.affine(f"{name}.LayerNorm")]
+    def exact_linear(self, source: str, name: str) -> str:
+        matrix = self.constant(f"{name}.float", self.weights[f"{name}.weight"].astype(np.float32).T)
+        product = self.add("MatMul", [source, matrix], domain="")
+        return self.add("Add", [product, self.constant(f"{name}.bias")], domain="")
+
+    def project_onto(self, residual: str, source: str, name: str, exact: bool = False) -> str:
+        projected = (self.exact_linear if exact else self.linear)(source, f"{name}.dense")
+        inputs = [projected, residual, *self.affine(f"{name}.LayerNorm")]
         return self.add("SkipLayerNormalization", inputs, epsilon=self.epsilon)
