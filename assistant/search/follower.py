@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from assistant.errors import FootnoteError
@@ -10,15 +11,17 @@ from assistant.errors import FootnoteError
 _POLL_SECONDS = 1.0
 # Network drives and some sync tools send no events, so the folder is also checked now and then.
 _CHECK_MS = 20_000
+_FEW_PATHS = 20
 _log = logging.getLogger(__name__)
+
+# Takes the paths that changed, or None to check the whole folder.
+Read = Callable[[list[str] | None], None]
 
 
 class Follower:
     """Two threads, so that a saved edit never queues behind a long embedding run."""
 
-    def __init__(
-        self, root: Path, read: Callable[[], None], embed: Callable[[], object], closing: threading.Event
-    ) -> None:
+    def __init__(self, root: Path, read: Read, embed: Callable[[], object], closing: threading.Event) -> None:
         self.first_read = threading.Event()
         self.failure: str | None = None
         self._root = root
@@ -40,9 +43,9 @@ class Follower:
         for thread in self._threads:
             thread.join(5)
 
-    def _keep_reading(self, read: Callable[[], None]) -> None:
-        for _ in self._changes():
-            self.failure = _attempt(read)
+    def _keep_reading(self, read: Read) -> None:
+        for saved in self._changes():
+            self.failure = _attempt(partial(read, None if self.failure else saved))
             self.first_read.set()
             self.wake()
         self.first_read.set()
@@ -52,13 +55,13 @@ class Follower:
             self._work.clear()
             self.failure = _attempt(embed) or self.failure
 
-    def _changes(self) -> Iterator[object]:
+    def _changes(self) -> Iterator[list[str] | None]:
         from watchfiles import watch
 
         yield None
         try:
             # The first, early time-out catches what changed before the watch began.
-            quiet = _CHECK_MS
+            unchecked = _CHECK_MS
             for changes in watch(
                 self._root,
                 watch_filter=self._is_visible,
@@ -69,10 +72,13 @@ class Follower:
                 raise_interrupt=False,
                 ignore_permission_denied=True,
             ):
-                quiet += 500
-                if changes or quiet > _CHECK_MS:
-                    quiet = 0
-                    yield changes
+                unchecked += 500
+                paths = {"/".join(Path(path).parts[len(self._root.parts) :]) for _, path in changes}
+                if unchecked > _CHECK_MS or len(paths) > _FEW_PATHS:
+                    unchecked = 0
+                    yield None
+                elif paths:
+                    yield sorted(paths)
         except (OSError, RuntimeError):  # Out of watches, or the folder is gone: polling finds the same.
             while not self._closing.wait(_POLL_SECONDS):
                 yield None

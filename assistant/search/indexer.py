@@ -5,6 +5,7 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +16,7 @@ from assistant.search.store import IN_LIST, as_list, get_meta, set_meta
 from assistant.vault.links import LinkResolver
 from assistant.vault.read import Unreadable, read_note
 from assistant.vault.records import Link, Note
-from assistant.vault.walk import Listing, walk
+from assistant.vault.walk import Listing, walk, why_left_out
 
 # Each batch is one transaction, so a run that is killed resumes from the last.
 _BATCH_FILES = 1000
@@ -87,6 +88,20 @@ def update_keywords(database: Database, root: Path) -> Iterator[tuple[int, int]]
             db.execute("DELETE FROM skipped")
             db.executemany("INSERT INTO skipped VALUES (?, ?, ?, ?)", [(p, *s) for p, s in skips.items()])
     _resolve_links(database)
+
+
+def update_saved(database: Database, root: Path, paths: list[str]) -> bool:
+    """Read known notes again without walking the folder. False if that may not cover what changed."""
+    batch = _Batch()
+    for path, old in _known(database, paths).items():
+        with suppress(Unreadable, OSError):
+            if why_left_out(root, path) is None:
+                status = (root / path).stat()
+                _add(batch, read_note(root, path), (status.st_size, status.st_mtime_ns), old, {})
+    if done := len(batch.fresh) + len(batch.touched):
+        _write(database, batch)
+        _resolve_links(database)
+    return done == len(paths)
 
 
 def _out_of_reach(path: str, listing: Listing) -> bool:

@@ -3,6 +3,7 @@
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable
+from concurrent.futures import Future
 from dataclasses import replace
 from itertools import pairwise
 from statistics import fmean
@@ -40,9 +41,9 @@ _REPEAT = 0.85
 
 
 def rank(
-    db: sqlite3.Connection, query: Query, filters: Filters, meaning: Meaning | None, depth: int
+    db: sqlite3.Connection, query: Query, filters: Filters, pending: Future[Meaning | None], depth: int
 ) -> list[Candidate]:
-    pool = _Pool(db, query, filters, meaning, depth)
+    pool = _Pool(db, query, filters, pending, depth)
     pool.follow_links()
     pool.look_closer()
     _prefer_prose(pool.best())
@@ -66,9 +67,14 @@ def _prefer_prose(ranked: list[Candidate]) -> None:
 
 class _Pool:
     def __init__(
-        self, db: sqlite3.Connection, query: Query, filters: Filters, meaning: Meaning | None, depth: int
+        self,
+        db: sqlite3.Connection,
+        query: Query,
+        filters: Filters,
+        pending: Future[Meaning | None],
+        depth: int,
     ) -> None:
-        self._db, self._query, self._filters, self._meaning = db, query, filters, meaning
+        self._db, self._query, self._filters = db, query, filters
         self._all: dict[int, Candidate] = {}
         self._notes = keywords.best_notes(db, query, filters, 2 * depth)
         self._named = {
@@ -83,6 +89,7 @@ class _Pool:
                 db, query, replace(filters, date_pattern=query.when.pattern), depth
             )
         found = candidates.load(db, filters, "id", ids)
+        self._meaning = meaning = pending.result()
         if meaning:
             found += candidates.load(db, filters, "key", meaning.nearest)
         self._length = fmean([c.row["words"].count(" ") + 1 for c in found] or [1])

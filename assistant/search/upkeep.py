@@ -12,7 +12,7 @@ from assistant.config import Settings
 from assistant.errors import FootnoteError, SettingsError
 from assistant.search import catalog, model_choice
 from assistant.search.embedder import Embedder
-from assistant.search.indexer import update_keywords
+from assistant.search.indexer import update_keywords, update_saved
 from assistant.search.results import Progress
 from assistant.search.store import IndexFile
 from assistant.texts import t
@@ -38,12 +38,17 @@ class Upkeep:
     def automatic(self) -> bool:
         return self._settings.embedding.model.lower() == "auto"
 
-    def read_folder(self, wait: float) -> None:
-        """Update the keyword index. If another run is at it for over `wait` seconds, leave it to that one."""
+    def read_folder(self, wait: float, saved: list[str] | None = None) -> None:
+        """Update the keyword index. If another run is at it for over `wait` seconds, leave it to that one.
+
+        `saved` names the only paths that changed, if they are known.
+        """
         check_folder(self._settings)
         database = self._file.database()
         try:
             with self._reading.acquire(timeout=wait):
+                if saved and not self.behind and update_saved(database, self._settings.notes_dir, saved):
+                    return
                 for done, total in update_keywords(database, self._settings.notes_dir):
                     if self.closing.is_set():
                         return

@@ -5,6 +5,7 @@ import secrets
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -15,7 +16,9 @@ from assistant.search.store import IN_LIST, IndexFile, as_list, get_meta, set_me
 _MIRROR_BATCH = 1000
 # Vectors of deleted text are kept, for a note that is restored or a drive that is mounted again.
 _SPARE_VECTORS = 50_000
-_SCAN_ROWS = 4096
+_SCAN_ROWS = 512
+# Under a narrow filter Chroma can miss a vector, and comparing them all is exact and as quick.
+_FEW_ALLOWED = 2000
 _UNUSED = "NOT EXISTS (SELECT 1 FROM chunks WHERE chunks.key = vectors.key)"
 
 
@@ -28,6 +31,8 @@ class Vectors:
         self._chroma = Chroma(file.path.parent / "chroma" / f"{self.model}-{self._place}", chroma_url)
         self._counted: object = None
         self._searched = False
+        # Vectors read for direct comparison, kept until Chroma has them all.
+        self._scanned: dict[int, bytes] = {}
 
     def save(self, keys: Sequence[int], matrices: Sequence[Floats]) -> None:
         rows = [(self.model, key, m.shape[1], _pack(m)) for key, m in zip(keys, matrices, strict=True)]
@@ -38,11 +43,17 @@ class Vectors:
         rows = db.execute(
             f"SELECT key, width, data FROM vectors WHERE model = ? AND key {IN_LIST}",
             (self.model, as_list(keys)),
-        )
-        return {key: _unpack(data, width) for key, width, data in rows}
+        ).fetchall()
+        if not rows:
+            return {}
+        together = _unpack(b"".join([data for _, _, data in rows]), rows[0]["width"])
+        spans = pairwise(accumulate((len(data) // width for _, width, data in rows), initial=0))
+        return {row["key"]: together[start:end] for row, (start, end) in zip(rows, spans, strict=True)}
 
     def nearest(self, vector: Floats, count: int, among: Sequence[int] | None) -> list[int]:
         """What Chroma lacks, or can't answer for without a wait, is compared directly."""
+        if among is not None and len(among) <= _FEW_ALLOWED:
+            return self._scan(vector, count, among)
         first, self._searched = not self._searched, True
         # A command searches once, and comparing every vector takes less time than importing Chroma.
         if first and self._place == "local" and self._counted is None:
@@ -52,6 +63,7 @@ class Vectors:
                 waiting = self._file.memo(db, _waiting, self.model)
                 found = collection.nearest(vector, count, among and self._mirrored(db, among))
                 if not waiting:
+                    self._scanned = {}
                     return found
                 among = [*found, *(waiting if among is None else waiting.intersection(among))]
         except VectorsLost:
@@ -85,17 +97,21 @@ class Vectors:
         return [row[0] for row in rows]
 
     def _scan(self, vector: Floats, count: int, among: Sequence[int] | None) -> list[int]:
-        which, values = (f"NOT {_UNUSED}", []) if among is None else (f"key {IN_LIST}", [as_list(among)])
-        keys: list[int] = []
-        cosines: list[float] = []
+        read = self._scanned
         with self._file.database().read() as db:
+            wanted = self._file.memo(db, _keys, self.model) if among is None else set(among)
+            # In the order of the file, which is several times faster than the order of the keys.
             rows = db.execute(
-                f"SELECT key, substr(data, 1, width) FROM vectors WHERE model = ? AND {which}",
-                (self.model, *values),
+                "SELECT key, substr(data, 1, width) FROM vectors"
+                f" WHERE rowid IN (SELECT rowid FROM vectors WHERE model = ? AND key {IN_LIST})",
+                (self.model, as_list(key for key in wanted if key not in read)),
             )
-            while part := rows.fetchmany(_SCAN_ROWS):
-                keys += [row[0] for row in part]
-                cosines += (_unpack(b"".join([row[1] for row in part]), len(vector)) @ vector).tolist()
+            read.update(rows.fetchall())
+        keys = [key for key in wanted if key in read]
+        cosines: list[float] = []
+        for start in range(0, len(keys), _SCAN_ROWS):
+            data = b"".join([read[key] for key in keys[start : start + _SCAN_ROWS]])
+            cosines += (_unpack(data, len(vector)) @ vector).tolist()
         return [keys[at] for at in np.argsort(cosines)[::-1][:count]]
 
     @contextmanager
@@ -169,6 +185,11 @@ class Vectors:
                 f"UPDATE vectors SET in_chroma = ? WHERE model = ? AND key {IN_LIST}",
                 (in_chroma, self.model, as_list(keys)),
             )
+
+
+def _keys(db: sqlite3.Connection, model: str) -> frozenset[int]:
+    rows = db.execute(f"SELECT key FROM vectors WHERE model = ? AND NOT {_UNUSED}", (model,))
+    return frozenset(row[0] for row in rows)
 
 
 def _waiting(db: sqlite3.Connection, model: str) -> frozenset[int]:

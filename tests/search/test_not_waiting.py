@@ -7,7 +7,7 @@ import pytest
 from filelock import FileLock
 
 from assistant.errors import FootnoteError
-from assistant.search import indexer
+from assistant.search import indexer, vectors
 from assistant.search.encoders.weights import map_weights, release
 from tests.folders import NOTES, write
 
@@ -59,9 +59,11 @@ def test_search_by_meaning_goes_on_while_another_process_holds_chroma(indexed, t
         assert index.search(QUERY).notices == ()
 
 
-def test_vectors_that_chroma_has_lost_are_found_before_it_is_refilled(indexed, tiny_model):
+def test_vectors_that_chroma_has_lost_are_found_before_it_is_refilled(indexed, tiny_model, monkeypatch):
+    monkeypatch.setattr(vectors, "_FEW_ALLOWED", 0)
     index = indexed(NOTES)
     expected = nearest(index)
+    assert nearest(index, expected[1:]) == expected[1:]
     index.close()
     shutil.rmtree(index._file.path.parent / "chroma")
 
@@ -84,3 +86,15 @@ def test_released_weights_can_still_be_read(tiny_model):
     before = {name: values.copy() for name, values in weights.items()}
     release(weights)
     assert all((weights[name] == values).all() for name, values in before.items())
+
+
+def test_a_saved_note_is_read_alone_and_any_other_change_checks_the_whole_folder(indexed):
+    index = indexed({"a.md": "apple", "b.md": "pear", "c.md": "plum"})
+    write(index.root, {"a.md": "mango [[c]]", "b.md": "quince"})
+    index._read(["a.md"])
+    assert index.search("mango").relevant and not index.search("quince").hits
+    assert [other.note.path for other in index.related("a.md")] == ["c.md"]
+
+    (index.root / "c.md").unlink()
+    index._read(["c.md"])
+    assert index.search("quince").relevant and not index.search("plum").hits
