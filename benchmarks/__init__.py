@@ -1,0 +1,1 @@
+"""Commands that measure Footnote. docs/benchmarks.md has their figures."""
