@@ -8,14 +8,27 @@ from assistant.errors import FootnoteError
 from assistant.memory.conversations import UnknownConversation
 from assistant.react.trace import Turn
 from assistant.texts import t
-from assistant.ui import citations, place, reader, turns
+from assistant.ui import (
+    alerts,
+    citations,
+    clipboard,
+    decisions,
+    personas,
+    place,
+    reader,
+    review,
+    rounds,
+    sent,
+    turns,
+    watching,
+)
 from assistant.ui.literal import literal, tag
+from assistant.workspace.records import answer_markdown
 from assistant.workspace.run import Run
 from assistant.workspace.workspace import Workspace
 
 _TURNS_AT_A_TIME = 6
 _STREAM_SECONDS = 0.25
-_IDLE_SECONDS = 2
 
 
 def draw(workspace: Workspace) -> None:
@@ -28,16 +41,21 @@ def draw(workspace: Workspace) -> None:
         except UnknownConversation:
             st.info(t("ui.unknown_conversation"))
             place.go_to_conversation(conversation := None)
+    elsewhere = not run and bool(history) and history[-1].status is None
     with st.container(key="turns"):
-        if history:
-            _draw_history(history, run)
+        if conversation and history:
+            _draw_history(workspace, conversation, history, run)
         else:
             _welcome(workspace)
+        personas.draw_debate(history)
+        if conversation and not (run or elsewhere) and (pending := workspace.edits.pending(conversation)):
+            review.draw(workspace, conversation, pending)
     with st.container(key="unseen"):
         citations.listen(partial(_open_citation, workspace))
-        if conversation and not run:
-            _watch(workspace, conversation, revision)
-    _draw_input(workspace, run, elsewhere=not run and bool(history) and history[-1].status is None)
+        clipboard.listen()
+    if conversation and not run:
+        watching.redraw_on_change(partial(_revision, workspace, conversation), revision)
+    _draw_input(workspace, run, elsewhere)
 
 
 def _welcome(workspace: Workspace) -> None:
@@ -46,10 +64,12 @@ def _welcome(workspace: Workspace) -> None:
         st.html(tag("div", "lead", t("ui.welcome_lead", folder=workspace.settings.notes_dir.name)))
         if workspace.model is None:
             st.html(tag("div", "notice", t("ui.welcome_no_model")))
+        elif not place.conversation():
+            personas.draw_picker()
 
 
-def _draw_history(history: list[Turn], run: Run | None) -> None:
-    key = f"turns_shown_{place.conversation()}"
+def _draw_history(workspace: Workspace, conversation: str, history: list[Turn], run: Run | None) -> None:
+    key = f"turns_shown_{conversation}"
     shown = st.session_state.get(key, _TURNS_AT_A_TIME)
     if first := max(len(history) - shown, 0):
         st.button(
@@ -58,40 +78,69 @@ def _draw_history(history: list[Turn], run: Run | None) -> None:
             icon=":material/expand_less:",
             on_click=lambda: st.session_state.update({key: shown + 2 * _TURNS_AT_A_TIME}),
         )
+    decided = [made for made in workspace.parts.changes.decisions(conversation) if made.kind != "undone"]
     for position, turn in enumerate(history[first:], first):
         latest = position == len(history) - 1
+        show_sent = partial(sent.draw, workspace.history, conversation, position)
         with st.container(key=f"turn_{position}"):
             if latest and run:
-                _stream(run, position)
-            else:
-                with (
-                    st.container()
-                ):  # A fragment adds one too, so an open card stays open when the turn ends.
-                    turns.draw(turn, position, latest=latest)
+                _stream(run, position, show_sent)
+                continue
+            with st.container():  # A fragment adds one too, so an open card stays open when the turn ends.
+                turns.draw(turn, position, latest=latest, show_sent=show_sent)
+            if turn.status:
+                _draw_actions(workspace, conversation, turn, position, busy=history[-1].status is None)
+            for made in decided:
+                if turn.at <= made.at and (latest or made.at < history[position + 1].at):
+                    decisions.draw(workspace, made)
 
 
 @st.fragment(run_every=_STREAM_SECONDS)
-def _stream(run: Run, position: int) -> None:
+def _stream(run: Run, position: int, show_sent: rounds.ShowSent) -> None:
     if run.done:
         st.rerun()
-    turns.draw(run.turn, position, latest=True, draft=run.draft, reasoning=run.reasoning)
+    turns.draw(run.turn, position, latest=True, draft=run.draft, reasoning=run.reasoning, show_sent=show_sent)
 
 
-@st.fragment(run_every=_IDLE_SECONDS)
-def _watch(workspace: Workspace, conversation: str, drawn: object) -> None:
-    """Redraw when another tab or process has moved the conversation on."""
-    if _revision(workspace, conversation) != drawn:
-        st.rerun()
+def _draw_actions(workspace: Workspace, conversation: str, turn: Turn, position: int, busy: bool) -> None:
+    key = f"{conversation}_{position}"
+    with st.container(key=f"answer_actions_{key}", horizontal=True, vertical_alignment="center"):
+        if turn.answer:
+            clipboard.button(answer_markdown(turn))
+        save = turn.answer and st.button(
+            t("ui.save_note"), f"save_{key}", type="tertiary", icon=":material/note_add:", disabled=busy
+        )
+        st.button(
+            t("ui.ask_again"),
+            f"again_{key}",
+            type="tertiary",
+            icon=":material/refresh:",
+            disabled=busy,
+            on_click=_ask,
+            args=(workspace, turn.question),
+        )
+    if save:
+        with alerts.on_refusal():
+            workspace.edits.save_answer(conversation, position)
+            st.session_state["proposed"] = True
+            st.rerun()
 
 
 def _revision(workspace: Workspace, conversation: str) -> object:
     try:
-        return workspace.conversations.get(conversation), workspace.conversations.is_busy(conversation)
+        return (
+            workspace.conversations.get(conversation),
+            workspace.conversations.is_busy(conversation),
+            workspace.edits.pending(conversation),
+            workspace.parts.changes.decisions(conversation),
+        )
     except UnknownConversation:
         return None
 
 
 def _draw_input(workspace: Workspace, run: Run | None, elsewhere: bool) -> None:
+    if st.session_state.pop("proposed", False):
+        st.toast(t("ui.review_below"))
     with st.bottom.container(horizontal=True, horizontal_alignment="center"):
         if refusal := st.session_state.pop("refusal", None):
             st.error(literal(refusal))
@@ -100,17 +149,23 @@ def _draw_input(workspace: Workspace, run: Run | None, elsewhere: bool) -> None:
         elif elsewhere:
             st.caption(t("ui.running_elsewhere"), text_alignment="center")
     # Only outside any container does it make the page follow the end of the chat.
-    st.chat_input(t("ui.ask"), key="question", on_submit=_ask, args=(workspace,))
+    st.chat_input(
+        t("ui.ask"), key="question", on_submit=lambda: _ask(workspace, st.session_state["question"])
+    )
 
 
-def _ask(workspace: Workspace) -> None:
-    question = st.session_state["question"]
+def _ask(workspace: Workspace, question: str) -> None:
+    conversation = place.conversation()
     try:
-        run = workspace.start(question, place.conversation())
+        if question.strip().lower() != "/journal":
+            run = workspace.start(question, conversation, persona=None if conversation else personas.chosen())
+            place.go_to_conversation(run.conversation)
+        elif conversation:
+            workspace.edits.journal(conversation)
+        else:
+            raise FootnoteError(t("workspace.nothing_to_save"))
     except FootnoteError as error:
         st.session_state.update(refusal=str(error), question=question)
-    else:
-        place.go_to_conversation(run.conversation)
 
 
 def _open_citation(workspace: Workspace, position: int, number: int) -> None:
@@ -119,7 +174,4 @@ def _open_citation(workspace: Workspace, position: int, number: int) -> None:
     except UnknownConversation:  # Deleted in another tab, as the redrawn page will say.
         return
     for turn in history[position : position + 1]:
-        for citation in turn.citations:
-            if citation.id == number and citation.source:
-                title = literal(citation.source.title) or f"\\[{number}\\]"
-                place.open_dialog(title, partial(reader.draw, workspace, citation), drawer=True)
+        reader.open_citation(workspace, turn, number)

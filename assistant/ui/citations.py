@@ -40,6 +40,8 @@ def source_list(turn: int, citations: Sequence[Citation]) -> str:
 
 
 def location(source: Source) -> str:
+    if source.conversation:
+        return t("ui.at_chat", date=source.date)
     if source.path is None:
         return host_of(source.url or "") or source.url or ""
     if source.page:
@@ -69,7 +71,7 @@ def _entry(turn: int, citation: Citation) -> str:
 
 def _opener(turn: int, citation: Citation, inner: str, attributes: str) -> str:
     source = citation.source
-    if source and source.path:
+    if source and (source.path or source.conversation):
         return f'<button type="button" data-citation="{turn}-{citation.id}"{attributes}>{inner}</button>'
     if source and source.url and host_of(source.url):
         return link(source.url, inner, attributes)

@@ -1,20 +1,21 @@
-"""Past conversations: resuming, renaming and deleting them."""
+"""Past conversations: searching, resuming, renaming, exporting and deleting them."""
 
-from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
 
-from assistant.errors import FootnoteError
 from assistant.memory.conversations import Conversation
+from assistant.personas import DEFAULT
 from assistant.texts import t
-from assistant.ui import place
+from assistant.ui import alerts, downloads, personas, place
 from assistant.ui.literal import literal, tag
 from assistant.ui.turns import local_time
+from assistant.workspace.records import conversation_markdown
 from assistant.workspace.workspace import Workspace
 
 _AT_A_TIME = 12
 _STOP_SECONDS = 5
+_EXCERPT_LENGTH = 400
 
 
 def draw(workspace: Workspace) -> None:
@@ -23,6 +24,9 @@ def draw(workspace: Workspace) -> None:
     st.html(tag("div", "section", t("ui.conversations")))
     if not recent:
         st.html(tag("div", "meta", t("ui.no_conversations")))
+    elif query := _query():
+        _matches(workspace, query)
+        return
     for conversation in recent[:shown]:
         _row(workspace, conversation)
     if len(recent) > shown:
@@ -33,24 +37,60 @@ def draw(workspace: Workspace) -> None:
         )
 
 
+def _query() -> str:
+    label = t("ui.search_conversations")
+    return st.text_input(
+        label, key="chat_search", placeholder=label, label_visibility="collapsed", icon=":material/search:"
+    ).strip()
+
+
+def _matches(workspace: Workspace, query: str) -> None:
+    if not (found := workspace.recall.conversations(query)):
+        st.html(tag("div", "meta", t("ui.no_matches")))
+    for match in found:
+        _row(workspace, workspace.conversations.get(match.conversation))
+        st.html(tag("div", "meta fn-excerpt", match.text[:_EXCERPT_LENGTH]))
+
+
 def _row(workspace: Workspace, conversation: Conversation) -> None:
     kind = "current" if conversation.id == place.conversation() else "other"
     key = f"conversation_{kind}_{conversation.id}"
+    detail = local_time(conversation.updated_at)
+    if conversation.persona != DEFAULT:
+        detail += f" · {personas.name_of(conversation.persona)}"
     with st.container(key=key, horizontal=True, wrap=False, vertical_alignment="center", gap=None):
         st.button(
-            f"{literal(conversation.title)} *{local_time(conversation.updated_at)}*",
+            f"{literal(conversation.title)} *{literal(detail)}*",
             key=f"resume_{conversation.id}",
             type="tertiary",
             width="stretch",
-            on_click=place.go_to_conversation,
+            on_click=place.open_chat,
             args=(conversation.id,),
         )
-        actions = {t("ui.rename"): _rename, t("ui.delete"): _delete}
-        menu = f"actions_{conversation.id}"
-        if action := st.menu_button(
-            t("ui.actions"), list(actions), key=menu, type="tertiary", icon=":material/more_horiz:"
-        ):
-            place.open_dialog(action, partial(actions[action], workspace, conversation))
+        action = st.menu_button(
+            t("ui.actions"),
+            ["rename", "export", "journal", "delete"],
+            format_func=lambda name: t(f"ui.{name}"),
+            key=f"actions_{conversation.id}",
+            type="tertiary",
+            icon=":material/more_horiz:",
+        )
+    if action:
+        with alerts.on_refusal():
+            _act(workspace, conversation, action)
+
+
+def _act(workspace: Workspace, conversation: Conversation, action: str) -> None:
+    if action == "export":
+        text = conversation_markdown(conversation, workspace.turns(conversation.id))
+        downloads.offer(t("ui.export"), f"{conversation.title[:60]} footnote.md", text.encode())
+    elif action == "journal":
+        workspace.edits.journal(conversation.id)
+        place.open_chat(conversation.id)
+        st.rerun()
+    else:
+        body = _rename if action == "rename" else _delete
+        place.open_dialog(t(f"ui.{action}"), partial(body, workspace, conversation))
 
 
 def _rename(workspace: Workspace, conversation: Conversation) -> None:
@@ -58,7 +98,7 @@ def _rename(workspace: Workspace, conversation: Conversation) -> None:
         title = st.text_input(t("ui.title"), conversation.title)
         submitted = st.form_submit_button(t("ui.save"), type="primary")
     if submitted:
-        _finish(lambda: workspace.conversations.rename(conversation.id, title))
+        place.finish_dialog(lambda: workspace.conversations.rename(conversation.id, title))
 
 
 def _delete(workspace: Workspace, conversation: Conversation) -> None:
@@ -67,24 +107,6 @@ def _delete(workspace: Workspace, conversation: Conversation) -> None:
             run.stop()
             run.wait(_STOP_SECONDS)
         workspace.conversations.delete(conversation.id)
-        if place.conversation() == conversation.id:
-            place.go_to_conversation(None)
+        place.leave(conversation.id)
 
-    st.text(t("ui.delete_warning", title=conversation.title))
-    with st.container(horizontal=True):
-        confirmed, cancelled = st.button(t("ui.delete"), type="primary"), st.button(t("ui.cancel"))
-    if confirmed:
-        _finish(delete)
-    elif cancelled:
-        place.close_dialog()
-        st.rerun()
-
-
-def _finish(change: Callable[[], None]) -> None:
-    try:
-        change()
-    except FootnoteError as error:
-        st.error(literal(str(error)))
-    else:
-        place.close_dialog()
-        st.rerun()
+    place.confirm(t("ui.delete_warning", title=conversation.title), t("ui.delete"), delete)

@@ -8,7 +8,7 @@ import streamlit as st
 
 from assistant.errors import FootnoteError
 from assistant.texts import t
-from assistant.ui import folder_form, folders, place
+from assistant.ui import alerts, folder_form, folders, place
 from assistant.ui.literal import literal
 
 if TYPE_CHECKING:
@@ -34,13 +34,31 @@ def draw() -> None:
 
 
 def _draw_workspace(workspace: "Workspace") -> None:
-    from assistant.ui import chat, sidebar
+    from assistant.ui import sidebar
 
-    pages = [st.Page(partial(chat.draw, workspace), title="Footnote", url_path="chat", default=True)]
-    try:
-        st.navigation(pages, position="top").run()
-    except FootnoteError as error:
-        st.error(literal(str(error)))
+    with alerts.on_refusal():
+        pages = _pages(workspace)
+        page = st.navigation(pages, position="top")
+        place.arrive(page, chat=pages[0])
+        page.run()
     with st.sidebar:
         sidebar.draw(workspace)
     place.draw_dialog()
+
+
+def _pages(workspace: "Workspace") -> list[st.Page]:
+    from assistant.ui import changes_page, chat, compare_page, memory_page
+
+    bodies = {
+        "chat": chat.draw,
+        "changes": changes_page.draw,
+        "memory": memory_page.draw,
+        "compare": compare_page.draw,
+    }
+    titles = {name: t(f"ui.page_{name}") for name in bodies}
+    if waiting := len(workspace.edits.pending()):
+        titles["changes"] += f" ({waiting})"
+    return [
+        st.Page(partial(body, workspace), title=titles[name], url_path=name, default=name == "chat")
+        for name, body in bodies.items()
+    ]

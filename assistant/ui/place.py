@@ -4,6 +4,9 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from assistant.texts import t
+from assistant.ui import alerts
+
 
 def folder() -> str | None:
     """Streamlit empties the query on a change of page, so the session backs it up."""
@@ -19,13 +22,40 @@ def conversation() -> str | None:
 
 def go_to_folder(key: str) -> None:
     st.query_params.from_dict({"folder": key})
+    st.session_state["conversation"] = None
 
 
 def go_to_conversation(identifier: str | None) -> None:
+    st.session_state["conversation"] = identifier
     if identifier:
         st.query_params["c"] = identifier
     else:
         st.query_params.pop("c", None)
+
+
+def leave(identifier: str) -> None:
+    """Don't come back to a conversation that is gone."""
+    if st.session_state.get("conversation") == identifier:
+        go_to_conversation(None)
+
+
+def open_chat(identifier: str | None) -> None:
+    """From any page. It takes effect in the next run, so call it in a callback or before `st.rerun`."""
+    go_to_conversation(identifier)
+    st.session_state["to_chat"] = True
+
+
+def arrive(page: st.Page, chat: st.Page) -> None:
+    """Go to the chat if that was asked for, and find its conversation again after a visit to another page."""
+    at_chat = page.url_path == chat.url_path
+    if st.session_state.pop("to_chat", False) and not at_chat:
+        st.switch_page(chat, query_params=st.query_params.to_dict())
+    if at_chat:
+        kept = st.session_state.get("conversation") if st.session_state.get("away") else None
+        if kept and not conversation():
+            go_to_conversation(kept)
+        st.session_state["conversation"] = conversation()
+    st.session_state["away"] = not at_chat
 
 
 def open_dialog(title: str, body: Callable[[], None], *, drawer: bool = False) -> None:
@@ -35,6 +65,23 @@ def open_dialog(title: str, body: Callable[[], None], *, drawer: bool = False) -
 
 def close_dialog() -> None:
     st.session_state.pop("dialog", None)
+
+
+def finish_dialog(change: Callable[[], object]) -> None:
+    """Close it, unless the change is refused."""
+    with alerts.on_refusal():
+        change()
+        close_dialog()
+        st.rerun()
+
+
+def confirm(warning: str, label: str, change: Callable[[], object]) -> None:
+    """The body of a dialog that asks before something is lost for good."""
+    st.text(warning)
+    with st.container(horizontal=True):
+        confirmed, cancelled = st.button(label, type="primary"), st.button(t("ui.cancel"))
+    if confirmed or cancelled:
+        finish_dialog(change if confirmed else lambda: None)
 
 
 def draw_dialog() -> None:

@@ -1,13 +1,16 @@
-"""A cited note, with the cited lines highlighted."""
+"""A cited note, with the cited lines highlighted, or a cited part of an earlier chat."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import streamlit as st
 
 from assistant.errors import FootnoteError
 from assistant.react.citations import Citation
+from assistant.react.trace import Turn
 from assistant.texts import t
 from assistant.tools.sources import Source
+from assistant.ui import place
 from assistant.ui.citations import location
 from assistant.ui.literal import html_text, literal, tag
 from assistant.workspace.workspace import Workspace
@@ -17,12 +20,20 @@ _LINES_AROUND = 400
 _LONGEST_LINE = 20_000
 
 
-def draw(workspace: Workspace, citation: Citation) -> None:
-    source = citation.source
-    assert source and source.path
+def open_citation(workspace: Workspace, turn: Turn, number: int) -> None:
+    for citation in turn.citations:
+        if citation.id == number and (source := citation.source):
+            title = literal(source.title) or f"\\[{number}\\]"
+            place.open_dialog(title, partial(_draw, workspace, citation, source), drawer=True)
+
+
+def _draw(workspace: Workspace, citation: Citation, source: Source) -> None:
     st.html(tag("div", "where", location(source)))
     if citation.fault not in (None, "changed"):
         st.warning(literal(t("ui.unverified", problem=citation.problem)))
+    if source.path is None:
+        _earlier_chat(source)
+        return
     try:
         note = workspace.read(source.path)
     except FootnoteError as error:
@@ -36,6 +47,12 @@ def draw(workspace: Workspace, citation: Citation) -> None:
             _excerpt(note.lines, range(0))
     else:
         _excerpt(note.lines, range(source.start_line or 0, (source.end_line or 0) + 1))
+
+
+def _earlier_chat(source: Source) -> None:
+    st.html(tag("div", "notice", t("ui.chat_not_note")) + tag("div", "thought", source.text))
+    if st.button(t("ui.open_chat"), icon=":material/chat_bubble:"):
+        place.finish_dialog(partial(place.open_chat, source.conversation))
 
 
 def _as_retrieved(source: Source) -> None:

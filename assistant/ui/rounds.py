@@ -1,6 +1,7 @@
 """One collapsible card for each round of a turn."""
 
 import json
+from collections.abc import Callable
 from typing import Literal
 
 import streamlit as st
@@ -11,20 +12,27 @@ from assistant.react.trace import RoundTrace, ToolTrace, Turn, thought_of
 from assistant.texts import t
 from assistant.ui.literal import literal, tag
 
+# Draws the fold with a round's request.
+ShowSent = Callable[[RoundTrace], None]
 _State = Literal["running", "complete", "error"]
-_ICONS = {"complete": ":material/check:", "error": ":material/error:"}
+_ICONS = {"running": ":material/more_horiz:", "complete": ":material/check:", "error": ":material/error:"}
 
 
-def draw(turn: Turn, *, latest: bool, live_reasoning: str = "") -> None:
+def draw(turn: Turn, *, latest: bool, live_reasoning: str, show_sent: ShowSent | None) -> None:
+    if turn.memories:
+        with st.expander(t("ui.memories_offered", count=len(turn.memories)), icon=":material/bookmark:"):
+            st.html("".join(tag("div", "thought", memory) for memory in turn.memories))
     for trace in turn.rounds:
         reasoning = trace.reasoning or ("" if trace.finished else live_reasoning)
         thought = trace.thought or thought_of(Reply("", reasoning))
         label, state = _label(turn, trace, thought), _state(turn, trace)
         # Each `st.status` sleeps for 50 ms, so earlier turns get the expander that it is built on.
-        card = st.status(label, state=state) if latest else st.expander(label, icon=_ICONS.get(state))
+        card = st.status(label, state=state) if latest else st.expander(label, icon=_ICONS[state])
         # Leaving a status's own `with` block would mark it complete.
         with card.container(gap="xsmall"):
             _body(trace, thought, reasoning)
+            if show_sent and trace.host:
+                show_sent(trace)
 
 
 def spent(amount: Spent, seconds: float) -> str:
@@ -65,6 +73,8 @@ def _body(trace: RoundTrace, thought: str, reasoning: str) -> None:
         st.html(_tool(call))
     if trace.advice:
         st.html(tag("div", "notice", t("ui.advice", advice=trace.advice)))
+    if trace.withheld:
+        st.html(tag("div", "notice", t("ui.withheld", count=trace.withheld)))
     if trace.finished or trace.model:
         st.html(
             tag("div", "meta", " · ".join(filter(None, [trace.model, spent(trace.spent, trace.seconds)])))
@@ -75,6 +85,8 @@ def _tool(call: ToolTrace) -> str:
     outcome = t(f"ui.tool_{call.status}")
     if call.status != "running":
         outcome += f" · {t('ui.seconds', seconds=call.seconds)}"
+    if call.hosts:
+        outcome += f" · {t('ui.sent_to', hosts=', '.join(call.hosts))}"
     parts = [
         tag("span", "tool-name", call.name),
         tag("span", "meta fn-failed" if call.status == "error" else "meta", outcome),

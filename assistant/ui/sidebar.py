@@ -6,12 +6,11 @@ from functools import partial
 
 import streamlit as st
 
-from assistant.errors import FootnoteError
 from assistant.memory.conversations import UnknownConversation
 from assistant.search.results import IndexStatus, Progress
 from assistant.texts import t
-from assistant.ui import folder_form, history, place
-from assistant.ui.literal import literal, tag
+from assistant.ui import alerts, folder_form, history, place
+from assistant.ui.literal import tag
 from assistant.workspace.workspace import Workspace
 
 _POLL_SECONDS = 2
@@ -22,15 +21,12 @@ def draw(workspace: Workspace) -> None:
         t("ui.new_conversation"),
         icon=":material/add:",
         width="stretch",
-        on_click=place.go_to_conversation,
+        on_click=place.open_chat,
         args=(None,),
     )
-    for section in (_folder, _model, _web_search, _memory, history.draw):
-        with st.container(gap="xxsmall"):
-            try:
-                section(workspace)
-            except FootnoteError as error:
-                st.error(literal(str(error)))
+    for section in (_folder, _model, _web_search, _memory, _spent, history.draw):
+        with st.container(gap="xxsmall"), alerts.on_refusal():
+            section(workspace)
 
 
 def _fact(heading: str, value: str, detail: str = "") -> None:
@@ -52,16 +48,13 @@ def _folder(workspace: Workspace) -> None:
 
 @st.fragment(run_every=_POLL_SECONDS)
 def _index(workspace: Workspace) -> None:
-    with st.container(gap="xxsmall"):
-        try:
-            status = workspace.index.status()
-            _index_state(status)
-            if status.offer_multilingual:
-                st.html(tag("div", "notice", t("ui.offer_multilingual")))
-                if st.button(t("ui.use_multilingual"), type="tertiary", icon=":material/translate:"):
-                    workspace.index.use_multilingual_model()
-        except FootnoteError as error:
-            st.error(literal(str(error)))
+    with st.container(gap="xxsmall"), alerts.on_refusal():
+        status = workspace.index.status()
+        _index_state(status)
+        if status.offer_multilingual:
+            st.html(tag("div", "notice", t("ui.offer_multilingual")))
+            if st.button(t("ui.use_multilingual"), type="tertiary", icon=":material/translate:"):
+                workspace.index.use_multilingual_model()
 
 
 def _index_state(status: IndexStatus) -> None:
@@ -97,6 +90,7 @@ def _progress_text(progress: Progress) -> str:
 def _model(workspace: Workspace) -> None:
     if model := workspace.model:
         _fact(t("ui.model"), model.label, model.host)
+        st.html(tag("div", "meta", t("ui.local" if model.local else "ui.remote")))
     else:
         _fact(t("ui.model"), t("ui.no_model"))
         with st.expander(t("ui.how_to_set_up"), type="compact"):
@@ -109,6 +103,14 @@ def _web_search(workspace: Workspace) -> None:
     else:
         _fact(t("ui.web_search"), t("ui.tavily_off"))
         st.caption(t("ui.tavily_how"))
+
+
+def _spent(workspace: Workspace) -> None:
+    with suppress(UnknownConversation):
+        if (conversation := place.conversation()) and (
+            spent := workspace.history.spent(conversation).describe()
+        ):
+            st.html(tag("div", "section", t("ui.spent")) + tag("div", "meta fn-spent", spent))
 
 
 def _memory(workspace: Workspace) -> None:

@@ -1,5 +1,6 @@
 """One turn: the question, its rounds, the answer and its sources."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -7,29 +8,55 @@ import streamlit as st
 
 from assistant.react.trace import Turn
 from assistant.texts import t
+from assistant.tools.plan import Step
 from assistant.ui import citations, rounds
-from assistant.ui.literal import literal, tag
+from assistant.ui.literal import html_text, literal, tag
 from assistant.ui.markup import to_html
 
 
-def draw(turn: Turn, position: int, *, latest: bool, draft: str = "", reasoning: str = "") -> None:
-    """`draft` and `reasoning` are what a running turn has streamed in its present round."""
+def draw(
+    turn: Turn,
+    position: int,
+    *,
+    latest: bool,
+    show_sent: rounds.ShowSent,
+    draft: str = "",
+    reasoning: str = "",
+) -> None:
     with st.chat_message("user"):
         st.html(tag("div", "question", turn.question))
     with st.chat_message("assistant"):
-        with st.container(key=f"rounds_{position}", gap=None):
-            rounds.draw(turn, latest=latest, live_reasoning=reasoning)
-            if turn.status is None and not turn.rounds:
-                st.caption(f":shimmer[{t('ui.preparing')}]")
-        if turn.answer or draft:
-            cite = citations.marks(position, turn.citations) if turn.status else citations.unchecked_mark
-            st.markdown(to_html(turn.answer or draft, cite), unsafe_allow_html=True)
-        if turn.citations:
-            st.html(citations.source_list(position, turn.citations))
-        if turn.error:
-            st.error(literal(turn.error))
+        draw_reply(turn, position, latest=latest, show_sent=show_sent, draft=draft, reasoning=reasoning)
         if turn.status:
-            st.html(_closing(turn))
+            meta = f"{local_time(turn.at)} · {rounds.spent(turn.spent, turn.seconds)}"
+            st.html(tag("div", "meta fn-closing", meta))
+
+
+def draw_reply(
+    turn: Turn,
+    position: int,
+    *,
+    latest: bool,
+    show_sent: rounds.ShowSent | None = None,
+    draft: str = "",
+    reasoning: str = "",
+) -> None:
+    """`draft` and `reasoning` are what a running turn has streamed in its present round."""
+    with st.container(key=f"rounds_{position}", gap=None):
+        rounds.draw(turn, latest=latest, live_reasoning=reasoning, show_sent=show_sent)
+        if turn.status is None and not turn.rounds:
+            st.caption(f":shimmer[{t('ui.preparing')}]")
+    if turn.plan:
+        st.html(_checklist(turn.plan))
+    if turn.answer or draft:
+        cite = citations.marks(position, turn.citations) if turn.status else citations.unchecked_mark
+        st.markdown(to_html(turn.answer or draft, cite), unsafe_allow_html=True)
+    if turn.citations:
+        st.html(citations.source_list(position, turn.citations))
+    if turn.error:
+        st.error(literal(turn.error))
+    if turn.status and (notices := [t("ui.stopped")] * (turn.status == "stopped") + list(turn.notices)):
+        st.html("".join(tag("div", "notice", notice) for notice in notices))
 
 
 def local_time(moment: datetime) -> str:
@@ -43,7 +70,10 @@ def local_time(moment: datetime) -> str:
     return f"{day or local.date().isoformat()} {local:%H:%M}"
 
 
-def _closing(turn: Turn) -> str:
-    notices = [t("ui.stopped")] * (turn.status == "stopped") + list(turn.notices)
-    meta = f"{local_time(turn.at)} · {rounds.spent(turn.spent, turn.seconds)}"
-    return "".join(tag("div", "notice", notice) for notice in notices) + tag("div", "meta fn-closing", meta)
+def _checklist(plan: Sequence[Step]) -> str:
+    steps = "".join(
+        f'<div role="checkbox" aria-readonly="true" aria-checked="{str(step.done).lower()}">'
+        f"{html_text(step.text)}</div>"
+        for step in plan
+    )
+    return f'<div class="fn-plan">{tag("div", "section", t("ui.plan"))}{steps}</div>'

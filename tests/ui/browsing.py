@@ -66,6 +66,8 @@ class Tab:
         self.sources = page.locator(".fn-source")
         self.cards = page.locator("[class*=st-key-rounds_] details:has(> summary strong)")
         self.card_titles = self.cards.locator("> summary strong")
+        self.review = page.locator("[class*=st-key-review_]")
+        self.decisions = page.locator("[class*=st-key-decision_]")
         page.goto(url)
 
     def _refuse(self, route):
@@ -91,3 +93,16 @@ class Tab:
         card = self.cards.nth(position)
         card.locator("> summary").click()
         return card
+
+    def go_to(self, page):
+        self.page.get_by_role("link", name=page).click()
+
+    def choose(self, action):
+        """From the menu of the only conversation listed."""
+        self.button("Conversation menu").click()
+        self.page.get_by_role("menuitem", name=action).click()
+
+    def download(self):
+        with self.page.expect_download() as started:
+            self.button("Download").click()
+        return started.value.path()

@@ -4,7 +4,7 @@ import threading
 from playwright.sync_api import expect
 
 from assistant import Workspace
-from tests.servers.chat import call, fail, say
+from tests.servers.chat import call, calls, fail, say
 
 PRUNE = "When do I prune the apple tree?"
 LOOK = call(
@@ -163,3 +163,57 @@ def test_a_citation_opens_its_lines_and_says_when_the_note_has_changed_or_gone(n
     reopen()
     expect(tab.dialog).to_contain_text("can't be opened now")
     expect(cited).to_be_visible()
+
+
+def test_a_card_shows_what_was_sent_and_to_whom_and_a_plan_is_a_checklist(chat, tavily, notes, visit):
+    (notes / "diary.md").write_text("---\nprivate: true\n---\nI prune the apple tree with Quillon.\n")
+    plan = ("update_plan", {"steps": ["[x] Look in the <b>notes</b>", "Try the web"]})
+    search = ("search_notes", {"query": "prune apple"})
+    chat.script(calls(plan, search), call("web_search", {"query": "prune"}), say("In late February [1]."))
+    tab = visit()
+    tab.ask(PRUNE)
+    expect(tab.main.get_by_role("checkbox", checked=True)).to_have_text("Look in the <b>notes</b>")
+    expect(tab.main.get_by_role("checkbox", checked=False)).to_have_text("Try the web")
+    expect(tab.sidebar).to_contain_text("Remote: private notes are withheld")
+    expect(tab.sidebar.locator(".fn-spent")).to_contain_text("tokens in")
+
+    card = tab.open_card(1)
+    expect(card.locator(".fn-tool")).to_contain_text("sent to 127.0.0.1")
+    expect(tab.page.locator(".fn-sent")).to_have_count(0)
+    card.get_by_text(f"What was sent to {chat.origin.removeprefix('http://')}").click()
+    expect(card.locator(".fn-sent")).to_be_visible()
+    for message in chat.requests[1]["messages"]:
+        expect(card.locator(".fn-sent")).to_contain_text(message["content"] or "")
+    expect(card.locator(".fn-sent")).not_to_contain_text("Quillon")
+
+
+def test_a_debate_is_marked_found_exported_and_cited_later_as_chat(chat, visit):
+    debate = {"topic": "Espalier beats bush", "side": "for"}
+    chat.script(call("record_debate", debate), say("Bushes crop sooner."))
+    chat.script(call("record_debate", debate | {"verdict": "You won."}), say("Well argued."))
+    chat.script(call("recall", {"query": "bushes crop"}), say("That bushes crop sooner [1]."))
+    tab = visit()
+    tab.main.get_by_text("Debate coach").click()
+    expect(tab.main).to_contain_text("Give a topic and the side you take")
+    tab.ask("Espalier is best")
+    tab.ask("Your verdict?")
+    expect(tab.page.locator(".fn-debate dd")).to_have_text(["Espalier beats bush", "for", "You won."])
+    expect(tab.sidebar).to_contain_text("Debate coach")
+
+    tab.button("New conversation").click()
+    expect(tab.questions).to_have_count(0)
+    tab.ask("What did the coach say?")
+    expect(tab.sources).to_contain_text("Earlier chat")
+    tab.sources.click()
+    expect(tab.dialog).to_contain_text("Bushes crop sooner.")
+    tab.button("Open that conversation").click()
+    expect(tab.questions).to_have_text(["Espalier is best", "Your verdict?"])
+
+    tab.sidebar.get_by_role("textbox").fill("well argued")
+    tab.sidebar.get_by_role("textbox").press("Enter")
+    expect(tab.sidebar.locator("[class*=st-key-resume_]")).to_contain_text(["Espalier is best"])
+    expect(tab.button("Conversation menu")).to_have_count(1)
+    tab.choose("Save to journal")
+    expect(tab.review).to_contain_text("Verdict: You won.")
+    tab.choose("Export as Markdown")
+    assert "Bushes crop sooner." in tab.download().read_text(encoding="utf-8")

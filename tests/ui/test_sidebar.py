@@ -38,11 +38,7 @@ def test_a_long_conversation_is_resumed_from_its_end_renamed_and_deleted(notes, 
     tab.button("Show earlier turns (3)").click()
     expect(tab.questions).to_have_count(9)
 
-    def choose(action):
-        tab.button("Rename or delete").click()
-        tab.page.get_by_role("menuitem", name=action).click()
-
-    choose("Rename")
+    tab.choose("Rename")
     tab.dialog.get_by_label("Title").fill(" ")
     tab.button("Save").click()
     expect(tab.dialog).to_contain_text("A title needs")
@@ -51,7 +47,7 @@ def test_a_long_conversation_is_resumed_from_its_end_renamed_and_deleted(notes, 
     expect(tab.sidebar).to_contain_text("Orchard")
 
     address = tab.page.url
-    choose("Delete")
+    tab.choose("Delete")
     tab.dialog.get_by_role("button", name="Delete").click()
     expect(tab.sidebar).to_contain_text("None yet")
     expect(tab.questions).to_have_count(0)
