@@ -5,6 +5,7 @@ import io
 import locale
 import os
 import re
+import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,6 +18,9 @@ from assistant.decoding import decode
 from assistant.errors import SettingsError
 from assistant.texts import LANGUAGES, set_language, t
 
+_CHECKOUT_SAMPLES = Path(__file__).resolve().parents[1] / "notes"
+_WHEEL_SAMPLES = Path(__file__).parent / "sample_notes"
+_SAMPLE_COPY = "Sample notes"
 # Placeholders such as "ollama" are ordinary words.
 _SHORTEST_SECRET = 12
 _SWITCHES = {"1": True, "true": True, "yes": True, "on": True}
@@ -69,6 +73,8 @@ class Settings:
     notes_dir: Path
     data_root: Path
     cache_dir: Path
+    # The notes are the samples that come with Footnote.
+    sample: bool = False
     lang: str = "en"
     llm: ModelSettings = ModelSettings()
     embedding: EmbeddingSettings = EmbeddingSettings()
@@ -112,10 +118,13 @@ def load_settings(notes: str | Path | None = None, overrides: Mapping[str, str] 
     values = _Values(_read_file(config_file()), _read_file(Path(".env")), os.environ, overrides or {})
     lang = values.language()
     set_language(lang)
-    notes_dir = _path(notes or values.text("NOTES_DIR") or "notes")
+    data_root = _path(values.text("FOOTNOTE_DATA_DIR") or platformdirs.user_data_dir("footnote", False))
+    named = notes or values.text("NOTES_DIR")
+    notes_dir = _path(named) if named else _default_notes(data_root)
     return Settings(
         notes_dir=notes_dir,
-        data_root=_path(values.text("FOOTNOTE_DATA_DIR") or platformdirs.user_data_dir("footnote", False)),
+        sample=notes_dir in (_CHECKOUT_SAMPLES, data_root / _SAMPLE_COPY),
+        data_root=data_root,
         cache_dir=_path(values.text("FOOTNOTE_CACHE_DIR") or platformdirs.user_cache_dir("footnote", False)),
         lang=lang,
         llm=ModelSettings(
@@ -216,6 +225,21 @@ class _Values:
         if (code := re.split(r"[-_.]", value.lower())[0]) not in LANGUAGES:
             raise SettingsError(t("config.bad_language", value=value))
         return code
+
+
+def _default_notes(data_root: Path) -> Path:
+    """`./notes`, or else a copy of the samples: they can be edited, and an upgrade must not undo that."""
+    own, copy = _path("notes"), data_root / _SAMPLE_COPY
+    if own.exists():
+        return own
+    if not copy.exists():
+        try:
+            shutil.copytree(
+                _WHEEL_SAMPLES if _WHEEL_SAMPLES.exists() else _CHECKOUT_SAMPLES, copy, dirs_exist_ok=True
+            )
+        except OSError:
+            return own  # It is then reported as missing, with the fix.
+    return copy
 
 
 def _private_folders(text: str, notes_dir: Path) -> tuple[str, ...]:

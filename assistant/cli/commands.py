@@ -5,7 +5,17 @@ from typing import Annotated
 
 import typer
 
-from assistant.cli import asking, backups, checking, editing, history, memories, searching, serving
+from assistant.cli import (
+    asking,
+    backups,
+    checking,
+    editing,
+    history,
+    memories,
+    researching,
+    searching,
+    serving,
+)
 from assistant.cli.output import show
 from assistant.texts import t
 
@@ -21,6 +31,7 @@ _FUNCTIONS: list[Callable[..., None]] = [
     searching.index,
     backups.backup,
     backups.restore,
+    researching.research,
     checking.doctor,
     checking.compare,
     serving.ui,

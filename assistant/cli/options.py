@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from assistant.cli.output import print_notice
 from assistant.config import ModelSettings, Settings
 from assistant.texts import t
 
@@ -21,4 +22,6 @@ def open_workspace(context: typer.Context, *, model: bool = True) -> "Workspace"
     from assistant.workspace.workspace import Workspace
 
     settings: Settings = context.obj
+    if settings.sample and settings.notes_dir.parent == settings.data_root:
+        print_notice(t("cli.sample_notes"))
     return context.with_resource(Workspace(settings if model else replace(settings, llm=ModelSettings())))

@@ -16,6 +16,8 @@ _PLAIN_HEADERS = ("host", "accept", "accept-encoding", "content-type", "content-
 
 
 def open_sdk(base_url: str, api_key: str, before_request: Callable[[Any], None]) -> "OpenAI":
+    # The SDK uses httpx if it is in `sys.modules`, even while another thread is still importing it.
+    import httpx  # noqa: F401
     import openai
 
     # Given no key, the SDK would take OPENAI_API_KEY, whatever the address.

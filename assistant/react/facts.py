@@ -30,11 +30,11 @@ def quotes(text: str) -> list[str]:
     return [next(filter(None, match.groups())) for match in _QUOTE.finditer(text)]
 
 
-def has_quote(source: str, quote: str) -> bool:
-    """Letter case, spacing, punctuation and Markdown may differ, and … may skip words."""
-    source = re.sub(r"\]\([^()\s]*\)", "", source)
+def has_quote(source: str, quote: str, gaps: bool = True) -> bool:
+    """Letter case, spacing, punctuation and Markdown may differ, and with `gaps`, … may skip words."""
+    source, quote = (re.sub(r"\]\([^()\s]*\)", "", text) for text in (source, quote))
     text, position = _letters(source), 0
-    for piece in map(_letters, re.split(r"…+|\.{3}", quote)):
+    for piece in map(_letters, re.split(r"…+|\.{3}", quote) if gaps else [quote]):
         if (position := text.find(piece, position)) < 0:
             return False
         position += len(piece)
@@ -49,7 +49,8 @@ def missing_numbers(claim: str, source: str) -> list[str]:
 
 
 def _letters(text: str) -> str:
-    return "".join(char for char in fold(text) if unicodedata.category(char)[0] in "LNM")
+    text = re.sub(r"(?<=\d)\.(?=\d)", "dot", fold(text))  # 4.5 is not 45.
+    return "".join(char for char in text if unicodedata.category(char)[0] in "LNM")
 
 
 def _value(number: str) -> Decimal:

@@ -74,6 +74,8 @@ def _fit(value: Any, field: dict[str, Any]) -> Any:
         if isinstance(value, str) and value.startswith('["'):
             value = json_repair.loads(value[:_LONGEST_REPAIRED])
         return [_fit(item, field["items"]) for item in (value if isinstance(value, list) else [value])]
+    if field["type"] == "integer" and isinstance(value, str):
+        return value.strip("[]#F ")  # A passage's or a finding's label.
     if field["type"] != "string":
         return value
     if isinstance(value, list) and len(value) == 1:

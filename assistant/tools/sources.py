@@ -1,5 +1,6 @@
 """Passages that an answer may cite, and their numbers."""
 
+import threading
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -26,6 +27,8 @@ class SourceBook:
     """Numbers start at 1 and stay fixed for a whole conversation."""
 
     def __init__(self, sources: Iterable[Source] = ()) -> None:
+        # Researchers share one book. Hold this from `number` to `add`.
+        self.lock = threading.Lock()
         self.by_id = {source.id: source for source in sources}
         self._ids = {_identity(source): source.id for source in self.by_id.values()}
 

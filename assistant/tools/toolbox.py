@@ -55,7 +55,8 @@ class Toolbox:
                 raise Stopped
             for job in [_Job(self, call) for call in calls[start : start + at_once]]:
                 result = self._without_keys(job.wait(stop))
-                text, sources = format_result(result, self.context.sources, shown, budget)
+                with self.context.sources.lock:
+                    text, sources = format_result(result, self.context.sources, shown, budget)
                 paths = {*job.footprint.notes, *(source.path for source in sources if source.path)}
                 notes = self.context.parts.privacy.recorded(paths)
                 yield Outcome(job.call, result, text, sources, notes, job.footprint, job.seconds)

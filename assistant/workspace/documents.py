@@ -9,6 +9,7 @@ from assistant.memory.conversations import Conversation
 from assistant.react.citations import Citation
 from assistant.react.spending import Spent
 from assistant.react.trace import RoundTrace, Turn
+from assistant.research.store import Study
 from assistant.search.results import SearchResult
 
 Json = dict[str, Any]
@@ -58,6 +59,11 @@ def change_set_json(change_set: ChangeSet) -> Json:
         "at": change_set.at.isoformat(),
         "edits": edits,
     }
+
+
+def study_json(study: Study) -> Json:
+    facts = _pick(study, "question status stage error") | {"created_at": study.created_at.isoformat()}
+    return {"run_id": study.id} | facts | spent_json(study.spent)
 
 
 def spent_json(spent: Spent) -> Json:

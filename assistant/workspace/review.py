@@ -66,6 +66,10 @@ class Review:
         folder = next((name for name in folders if name.lower() in _JOURNAL_FOLDERS), "")
         return self.propose_note(conversation, folder, title, text, self._history.notes(conversation))
 
+    def new_conversation(self, title: str) -> str:
+        """Edits are reviewed by conversation, so those from elsewhere need one."""
+        return self._history.conversations.create(title).id
+
     def propose_note(
         self, conversation: str, folder: str, title: str, text: str, notes: Iterable[str]
     ) -> Edit:

@@ -37,6 +37,7 @@ from assistant.vault.read import read_note
 from assistant.vault.records import Note
 from assistant.workspace import assembly, comparison
 from assistant.workspace.history import History
+from assistant.workspace.research import Research
 from assistant.workspace.review import Review
 from assistant.workspace.run import Run
 
@@ -64,6 +65,7 @@ class Workspace:
         self.parts = Parts(settings, self.index, privacy, changes, self.facts, self.recall, counter)
         self.edits = Review(self.parts, self.history)
         self._client = ChatClient(self.model) if self.model else None
+        self.research = Research(self.parts, self._state, self._client, self.edits, self._checked)
         self._runs: dict[str, Run] = {}
 
     @classmethod
@@ -78,6 +80,7 @@ class Workspace:
         self.close()
 
     def close(self) -> None:
+        self.research.close()
         runs = list(self._runs.values())
         for run in runs:
             run.stop()
@@ -133,7 +136,7 @@ class Workspace:
 
     def compare(self, question: str, models: Sequence[str]) -> list[tuple[Model, Run]]:
         """Start one read-only, unsaved turn for each `provider/model`."""
-        return comparison.compare(self.parts, self._checked(question, self._persona(None)), models)
+        return comparison.compare(self.parts, self._checked(question), models)
 
     def turns(self, conversation: str) -> list[Turn]:
         """With each citation checked against its note as it is now."""
@@ -177,13 +180,13 @@ class Workspace:
         tools = assembly.tools_for(self.parts, persona)
         return assembly.window_for(self.parts, self._client, assembly.system_prompt(persona), tools)
 
-    def _checked(self, question: str, persona: personas.Persona) -> str:
+    def _checked(self, question: str, persona: personas.Persona | None = None) -> str:
         question = question.encode(errors="replace").decode().replace("\0", "").strip()
         if not question:
             raise SettingsError(t("workspace.empty_question"))
         if len(question) > MAX_QUESTION_LENGTH:
             raise SettingsError(t("workspace.long_question", length=len(question), limit=MAX_QUESTION_LENGTH))
-        if window := self._window(persona):
+        if window := self._window(persona or self._persona(None)):
             size, limit = self.parts.counter.count(question), max(int(window.room * _QUESTION_SHARE), 200)
             if size > limit:
                 raise SettingsError(t("workspace.question_overflows", size=size, limit=limit))

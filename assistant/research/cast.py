@@ -1,0 +1,78 @@
+"""Playing one role in a run: a turn of the ordinary agent, saved under the role's name."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from assistant.llm.failures import ModelError, Stopped
+from assistant.react import events as ev
+from assistant.react import transcript
+from assistant.react.agent import Agent
+from assistant.react.spending import Spent
+from assistant.react.steps import play
+from assistant.research.store import Studies, Study
+from assistant.texts import t
+from assistant.tools.tool import Tool
+
+# From a system prompt, tools, a log and a stop signal.
+MakeAgent = Callable[[str, Sequence[Tool], transcript.Log, threading.Event], Agent]
+
+
+@dataclass(frozen=True)
+class Role:
+    name: str
+    system: str
+    briefing: ev.Reminded
+    # It starts no model call once the whole run has used this many tokens.
+    allowance: float
+    tools: Sequence[Tool] = ()
+
+
+class Cast:
+    def __init__(self, studies: Studies, study: Study, make_agent: MakeAgent, stop: threading.Event) -> None:
+        self._studies, self._study, self._make_agent, self._stop = studies, study, make_agent, stop
+        self._logs = studies.logs(study.id)
+        self._sources = transcript.source_book([e for log in self._logs.values() for e in log])
+
+    @property
+    def tokens(self) -> int:
+        usage = self._studies.get(self._study.id).spent.usage
+        return usage.prompt_tokens + usage.completion_tokens
+
+    def has_played(self, name: str) -> bool:
+        return name in self._logs
+
+    def play(self, role: Role) -> ev.TurnEnded:
+        """A role that finished before a restart is not played again; one that was cut short goes on."""
+        log, save = self._logs.setdefault(role.name, []), partial(self._save, role.name)
+        for event in transcript.closing_events(log):
+            save(event)
+            log.append(event)
+        ended = transcript.of_kind(log, ev.TurnEnded)
+        if not (ended and ended[-1].status == "answered"):
+            for _ in play(self._turn(role, log), log, save):
+                pass
+        if self._stop.is_set():
+            raise Stopped
+        return transcript.of_kind(log, ev.TurnEnded)[-1]
+
+    def _turn(self, role: Role, log: transcript.Log) -> Iterator[ev.Event]:
+        # Only the question counts as the user's own words; the briefing may quote notes and pages.
+        yield ev.TurnStarted("", self._study.question)
+        yield role.briefing
+        agent = self._make_agent(role.system, role.tools, log, self._stop)
+        agent.toolbox.context = replace(agent.toolbox.context, sources=self._sources)
+        for event in agent.run():
+            if isinstance(event, ev.RoundStarted):
+                if event.mode == "plain":
+                    raise ModelError(t("research.needs_tools"))
+                if self.tokens >= role.allowance:
+                    raise Stopped
+            yield event
+
+    def _save(self, actor: str, event: ev.Event) -> None:
+        spent = event.spent if isinstance(event, ev.Compressed) else None
+        if isinstance(event, ev.ModelReplied):
+            spent = Spent.on(event.reply.usage, event.cost)
+        self._studies.append(self._study.id, actor, *ev.encode(event), spent)

@@ -1,0 +1,120 @@
+"""Research runs in `state.db`. Like a conversation, a run is a log, so it can go on after a restart."""
+
+import secrets
+import sqlite3
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Literal
+
+from filelock import FileLock
+from pydantic import TypeAdapter
+
+from assistant.database import Database
+from assistant.errors import SettingsError
+from assistant.react import events as ev
+from assistant.react.spending import Spent
+from assistant.texts import t
+
+Status = Literal["running", "completed", "failed", "cancelled"]
+Stage = Literal["planning", "researching", "reviewing", "writing"]
+BOARD = "board"
+_SPENT = TypeAdapter(Spent)
+
+
+class UnknownStudy(SettingsError):
+    pass
+
+
+@dataclass(frozen=True)
+class Study:
+    id: str
+    question: str
+    status: Status
+    stage: Stage
+    error: str | None
+    created_at: datetime
+    spent: Spent
+    report: str | None
+
+
+class Studies:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def create(self, question: str) -> str:
+        study = secrets.token_hex(5)
+        with self._database.write() as db:
+            db.execute(
+                "INSERT INTO studies VALUES (?, ?, 'running', 'planning', NULL, ?, '{}', NULL)",
+                (study, question, datetime.now(UTC).isoformat()),
+            )
+        return study
+
+    def get(self, study: str) -> Study:
+        with self._database.read() as db:
+            row = db.execute("SELECT * FROM studies WHERE id = ?", (study,)).fetchone()
+        if row is None:
+            raise UnknownStudy(t("research.unknown", id=study))
+        return _study(row)
+
+    def recent(self) -> list[Study]:
+        with self._database.read() as db:
+            return list(map(_study, db.execute("SELECT * FROM studies ORDER BY created_at DESC")))
+
+    def delete(self, study: str) -> None:
+        with self._database.write() as db:
+            db.execute("DELETE FROM studies WHERE id = ?", (study,))
+
+    def lock(self, study: str) -> FileLock:
+        """Held by the process that is running it."""
+        return FileLock(self._database.path.parent / "locks" / f"study-{study}.lock", thread_local=False)
+
+    def reopen(self, study: str) -> None:
+        self._update(study, "status = 'running', error = NULL")
+
+    def enter(self, study: str, stage: Stage) -> None:
+        self._update(study, "stage = ?", stage)
+
+    def end(self, study: str, status: Status, error: str | None = None, report: str | None = None) -> None:
+        """The first ending stands, so a cancelled run never turns into a completed one."""
+        with self._database.write() as db:
+            db.execute(
+                "UPDATE studies SET status = ?, error = ?, report = ? WHERE id = ? AND status = 'running'",
+                (status, error, report, study),
+            )
+
+    def append(self, study: str, actor: str, kind: str, data: str, spent: Spent | None = None) -> None:
+        with self._database.write() as db:
+            db.execute("INSERT INTO study_entries VALUES (NULL, ?, ?, ?, ?)", (study, actor, kind, data))
+            if spent:
+                before = db.execute("SELECT spent FROM studies WHERE id = ?", (study,)).fetchone()[0]
+                total = _SPENT.dump_json(Spent.total([_SPENT.validate_json(before), spent])).decode()
+                db.execute("UPDATE studies SET spent = ? WHERE id = ?", (total, study))
+
+    def board_entries(self, study: str) -> list[tuple[str, str]]:
+        return [(kind, data) for _, kind, data in self._entries(study, "=")]
+
+    def logs(self, study: str) -> dict[str, list[ev.Event]]:
+        logs: dict[str, list[ev.Event]] = {}
+        for actor, kind, data in self._entries(study, "!="):
+            logs.setdefault(actor, []).append(ev.decode(kind, data))
+        return logs
+
+    def _entries(self, study: str, sign: Literal["=", "!="]) -> list[sqlite3.Row]:
+        with self._database.read() as db:
+            sql = (
+                f"SELECT actor, kind, data FROM study_entries WHERE study = ? AND actor {sign} ? ORDER BY id"
+            )
+            return db.execute(sql, (study, BOARD)).fetchall()
+
+    def _update(self, study: str, change: str, *values: str) -> None:
+        with self._database.write() as db:
+            db.execute(f"UPDATE studies SET {change} WHERE id = ?", (*values, study))
+
+
+def _study(row: sqlite3.Row) -> Study:
+    fields = dict(row)
+    fields.update(
+        created_at=datetime.fromisoformat(row["created_at"]), spent=_SPENT.validate_json(row["spent"])
+    )
+    return Study(**fields)

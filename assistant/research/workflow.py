@@ -1,0 +1,134 @@
+"""One run, from the question to the report."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+
+from assistant.errors import FootnoteError
+from assistant.llm.tokens import estimate_tokens
+from assistant.react import events as ev
+from assistant.react.prompts import prompt
+from assistant.research import report
+from assistant.research.board import Board, Finding, board_tools, describe
+from assistant.research.cast import Cast, Role
+from assistant.research.plan import RESEARCHERS, Angle, angles_from
+from assistant.research.store import Stage
+from assistant.texts import t
+from assistant.tools import notes, web
+from assistant.tools.context import ToolContext
+from assistant.tools.tool import Tool
+
+_REVIEW_ROUNDS = 3
+# How far into the token budget each stage may go, so that some is left for the next.
+_RESEARCH_SHARE, _REVIEW_SHARE = 0.65, 0.88
+
+
+@dataclass(frozen=True)
+class Workflow:
+    question: str
+    cast: Cast
+    board: Board
+    # For the settings, and for what the model may see.
+    context: ToolContext
+    today: str
+    # The most tokens that the findings may take in one request.
+    room: int
+    enter: Callable[[Stage], None]
+    # What the reader should know about this run.
+    limits: list[str] = field(default_factory=list)
+
+    def run(self) -> str:
+        if not self.context.settings.tavily_key:
+            self.limits.append(t("research.notes_only"))
+        self.enter("planning")
+        planned = self.cast.play(Role("planner", prompt("planner"), ev.Reminded(self.today), self._budget))
+        if planned.error:
+            self.limits.append(t("research.role_failed", who=t("research.planner"), reason=planned.error))
+        self.enter("researching")
+        self._research(angles_from(planned.answer))
+        self.enter("reviewing")
+        self._review()
+        self.enter("writing")
+        draft = self._write()
+        return report.compose(self.question, draft, self.board.findings, list(dict.fromkeys(self.limits)))
+
+    def _research(self, angles: Sequence[Angle]) -> None:
+        roles = []
+        for number, angle in enumerate(angles, 1):
+            name = f"researcher-{number}"
+            briefing = f"{self.today}\n{prompt('assignment', perspective=angle.perspective, task=angle.task)}"
+            tools = self._tools(board_tools(self.board, name)[0])
+            roles.append(
+                Role(name, prompt("researcher"), ev.Reminded(briefing), self._budget * _RESEARCH_SHARE, tools)
+            )
+        with ThreadPoolExecutor(RESEARCHERS) as pool:
+            endings = list(pool.map(self.cast.play, roles))
+        if all(end.error for end in endings) and not self.board.findings:
+            raise FootnoteError(endings[0].error)
+        for angle, end in zip(angles, endings, strict=True):
+            self._note(end, angle.perspective)
+
+    def _review(self) -> None:
+        """Later rounds take up what is new or still disputed, for as long as the board keeps changing."""
+        for number in range(1, _REVIEW_ROUNDS + 1):
+            before = self.board.findings
+            if not (open_findings := [f for f in before if f.verdict in (None, "disputed")]):
+                break
+            name = f"reviewer-{number}"
+            resumed = self.cast.has_played(name)
+            tools = self._tools(*board_tools(self.board, name))
+            role = Role(
+                name, prompt("reviewer"), self._briefing(open_findings), self._budget * _REVIEW_SHARE, tools
+            )
+            self._note(end := self.cast.play(role), t("research.reviewer", number=number))
+            unchanged = [f.verdict for f in self.board.findings] == [f.verdict for f in before]
+            if end.status != "answered" or (unchanged and not resumed):
+                break
+        if count := sum(finding.verdict is None for finding in self.board.findings):
+            self.limits.append(t("research.unreviewed", count=count))
+
+    def _write(self) -> str:
+        if not (findings := self.board.findings):
+            return ""
+        system = prompt("writer", disagree=t("research.disagree"), unknown=t("research.unknown_heading"))
+        # What was found wanting comes last, so it is the first to go if space runs out.
+        ordered = sorted(findings, key=lambda finding: finding.verdict == "unsupported")
+        end = self.cast.play(Role("writer", system, self._briefing(ordered, self.limits), self._budget))
+        if end.error:
+            raise FootnoteError(end.error)
+        self._note(end, "")
+        return end.answer if end.status == "answered" else ""
+
+    @property
+    def _budget(self) -> int:
+        return self.context.settings.research_tokens
+
+    def _tools(self, *own: Tool) -> list[Tool]:
+        online = [web.web_search, web.read_web_page] if self.context.settings.tavily_key else []
+        return [
+            notes.search_notes,
+            *own,
+            *online,
+            notes.read_full_note,
+            notes.related_notes,
+            notes.list_notes,
+        ]
+
+    def _briefing(self, findings: Sequence[Finding], remarks: Sequence[str] = ()) -> ev.Reminded:
+        texts, drawn_on, left = list[str](), set[str](), self.room
+        for finding in findings:
+            left -= estimate_tokens(text := describe(finding))
+            if self.context.hidden(finding.notes) or (left < 0 and texts):
+                self.limits.append(t("research.left_out"))
+            else:
+                texts.append(text)
+                drawn_on.update(finding.notes)
+        return ev.Reminded(
+            "\n\n".join([self.today, prompt("findings"), *texts, *remarks]), tuple(sorted(drawn_on))
+        )
+
+    def _note(self, end: ev.TurnEnded, who: str) -> None:
+        if end.error:
+            self.limits.append(t("research.role_failed", who=who, reason=end.error))
+        elif end.status == "stopped":
+            self.limits.append(t("research.over_budget", tokens=self._budget))

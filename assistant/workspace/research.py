@@ -1,0 +1,194 @@
+"""Research runs: starting, watching, cancelling and resuming them."""
+
+import logging
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from assistant.database import Database
+from assistant.errors import FootnoteError, SettingsError
+from assistant.llm.client import ChatClient
+from assistant.llm.failures import Stopped
+from assistant.memory.changes import Edit
+from assistant.react import trace
+from assistant.react.citations import Citation
+from assistant.research import report
+from assistant.research.board import Board
+from assistant.research.cast import Cast
+from assistant.research.plan import angles_from
+from assistant.research.store import Studies, Study
+from assistant.research.workflow import Workflow
+from assistant.texts import t
+from assistant.tools.context import Parts
+from assistant.workspace import assembly
+from assistant.workspace.review import Review
+
+_POLL_SECONDS = 0.3
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Actor:
+    """The planner, a researcher, a round of review, or the writer."""
+
+    name: str
+    title: str
+    # Its latest attempt.
+    turn: trace.Turn
+
+
+class Research:
+    def __init__(
+        self,
+        parts: Parts,
+        state: Database,
+        client: ChatClient | None,
+        edits: Review,
+        checked: Callable[[str], str],
+    ) -> None:
+        self._parts, self._client, self._edits, self._checked = parts, client, edits, checked
+        self._studies = Studies(state)
+        self._running: dict[str, tuple[threading.Thread, threading.Event]] = {}
+
+    @property
+    def active(self) -> int:
+        """Runs in this process."""
+        return len(self._running)
+
+    def start(self, question: str) -> str:
+        """Returns the run's id at once."""
+        self._need_model()
+        study = self._studies.create(self._checked(question))
+        self.resume(study)
+        return study
+
+    def resume(self, study: str) -> None:
+        """Go on with a run that was interrupted, cancelled or failed. Finished work is kept."""
+        client = self._need_model()
+        if self.get(study).status == "completed":
+            raise FootnoteError(t("research.already_done"))
+        lock = self._idle_lock(study, wait=2 if self.get(study).status != "running" else 0)
+        self._studies.reopen(study)
+        stop = threading.Event()
+        thread = threading.Thread(target=self._work, args=(study, client, stop, lock), daemon=True)
+        self._running[study] = (thread, stop)
+        thread.start()
+
+    def resume_interrupted(self) -> None:
+        for study in self.recent():
+            if study.status == "running":
+                with suppress(FootnoteError):  # Another process has it, or there is no model now.
+                    self.resume(study.id)
+
+    def cancel(self, study: str) -> None:
+        """From any process."""
+        self._studies.end(self.get(study).id, "cancelled")
+
+    def delete(self, study: str) -> None:
+        lock = self._idle_lock(self.get(study).id, wait=2)
+        try:
+            self._studies.delete(study)
+        finally:
+            lock.release()
+
+    def get(self, study: str) -> Study:
+        return self._studies.get(study)
+
+    def recent(self) -> list[Study]:
+        return self._studies.recent()
+
+    def actors(self, study: str) -> list[Actor]:
+        turns = {name: trace.turns(log)[-1] for name, log in self._studies.logs(self.get(study).id).items()}
+        angles = angles_from(turns["planner"].answer if "planner" in turns else "")
+        actors = []
+        for name in sorted(turns):  # The alphabet happens to follow the order of work.
+            role, _, number = name.partition("-")
+            title = (
+                angles[int(number) - 1].perspective
+                if role == "researcher"
+                else t(f"research.{role}", number=number)
+            )
+            actors.append(Actor(name, title, turns[name]))
+        return actors
+
+    def report(self, study: str) -> str:
+        if (found := self.get(study)).report is None:
+            raise FootnoteError(t("research.no_report", status=t(f"research.status_{found.status}")))
+        return found.report
+
+    def citations(self, study: str) -> tuple[Citation, ...]:
+        """The report's, without its title and its list of sources."""
+        body = self.report(study).partition("\n")[2].rsplit("\n## ", 1)[0]
+        return report.cited_in(body, Board(self._studies, study).findings)
+
+    def evidence(self, study: str) -> dict[str, Any]:
+        """What has been found so far."""
+        found = self.get(study)
+        return {"run_id": found.id, "question": found.question} | report.evidence(Board(self._studies, study))
+
+    def save_as_note(self, study: str) -> Edit:
+        """Proposes it, in a conversation of its own."""
+        text, question = self.report(study), self.get(study).question
+        notes = {note for finding in Board(self._studies, study).findings for note in finding.notes}
+        self._parts.index.catch_up(keyword_only=True)
+        return self._edits.propose_note(self._edits.new_conversation(question), "", question, text, notes)
+
+    def close(self) -> None:
+        """Runs stay marked as running, so that the next start goes on with them."""
+        for thread, stop in list(self._running.values()):
+            stop.set()
+            thread.join(5)
+
+    def _need_model(self) -> ChatClient:
+        if self._client is None:
+            raise SettingsError(t("research.needs_model"))
+        return self._client
+
+    def _idle_lock(self, study: str, wait: float) -> FileLock:
+        lock = self._studies.lock(study)
+        try:
+            lock.acquire(timeout=wait)
+        except Timeout:
+            raise FootnoteError(t("research.still_running")) from None
+        return lock
+
+    def _work(self, study: str, client: ChatClient, stop: threading.Event, lock: FileLock) -> None:
+        watcher = threading.Thread(target=self._watch_for_cancel, args=(study, stop), daemon=True)
+        watcher.start()
+        try:
+            self._studies.end(study, "completed", report=self._workflow(study, client, stop).run())
+        except Stopped:
+            pass
+        except FootnoteError as error:
+            self._studies.end(study, "failed", str(error))
+        except Exception as error:
+            _log.exception("The research run failed")
+            self._studies.end(study, "failed", repr(error))
+        finally:
+            stop.set()
+            watcher.join()
+            del self._running[study]
+            lock.release()
+
+    def _watch_for_cancel(self, study: str, stop: threading.Event) -> None:
+        while not stop.wait(_POLL_SECONDS):
+            if self.get(study).status != "running":
+                stop.set()
+
+    def _workflow(self, study: str, client: ChatClient, stop: threading.Event) -> Workflow:
+        self._parts.index.catch_up()
+        found = self.get(study)
+        return Workflow(
+            question=found.question,
+            cast=Cast(self._studies, found, partial(assembly.agent_for, self._parts, client), stop),
+            board=Board(self._studies, study),
+            context=assembly.context_for(self._parts, [], remote=not client.model.local),
+            today=assembly.preface(),
+            room=client.model.context_tokens // 3,
+            enter=partial(self._studies.enter, study),
+        )

@@ -1,0 +1,133 @@
+import threading
+from collections import Counter
+
+import pytest
+
+from assistant import FootnoteError, SettingsError
+from assistant.research.plan import angles_from
+from tests.folders import eventually, write
+from tests.servers.chat import fail, say
+from tests.servers.research_team import play_role, role_of
+
+
+def finished(workspace, run):
+    eventually(lambda: not workspace.research.active)
+    return workspace.research.get(run)
+
+
+def research(workspace):
+    return finished(workspace, workspace.research.start("How do I run the garden?"))
+
+
+def test_a_run_plans_researches_in_parallel_reviews_and_writes(chat, tavily, open_workspace):
+    together = threading.Barrier(4)
+
+    def respond(body):
+        if role_of(body)[0].isupper() and len(body["messages"]) == 2:
+            together.wait(30)
+        return play_role(body)
+
+    chat.respond_with(respond)
+    workspace = open_workspace()
+    study = research(workspace)
+    evidence = workspace.research.evidence(study.id)
+
+    assert study.status == "completed" and study.spent.usage.prompt_tokens > 0
+    assert Counter(f["verdict"] for f in evidence["findings"]) == {
+        "supported": 2,
+        "disputed": 1,
+        "unsupported": 1,
+    }
+    assert all(f["quote"] in f["source"]["text"] for f in evidence["findings"])
+    assert [f["claim"] for f in evidence["dropped"]] == ["Invented."] * 4 and "Invented" not in study.report
+    titles = [actor.title for actor in workspace.research.actors(study.id)]
+    assert titles == ["Planner", "Heat", "Time", "Soil", "Fruit", "Review 1", "Review 2", "Writer"]
+
+    disagree, unknown = study.report.split("## Where the notes and the web disagree")[1].split(
+        "## What is still"
+    )
+    assert "Text of result 1" in disagree and "Turn the heap" in unknown and "[[Tea]]" in unknown
+    assert [citation.verified for citation in workspace.research.citations(study.id)] == [True, True]
+    assert "add_tag" not in str(chat.requests)
+
+    edit = workspace.research.save_as_note(study.id)
+    workspace.edits.approve(edit.conversation)
+    assert (workspace.settings.notes_dir / edit.path).read_text() == study.report
+
+
+def test_it_works_on_the_notes_alone_and_survives_a_failing_researcher(chat, open_workspace):
+    chat.respond_with(lambda body: fail(400, "no") if role_of(body) == "Time" else play_role(body))
+    study = research(open_workspace())
+    assert "70 degrees" in study.report and "“Time” failed" in study.report
+    assert "TAVILY_API_KEY" in study.report and "'name': 'web_search'" not in str(chat.requests)
+
+
+@pytest.mark.parametrize(
+    ("reply", "first"),
+    [
+        ("I would rather not.", "Facts"),
+        ("[1, null, []]", "Facts"),
+        ('Sure: [{"perspective": "Cost", "task": "Prices",}, {"perspective": 3}]', "Cost"),
+    ],
+)
+def test_stock_perspectives_fill_an_unusable_plan(reply, first):
+    angles = angles_from(reply)
+    assert len(set(angles)) == 4 and angles[0].perspective == first
+
+
+def test_the_budget_cuts_the_work_short_but_there_is_still_a_report(chat, open_workspace):
+    chat.respond_with(play_role)
+    study = research(open_workspace(RESEARCH_MAX_TOKENS="1000"))
+    assert study.status == "completed" and "RESEARCH_MAX_TOKENS" in study.report
+    assert len(chat.requests) <= 5
+
+
+@pytest.mark.parametrize("how", ["restart", "cancel"])
+def test_an_interrupted_run_resumes_without_redoing_finished_work(chat, open_workspace, how):
+    chat.respond_with(
+        lambda b: say("Wait, please.", hold=threading.Event()) if role_of(b) == "reviewer" else play_role(b)
+    )
+    first, second = open_workspace(), open_workspace()
+    run = first.research.start("How do I run the garden?")
+    assert chat.holding.wait(60)
+    with pytest.raises(FootnoteError, match="no report yet"):
+        second.research.report(run)
+    if how == "cancel":
+        second.research.cancel(run)
+        assert finished(first, run).status == "cancelled" and chat.hung_up.wait(30)
+    first.close()
+
+    chat.requests.clear()
+    chat.respond_with(play_role)
+    second.research.resume(run) if how == "cancel" else second.research.resume_interrupted()
+    assert "70 degrees" in finished(second, run).report
+    assert set(map(role_of, chat.requests)) == {"reviewer", "writer"}
+
+
+def test_a_failure_names_its_cause_and_loses_nothing(chat, folder, open_workspace):
+    with pytest.raises(SettingsError, match="needs a chat model"):
+        open_workspace(**dict.fromkeys(chat.env, "")).research.start("Why?")
+    assert "LLM_API_KEY" in research(open_workspace(LLM_API_KEY="sk-wrong")).error
+
+    chat.respond_with(lambda body: fail("balance") if role_of(body) == "writer" else play_role(body))
+    workspace = open_workspace()
+    study = research(workspace)
+    assert study.status == "failed" and len(workspace.research.evidence(study.id)["findings"]) == 3
+
+    write(folder, {"Tea.md": "---\nprivate: true\n---\nBrew sencha at 70 degrees"})
+    chat.requests.clear()
+    chat.respond_with(play_role)
+    workspace.research.resume(study.id)
+    assert finished(workspace, study.id).status == "completed" and "sencha" not in str(chat.requests)
+
+
+def test_the_command_prints_the_report_and_lists_the_run(chat, footnote):
+    chat.respond_with(play_role)
+    done = footnote("research", "How do I run the garden?")
+    assert (
+        done.stdout.startswith("# How do I run the garden?")
+        and "Heat · Round 1 · search_notes" in done.stderr
+    )
+
+    (run,) = footnote("research", "--json").json["runs"]
+    assert footnote("research", "--resume", run["run_id"], "--json").json["report"] == done.stdout
