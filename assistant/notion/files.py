@@ -1,0 +1,43 @@
+"""Replacing a mirrored file, so that a kill at any point leaves it known whose file it is."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from assistant.notion.ledger import Entry, Ledger
+from assistant.vault import edits
+from assistant.vault.editing.refusal import Refused
+from assistant.vault.read import digest_of
+
+
+def put(root: Path, ledger: Ledger, entry: Entry, path: str, expected: bytes | None, new: bytes) -> None:
+    entry = replace(entry, version=None, next_path=path, next_digest=digest_of(new))
+    ledger.save(entry)
+    try:
+        edits.write(root, path, expected, new)
+    finally:
+        _settle(root, ledger, entry)
+
+
+def recover(root: Path, ledger: Ledger) -> None:
+    for entry in list(ledger.entries.values()):
+        if entry.next_path:
+            edits.discard_drafts(root, entry.next_path)
+            _settle(root, ledger, entry)
+
+
+def _settle(root: Path, ledger: Ledger, entry: Entry) -> None:
+    if entry.next_path and _holding(root, entry.next_path, entry.next_digest):
+        if entry.path and entry.path != entry.next_path and (old := _holding(root, entry.path, entry.digest)):
+            # Edited in this very moment, or read-only: then it stays, as the user's.
+            with suppress(edits.Conflict, Refused):
+                edits.write(root, entry.path, old, None)
+        entry = replace(entry, path=entry.next_path, digest=entry.next_digest)
+    ledger.save(replace(entry, next_path=None, next_digest=None))
+
+
+def _holding(root: Path, path: str, digest: str | None) -> bytes | None:
+    with suppress(Refused):
+        data = edits.current(root, path)
+        return data if data and digest_of(data) == digest else None
+    return None

@@ -1,0 +1,176 @@
+"""One sync. Each page is recorded as it is written, so the next sync resumes by skipping what is done."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from dataclasses import replace
+from datetime import timedelta
+from pathlib import Path
+
+from assistant.errors import FootnoteError, SettingsError
+from assistant.notion import files, note, reading
+from assistant.notion.api import Api
+from assistant.notion.failures import NotShared, Rejected, Unavailable
+from assistant.notion.incoming import to_markdown
+from assistant.notion.inline import Links
+from assistant.notion.ledger import Entry, Ledger
+from assistant.notion.pages import Page, read_page
+from assistant.notion.report import Problem, Progress, Report
+from assistant.texts import t
+from assistant.vault import edits
+from assistant.vault.editing.refusal import Refused
+from assistant.vault.names import clean_name, folded
+from assistant.vault.read import digest_of
+
+# Edit times are rounded to the minute, so a page read this soon can change again under the same time.
+_SETTLING = timedelta(minutes=2)
+# This many pages failing in a row means that the service is.
+_OUTAGE = 3
+
+
+def mirror_folder(root: Path, name: str) -> str:
+    try:
+        folder = edits.new_path(root, f"{name}/{'0' * 32}").rpartition("/")[0]
+        edits.check_writable(root, f"{folder or '.'}/{'0' * 32}.md", None)
+    except Refused as error:
+        raise SettingsError(t("notion.bad_folder", value=name, reason=error)) from None
+    return folder or "."
+
+
+class Mirror:
+    """`restore` holds the ids of pages to write again if their file is missing, or "all"."""
+
+    def __init__(self, api: Api, root: Path, folder: str, ledger: Ledger, restore: Collection[str]) -> None:
+        self._api = api
+        self._root = root
+        self._folder = folder
+        self._ledger = ledger
+        self._restore = restore
+        self._listing = reading.Listing()
+        self._titles: dict[str, str] = {}
+        self._queue: deque[str] = deque()
+        self._report = Report()
+
+    def run(self, on_progress: Callable[[Progress], None]) -> Report:
+        files.recover(self._root, self._ledger)
+        self._listing = reading.list_shared(self._api, on_progress)
+        self._report.failed += self._listing.failed
+        self._titles = {entry.id: entry.title for entry in self._ledger.entries.values()}
+        for key, data in self._listing.pages.items():
+            self._titles.setdefault(key, "")
+            with suppress(Rejected):  # It is asked for again in its turn.
+                self._titles[key] = read_page(data).title
+        if not self._titles and not self._listing.sources:
+            raise FootnoteError(t("notion.nothing_shared"))
+        # Those that failed before go last, or a few bad pages would pass for an outage every time.
+        self._queue += sorted(self._titles, key=lambda key: self._ledger.get(key).failures)
+        outage = 0
+        while self._queue:
+            self._api.pace.check()
+            on_progress(Progress("copying", len(self._titles) - len(self._queue), len(self._titles)))
+            error = self._attempt(self._queue.popleft())
+            outage = outage + 1 if isinstance(error, Unavailable) else 0
+            if outage == _OUTAGE:
+                raise FootnoteError(f"{error} {t('notion.resumes')}")
+        on_progress(Progress("copying", len(self._titles), len(self._titles)))
+        return self._report
+
+    def _attempt(self, key: str) -> FootnoteError | None:
+        try:
+            self._visit(key)
+        except NotShared:
+            self._gone(key)
+        except edits.Conflict:
+            self._conflict(key, self._ledger.get(key).path, "notion.changed_here")
+        except (Rejected, Refused, Unavailable) as error:
+            entry = self._ledger.get(key)
+            self._ledger.save(replace(entry, failures=entry.failures + 1))
+            self._report.failed.append(Problem(key, self._titles[key], entry.path, str(error)))
+            return error
+        return None
+
+    def _visit(self, key: str) -> None:
+        page, entry = self._page(key), self._ledger.get(key)
+        if page.trashed:
+            return self._gone(key)
+        self._titles[key] = page.title
+        # Formulas and rollups change without moving the edit time.
+        version = digest_of(ascii(page).encode())
+        missing = entry.path is not None and not os.path.lexists(self._root / entry.path)
+        if missing and (key in self._restore or "all" in self._restore):
+            entry = replace(entry, path=None, digest=None, version=None)
+            self._ledger.save(entry)
+        if version == entry.version:
+            return self._unchanged(entry, missing)
+        settled = self._api.now - page.edited >= _SETTLING
+        new = self._note(page)
+        if digest_of(new) == entry.digest:
+            self._unchanged(entry, missing)
+        elif not self._write(page, entry, new):
+            return None
+        entry = replace(self._ledger.get(key), title=page.title, source=page.source, failures=0)
+        return self._ledger.save(replace(entry, version=version if settled else None))
+
+    def _page(self, key: str) -> Page:
+        """Absence from the listing proves nothing, so such a page is asked for by its id."""
+        with suppress(KeyError, Rejected):
+            return read_page(self._listing.pages[key])
+        return read_page(self._api.page(key))
+
+    def _note(self, page: Page) -> bytes:
+        content = reading.read_content(self._api, page.id)
+        for child in reading.subpages(content):
+            if child not in self._titles:
+                self._ledger.save(Entry(child))
+                self._titles[child] = ""
+                self._queue.append(child)
+        body = to_markdown(content, Links(page.url, self._titles))
+        return note.note_bytes(page, self._listing.sources.get(page.source or ""), body)
+
+    def _write(self, page: Page, entry: Entry, new: bytes) -> bool:
+        """False if the user's file is in the way."""
+        path = entry.path or self._free_path(page, self._folder_for(page))
+        old = edits.current(self._root, path)
+        if old == new:
+            self._ledger.save(replace(entry, path=path, digest=digest_of(new)))
+            self._report.unchanged += 1
+            return True
+        if (None if old is None else digest_of(old)) != entry.digest:
+            self._conflict(page.id, path, "notion.deleted_here" if old is None else "notion.changed_here")
+            return False
+        names = (entry.title, clean_name(path))
+        if entry.path and folded(note.safe_name(page.title)) not in (
+            folded(note.safe_name(n)) for n in names
+        ):
+            # It stays in its folder, which may be a private one.
+            path, old = self._free_path(page, path.rpartition("/")[0] or "."), None
+        files.put(self._root, self._ledger, replace(entry, source=page.source), path, old, new)
+        (self._report.updated if entry.path else self._report.created).append(path)
+        return True
+
+    def _free_path(self, page: Page, folder: str) -> str:
+        return note.free_path(self._root, folder, page, self._ledger.has_path)
+
+    def _folder_for(self, page: Page) -> str:
+        """A database keeps its folder when it is renamed, since PRIVATE_FOLDERS may name it."""
+        if page.source is None:
+            return self._folder
+        title = self._listing.sources.get(page.source, "")
+        known = self._ledger.folder_of(page.source)
+        return known or note.database_folder(self._root, self._folder, title, page.source)
+
+    def _unchanged(self, entry: Entry, missing: bool) -> None:
+        if missing and entry.path:
+            self._report.removed.append(entry.path)
+        else:
+            self._report.unchanged += 1
+
+    def _gone(self, key: str) -> None:
+        if not (path := self._ledger.get(key).path):
+            self._ledger.forget(key)
+        elif os.path.lexists(self._root / path):
+            self._report.gone.append(path)
+
+    def _conflict(self, key: str, path: str | None, text: str) -> None:
+        self._report.conflicts.append(Problem(key, self._titles[key], path, t(text, id=key)))
