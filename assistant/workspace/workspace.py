@@ -38,6 +38,7 @@ from assistant.vault.records import Note
 from assistant.workspace import assembly, comparison
 from assistant.workspace.history import History
 from assistant.workspace.research import Research
+from assistant.workspace.notion import Notion
 from assistant.workspace.review import Review
 from assistant.workspace.run import Run
 
@@ -64,6 +65,7 @@ class Workspace:
         counter = TokenCounter(settings.cache_dir, settings.vocabulary.url)
         self.parts = Parts(settings, self.index, privacy, changes, self.facts, self.recall, counter)
         self.edits = Review(self.parts, self.history)
+        self.notion = Notion(self.parts, self._state, self.history, self.edits)
         self._client = ChatClient(self.model) if self.model else None
         self.research = Research(self.parts, self._state, self._client, self.edits, self._checked)
         self._runs: dict[str, Run] = {}
@@ -88,6 +90,7 @@ class Workspace:
             run.wait(5)
         if self._client:
             self._client.close()
+        self.notion.close()
         self.index.close()
         self._state.close()
 
