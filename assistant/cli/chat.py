@@ -47,6 +47,7 @@ class Chat:
 
     def run(self) -> None:
         self._workspace.index.follow()
+        self._workspace.notion.follow()
         model = self._workspace.model
         tell(f"Footnote · {self._workspace.settings.notes_dir}", "bold")
         tell(f"{model.label if model else t('cli.no_model')} · {t('cli.welcome')}")
