@@ -171,7 +171,7 @@ class _Values:
     """The merged sources, later ones winning. An empty value switches an earlier one off."""
 
     def __init__(self, *sources: Mapping[str, str]) -> None:
-        self.all = {name: value.strip() for source in sources for name, value in source.items()}
+        self.all = {name.upper(): str(value).strip() for source in sources for name, value in source.items()}
 
     def text(self, name: str) -> str | None:
         return self.all.get(name) or None
