@@ -1,0 +1,1 @@
+"""The HTTP API: a thin layer over the workspace, for the owner's own programs."""

@@ -1,0 +1,57 @@
+"""Listening, and stopping cleanly."""
+
+import errno
+import socket
+
+import uvicorn
+
+from assistant.api.app import create_app
+from assistant.api.guard import is_loopback
+from assistant.api.turns import Turns
+from assistant.config import Settings
+from assistant.errors import FootnoteError, SettingsError
+from assistant.texts import t
+from assistant.workspace.workspace import Workspace
+
+_GRACE_SECONDS = 5
+
+
+def listen(settings: Settings, host: str, port: int) -> socket.socket:
+    """Bound here, since uvicorn would only log a failure."""
+    if not (is_loopback(host) or settings.token):
+        raise SettingsError(t("api.needs_token", host=host))
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, TypeError) as error:  # TypeError: a name that can't be encoded.
+        if isinstance(error, OSError) and error.errno == errno.EADDRINUSE:
+            raise FootnoteError(t("api.port_busy", port=port)) from None
+        raise SettingsError(t("api.cannot_listen", host=host, port=port, reason=error)) from None
+
+
+def address_of(listener: socket.socket) -> str:
+    host, port, *_ = listener.getsockname()
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+class Server(uvicorn.Server):
+    def __init__(self, workspace: Workspace, listener: socket.socket) -> None:
+        self._workspace = workspace
+        self._listener = listener
+        self._turns = Turns(workspace)
+        app = create_app(workspace, self._turns, is_loopback(listener.getsockname()[0]))
+        # At this level there is no access log, which would hold what was searched for.
+        super().__init__(
+            uvicorn.Config(
+                app, ws="none", lifespan="off", log_level="warning", timeout_graceful_shutdown=_GRACE_SECONDS
+            )
+        )
+
+    def serve_until_stopped(self) -> None:
+        self._workspace.index.follow()
+        self._workspace.notion.follow()
+        self._workspace.research.resume_interrupted()
+        self.run([self._listener])
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._turns.close()
+        await super().shutdown(sockets)
