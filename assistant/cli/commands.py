@@ -12,6 +12,7 @@ from assistant.cli import (
     editing,
     history,
     memories,
+    notion,
     researching,
     searching,
     serving,
@@ -35,8 +36,10 @@ _FUNCTIONS: list[Callable[..., None]] = [
     checking.doctor,
     checking.compare,
     serving.ui,
+    serving.serve,
+    serving.mcp,
 ]
-_GROUPS = {"history": history.app, "memory": memories.app}
+_GROUPS = {"history": history.app, "memory": memories.app, "notion": notion.app}
 COMMANDS = (*(function.__name__ for function in _FUNCTIONS), *_GROUPS)
 
 app = typer.Typer(
