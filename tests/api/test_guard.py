@@ -1,0 +1,111 @@
+import re
+import socket
+
+import pytest
+
+from assistant.api.guard import MAX_BODY_BYTES
+from tests.api.serving import TOKEN, refused
+
+JSON = {"Content-Type": "application/json"}
+
+
+def test_only_loopback_names_are_answered(serve):
+    api = serve()
+    for host in ("localhost:1", "LOCALHOST", "127.0.0.1", "[::1]:8000"):
+        assert api.get("/health", headers={"Host": host}).json() == {"status": "ok"}
+    for host in ("notes.example", "localhost.example", "127.0.0.1.example", "localhost:1@a.example", "[", ""):
+        assert "Host" in refused(api.get("/search?q=tea", headers={"Host": host}), 403)
+
+
+def test_other_web_pages_are_refused(serve):
+    api = serve()
+    for origin in ("https://notes.example", "null", "http://127.0.0.1:1", ""):
+        refused(api.post("/conversations", json={"question": "tea"}, headers={"Origin": origin}), 403)
+    foreign = {"Sec-Fetch-Site": "cross-site"}
+    refused(api.get("/search?q=tea", headers=foreign | {"Sec-Fetch-Dest": "image"}), 403)
+    assert api.get("/docs", headers=foreign | {"Sec-Fetch-Dest": "document"}).status_code == 200
+    own = {"Origin": str(api.base_url).rstrip("/")}
+    assert api.get("/conversations", headers=own).json() == {"conversations": []}
+
+
+def test_with_a_token_everything_but_health_needs_it(serve):
+    api = serve(FOOTNOTE_TOKEN=TOKEN)
+    document = api.get("/openapi.json", headers={"Authorization": f"bearer {TOKEN}"}).json()
+    routes = [(method, path) for path, methods in document["paths"].items() for method in methods]
+    routes.remove(("get", "/health"))
+    assert all(document["paths"][path][method]["security"] for method, path in routes)
+    for method, path in [*routes, ("get", "/docs"), ("get", "/openapi.json"), ("get", "/health/x")]:
+        response = api.request(method, re.sub(r"\{\w+\}", "1", path))
+        assert "FOOTNOTE_TOKEN" in refused(response, 401) and response.headers["WWW-Authenticate"] == "Bearer"
+    for wrong in (TOKEN, f"Basic {TOKEN}", f"Bearer {TOKEN}x", "Bearer", "Bearer 令牌"):
+        refused(api.get("/conversations", headers={"Authorization": wrong.encode()}), 401)
+    assert api.get("/health").status_code == 200
+
+
+def test_beyond_loopback_the_token_stands_in_for_the_host(serve):
+    api = serve("0.0.0.0", FOOTNOTE_TOKEN=TOKEN)
+    headers = {"Host": "notes.example", "Authorization": f"Bearer {TOKEN}"}
+    assert api.get("/conversations", headers=headers).status_code == 200
+    refused(api.get("/conversations", headers=headers | {"Origin": "https://other.example"}), 403)
+
+
+def test_it_will_not_listen_beyond_loopback_without_a_token(footnote):
+    done = footnote("serve", "--host", "0.0.0.0")
+    assert done.returncode == 2 and "FOOTNOTE_TOKEN" in done.stderr
+
+
+def test_a_busy_port_is_named(footnote):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        done = footnote("serve", "--port", port := taken.getsockname()[1])
+    assert done.returncode == 1 and f"Port {port} is in use" in done.stderr
+
+
+@pytest.mark.parametrize("chunked", [False, True])
+def test_a_body_is_taken_up_to_the_limit(serve, chunked):
+    api = serve()
+
+    def post(size):
+        body = b'{"question": "sencha"}'.ljust(size)
+        return api.post(
+            "/conversations", content=iter([body[:9], body[9:]]) if chunked else body, headers=JSON
+        )
+
+    assert str(MAX_BODY_BYTES) in refused(post(MAX_BODY_BYTES + 1), 413)
+    refused(post(MAX_BODY_BYTES * 20), 413)
+    assert post(MAX_BODY_BYTES).status_code == 202
+
+
+def test_bad_requests_name_their_fault_and_start_nothing(serve):
+    api = serve()
+    for body in (b"", b"{", b"[]", b'{"question": 7}', rb'{"question": "\ud800"}', rb'{"\ud800": 1}'):
+        assert "/docs" in refused(api.post("/conversations", content=body, headers=JSON), 422)
+    for body in (b'"\xff"', b"[" * 100_000):
+        assert api.post("/conversations", content=body, headers=JSON).status_code in (400, 422)
+    assert "Content-Type" in refused(api.post("/conversations", data={"question": "tea"}), 422)
+    assert "empty" in refused(api.post("/conversations", json={"question": " "}), 400)
+    assert "pirate" in refused(api.post("/conversations", json={"question": "tea", "persona": "pirate"}), 400)
+    assert "GET /nowhere" in refused(api.get("/nowhere"), 404)
+    assert "PUT /search" in refused(api.put("/search"), 405)
+    assert api.get("/conversations").json() == {"conversations": []}
+
+
+def test_no_error_shows_a_key_or_a_traceback(api, chat, monkeypatch):
+    assert "***" in refused(api.get(f"/conversations/{chat.key}"), 404)
+
+    def crash(_):
+        raise ValueError(chat.key)
+
+    monkeypatch.setattr(api.workspace.conversations, "recent", crash)
+    error = refused(api.get("/conversations"), 500)
+    assert "ValueError" in error and chat.key not in error and "Traceback" not in error
+
+
+def test_the_reference_covers_every_route_and_runs_no_script(serve):
+    api = serve()
+    document, page = api.get("/openapi.json").json(), api.get("/", follow_redirects=True).text
+    assert "<script" not in page and "//" not in page
+    assert set(re.findall(r'href="#(\w+)"', page)) <= set(document["components"]["schemas"])
+    for path, methods in document["paths"].items():
+        for method, operation in methods.items():
+            assert f"{method.upper()} {path}<" in page and "422" not in operation["responses"]
+    assert "start_line" in document["components"]["schemas"]["Hit"]["required"]

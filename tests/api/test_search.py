@@ -1,0 +1,36 @@
+from tests.api.serving import refused
+from tests.folders import write
+
+
+def paths(api, **query):
+    return [hit["path"] for hit in api.get("/search", params=query).json()["hits"]]
+
+
+def test_search_gives_the_json_of_the_command_line(serve, footnote):
+    expected = footnote("search", "复查膝盖", "--json").json
+    assert expected["hits"][0]["path"] == "health/膝盖.md"
+    assert serve().get("/search", params={"q": "复查膝盖"}).json() | {"ms": 0} == expected | {"ms": 0}
+
+
+def test_filters_narrow_the_search(serve):
+    api, words = serve(), "apple heap sencha"
+    assert len(paths(api, q=words)) == 3 and len(paths(api, q=words, k=1)) == 1
+    assert paths(api, q=words, tag=["garden", "garden/soil"]) == ["garden/Compost.md"]
+    assert "Tea.md" not in paths(api, q=words, folder="garden", keyword_only=True)
+    assert paths(api, q=words, since="2031-02", until="2031-02") == ["garden/Apple tree.md"]
+    assert paths(api, q=words, property="date") == ["garden/Apple tree.md"]
+
+
+def test_the_owner_finds_a_private_note_as_soon_as_it_is_saved(serve, folder):
+    api = serve()
+    assert paths(api, q="quokka") == []
+    write(folder, {"Diary.md": "---\nprivate: true\n---\nI saw a quokka.\n"})
+    assert paths(api, q="quokka") == ["Diary.md"]
+
+
+def test_a_bad_search_is_refused(serve):
+    api = serve()
+    assert "soon" in refused(api.get("/search?q=tea&since=soon"), 400)
+    refused(api.get("/search?q="), 400)
+    assert "query.k" in refused(api.get("/search?q=tea&k=0"), 422)
+    assert "query.tags" in refused(api.get("/search?q=tea&tags=garden"), 422)
