@@ -122,7 +122,9 @@ def _draw_actions(workspace: Workspace, conversation: str, turn: Turn, position:
     if save:
         with alerts.on_refusal():
             workspace.edits.save_answer(conversation, position)
-            st.session_state["proposed"] = True
+            st.session_state["review_out_of_sight"] = (
+                position < len(workspace.history.turns(conversation)) - 1
+            )
             st.rerun()
 
 
@@ -139,7 +141,7 @@ def _revision(workspace: Workspace, conversation: str) -> object:
 
 
 def _draw_input(workspace: Workspace, run: Run | None, elsewhere: bool) -> None:
-    if st.session_state.pop("proposed", False):
+    if st.session_state.pop("review_out_of_sight", False):
         st.toast(t("ui.review_below"))
     with st.bottom.container(horizontal=True, horizontal_alignment="center"):
         if refusal := st.session_state.pop("refusal", None):

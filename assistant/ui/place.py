@@ -45,13 +45,17 @@ def open_chat(identifier: str | None) -> None:
     st.session_state["to_chat"] = True
 
 
+def away_from_chat() -> bool:
+    return bool(st.session_state.get("away"))
+
+
 def arrive(page: st.Page, chat: st.Page) -> None:
     """Go to the chat if that was asked for, and find its conversation again after a visit to another page."""
     at_chat = page.url_path == chat.url_path
     if st.session_state.pop("to_chat", False) and not at_chat:
         st.switch_page(chat, query_params=st.query_params.to_dict())
     if at_chat:
-        kept = st.session_state.get("conversation") if st.session_state.get("away") else None
+        kept = st.session_state.get("conversation") if away_from_chat() else None
         if kept and not conversation():
             go_to_conversation(kept)
         st.session_state["conversation"] = conversation()

@@ -1,4 +1,4 @@
-"""The sidebar: the folder and its index, the model, web search, memory and past conversations."""
+"""The sidebar: the folder and its index, the model, web search, memory, cost and past conversations."""
 
 import math
 from contextlib import suppress
@@ -24,7 +24,8 @@ def draw(workspace: Workspace) -> None:
         on_click=place.open_chat,
         args=(None,),
     )
-    for section in (_folder, _model, _web_search, _memory, _spent, history.draw):
+    of_the_chat = () if place.away_from_chat() else (_memory, _spent)
+    for section in (_folder, _model, _web_search, *of_the_chat, history.draw):
         with st.container(gap="xxsmall"), alerts.on_refusal():
             section(workspace)
 

@@ -33,10 +33,10 @@ def test_a_local_question_uses_only_the_notes_and_shows_its_thought(chat, tavily
     card = tab.open_card(0)
     for shown in ('{"query": "prune apple"}', "before the buds swell", "Retry 1", "done"):
         expect(card.get_by_text(shown)).to_be_visible()
-    expect(card).to_contain_text(re.compile(r"[\d,]+ tokens in, \d+ out · [\d.]+ s"))
+    expect(card).to_contain_text(re.compile(r"[\d,]+ tokens in.*, \d+ out.* · [\d.]+ USD · [\d.]+ s"))
     card.get_by_text("Full reasoning").click()
     expect(card.get_by_text("A garden.")).to_be_visible()
-    expect(tab.open_card(1).get_by_text("(estimated)")).to_be_visible()
+    expect(tab.open_card(1).get_by_text("≈")).to_be_visible()
 
 
 def test_a_question_beyond_the_notes_goes_on_to_the_web(chat, tavily, visit):
@@ -180,7 +180,8 @@ def test_a_card_shows_what_was_sent_and_to_whom_and_a_plan_is_a_checklist(chat, 
     card = tab.open_card(1)
     expect(card.locator(".fn-tool")).to_contain_text("sent to 127.0.0.1")
     expect(tab.page.locator(".fn-sent")).to_have_count(0)
-    card.get_by_text(f"What was sent to {chat.origin.removeprefix('http://')}").click()
+    # By keyboard, because a click can miss while the card unfolds and the page scrolls after it.
+    card.locator("summary", has_text=f"What was sent to {chat.origin.removeprefix('http://')}").press("Enter")
     expect(card.locator(".fn-sent")).to_be_visible()
     for message in chat.requests[1]["messages"]:
         expect(card.locator(".fn-sent")).to_contain_text(message["content"] or "")

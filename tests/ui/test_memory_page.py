@@ -13,7 +13,7 @@ def test_memories_are_added_confirmed_corrected_used_forgotten_and_backed_up(cha
     tab = visit()
     tab.go_to("Memory")
     facts = tab.page.locator(".st-key-facts .fn-value")
-    expect(tab.main).to_contain_text("It would replace “I live in Oslo.”")
+    expect(tab.main).to_contain_text("It would replace: I live in Oslo.")
     tab.button("Confirm").click()
     expect(facts).to_have_text(["I live in <b>Bergen</b>."])
     tab.button("Correct").click()
