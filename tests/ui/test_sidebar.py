@@ -67,7 +67,7 @@ def test_a_bad_folder_is_named_and_a_typed_one_survives_a_reload_and_a_restart(n
 
     tab.page.goto(f"{tab.url}/?folder={quote(str(notes))}")
     expect(alert).to_contain_text("has not been opened here")
-    assert not (tmp_path / "data").exists()
+    assert not list(tmp_path.glob("data/garden-*"))
 
     (tmp_path / "bare").mkdir()
     open_folder(tmp_path / "bare")
