@@ -2,7 +2,7 @@
 
 import secrets
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -102,6 +102,16 @@ class Conversations:
                 (conversation, skip),
             )
             return [(kind, data) for kind, data in rows]
+
+    def event_fields(self, kinds: Sequence[str], fields: Sequence[str]) -> list[str]:
+        """For each event of these kinds in any conversation, a JSON array of two or more of its fields."""
+        with self._database.read() as db:
+            rows = db.execute(
+                f"SELECT json_extract(data{', ?' * len(fields)}) FROM events"
+                f" WHERE kind IN ({', '.join('?' * len(kinds))})",
+                (*fields, *kinds),
+            )
+            return [row[0] for row in rows]
 
     @contextmanager
     def hold(self, conversation: str, wait: float = 0.5) -> Iterator[None]:

@@ -43,9 +43,11 @@ class Spent:
             cached=cached,
             reasoning=reasoning,
         )
+        return f"{'≈' * usage.estimated}{tokens} · {self.describe_cost()}"
+
+    def describe_cost(self) -> str:
         money = [f"{_amount(cost.amount)} {cost.currency}" for cost in self.costs]
-        money += [t("react.cost_unknown")] * self.unpriced
-        return f"{'≈' * usage.estimated}{tokens} · {' + '.join(money)}"
+        return " + ".join(money + [t("react.cost_unknown")] * self.unpriced)
 
 
 def _amount(amount: float) -> str:

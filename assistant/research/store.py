@@ -2,6 +2,7 @@
 
 import secrets
 import sqlite3
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
@@ -99,6 +100,16 @@ class Studies:
         for actor, kind, data in self._entries(study, "!="):
             logs.setdefault(actor, []).append(ev.decode(kind, data))
         return logs
+
+    def event_fields(self, kinds: Sequence[str], fields: Sequence[str]) -> list[str]:
+        """For each event of these kinds in any run, a JSON array of two or more of its fields."""
+        with self._database.read() as db:
+            rows = db.execute(
+                f"SELECT json_extract(data{', ?' * len(fields)}) FROM study_entries"
+                f" WHERE kind IN ({', '.join('?' * len(kinds))})",
+                (*fields, *kinds),
+            )
+            return [row[0] for row in rows]
 
     def _entries(self, study: str, sign: Literal["=", "!="]) -> list[sqlite3.Row]:
         with self._database.read() as db:

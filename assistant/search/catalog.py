@@ -133,6 +133,15 @@ def related(db: sqlite3.Connection, note: int, similar_keys: list[int], filters:
     return [Related(summaries[other], kinds[other]) for other in order if other in summaries]
 
 
+def backlinks(db: sqlite3.Connection, path: str) -> list[NoteSummary]:
+    """By title, with those that `related` lists as links because they are linked both ways."""
+    rows = db.execute(
+        f"SELECT {_COLUMNS} FROM notes WHERE id {IN_LIST} AND path != ? ORDER BY title COLLATE NOCASE",
+        (as_list(graph.links_to(db, note) if (note := note_id(db, path)) is not None else []), path),
+    )
+    return list(map(_summary, rows))
+
+
 def _summary(row: sqlite3.Row) -> NoteSummary:
     tags = tuple(json.loads(row["tags"]))
     day, from_file = date.fromisoformat(row["date"]), bool(row["date_from_file"])

@@ -18,7 +18,15 @@ from assistant.search.filters import Filters
 from assistant.search.follower import Follower
 from assistant.search.indexer import link_resolver
 from assistant.search.query import parse_query
-from assistant.search.results import IndexStatus, NotePage, Problems, Progress, Related, SearchResult
+from assistant.search.results import (
+    IndexStatus,
+    NotePage,
+    NoteSummary,
+    Problems,
+    Progress,
+    Related,
+    SearchResult,
+)
 from assistant.search.store import IndexFile
 from assistant.search.upkeep import Upkeep
 from assistant.texts import t
@@ -94,7 +102,10 @@ class NoteIndex:
 
     def follow(self) -> None:
         """Keep up with the folder in the background, until `close`."""
-        self._follower = self._follower or Follower(self.root, self._read, self._embed, self._upkeep.closing)
+        upkeep = self._upkeep
+        self._follower = self._follower or Follower(
+            self.root, upkeep.read_saved, self._read, self._embed, upkeep.closing
+        )
 
     @_healing
     def use_multilingual_model(self) -> None:
@@ -192,6 +203,11 @@ class NoteIndex:
             return [] if note is None else catalog.related(db, note, similar, filters)
 
     @_healing
+    def backlinks(self, path: str) -> list[NoteSummary]:
+        with self._file.database().read() as db:
+            return catalog.backlinks(db, path)
+
+    @_healing
     def problems(self) -> Problems:
         with self._file.database().read() as db:
             return catalog.problems(db)
@@ -228,8 +244,8 @@ class NoteIndex:
         self._upkeep.read_folder(wait=-1)
 
     @_healing
-    def _read(self, saved: list[str] | None) -> None:
-        self._upkeep.read_folder(_WAIT_SECONDS, saved)
+    def _read(self) -> None:
+        self._upkeep.read_folder(wait=_WAIT_SECONDS)
 
     @_healing
     def _embed(self) -> None:

@@ -55,13 +55,13 @@ def _render(tokens: Sequence[Token], cite: Cite) -> str:
             words = []
             while (inner := next(remaining)).type != "link_close":
                 words.append(inner.content or " " * inner.type.endswith("break"))
-            parts.append(_link_with_host(str(token.attrs["href"]), "".join(words)))
+            parts.append(link_with_host(str(token.attrs["href"]), "".join(words)))
         else:
-            parts.append(_element(token, cite))
+            parts.append(element(token, cite))
     return "".join(parts)
 
 
-def _element(token: Token, cite: Cite) -> str:
+def element(token: Token, cite: Cite) -> str:
     match token.type:
         case "inline":
             return _render(token.children or [], cite)
@@ -72,7 +72,7 @@ def _element(token: Token, cite: Cite) -> str:
         case "hr":
             return "<hr>"
         case "image":
-            return _link_with_host(str(token.attrs["src"]), t("ui.image", alt=token.content).strip(" :："))
+            return link_with_host(str(token.attrs["src"]), t("ui.image", alt=token.content).strip(" :："))
         case "code_inline":
             return f"<code>{html_text(token.content)}</code>"
         case "fence" | "code_block":
@@ -108,7 +108,7 @@ def _with_citations(text: str, cite: Cite) -> str:
     return html + html_text(text[at:])
 
 
-def _link_with_host(url: str, words: str) -> str:
+def link_with_host(url: str, words: str) -> str:
     host = host_of(url)
     shown = link(url, html_text(words))
     return (

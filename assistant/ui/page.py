@@ -39,7 +39,7 @@ def _draw_workspace(workspace: "Workspace") -> None:
     with alerts.on_refusal():
         pages = _pages(workspace)
         page = st.navigation(pages, position="top")
-        place.arrive(page, chat=pages[0])
+        place.arrive(page, chat=pages[0], notes=pages[1])
         page.run()
     with st.sidebar:
         sidebar.draw(workspace)
@@ -47,13 +47,16 @@ def _draw_workspace(workspace: "Workspace") -> None:
 
 
 def _pages(workspace: "Workspace") -> list[st.Page]:
-    from assistant.ui import changes_page, chat, compare_page, memory_page
+    from assistant.ui import changes_page, chat, compare_page, memory_page, usage_page
+    from assistant.ui.notes import page as notes_page
 
     bodies = {
         "chat": chat.draw,
+        "notes": notes_page.draw,
         "changes": changes_page.draw,
         "memory": memory_page.draw,
         "compare": compare_page.draw,
+        "usage": usage_page.draw,
     }
     titles = {name: t(f"ui.page_{name}") for name in bodies}
     if waiting := len(workspace.edits.pending()):

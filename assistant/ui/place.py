@@ -45,16 +45,31 @@ def open_chat(identifier: str | None) -> None:
     st.session_state["to_chat"] = True
 
 
+def begin_question(words: str) -> None:
+    """Like `open_chat`, for a new conversation with `words` in its input."""
+    open_chat(None)
+    st.session_state["first_words"] = words
+
+
+def open_note(query: dict[str, str]) -> None:
+    """Like `open_chat`, for the Notes page at this address."""
+    st.session_state["to_notes"] = query
+
+
 def away_from_chat() -> bool:
     return bool(st.session_state.get("away"))
 
 
-def arrive(page: st.Page, chat: st.Page) -> None:
-    """Go to the chat if that was asked for, and find its conversation again after a visit to another page."""
+def arrive(page: st.Page, chat: st.Page, notes: st.Page) -> None:
+    """Go to the page that was asked for, and find the chat's conversation again after a visit to another."""
+    if query := st.session_state.pop("to_notes", None):
+        st.switch_page(notes, query_params=query)
     at_chat = page.url_path == chat.url_path
     if st.session_state.pop("to_chat", False) and not at_chat:
         st.switch_page(chat, query_params=st.query_params.to_dict())
     if at_chat:
+        if words := st.session_state.pop("first_words", None):
+            st.session_state["question"] = words
         kept = st.session_state.get("conversation") if away_from_chat() else None
         if kept and not conversation():
             go_to_conversation(kept)

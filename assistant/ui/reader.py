@@ -13,6 +13,7 @@ from assistant.tools.sources import Source
 from assistant.ui import place
 from assistant.ui.citations import location
 from assistant.ui.literal import html_text, literal, tag
+from assistant.ui.notes import address
 from assistant.workspace.workspace import Workspace
 
 # A note can have 20 MB, which no browser lays out quickly.
@@ -40,6 +41,9 @@ def _draw(workspace: Workspace, citation: Citation, source: Source) -> None:
         st.warning(literal(t("ui.note_gone", reason=error)))
         _as_retrieved(source)
         return
+    if st.button(t("library.open_reader"), key="whole_note", type="tertiary", icon=":material/menu_book:"):
+        line = source.start_line if note.digest == source.digest else None
+        place.finish_dialog(partial(place.open_note, address.query(note=source.path, line=line or 0)))
     if note.digest != source.digest:
         st.warning(t("ui.note_changed"))
         _as_retrieved(source)

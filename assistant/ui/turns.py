@@ -59,12 +59,16 @@ def draw_reply(
         st.html("".join(tag("div", "notice", notice) for notice in notices))
 
 
+def browser_zone() -> ZoneInfo | None:
+    try:
+        return ZoneInfo(st.context.timezone or "")
+    except (KeyError, ValueError):
+        return None
+
+
 def local_time(moment: datetime) -> str:
     """In the browser's time zone."""
-    try:
-        zone = ZoneInfo(st.context.timezone or "")
-    except (KeyError, ValueError):
-        zone = None
+    zone = browser_zone()
     local, today = moment.astimezone(zone), datetime.now(zone).date()
     day = {today: t("ui.today"), today - timedelta(days=1): t("ui.yesterday")}.get(local.date())
     return f"{day or local.date().isoformat()} {local:%H:%M}"

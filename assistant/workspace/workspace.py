@@ -4,6 +4,7 @@ import threading
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from datetime import tzinfo
 from functools import partial
 from pathlib import Path
 from typing import Self
@@ -26,6 +27,7 @@ from assistant.react.small_talk import is_goodbye
 from assistant.react.steps import play
 from assistant.react.trace import Turn
 from assistant.react.window import ContextState, Window
+from assistant.research.store import Studies
 from assistant.search.filters import Filters
 from assistant.search.index import NoteIndex
 from assistant.search.results import SearchResult
@@ -33,14 +35,16 @@ from assistant.search.upkeep import check_folder
 from assistant.texts import t
 from assistant.tools.context import Parts
 from assistant.tools.privacy import Privacy
+from assistant.vault.images import Images
 from assistant.vault.read import read_note
 from assistant.vault.records import Note
 from assistant.workspace import assembly, comparison
 from assistant.workspace.history import History
-from assistant.workspace.research import Research
 from assistant.workspace.notion import Notion
+from assistant.workspace.research import Research
 from assistant.workspace.review import Review
 from assistant.workspace.run import Run
+from assistant.workspace.usage import DayOfUse, by_day
 
 MAX_QUESTION_LENGTH = 200_000
 # Of the room that the model has for the conversation.
@@ -69,6 +73,7 @@ class Workspace:
         self._client = ChatClient(self.model) if self.model else None
         self.research = Research(self.parts, self._state, self._client, self.edits, self._checked)
         self._runs: dict[str, Run] = {}
+        self._runs_lock = threading.Lock()
 
     @classmethod
     def open(cls, notes: str | Path | None = None, **settings: str) -> Self:
@@ -102,6 +107,14 @@ class Workspace:
         """A note as it is now, for the user's own eyes."""
         return read_note(self.settings.notes_dir, path)
 
+    def images(self, path: str) -> Images:
+        """The folder's images, as the note at `path` names them."""
+        return Images(self.settings.notes_dir, path)
+
+    def usage(self, zone: tzinfo | None = None) -> list[DayOfUse]:
+        """Tokens and cost by day and model. With no `zone`, days are this machine's."""
+        return by_day(self.conversations, Studies(self._state), zone)
+
     def ask(
         self,
         question: str,
@@ -127,10 +140,10 @@ class Workspace:
         """Like `ask`, but in the background, so that it outlives whoever is watching."""
         stop = threading.Event()
         run = Run(self.ask(question, conversation, persona=persona, stop=stop), stop)
-        for key, old in list(self._runs.items()):
-            if old.done:
-                self._runs.pop(key, None)
-        self._runs[run.conversation] = run
+        with self._runs_lock:
+            self._runs = {key: old for key, old in self._runs.items() if not old.done} | {
+                run.conversation: run
+            }
         return run
 
     def running(self, conversation: str) -> Run | None:

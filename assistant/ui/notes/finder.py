@@ -1,0 +1,182 @@
+"""Searching the notes, or leafing through them."""
+
+import math
+from collections.abc import Set
+
+import streamlit as st
+
+from assistant.search.filters import Filters, make_filters
+from assistant.search.passages import readable
+from assistant.search.results import Hit, NoteSummary
+from assistant.texts import t
+from assistant.ui import watching
+from assistant.ui.literal import html_text, tag
+from assistant.ui.notes import address, matches
+from assistant.workspace.workspace import Workspace
+
+_AT_A_TIME = 20
+_PASSAGES = 60
+_NEAR_MISSES = 5
+_MOST_OPTIONS = 2000
+_NO_FILTERS: dict[str, object] = {
+    "notes_tags": [],
+    "notes_folder": None,
+    "notes_property": "",
+    "notes_since": "",
+    "notes_until": "",
+}
+
+
+def draw(workspace: Workspace) -> None:
+    if wanted := st.query_params.get("tag"):
+        st.session_state.update(_NO_FILTERS, notes_query="", notes_tags=[wanted])
+        address.go()
+    notes = workspace.index.status().notes
+    watching.redraw_on_change(lambda: workspace.index.status().notes, notes)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.title(t("ui.page_notes"), anchor=False)
+        st.html(address.link(t("library.health"), 'class="fn-way"', health=1), width="content")
+    query = st.text_input(
+        t("library.search"),
+        key="notes_query",
+        placeholder=t("library.search"),
+        label_visibility="collapsed",
+        icon=":material/search:",
+        persist_state="session",
+        on_change=address.go,
+    )
+    _filter_form(workspace)
+    if query.strip():
+        _results(workspace, query, filters())
+    else:
+        _listing(workspace, filters())
+
+
+def filters() -> Filters:
+    tags, folder, condition, since, until = (st.session_state.get(*pair) for pair in _NO_FILTERS.items())
+    return make_filters(tuple(tags), folder, tuple(condition.split(";")), since.strip(), until.strip())
+
+
+def private_badge() -> str:
+    hint = html_text(t("library.private_hint"))
+    return f'<span class="fn-private" title="{hint}">{t("library.private")}</span>'
+
+
+def _filter_form(workspace: Workspace) -> None:
+    tags = [*st.session_state.get("notes_tags", ()), *list(workspace.index.tags())[:_MOST_OPTIONS]]
+    chosen = [st.session_state.get(key) for key in _NO_FILTERS]
+    with st.container(key="note_filters", horizontal=True, gap="xsmall", vertical_alignment="bottom"):
+        st.multiselect(
+            t("library.tags"),
+            list(dict.fromkeys(tags)),
+            key="notes_tags",
+            placeholder=t("library.any"),
+            accept_new_options=True,
+            persist_state="session",
+            on_change=address.go,
+        )
+        st.selectbox(
+            t("library.folder"),
+            _folders(workspace.index.paths()),
+            index=None,
+            key="notes_folder",
+            placeholder=t("library.any"),
+            accept_new_options=True,
+            persist_state="session",
+            on_change=address.go,
+        )
+        for name in ("property", "since", "until"):
+            st.text_input(
+                t(f"library.{name}"),
+                key=f"notes_{name}",
+                placeholder=t(f"library.{name}_example"),
+                persist_state="session",
+                on_change=address.go,
+            )
+    with st.container(key="note_filters_reset"):
+        if any(chosen):
+            st.button(t("library.clear"), type="tertiary", icon=":material/close:", on_click=_clear)
+
+
+def _clear() -> None:
+    st.session_state.update(_NO_FILTERS)
+    address.go()
+
+
+def _folders(paths: Set[str]) -> list[str]:
+    """Those nearest the top, if there are too many to offer."""
+    deepest = [folder.split("/") for folder in {path.rpartition("/")[0] for path in paths} if folder]
+    every = {"/".join(parts[: depth + 1]) for parts in deepest for depth in range(len(parts))}
+    return sorted(sorted(every, key=lambda folder: folder.count("/"))[:_MOST_OPTIONS], key=str.casefold)
+
+
+def _results(workspace: Workspace, query: str, filters: Filters) -> None:
+    result = workspace.index.search(query, _PASSAGES, filters)
+    best: dict[str, Hit] = {}
+    for hit in result.hits:
+        best.setdefault(hit.path, hit)
+    hits = list(best.values())[: _AT_A_TIME if result.relevant else _NEAR_MISSES]
+    if not hits:
+        html = tag("div", "empty", t("library.no_match_filtered" if filters.narrows else "library.no_match"))
+    elif result.relevant:
+        html = tag("div", "meta", t("library.best", count=len(hits), ms=result.ms))
+    else:
+        html = tag("div", "empty", t("library.not_relevant"))
+    html = f'<div class="fn-outcome">{html}{"".join(tag("div", "notice", n) for n in result.notices)}</div>'
+    terms, private = workspace.index.term_weights(query).keys(), _private(workspace)
+    st.html(html + "".join(_hit(hit, terms, hit.path in private) for hit in hits))
+
+
+def _hit(hit: Hit, terms: Set[str], private: bool) -> str:
+    within = t("library.page", page=hit.page) if hit.page else hit.heading
+    facts = [hit.path, within, "" if hit.date_from_file else str(hit.date)]
+    text = readable(hit.text).removeprefix(f"{hit.title}\n")
+    row = _row(matches.marked(hit.title, terms), private, facts, matches.excerpt(text, terms))
+    return address.link(row, 'class="fn-found"', note=hit.path, line=hit.start_line)
+
+
+def _listing(workspace: Workspace, filters: Filters) -> None:
+    index = workspace.index
+    total = index.notes(filters, 0).total
+    if not total:
+        reasons = [t("library.none_filtered")] if filters.narrows else index.status().notices[:1]
+        st.html(tag("div", "empty", "".join(reasons) or t("library.none_yet")))
+        return
+    pages = math.ceil(total / _AT_A_TIME)
+    page = min(address.number("page") or 1, pages)
+    skipped = (page - 1) * _AT_A_TIME
+    notes = index.notes(filters, _AT_A_TIME, skipped).notes
+    openings, private = index.openings([note.path for note in notes]), _private(workspace)
+    count = tag("div", "meta", t("library.listed", first=skipped + 1, last=skipped + len(notes), count=total))
+    rows = "".join(_summary(note, openings.get(note.path, ""), note.path in private) for note in notes)
+    st.html(f'{address.arrival()}<div class="fn-outcome">{count}</div>{rows}{pager("page", page, pages)}')
+
+
+def pager(unit: str, current: int, total: int, **where: str) -> str:
+    """`unit` is the URL's name for the number, "page" or "part"."""
+    if total == 1:
+        return ""
+    before, after = (
+        address.link(text, 'class="fn-way"', **where, **{unit: to}) if 1 <= to <= total else "<span></span>"
+        for text, to in ((t("library.previous"), current - 1), (t("library.next"), current + 1))
+    )
+    position = tag("span", "meta", t(f"library.{unit}_of", current=current, total=total))
+    return f'<nav class="fn-pager">{before}{position}{after}</nav>'
+
+
+def _summary(note: NoteSummary, opening: str, private: bool) -> str:
+    day = t("library.changed", date=note.date) if note.date_from_file else str(note.date)
+    facts = [note.path, day, " ".join(f"#{name}" for name in note.tags[:5])]
+    row = _row(html_text(note.title), private, facts, matches.excerpt(opening, set()))
+    return address.link(row, 'class="fn-found"', note=note.path)
+
+
+def _row(title: str, private: bool, facts: list[str], excerpt: str) -> str:
+    return (
+        f'<div><span class="fn-found-title">{title}</span>{private_badge() * private}</div>'
+        f'<div class="fn-found-text">{excerpt}</div>{tag("div", "meta", " · ".join(filter(None, facts)))}'
+    )
+
+
+def _private(workspace: Workspace) -> frozenset[str]:
+    return workspace.index.private_paths(workspace.parts.privacy.public)

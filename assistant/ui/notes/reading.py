@@ -1,0 +1,115 @@
+"""One note, rendered."""
+
+import re
+from bisect import bisect_right
+from itertools import groupby
+from urllib.parse import quote
+
+import streamlit as st
+
+from assistant.texts import t
+from assistant.ui import place
+from assistant.ui.literal import html_text, tag
+from assistant.ui.notes import address, dialect, finder, neighbours
+from assistant.ui.notes.rendering import Renderer, tag_link
+from assistant.vault.header import TAG_KEYS
+from assistant.vault.outline import outline_of
+from assistant.vault.records import Note, Unreadable
+from assistant.workspace.workspace import Workspace
+
+_PAGES_A_PART = 10
+_MOST_PROPERTIES = 100
+_PROPERTIES_OPEN = 8
+_LONGEST_VALUE = 2000
+
+
+def draw(workspace: Workspace, path: str) -> None:
+    st.html(address.link(t("library.back"), 'class="fn-way"'))
+    try:
+        note = workspace.read(path)
+    except Unreadable as error:
+        raise Unreadable(t("library.cannot_read", path=path, reason=error)) from None
+    renderer = Renderer(path, workspace.index.resolver(), workspace.images(path))
+    private = note.private or path in workspace.index.private_paths(workspace.parts.privacy.public)
+    where = tag("span", "meta", " · ".join(filter(None, [path, str(note.date or "")])))
+    st.html(f"{tag('h1', 'note-title', note.title)}{where}{finder.private_badge() * private}")
+    _actions(workspace, path)
+    warnings = "".join(tag("div", "notice", warning) for warning in note.warnings)
+    text = _pdf(note) if note.chunks and note.chunks[0].page else _markdown(note, renderer)
+    st.markdown(
+        f'<div class="fn-reading">{address.arrival()}{warnings}{_properties(note, renderer)}{text}</div>',
+        unsafe_allow_html=True,
+    )
+    neighbours.draw(workspace.index, note)
+
+
+def _actions(workspace: Workspace, path: str) -> None:
+    obsidian = f"obsidian://open?path={quote(str(workspace.settings.notes_dir / path), safe='')}"
+    with st.container(key="note_actions", horizontal=True, gap="medium"):
+        st.button(
+            t("library.ask"), type="tertiary", icon=":material/chat_bubble:", on_click=_ask, args=(path,)
+        )
+        st.link_button(t("library.obsidian"), obsidian, type="tertiary", icon=":material/open_in_new:")
+
+
+def _ask(path: str) -> None:
+    address.go()
+    place.begin_question(f'@"{path}" ' if "]" in path else f"@[[{path}]] ")
+
+
+def _properties(note: Note, renderer: Renderer) -> str:
+    values = {
+        name: renderer.value(", ".join(values)[:_LONGEST_VALUE])
+        for name, values in list(note.properties.items())[:_MOST_PROPERTIES]
+        if values and name not in TAG_KEYS and values != (note.title,)
+    }
+    if note.tags:
+        values[t("library.tags")] = " ".join(map(tag_link, note.tags[:_MOST_PROPERTIES]))
+    if not values:
+        return ""
+    rows = "".join(f"{tag('dt', 'meta', name)}<dd>{value}</dd>" for name, value in values.items())
+    summary = tag("summary", "section", t("library.properties", count=len(values)))
+    state = " open" * (len(values) <= _PROPERTIES_OPEN)
+    return f'<details class="fn-properties"{state}>{summary}<dl>{rows}</dl></details>'
+
+
+def _markdown(note: Note, renderer: Renderer) -> str:
+    parts, target = dialect.parts_of(note), _target(note)
+    current = _current([part[0].number if part else 1 for part in parts], target)
+    html = renderer.part(parts[current - 1], target) or tag("div", "empty", t("library.empty_note"))
+    return _paged(note, html, current, len(parts))
+
+
+def _pdf(note: Note) -> str:
+    groups = (list(chunks) for _, chunks in groupby(note.chunks, lambda chunk: chunk.page))
+    pages = [(chunks[0].page, chunks[0].start_line, chunks[-1].end_line) for chunks in groups]
+    starts, target = [first for _, first, _ in pages[::_PAGES_A_PART]], _target(note)
+    current = _current(starts, target)
+    html = ""
+    for page, first, last in pages[(current - 1) * _PAGES_A_PART :][:_PAGES_A_PART]:
+        style = "section fn-target" if first <= target <= last else "section"
+        text = html_text("\n".join(note.lines[first - 1 : last]))
+        html += f'<div class="fn-pdf-page">{tag("div", style, t("library.page", page=page))}{text}</div>'
+    return _paged(note, html, current, len(starts))
+
+
+def _paged(note: Note, html: str, current: int, total: int) -> str:
+    pager = finder.pager("part", current, total, note=note.path)
+    return f'{pager}<div class="fn-prose">{html}</div>{pager}'
+
+
+def _current(starts: list[int], target: int) -> int:
+    """The part that the URL names, or else the one with the line `target`."""
+    return min(address.number("part") or bisect_right(starts, target) or 1, len(starts))
+
+
+def _target(note: Note) -> int:
+    """The line that the URL points to, or 0. A heading may be spelled out, or be a slug."""
+    if wanted := _letters(st.query_params.get("heading", "")):
+        headings = outline_of(note.lines, 0).headings
+        return next((at + 1 for at, heading in headings.items() if _letters(heading.text) == wanted), 0)
+    return address.number("line")
+
+
+def _letters(heading: str) -> str:
+    return re.sub(r"[\W_]", "", heading).casefold()

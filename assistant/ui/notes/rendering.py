@@ -1,0 +1,157 @@
+"""A note's Markdown as HTML. As in `markup`, every tag is ours, and nothing remote is loaded."""
+
+import base64
+import re
+from collections.abc import Sequence
+
+from markdown_it.token import Token
+
+from assistant.texts import t
+from assistant.ui import markup
+from assistant.ui.literal import html_text, tag
+from assistant.ui.notes import address
+from assistant.ui.notes.dialect import Line, parser
+from assistant.vault.images import Images, is_image
+from assistant.vault.inline import tags_in
+from assistant.vault.links import LinkResolver
+from assistant.vault.names import percent_decoded
+from assistant.vault.records import Link, Unreadable
+
+_IMAGES_MB = 15
+_SCHEME = re.compile(r"[a-zA-Z][\w+.-]*:|//")
+_IN_TEXT = re.compile(
+    r"(?P<url>https?://[^\s<>\"，。；）]*[^\s<>\"，。；）.,;:!?)\]}])"
+    r"|(?<!\S)#(?P<tag>[\w/-]+)"
+    r"|(?P<block>\(\([0-9a-f-]{36}\)\))"
+    r"|^(?P<property>[\w.-]+)::(?= |$)"
+)
+_CALLOUT = re.compile(r"\[!([\w-]+)\][+-]? *")
+_ALARMING = ("warning", "caution", "danger", "error", "bug", "failure", "important")
+_TASK = re.compile(r"\[([ xX])\] |(TODO|DOING|DONE|LATER|NOW|WAIT(?:ING)?|IN-PROGRESS|CANCELL?ED) ")
+
+
+class Renderer:
+    """For one drawing of one note."""
+
+    def __init__(self, path: str, resolver: LinkResolver, images: Images) -> None:
+        self._path, self._resolver, self._images = path, resolver, images
+        self._room_for_images = _IMAGES_MB * 1_000_000
+
+    def part(self, lines: Sequence[Line], target: int = 0) -> str:
+        """The first block that reaches the line `target` is marked."""
+        outline = any(re.match(r"\t+-(?: |$)", line.text) for line in lines)
+        tokens = parser(outline).parse("\n".join(line.text for line in lines))
+        html = []
+        for at, token in enumerate(tokens):
+            if target and token.map and not token.nesting and lines[token.map[1] - 1].number >= target:
+                html.append('<span class="fn-target"></span>')
+                target = 0
+            if token.type == "inline":
+                container = tokens[at - 2].type if at > 1 else ""
+                html.append(self._block_text(token.children or [], container))
+            else:
+                html.append(_plain(token))
+        return "".join(html)
+
+    def value(self, text: str) -> str:
+        """A property's value: its links work, and the rest stays as written."""
+        pieces = re.split(r"\[\[([^\[\]\n]+)\]\]", text)
+        return "".join(self._wikilink(p) if n % 2 else _text(p) for n, p in enumerate(pieces))
+
+    def _block_text(self, tokens: list[Token], container: str) -> str:
+        first = tokens[0].content if tokens and tokens[0].type == "text" else ""
+        if container == "blockquote_open" and (callout := _CALLOUT.match(first)):
+            tokens[0].content = first[callout.end() :]
+            end = next((n for n, x in enumerate(tokens) if x.type.endswith("break") and not x.level), None)
+            title = self._inline(tokens[:end]) or html_text(callout[1].capitalize())
+            style = "fn-callout fn-alarming" if callout[1].lower() in _ALARMING else "fn-callout"
+            return f'<div class="{style}">{title}</div>{self._inline(tokens[end + 1 :] if end else [])}'
+        if container == "list_item_open" and (task := _TASK.match(first)):
+            tokens[0].content = first[task.end() :]
+            done = str(task[0].strip() in ("[x]", "[X]", "DONE")).lower()
+            box = f'<span class="fn-task" role="checkbox" aria-checked="{done}" aria-disabled="true"></span>'
+            return box + (tag("span", "keyword", task[0]) if task[2] else "") + self._inline(tokens)
+        return self._inline(tokens)
+
+    def _inline(self, tokens: Sequence[Token]) -> str:
+        html = []
+        remaining = iter(tokens)
+        for token in remaining:
+            match token.type:
+                case "link_open":
+                    words = []
+                    for inner in remaining:
+                        if inner.type == "link_close":
+                            break
+                        words.append(inner.content or " " * inner.type.endswith("break"))
+                    html.append(self._link(str(token.attrs["href"]), "".join(words)))
+                case "embed" if is_image(name := token.content.partition("|")[0].strip()):
+                    html.append(self._image(name, token.content.partition("|")[2]))
+                case "wikilink" | "embed":
+                    html.append(self._wikilink(token.content))
+                case "image" if not markup.host_of(source := str(token.attrs["src"])):
+                    html.append(self._image(source, token.content))
+                case "text":
+                    html.append(_text(token.content))
+                case _:
+                    html.append(_plain(token))
+        return "".join(html)
+
+    def _link(self, url: str, words: str) -> str:
+        if _SCHEME.match(url):
+            return markup.link_with_host(url, words or url)
+        target, _, heading = map(percent_decoded, url.partition("#"))
+        return self._to_note(Link(target, wiki=False), heading, words or target)
+
+    def _wikilink(self, inside: str) -> str:
+        name, _, label = inside.partition("|")
+        target, *headings = re.split(r"#(?=[^\s#])", name)
+        words = label or " › ".join(filter(None, [target, *headings]))
+        link = Link(percent_decoded(target).strip(), wiki=True)
+        return self._to_note(link, headings[-1] if headings else "", words)
+
+    def _to_note(self, link: Link, heading: str, words: str) -> str:
+        if path := self._resolver.resolve(self._path, link) if link.target else self._path:
+            return address.link(html_text(words), f'title="{html_text(path)}"', note=path, heading=heading)
+        hint = html_text(t("library.unresolved", name=link.target))
+        return f'<span class="fn-unresolved" title="{hint}">{html_text(words)}</span>'
+
+    def _image(self, source: str, label: str) -> str:
+        """Inlined, because an SVG file served from this origin could run scripts in a tab of its own."""
+        try:
+            image = self._images.read(source)
+            if len(image.data) > self._room_for_images:
+                raise Unreadable(t("library.images_too_large", limit=_IMAGES_MB))
+        except Unreadable as error:
+            return tag("span", "no-image", t("library.no_image", name=percent_decoded(source), reason=error))
+        self._room_for_images -= len(image.data)
+        size = re.search(r"(?:^|\|)(\d{1,4})(?:x\d+)?$", label)  # Obsidian's `|300`.
+        alt, width = (label[: size.start()], f' width="{size[1]}"') if size else (label, "")
+        data = f"data:{image.media_type};base64,{base64.b64encode(image.data).decode()}"
+        return f'<img src="{data}" alt="{html_text(alt or source)}"{width}>'
+
+
+def _plain(token: Token) -> str:
+    return markup.element(token, lambda _: None)
+
+
+def _text(text: str) -> str:
+    html, at = [], 0
+    for found in _IN_TEXT.finditer(text):
+        if found["url"]:
+            shown = markup.link_with_host(found[0], found[0])
+        elif found["block"]:
+            shown = tag("span", "unresolved", t("library.block_reference"))
+        elif found["property"]:
+            shown = tag("span", "keyword", found["property"])
+        elif tags_in(found[0]):
+            shown = tag_link(found["tag"])
+        else:
+            continue
+        html += [html_text(text[at : found.start()]), shown]
+        at = found.end()
+    return "".join(html) + html_text(text[at:])
+
+
+def tag_link(name: str) -> str:
+    return address.link(html_text(f"#{name}"), 'class="fn-tag"', tag=name)
