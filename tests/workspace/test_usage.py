@@ -1,0 +1,49 @@
+from datetime import UTC, date, datetime
+from zoneinfo import ZoneInfo
+
+from assistant.llm.cost import Cost
+from assistant.llm.messages import Reply, Usage
+from assistant.memory.state import open_state
+from assistant.react import events as ev
+from assistant.react.spending import Spent
+from assistant.research.store import Studies
+
+EVENING = datetime(2024, 3, 1, 20, tzinfo=UTC)
+
+
+def replied(model, cost, at=EVENING):
+    return ev.ModelReplied(
+        1, "", Reply("Yes.", usage=Usage(1000, 200), provider="acme", model=model), cost, at=at
+    )
+
+
+def record(workspace, chat, research):
+    conversation = workspace.conversations.create("Why?").id
+    for event in (ev.TurnStarted(conversation, "Why?"), *chat):
+        workspace.history.save(conversation, event)
+    state = open_state(workspace.settings.data_dir / "state.db")
+    study = Studies(state).create("How?")
+    for event in research:
+        Studies(state).append(study, "planner", *ev.encode(event))
+    Studies(state).end(study, "cancelled")
+    state.close()
+
+
+def test_use_is_added_up_by_local_day_and_model_with_currencies_kept_apart(open_workspace):
+    workspace, aside = open_workspace(), Spent.on(Usage(50, 5), None)
+    chat = [
+        replied("big", Cost(1, "USD"), EVENING.replace(hour=2)),
+        replied("big", Cost(2, "USD")),
+        replied("big", Cost(7, "CNY")),
+        ev.ModelReplied(2, "", Reply("No model wrote this."), at=EVENING),
+        ev.Compressed("So far.", 1, spent=aside, at=EVENING),
+        ev.ToolFinished("1", "summarize", "ok", "Short.", spent=aside, at=EVENING),
+    ]
+    record(workspace, chat, [replied("local", None)])
+    uses = workspace.usage(ZoneInfo("Asia/Shanghai"))
+    assert [(use.day, use.model, use.research, use.spent) for use in uses] == [
+        (date(2024, 3, 1), "acme/big", False, Spent(Usage(1000, 200), (Cost(1, "USD"),))),
+        (date(2024, 3, 2), "", False, Spent(Usage(100, 10), unpriced=True)),
+        (date(2024, 3, 2), "acme/big", False, Spent(Usage(2000, 400), (Cost(2, "USD"), Cost(7, "CNY")))),
+        (date(2024, 3, 2), "acme/local", True, Spent(Usage(1000, 200), unpriced=True)),
+    ]
