@@ -5,7 +5,6 @@ import io
 import locale
 import os
 import re
-import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,13 +13,11 @@ from urllib.parse import urlsplit
 import platformdirs
 from dotenv.parser import parse_stream
 
+from assistant import samples
 from assistant.decoding import decode
 from assistant.errors import SettingsError
 from assistant.texts import LANGUAGES, set_language, t
 
-_CHECKOUT_SAMPLES = Path(__file__).resolve().parents[1] / "notes"
-_WHEEL_SAMPLES = Path(__file__).parent / "sample_notes"
-_SAMPLE_COPY = "Sample notes"
 # Placeholders such as "ollama" are ordinary words.
 _SHORTEST_SECRET = 12
 _SWITCHES = {"1": True, "true": True, "yes": True, "on": True}
@@ -56,6 +53,7 @@ class ModelSettings:
 @dataclass(frozen=True)
 class EmbeddingSettings:
     model: str = "auto"
+    hub_url: str | None = None
     base_url: str | None = None
     api_key: str | None = field(default=None, repr=False)
 
@@ -112,18 +110,23 @@ def config_file() -> Path:
     return platformdirs.user_config_path("footnote", appauthor=False) / ".env"
 
 
+def setting_sources() -> dict[str, Mapping[str, str]]:
+    """Later ones win."""
+    return {"file": _read_file(config_file()), "dotenv": _read_file(Path(".env")), "environment": os.environ}
+
+
 def load_settings(notes: str | Path | None = None, overrides: Mapping[str, str] | None = None) -> Settings:
     """Read arguments, then the environment, then `./.env`, then the user's config file."""
     set_language(_system_language(os.environ))
-    values = _Values(_read_file(config_file()), _read_file(Path(".env")), os.environ, overrides or {})
+    values = _Values(*setting_sources().values(), overrides or {})
     lang = values.language()
     set_language(lang)
     data_root = _path(values.text("FOOTNOTE_DATA_DIR") or platformdirs.user_data_dir("footnote", False))
-    named = notes or values.text("NOTES_DIR")
-    notes_dir = _path(named) if named else _default_notes(data_root)
+    default = "notes" if Path("notes").exists() else samples.copy_in(data_root)
+    notes_dir = _path(notes or values.text("NOTES_DIR") or default)
     return Settings(
         notes_dir=notes_dir,
-        sample=notes_dir in (_CHECKOUT_SAMPLES, data_root / _SAMPLE_COPY),
+        sample=notes_dir in (samples.IN_CHECKOUT, samples.copy_in(data_root)),
         data_root=data_root,
         cache_dir=_path(values.text("FOOTNOTE_CACHE_DIR") or platformdirs.user_cache_dir("footnote", False)),
         lang=lang,
@@ -140,6 +143,7 @@ def load_settings(notes: str | Path | None = None, overrides: Mapping[str, str] 
         ),
         embedding=EmbeddingSettings(
             model=values.text("EMBEDDING_MODEL") or "auto",
+            hub_url=values.url("HF_ENDPOINT"),
             base_url=values.url("EMBEDDING_BASE_URL"),
             api_key=values.key("EMBEDDING_API_KEY"),
         ),
@@ -225,21 +229,6 @@ class _Values:
         if (code := re.split(r"[-_.]", value.lower())[0]) not in LANGUAGES:
             raise SettingsError(t("config.bad_language", value=value))
         return code
-
-
-def _default_notes(data_root: Path) -> Path:
-    """`./notes`, or else a copy of the samples: they can be edited, and an upgrade must not undo that."""
-    own, copy = _path("notes"), data_root / _SAMPLE_COPY
-    if own.exists():
-        return own
-    if not copy.exists():
-        try:
-            shutil.copytree(
-                _WHEEL_SAMPLES if _WHEEL_SAMPLES.exists() else _CHECKOUT_SAMPLES, copy, dirs_exist_ok=True
-            )
-        except OSError:
-            return own  # It is then reported as missing, with the fix.
-    return copy
 
 
 def _private_folders(text: str, notes_dir: Path) -> tuple[str, ...]:

@@ -10,59 +10,77 @@ from assistant.errors import FootnoteError
 
 _POLL_SECONDS = 1.0
 # Network drives and some sync tools send no events, so the folder is also checked now and then.
-_CHECK_MS = 20_000
+_CHECK_SECONDS = 20.0
 _FEW_PATHS = 20
 _log = logging.getLogger(__name__)
 
-# Takes the paths that changed, or None to check the whole folder.
-Read = Callable[[list[str] | None], None]
-
 
 class Follower:
-    """Two threads, so that a saved edit never queues behind a long embedding run."""
+    """Three threads, so that a saved edit queues behind neither a check of the folder nor embedding."""
 
-    def __init__(self, root: Path, read: Read, embed: Callable[[], object], closing: threading.Event) -> None:
+    def __init__(
+        self,
+        root: Path,
+        read_saved: Callable[[list[str]], bool],
+        read_folder: Callable[[], None],
+        embed: Callable[[], None],
+        closing: threading.Event,
+    ) -> None:
         self.first_read = threading.Event()
         self.failure: str | None = None
         self._root = root
         self._closing = closing
-        self._work = threading.Event()
-        self._threads = [
-            threading.Thread(target=self._keep_reading, args=(read,), name="footnote-watch", daemon=True),
-            threading.Thread(target=self._keep_embedding, args=(embed,), name="footnote-embed", daemon=True),
-        ]
+        self._to_check, self._to_embed = threading.Event(), threading.Event()
+        jobs = (
+            partial(self._keep_watching, read_saved),
+            partial(self._keep_checking, read_folder),
+            partial(self._keep_embedding, embed),
+        )
+        self._threads = [threading.Thread(target=job, name="footnote-follow", daemon=True) for job in jobs]
         for thread in self._threads:
             thread.start()
 
     def wake(self) -> None:
-        self._work.set()
+        self._to_embed.set()
 
     def join(self) -> None:
         """After `closing` is set. A download can't be interrupted, and is not waited for."""
+        self._to_check.set()
         self.wake()
         for thread in self._threads:
             thread.join(5)
 
-    def _keep_reading(self, read: Read) -> None:
-        for saved in self._changes():
-            self.failure = _attempt(partial(read, None if self.failure else saved))
+    def _keep_watching(self, read_saved: Callable[[list[str]], bool]) -> None:
+        def read(paths: list[str]) -> None:
+            if not read_saved(paths):
+                self._to_check.set()
+
+        for paths in self._changes():
+            if not 0 < len(paths) <= _FEW_PATHS or _attempt(partial(read, paths)):
+                self._to_check.set()
+            self.wake()
+
+    def _keep_checking(self, read_folder: Callable[[], None]) -> None:
+        while not self._closing.is_set():
+            self._to_check.clear()
+            self.failure = _attempt(read_folder)
             self.first_read.set()
             self.wake()
+            if not self._closing.is_set():
+                self._to_check.wait(_CHECK_SECONDS)
         self.first_read.set()
 
-    def _keep_embedding(self, embed: Callable[[], object]) -> None:
-        while self._work.wait() and not self._closing.is_set():
-            self._work.clear()
+    def _keep_embedding(self, embed: Callable[[], None]) -> None:
+        while self._to_embed.wait() and not self._closing.is_set():
+            self._to_embed.clear()
             self.failure = _attempt(embed) or self.failure
 
-    def _changes(self) -> Iterator[list[str] | None]:
+    def _changes(self) -> Iterator[list[str]]:
+        """The paths that changed. None at all means that any may have."""
         from watchfiles import watch
 
-        yield None
         try:
-            # The first, early time-out catches what changed before the watch began.
-            unchecked = _CHECK_MS
-            for changes in watch(
+            watching = watch(
                 self._root,
                 watch_filter=self._is_visible,
                 debounce=400,
@@ -71,17 +89,15 @@ class Follower:
                 stop_event=self._closing,
                 raise_interrupt=False,
                 ignore_permission_denied=True,
-            ):
-                unchecked += 500
-                paths = {"/".join(Path(path).parts[len(self._root.parts) :]) for _, path in changes}
-                if unchecked > _CHECK_MS or len(paths) > _FEW_PATHS:
-                    unchecked = 0
-                    yield None
-                elif paths:
-                    yield sorted(paths)
+            )
+            for count, changes in enumerate(watching):
+                if changes:
+                    yield sorted({"/".join(Path(path).parts[len(self._root.parts) :]) for _, path in changes})
+                if count == 0:  # For what changed before the watch began.
+                    yield []
         except (OSError, RuntimeError):  # Out of watches, or the folder is gone: polling finds the same.
             while not self._closing.wait(_POLL_SECONDS):
-                yield None
+                yield []
 
     def _is_visible(self, _change: object, path: str) -> bool:
         *folders, _name = Path(path).parts[len(self._root.parts) :] or [""]

@@ -39,11 +39,27 @@ class _Batch:
     refused: list[str] = field(default_factory=list)
 
 
-def update_keywords(database: Database, root: Path) -> Iterator[tuple[int, int]]:
-    """Yields how many changed files are done, and how many there are. Closing it early loses nothing."""
-    listing = walk(root)
+class Survey(NamedTuple):
+    listing: Listing
+    # Notes with a higher id were indexed while the walk went on, so the listing may rightly lack them.
+    newest_note: int
+
+
+def survey(database: Database, root: Path) -> Survey:
+    """The slow part of a check. It writes nothing, so it needs no lock."""
     with database.read() as db:
-        stats = {row[0]: row[1:] for row in db.execute("SELECT path, size, mtime_ns FROM notes")}
+        newest = db.execute("SELECT coalesce(max(id), 0) FROM notes").fetchone()[0]
+    return Survey(walk(root), newest)
+
+
+def update_keywords(database: Database, root: Path, seen: Survey) -> Iterator[tuple[int, int]]:
+    """Yields how many changed files are done, and how many there are. Closing it early loses nothing."""
+    listing = seen.listing
+    with database.read() as db:
+        # As one value: fetching row by row hands Python's lock to any busy thread, once for each note.
+        everything = db.execute("SELECT json_group_array(json_array(path, size, mtime_ns, id)) FROM notes")
+        rows = json.loads(everything.fetchone()[0])
+        stats = {path: (size, mtime_ns) for path, size, mtime_ns, _ in rows}
         skipped = {path: tuple(rest) for path, *rest in db.execute("SELECT * FROM skipped")}
 
     skips: dict[str, tuple[int | None, int | None, str]] = {
@@ -55,7 +71,8 @@ def update_keywords(database: Database, root: Path) -> Iterator[tuple[int, int]]
             skips[path] = skipped[path]
         elif stats.get(path) != stat:
             changed.append(path)
-    gone = [path for path in stats if path not in listing.files and not _out_of_reach(path, listing)]
+    unlisted = (path for path, _, _, note in rows if path not in listing.files and note <= seen.newest_note)
+    gone = [path for path in unlisted if not _out_of_reach(path, listing)]
     known = _known(database, [path for path in (*changed, *gone) if path in stats])
     moved_titles = {known[path].digest: known[path].embedded_title for path in gone if path in known}
 

@@ -7,9 +7,8 @@ from assistant.search.meaning_signals import Meaning
 from assistant.search.query import Query
 
 _LOOKED_AT = 5
-_ENOUGH = 0.46
-# Single characters match by chance, so Chinese needs more.
-_ENOUGH_IN_CHARACTERS = 0.55
+_ENOUGH = 0.45
+_ENOUGH_IN_CHARACTERS = 0.53
 _ENOUGH_ACROSS_LANGUAGES = 0.3
 
 
@@ -18,7 +17,8 @@ def is_relevant(query: Query, ranked: list[Candidate], meaning: Meaning | None) 
 
 
 def _answers(query: Query, candidate: Candidate, meaning: Meaning | None) -> bool:
-    enough = _ENOUGH_IN_CHARACTERS if query.language in ("Chinese", "Japanese") else _ENOUGH
+    characters = query.language in ("Chinese", "Japanese")
+    enough = _ENOUGH_IN_CHARACTERS if characters else _ENOUGH
     coverage = query.coverage(candidate.matched)
     if meaning is None or candidate.cosine is None or coverage > 0.99:
         return coverage >= enough
@@ -26,4 +26,6 @@ def _answers(query: Query, candidate: Candidate, meaning: Meaning | None) -> boo
     wording = coverage if candidate.similar_words is None else candidate.similar_words
     if "translated" in candidate.signals:
         return fmean([coverage, closeness, closeness, wording]) >= _ENOUGH_ACROSS_LANGUAGES
-    return fmean([coverage, closeness, wording]) >= enough
+    # Single characters match by chance, so their order counts too.
+    order = candidate.signals["order"]
+    return fmean([coverage, closeness, wording, order], [2, 2, 2, int(characters)]) >= enough

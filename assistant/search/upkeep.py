@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Literal
 
 from filelock import FileLock, Timeout
@@ -12,7 +12,7 @@ from assistant.config import Settings
 from assistant.errors import FootnoteError, SettingsError
 from assistant.search import catalog, model_choice
 from assistant.search.embedder import Embedder
-from assistant.search.indexer import update_keywords, update_saved
+from assistant.search.indexer import survey, update_keywords, update_saved
 from assistant.search.results import Progress
 from assistant.search.store import IndexFile
 from assistant.texts import t
@@ -38,18 +38,20 @@ class Upkeep:
     def automatic(self) -> bool:
         return self._settings.embedding.model.lower() == "auto"
 
-    def read_folder(self, wait: float, saved: list[str] | None = None) -> None:
-        """Update the keyword index. If another run is at it for over `wait` seconds, leave it to that one.
+    def read_saved(self, paths: list[str]) -> bool:
+        """Read just these notes again. False if the whole folder has to be checked as well."""
+        with suppress(Timeout), self._reading.acquire(timeout=1):
+            return update_saved(self._file.database(), self._settings.notes_dir, paths)
+        return False
 
-        `saved` names the only paths that changed, if they are known.
-        """
+    def read_folder(self, wait: float) -> None:
+        """Update the keyword index. If another run is at it for over `wait` seconds, leave it to that one."""
         check_folder(self._settings)
-        database = self._file.database()
+        database, root = self._file.database(), self._settings.notes_dir
+        seen = survey(database, root)
         try:
             with self._reading.acquire(timeout=wait):
-                if saved and not self.behind and update_saved(database, self._settings.notes_dir, saved):
-                    return
-                for done, total in update_keywords(database, self._settings.notes_dir):
+                for done, total in update_keywords(database, root, seen):
                     if self.closing.is_set():
                         return
                     self._report("reading", done, total)

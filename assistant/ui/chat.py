@@ -21,8 +21,9 @@ from assistant.ui import (
     sent,
     turns,
     watching,
+    welcome,
 )
-from assistant.ui.literal import literal, tag
+from assistant.ui.literal import literal
 from assistant.workspace.records import answer_markdown
 from assistant.workspace.run import Run
 from assistant.workspace.workspace import Workspace
@@ -46,7 +47,7 @@ def draw(workspace: Workspace) -> None:
         if conversation and history:
             _draw_history(workspace, conversation, history, run)
         else:
-            _welcome(workspace)
+            welcome.draw(workspace, partial(_ask, workspace))
         personas.draw_debate(history)
         if conversation and not (run or elsewhere) and (pending := workspace.edits.pending(conversation)):
             review.draw(workspace, conversation, pending)
@@ -56,16 +57,6 @@ def draw(workspace: Workspace) -> None:
     if conversation and not run:
         watching.redraw_on_change(partial(_revision, workspace, conversation), revision)
     _draw_input(workspace, run, elsewhere)
-
-
-def _welcome(workspace: Workspace) -> None:
-    with st.container(key="welcome"):
-        st.title(t("ui.welcome"), anchor=False)
-        st.html(tag("div", "lead", t("ui.welcome_lead", folder=workspace.settings.notes_dir.name)))
-        if workspace.model is None:
-            st.html(tag("div", "notice", t("ui.welcome_no_model")))
-        elif not place.conversation():
-            personas.draw_picker()
 
 
 def _draw_history(workspace: Workspace, conversation: str, history: list[Turn], run: Run | None) -> None:
@@ -78,7 +69,7 @@ def _draw_history(workspace: Workspace, conversation: str, history: list[Turn], 
             icon=":material/expand_less:",
             on_click=lambda: st.session_state.update({key: shown + 2 * _TURNS_AT_A_TIME}),
         )
-    decided = [made for made in workspace.parts.changes.decisions(conversation) if made.kind != "undone"]
+    decided = [made for made in workspace.edits.decisions(conversation) if made.kind != "undone"]
     for position, turn in enumerate(history[first:], first):
         latest = position == len(history) - 1
         show_sent = partial(sent.draw, workspace.history, conversation, position)
@@ -134,7 +125,7 @@ def _revision(workspace: Workspace, conversation: str) -> object:
             workspace.conversations.get(conversation),
             workspace.conversations.is_busy(conversation),
             workspace.edits.pending(conversation),
-            workspace.parts.changes.decisions(conversation),
+            workspace.edits.decisions(conversation),
         )
     except UnknownConversation:
         return None

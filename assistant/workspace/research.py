@@ -168,7 +168,7 @@ class Research:
             self._studies.end(study, "failed", str(error))
         except Exception as error:
             _log.exception("The research run failed")
-            self._studies.end(study, "failed", repr(error))
+            self._studies.end(study, "failed", self._parts.settings.without_keys(repr(error)))
         finally:
             stop.set()
             watcher.join()

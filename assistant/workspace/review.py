@@ -43,6 +43,10 @@ class Review:
     def history(self, limit: int = 50) -> list[ChangeSet]:
         return self._parts.changes.history(limit)
 
+    def decisions(self, conversation: str) -> list[ChangeSet]:
+        """Its approvals, rejections and undos, oldest first."""
+        return self._parts.changes.decisions(conversation)
+
     def save_answer(self, conversation: str, position: int = -1) -> Edit:
         turns = self._history.turns(conversation)
         if not (-len(turns) <= position < len(turns) and (turn := turns[position]).answer):

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
-from assistant import personas
+from assistant import personas, samples
 from assistant.config import Settings, load_settings
 from assistant.database import Database
 from assistant.errors import FootnoteError, SettingsError
@@ -55,6 +55,8 @@ class Workspace:
     """Threads may share one, and processes may each open the same folder."""
 
     def __init__(self, settings: Settings) -> None:
+        if settings.sample and not settings.notes_dir.exists():
+            samples.make_copy(settings.notes_dir)
         check_folder(settings)
         self.settings = settings
         self.model = resolve_model(settings.llm)

@@ -60,6 +60,12 @@ def test_a_mistake_gives_one_message_and_status_2(footnote, arguments, env, says
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1) and says in done.stderr
 
 
+def test_with_no_folder_at_all_a_copy_of_the_samples_answers(folder, footnote):
+    folder.rename(folder.with_name("elsewhere"))
+    done = footnote("When do I prune the apple tree?", NOTES_DIR="")
+    assert "late February" in done.stdout and "sample notes" in done.stderr
+
+
 def test_a_wrong_key_fails_with_status_1(chat, footnote):
     done = footnote("ask", "Tea?", "--json", LLM_API_KEY="sk-wrong")
     assert (done.returncode, done.json["status"]) == (1, "failed")

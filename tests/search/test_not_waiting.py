@@ -91,10 +91,11 @@ def test_released_weights_can_still_be_read(tiny_model):
 def test_a_saved_note_is_read_alone_and_any_other_change_checks_the_whole_folder(indexed):
     index = indexed({"a.md": "apple", "b.md": "pear", "c.md": "plum"})
     write(index.root, {"a.md": "mango [[c]]", "b.md": "quince"})
-    index._read(["a.md"])
+    assert index._upkeep.read_saved(["a.md"])
     assert index.search("mango").relevant and not index.search("quince").hits
     assert [other.note.path for other in index.related("a.md")] == ["c.md"]
 
     (index.root / "c.md").unlink()
-    index._read(["c.md"])
+    assert not index._upkeep.read_saved(["c.md"])
+    index.catch_up()
     assert index.search("quince").relevant and not index.search("plum").hits

@@ -7,6 +7,7 @@ import sqlite3
 import string
 import subprocess
 import sys
+import threading
 from contextlib import closing
 from pathlib import Path
 
@@ -104,6 +105,29 @@ def test_a_followed_folder_picks_up_saved_edits_by_itself(folder, open_workspace
     write(folder, {"new/Quince.md": "Quinces ripen in October."})
     eventually(lambda: index.status().embedded == len(NOTES) + 1, seconds=15)
     assert paths(index, "quince")[0] == "new/Quince.md"
+
+
+def test_a_saved_edit_does_not_wait_for_a_slow_check_of_the_folder(folder, open_workspace, monkeypatch):
+    index = open_workspace().index
+    index.update()
+    walking, finish, walk = threading.Event(), threading.Event(), indexer.walk
+
+    def slow_walk(root):
+        listing = walk(root)
+        walking.set()
+        finish.wait(60)
+        return listing
+
+    monkeypatch.setattr(indexer, "walk", slow_walk)
+    index.follow()
+    assert walking.wait(60)
+
+    def saved_and_found():
+        write(folder, {"Tea.md": "Gyokuro."})
+        return paths(index, "gyokuro") == ["Tea.md"]
+
+    eventually(saved_and_found, seconds=30)
+    finish.set()
 
 
 def test_indexing_resumes_after_kill_9_and_the_third_run_embeds_nothing(folder, open_workspace, tiny_model):

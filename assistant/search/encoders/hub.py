@@ -14,7 +14,7 @@ from assistant.texts import t
 _OPTIONAL = ("modules.json", "sentence_bert_config.json", "config_sentence_transformers.json")
 
 
-def model_folder(name: str, on_download: OnDownload | None) -> Path:
+def model_folder(name: str, on_download: OnDownload | None, hub_url: str | None = None) -> Path:
     if (folder := Path(name).expanduser()).is_dir():
         return folder
     if not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", name, re.ASCII):
@@ -29,7 +29,7 @@ def model_folder(name: str, on_download: OnDownload | None) -> Path:
     from huggingface_hub import errors
 
     try:
-        return _download(repository, on_download)
+        return _download(repository, on_download, hub_url)
     except ModelUnavailable:
         raise
     except errors.RepositoryNotFoundError as error:
@@ -54,7 +54,7 @@ def _cached(repository: str) -> Path | None:
     )
 
 
-def _download(repository: str, on_download: OnDownload) -> Path:
+def _download(repository: str, on_download: OnDownload, hub_url: str | None) -> Path:
     from huggingface_hub import errors, hf_hub_download
     from tqdm import tqdm
 
@@ -68,7 +68,7 @@ def _download(repository: str, on_download: OnDownload) -> Path:
 
     def fetch(file: str, required: bool = True) -> Path | None:
         try:
-            return Path(hf_hub_download(repository, file, tqdm_class=Reporter))
+            return Path(hf_hub_download(repository, file, endpoint=hub_url, tqdm_class=Reporter))
         except errors.RemoteEntryNotFoundError:
             if required:
                 raise unsupported(repository, t("search.why_missing", file=file)) from None
