@@ -14,10 +14,11 @@ from assistant.texts import t
 def ui(
     context: typer.Context,
     port: Annotated[int | None, typer.Option(min=1, max=65535, help=t("help.port"))] = None,
+    host: Annotated[str | None, typer.Option(metavar="H", help=t("help.host"))] = None,
 ) -> None:
     from assistant.ui.launch import launch
 
-    raise typer.Exit(launch(context.obj.notes_dir, port))
+    raise typer.Exit(launch(context.obj.notes_dir, port, host))
 
 
 def serve(

@@ -14,10 +14,29 @@ def draw(present: str) -> None:
         st.caption(t("ui.folder_help"))
         submitted = st.form_submit_button(t("ui.folder_open"), type="primary")
     if submitted:
-        try:
-            place.go_to_folder(folders.choose(path))
-        except FootnoteError as error:
-            st.error(literal(str(error)))
-        else:
-            place.close_dialog()
-            st.rerun()
+        _open(path)
+
+
+def draw_inline() -> None:
+    with (
+        st.form("inline_folder_form", border=False),
+        st.container(horizontal=True, vertical_alignment="bottom"),
+    ):
+        path = st.text_input(t("setup.own_folder"), placeholder="~/Documents/notes")
+        submitted = st.form_submit_button(t("ui.folder_open"))
+    if submitted:
+        _open(path)
+
+
+def _open(path: str) -> None:
+    try:
+        place.go_to_folder(key := folders.choose(path))
+    except FootnoteError as error:
+        st.error(literal(str(error)))
+        return
+    try:
+        folders.remember(key)
+    except FootnoteError as error:  # The folder is open all the same.
+        st.toast(literal(str(error)))
+    place.close_dialog()
+    st.rerun()

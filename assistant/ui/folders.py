@@ -11,15 +11,17 @@ import threading
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from assistant.config import Settings, load_settings
+from assistant.config import Settings, load_settings, setting_sources
+from assistant.config_writer import save_settings
 from assistant.errors import SettingsError
 from assistant.texts import t
 
 if TYPE_CHECKING:
+    from assistant.workspace.lasting import LastingWorkspace
     from assistant.workspace.workspace import Workspace
 
 _PATH_FILE = "folder"
-_open: dict[Path, "Workspace"] = {}
+_open: dict[Path, "LastingWorkspace"] = {}
 _lock = threading.Lock()
 
 
@@ -47,14 +49,22 @@ def choose(path: str) -> str:
     return settings.data_dir.name
 
 
+def remember(key: str) -> None:
+    """Make it the folder of the next start."""
+    save_settings({"NOTES_DIR": str(settings_for(key).notes_dir)})
+    for origin, source in setting_sources().items():
+        if origin != "file" and "NOTES_DIR" in source:
+            raise SettingsError(t("setup.folder_overridden", origin=t(f"setup.from_{origin}")))
+
+
 def workspace_for(settings: Settings) -> "Workspace":
-    """One for each folder, shared by every tab."""
-    from assistant.workspace.workspace import Workspace
+    """One for each folder, shared by every tab. It takes on settings that have changed."""
+    from assistant.workspace.lasting import LastingWorkspace
 
     with _lock:
         if settings.notes_dir not in _open:
-            _open[settings.notes_dir] = Workspace(settings)
-            _open[settings.notes_dir].index.follow()
+            _open[settings.notes_dir] = LastingWorkspace(settings)
+        _open[settings.notes_dir].reconfigure(settings)
         return _open[settings.notes_dir]
 
 

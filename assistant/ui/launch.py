@@ -7,12 +7,17 @@ _HERE = Path(__file__).parent
 _BUNDLED = _HERE / "bundled" / "app.py"
 
 
-def launch(notes: Path | None, port: int | None) -> int:
+def launch(notes: Path | None, port: int | None, host: str | None = None) -> int:
     """Serve until Ctrl-C, and return the exit status."""
     from streamlit.web import cli
 
+    from assistant.ui.access import check_address
+
     script = _BUNDLED if _BUNDLED.is_file() else _HERE.parents[1] / "app.py"
     arguments = ["run", str(script)]
+    if host is not None:
+        check_address(host)
+        arguments.append(f"--server.address={host}")
     if port is not None:
         arguments.append(f"--server.port={port}")
     if notes is not None:

@@ -1,5 +1,6 @@
 """The frame around every page. It imports little, so that something is painted at once."""
 
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,7 +9,7 @@ import streamlit as st
 
 from assistant.errors import FootnoteError
 from assistant.texts import t
-from assistant.ui import alerts, folder_form, folders, place
+from assistant.ui import access, alerts, folder_form, folders, place
 from assistant.ui.literal import literal
 
 if TYPE_CHECKING:
@@ -20,6 +21,8 @@ _HERE = Path(__file__).parent
 def draw() -> None:
     st.set_page_config(page_title="Footnote", page_icon=_HERE / "icon.svg", initial_sidebar_state="auto")
     st.html(_HERE / "style.css")
+    if not access.admit():
+        return
     st.sidebar.html('<div class="fn-brand">Footnote<sup>1</sup></div>')
     try:
         settings = folders.settings_for(place.folder())
@@ -29,8 +32,23 @@ def draw() -> None:
         st.title(t("ui.cannot_open"), anchor=False)
         st.error(literal(str(error)))
         folder_form.draw("")
+        _offer_setup()
     else:
         _draw_workspace(workspace)
+
+
+def _offer_setup() -> None:
+    """If it is the model that can't be used."""
+    from assistant.llm.presets import resolve_model
+
+    with suppress(FootnoteError):
+        settings = folders.settings_for(place.folder())
+        try:
+            resolve_model(settings.llm)
+        except FootnoteError:
+            from assistant.ui import setup_form
+
+            setup_form.draw(settings)
 
 
 def _draw_workspace(workspace: "Workspace") -> None:
@@ -39,6 +57,7 @@ def _draw_workspace(workspace: "Workspace") -> None:
     with alerts.on_refusal():
         pages = _pages(workspace)
         page = st.navigation(pages, position="top")
+        place.know(pages)
         place.arrive(page, chat=pages[0], notes=pages[1])
         page.run()
     with st.sidebar:
@@ -47,16 +66,26 @@ def _draw_workspace(workspace: "Workspace") -> None:
 
 
 def _pages(workspace: "Workspace") -> list[st.Page]:
-    from assistant.ui import changes_page, chat, compare_page, memory_page, usage_page
+    from assistant.ui import (
+        changes_page,
+        chat,
+        compare_page,
+        memory_page,
+        research_page,
+        settings_page,
+        usage_page,
+    )
     from assistant.ui.notes import page as notes_page
 
     bodies = {
         "chat": chat.draw,
         "notes": notes_page.draw,
+        "research": research_page.draw,
         "changes": changes_page.draw,
         "memory": memory_page.draw,
         "compare": compare_page.draw,
         "usage": usage_page.draw,
+        "settings": settings_page.draw,
     }
     titles = {name: t(f"ui.page_{name}") for name in bodies}
     if waiting := len(workspace.edits.pending()):

@@ -56,6 +56,14 @@ def open_note(query: dict[str, str]) -> None:
     st.session_state["to_notes"] = query
 
 
+def know(pages: list[st.Page]) -> None:
+    st.session_state["pages"] = {page.url_path: page for page in pages}
+
+
+def link(page: str, label: str, icon: str) -> None:
+    st.page_link(st.session_state["pages"][page], label=label, icon=icon)
+
+
 def away_from_chat() -> bool:
     return bool(st.session_state.get("away"))
 

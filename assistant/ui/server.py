@@ -1,5 +1,7 @@
 """What surrounds the page: response headers, start-up and shut-down."""
 
+import os
+import sys
 import threading
 import webbrowser
 from collections.abc import AsyncIterator
@@ -13,7 +15,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from assistant.config import load_settings
 from assistant.errors import FootnoteError
 from assistant.texts import t
-from assistant.ui import folders
+from assistant.ui import access, folders
 
 # Should anything slip through `markup`, the browser still fetches nothing from another origin.
 _POLICY = (
@@ -52,7 +54,20 @@ async def lifespan(_: object) -> AsyncIterator[None]:
     """Streamlit opens no browser for an app with middleware, so that is done here."""
     with suppress(FootnoteError):  # Only the language is wanted. The page reports a bad setting.
         load_settings()
-    url = f"http://{st.get_option('server.address')}:{st.get_option('server.port')}"
+    address = st.get_option("server.address")
+    try:
+        access.guard(address)
+    except FootnoteError as error:
+        print(error, file=sys.stderr, flush=True)
+        os._exit(2)  # uvicorn would print a traceback for any exception. Nothing is open yet.
+    host = (
+        "127.0.0.1"
+        if address in (None, "", "0.0.0.0", "::")
+        else f"[{address}]"
+        if ":" in address
+        else address
+    )
+    url = f"http://{host}:{st.get_option('server.port')}"
     print(t("ui.serving", url=url), flush=True)
     if not st.get_option("server.headless"):
         threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()

@@ -65,7 +65,7 @@ def _index_state(status: IndexStatus) -> None:
     # While the model loads there is no progress to report yet, but the bar belongs there.
     waiting = Progress("embedding", status.embedded, total) if filling in status.notices else None
     if progress := status.progress or waiting:
-        st.progress(min(progress.done / (progress.total or 1), 1.0), _progress_text(progress))
+        st.progress(min(progress.done / (progress.total or 1), 1.0), progress_text(progress))
     for notice in status.notices:
         if notice not in (filling, t("search.offer_multilingual")):  # The bar and the button say these.
             st.html(tag("div", "notice", notice))
@@ -78,7 +78,7 @@ def _totals(status: IndexStatus) -> str:
     return " · ".join(parts)
 
 
-def _progress_text(progress: Progress) -> str:
+def progress_text(progress: Progress) -> str:
     unit = 1_000_000 if progress.step == "downloading" else 1
     text = t(f"ui.{progress.step}")
     if progress.total:
@@ -94,8 +94,7 @@ def _model(workspace: Workspace) -> None:
         st.html(tag("div", "meta", t("ui.local" if model.local else "ui.remote")))
     else:
         _fact(t("ui.model"), t("ui.no_model"))
-        with st.expander(t("ui.how_to_set_up"), type="compact"):
-            st.caption(t("ui.model_how"))
+        place.link("settings", t("setup.open_settings"), ":material/tune:")
 
 
 def _web_search(workspace: Workspace) -> None:
@@ -103,7 +102,7 @@ def _web_search(workspace: Workspace) -> None:
         _fact(t("ui.web_search"), t("ui.tavily_on"))
     else:
         _fact(t("ui.web_search"), t("ui.tavily_off"))
-        st.caption(t("ui.tavily_how"))
+        place.link("settings", t("setup.open_settings"), ":material/tune:")
 
 
 def _spent(workspace: Workspace) -> None:

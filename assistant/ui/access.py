@@ -1,0 +1,74 @@
+"""Who may use the page: anyone on this machine or, with FOOTNOTE_TOKEN set, whoever knows it."""
+
+import hmac
+import ipaddress
+from contextlib import suppress
+
+import streamlit as st
+from streamlit import config
+
+from assistant.config import load_settings, setting_sources
+from assistant.errors import FootnoteError, SettingsError
+from assistant.texts import t
+from assistant.ui.literal import tag
+
+_LOCAL_NAMES = ["127.0.0.1", "localhost"]
+# It stays in force if the setting is removed, or its file breaks, while the page is served.
+_token_at_start = ""
+
+
+def check_address(address: str | None) -> None:
+    """With no address, Streamlit listens on all of them."""
+    if not (_is_loopback(address or "") or _token()):
+        raise SettingsError(t("setup.needs_token", host=address or "0.0.0.0"))
+
+
+def guard(address: str | None) -> None:
+    """Call it before anything is served."""
+    global _token_at_start
+    _token_at_start = _token()
+    check_address(address)
+    if address not in _LOCAL_NAMES and st.get_option("server.allowedHosts") == _LOCAL_NAMES:
+        # Other machines know this one by names that can't be listed here. The token keeps strangers out.
+        names = [*_LOCAL_NAMES, address] if _is_loopback(address or "") else ["*"]
+        config.set_option("server.allowedHosts", names)
+
+
+def admit() -> bool:
+    """Asks for the token, unless there is none or this tab has given it."""
+    if not (token := _token()) or _matches(st.session_state.get("token", ""), token):
+        return True
+    with suppress(FootnoteError):  # Only the language is wanted. A bad setting is not a stranger's business.
+        load_settings()
+    with st.container(key="gate"):
+        st.title("Footnote", anchor=False)
+        st.html(tag("div", "lead", t("setup.token_lead")))
+        with st.form("token_form", border=False, clear_on_submit=True):
+            given = st.text_input(t("setup.token"), type="password", autocomplete="current-password").strip()
+            submitted = st.form_submit_button(t("setup.unlock"), type="primary")
+        if submitted and _matches(given, token):
+            st.session_state["token"] = given
+            st.rerun()
+        elif submitted:
+            st.error(t("setup.wrong_token"))
+    return False
+
+
+def _token() -> str:
+    """Read by itself, so that a mistake in another setting opens no door."""
+    with suppress(FootnoteError):
+        for source in reversed(setting_sources().values()):
+            if "FOOTNOTE_TOKEN" in source:
+                return source["FOOTNOTE_TOKEN"].strip() or _token_at_start
+    return _token_at_start
+
+
+def _matches(given: str, token: str) -> bool:
+    return hmac.compare_digest(given.encode(errors="replace"), token.encode(errors="backslashreplace"))
+
+
+def _is_loopback(address: str) -> bool:
+    try:
+        return ipaddress.ip_address(address).is_loopback
+    except ValueError:
+        return address.lower() == "localhost"

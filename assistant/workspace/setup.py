@@ -1,0 +1,90 @@
+"""What a set-up form means: which settings it changes, and where a key may go."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from assistant.config import Settings, load_settings, setting_sources
+from assistant.errors import FootnoteError, SettingsError
+from assistant.llm.presets import preset_for, providers, resolve_model
+from assistant.texts import t
+
+_OF_A_MODEL = ("LLM_PROVIDER", "LLM_MODEL", "LLM_BASE_URL", "LLM_API_KEY", "LLM_CONTEXT_TOKENS", "LLM_LOCAL")
+
+
+@dataclass(frozen=True)
+class Setup:
+    """The settings as they stand."""
+
+    settings: Settings
+    values: Mapping[str, str] = field(repr=False)
+    # Where a setting comes from, if that outranks the config file.
+    overridden: Mapping[str, str]
+    provider: str | None
+
+    def value(self, name: str) -> str:
+        return self.values.get(name, "")
+
+    @property
+    def tied_by(self) -> str | None:
+        """A setting that a form can't change, and that must not pass to another provider or address."""
+        ties = {"LLM_API_KEY": self.settings.llm.api_key, "LLM_LOCAL": self.settings.llm.local}
+        return next((name for name, on in ties.items() if on and name in self.overridden), None)
+
+    def is_present(self, provider: str, address: str) -> bool:
+        return (provider, address.rstrip("/")) == (self.provider, self.settings.llm.base_url or "")
+
+    def key_name(self, provider: str, address: str) -> str:
+        """A provider's own variable is only ever sent to that provider's hosts."""
+        preset = preset_for(provider)
+        general = self.is_present(provider, address) and self.settings.llm.api_key
+        try:
+            own = not general and preset.owns(address or preset.base_url)
+        except ValueError:  # `preview` reports the address.
+            own = False
+        return preset.key_variable if own else "LLM_API_KEY"
+
+    def saved_key(self, provider: str, address: str) -> str:
+        name = self.key_name(provider, address)
+        return self.value(name) if name != "LLM_API_KEY" or self.is_present(provider, address) else ""
+
+    def endpoint(self, provider: str, address: str, key: str) -> dict[str, str]:
+        """`key` is the one to use there, new or saved."""
+        # One that a key or an address implies stays implied: those may hold for this working folder only.
+        named = self.value("LLM_PROVIDER") if self.is_present(provider, address) else provider
+        chosen = {"LLM_PROVIDER": named, "LLM_BASE_URL": address, "LLM_API_KEY": ""}
+        return chosen | {self.key_name(provider, address): key}
+
+    def no_model(self) -> dict[str, str]:
+        """Any provider's key would choose that provider, so they go too."""
+        keys = filter(None, (preset_for(provider).key_variable for provider in providers()))
+        return dict.fromkeys((*_OF_A_MODEL, *keys), "")
+
+    def changes(self, wanted: Mapping[str, str]) -> dict[str, str]:
+        return {
+            name: value
+            for name, value in wanted.items()
+            if name not in self.overridden and value != self.value(name)
+        }
+
+    def preview(self, wanted: Mapping[str, str]) -> Settings:
+        """The settings as they would be after saving. Refuses any that could not be used."""
+        changes = self.changes(wanted)
+        changes.pop("FOOTNOTE_LANG", None)  # Loading it would switch the language already.
+        if (provider := wanted.get("LLM_PROVIDER", "").lower()) in providers():
+            name = self.key_name(provider, wanted["LLM_BASE_URL"])
+            if name != "LLM_API_KEY" and not (wanted[name] or name in self.overridden):
+                raise SettingsError(t("setup.needs_key"))
+        settings = load_settings(self.settings.notes_dir, changes)
+        resolve_model(settings.llm)
+        return settings
+
+
+def read_setup(settings: Settings) -> Setup:
+    sources = setting_sources()
+    values = {name: value.strip() for source in sources.values() for name, value in source.items()}
+    overridden = {name: origin for origin, source in sources.items() if origin != "file" for name in source}
+    try:
+        provider = model.provider if (model := resolve_model(settings.llm)) else None
+    except FootnoteError:  # The form is there to mend it.
+        provider = settings.llm.provider if settings.llm.provider in providers() else None
+    return Setup(settings, values, overridden, provider)
