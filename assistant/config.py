@@ -118,13 +118,16 @@ def setting_sources() -> dict[str, Mapping[str, str]]:
 def load_settings(notes: str | Path | None = None, overrides: Mapping[str, str] | None = None) -> Settings:
     """Read arguments, then the environment, then `./.env`, then the user's config file."""
     set_language(_system_language(os.environ))
+    for name, value in (overrides or {}).items():
+        if not isinstance(value, str | int | float | Path):
+            raise SettingsError(t("config.not_text", name=name))
     values = _Values(*setting_sources().values(), overrides or {})
     lang = values.language()
     set_language(lang)
     data_root = _path(values.text("FOOTNOTE_DATA_DIR") or platformdirs.user_data_dir("footnote", False))
     default = "notes" if Path("notes").exists() else samples.copy_in(data_root)
-    notes_dir = _path(notes or values.text("NOTES_DIR") or default)
-    return Settings(
+    notes_dir = _path(next(filter(None, (notes, values.text("NOTES_DIR"))), default))
+    settings = Settings(
         notes_dir=notes_dir,
         sample=notes_dir in (samples.IN_CHECKOUT, samples.copy_in(data_root)),
         data_root=data_root,
@@ -163,6 +166,11 @@ def load_settings(notes: str | Path | None = None, overrides: Mapping[str, str] 
         vocabulary=values.service("TIKTOKEN_VOCABULARY_URL"),
     )
 
+    for name in overrides or ():
+        if name.upper() not in values.asked and not name.upper().endswith("_API_KEY"):
+            raise SettingsError(t("config.unknown", name=name))
+    return settings
+
 
 def checked_key(name: str, key: str) -> str:
     """A key travels in a header. Refusing it here keeps it out of an HTTP library's error message."""
@@ -177,7 +185,10 @@ class _Values:
     def __init__(self, *sources: Mapping[str, str]) -> None:
         self.all = {name.upper(): str(value).strip() for source in sources for name, value in source.items()}
 
+        self.asked: set[str] = set()
+
     def text(self, name: str) -> str | None:
+        self.asked.add(name)
         return self.all.get(name) or None
 
     def key(self, name: str) -> str | None:
@@ -234,7 +245,7 @@ class _Values:
 def _private_folders(text: str, notes_dir: Path) -> tuple[str, ...]:
     """Relative to the notes folder. A full path is accepted, since missing it would expose the notes."""
     folders = []
-    for name in filter(None, (part.strip(" \"'") for part in re.split("[,;，；]", text))):
+    for name in filter(None, (part.strip(" \"'") for part in re.split("[,;，；、]", text))):
         name = re.sub(r"[/\\]\*+$", "", name)
         if (name.startswith("~") or Path(name).is_absolute()) and _path(name).is_relative_to(notes_dir):
             name = _path(name).relative_to(notes_dir).as_posix()
@@ -248,8 +259,9 @@ def _price(values: _Values) -> Price | None:
     given, made, cached = (
         values.number(f"LLM_PRICE_{kind}", 0, 10**6) for kind in ("INPUT", "OUTPUT", "CACHED")
     )
+    currency = (values.text("LLM_PRICE_CURRENCY") or "USD").upper()
     if given is not None and made is not None:
-        return Price(given, made, cached, (values.text("LLM_PRICE_CURRENCY") or "USD").upper())
+        return Price(given, made, cached, currency)
     if (given, made, cached) != (None, None, None):
         raise SettingsError(t("config.half_a_price"))
     return None

@@ -28,18 +28,20 @@ def ask(
 
     workspace = open_workspace(context)
     text = sys.stdin.read() if question == ["-"] else " ".join(question)
-    earlier = {edit.id for edit in workspace.edits.pending()}
+    earlier = {(edit.conversation, edit.path) for edit in workspace.edits.pending()}
     run = workspace.start(text, conversation, persona=persona)
     watch(run, workspace, live=not json)
     turn, conversation, decision = run.turn, run.conversation, None
     if not json:
         print_answer(turn, conversation, workspace.history.spent(conversation))
-    # --yes covers this turn's edits, and only if the turn ran to its end.
-    own = [edit.id for edit in workspace.edits.pending(conversation) if edit.id not in earlier]
+    # --yes covers a finished turn's own edits: none that builds on one from before, which nobody approved.
+    own = [
+        edit.id for edit in workspace.edits.pending(conversation) if (conversation, edit.path) not in earlier
+    ]
     if yes and own and turn.status == "awaiting_approval":
         editing.print_decision(decision := workspace.edits.approve(conversation, shown=own))
-    elif not json:
-        decision = editing.review(workspace, conversation)
+    if not json:
+        decision = editing.review(workspace, conversation) or decision
     if json:
         pending = workspace.edits.pending(conversation)
         turn = replace(turn, status="answered") if decision and not pending else turn

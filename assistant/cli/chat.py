@@ -13,6 +13,7 @@ from assistant.cli.progress import describe
 from assistant.cli.turn_view import print_answer, watch
 from assistant.errors import FootnoteError, SettingsError
 from assistant.personas import load_persona, persona_files
+from assistant.react.trace import Turn
 from assistant.texts import t
 from assistant.workspace.workspace import Workspace
 
@@ -32,7 +33,7 @@ class Chat:
             "/rename": lambda title: workspace.conversations.rename(self._current(), title),
             "/delete": self._delete,
             "/persona": self._choose_persona,
-            "/retry": lambda _: self._ask(self._workspace.turns(self._current())[-1].question),
+            "/retry": lambda _: self._ask(self._turns()[-1].question),
             "/save": lambda _: self._propose(workspace.edits.save_answer),
             "/journal": lambda _: self._propose(workspace.edits.journal),
             "/review": lambda _: self._review(),
@@ -119,7 +120,7 @@ class Chat:
         tell(f"{t('cli.new_conversation')} {persona.name}. {persona.hint}")
 
     def _sent(self, _: str) -> None:
-        turns = self._workspace.turns(self._current())
+        turns = self._turns()
         sent = self._workspace.history.sent(self._current(), len(turns) - 1, len(turns[-1].rounds))
         tell(t("cli.sent_to", host=sent.host, model=sent.model) if sent else t("cli.sent_nothing"), "bold")
         for message in sent.messages if sent else ():
@@ -130,6 +131,11 @@ class Chat:
         if self._conversation is None:
             raise SettingsError(t("cli.nothing_yet"))
         return self._conversation
+
+    def _turns(self) -> list[Turn]:
+        if not (turns := self._workspace.turns(self._current())):
+            raise SettingsError(t("cli.nothing_yet"))
+        return turns
 
     def _help(self, _: str) -> None:
         for name in self._commands:
@@ -153,9 +159,7 @@ class Chat:
             self._conversation = None
 
     def _reasoning(self, _: str) -> None:
-        rounds = [
-            r for turn in self._workspace.turns(self._current())[-1:] for r in turn.rounds if r.reasoning
-        ]
+        rounds = [r for turn in self._turns()[-1:] for r in turn.rounds if r.reasoning]
         for trace in rounds:
             show(t("cli.round", number=trace.round_num), "bold")
             show(trace.reasoning.strip())

@@ -127,7 +127,8 @@ def resolve_model(settings: ModelSettings) -> Model | None:
         api_key=key and checked_key(variable, key),
         context_tokens=settings.context_tokens or preset.context_tokens,
         temperature=settings.temperature,
-        local=settings.local,
+        # A setting left over from a local model must not open private notes to a provider's own cloud.
+        local=settings.local and not (preset.key_variable and preset.owns(base_url)),
         price=settings.price,
         preset=preset,
         key_variable=variable,

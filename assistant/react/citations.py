@@ -14,13 +14,28 @@ Fault = Literal["unknown", "quote", "number", "changed"]
 _CODE = re.compile(r"^[ \t]*(`{3,}|~{3,})[^`\n]*$.*?(?:^[ \t]*\1|\Z)|(`+)[^`\n]+\2", re.MULTILINE | re.DOTALL)
 _ID = r"[1-9][0-9]{0,4}"
 _MARKER = re.compile(
-    rf"(?<![\\\[])(?:\[\^?|【|［)({_ID}(?: ?[-–,，、;] ?{_ID})*)(?:\](?!\((?:https?:|#|/))|】|］)"
+    rf"(?<![\\\[])(?:\[[\[^]?|【|［)(?:[Ss]ource |来源 ?)?({_ID}(?: ?[-–,，、;] ?{_ID})*)(?:†\w*)?"
+    r"(?:\]\]?+(?!\((?:https?:|#|/))|】|］)"
 )
+# In what follows, \0 stands for a marker's characters.
 _BREAK = re.compile(
-    r"\n|(?:[。！？]|(?<!\b[A-Z])(?<!\b[DM][rs])(?<!\b[ei]\.[ge])[.!?](?=[\s\"”\0]|$))[\"”」 \0]*"
+    r"\n|(?:[。！？]|(?<!\b[A-Z])(?<!\b[DM][rs])(?<!\b[ei]\.[ge])[.!?](?=[\s\"”*_)\0]|$)(?! +[a-z]))"
+    r"[\"”」*_)） \0]*"
 )
-_ONLY_MARKERS = re.compile(r"[\s>]*\0[ \0]*(\n|$)")
-_LIST_NUMBER = re.compile(r"^[\s>#*|]*\d+[.)、](?!\d)", re.MULTILINE)
+_ONLY_MARKERS = re.compile(
+    r"[\s>(（*_]*(?:(?:sources?|see|来源|参见)[:： *]*)?\0[ ,\0]*(?:[)）。.*_]|\n|$)", re.IGNORECASE
+)
+_LIST = re.compile(r"(?:\s*^[ \t]*(?:[-*+>|]|\d+[.)、]).*)+", re.MULTILINE)
+_NUMBERING = re.compile(
+    r"^[\s>#*]*(?:\d+[.)、](?!\d)|\| *\d{1,2} *\|)|[(（]\d{1,2}[)）]|\bstep \d+|第 ?\d+ ?[步点条]"
+    r"|\blines? \d+(?: ?[-–] ?\d+)?|第 ?\d+(?: ?[-–] ?\d+)? ?行",
+    re.MULTILINE | re.IGNORECASE,
+)
+# A claim is held against a note's date only where it states a date.
+_DATE = re.compile(
+    r"\d{4}[-/.]\d\d?(?:[-/.]\d\d?)?|\d+ ?[年月日号]|\b(?:19|20)\d\d\b"
+    r"|(?:\d\d?(?:st|nd|rd|th)? )?(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?(?: \d\d?\b)?"
+)
 _LONGEST_RANGE = 20
 
 
@@ -67,8 +82,7 @@ def check_citations(answer: str, sources: Mapping[int, Source]) -> tuple[Citatio
     """One for each number cited. A fault in any sentence marks the numbers which that sentence cites."""
     citations: dict[int, Citation] = {}
     for sentence, ids in _cited_sentences(answer):
-        evidence = "\n".join(_evidence(sources[number]) for number in ids if number in sources)
-        fault, missing = _fault(sentence, evidence)
+        fault, missing = _fault(sentence, [sources[number] for number in ids if number in sources])
         for number in ids:
             if number not in sources:
                 if not 1900 <= number <= 2100:  # A year in brackets.
@@ -104,20 +118,27 @@ def _cited_sentences(answer: str) -> Iterator[tuple[str, list[int]]]:
         if _ONLY_MARKERS.match(outline, end):
             continue
         if ids := [number for marker in found if start <= marker.start < end for number in marker.ids]:
-            yield _LIST_NUMBER.sub("", text[start:end].replace("\0", " ")), ids
+            sentence = text[start:end]
+            if sentence.rstrip("\0 *\n").endswith((":", "：")) and (items := _LIST.match(text, end)):
+                # "Your note says [1]:" vouches for the items below it that cite nothing themselves.
+                sentence += "\n".join(line for line in items[0].split("\n") if "\0" not in line)
+            yield _NUMBERING.sub(" ", _quoted_blocks(sentence).replace("\0", " ")), ids
         start = end
 
 
-def _evidence(source: Source) -> str:
-    """Everything that the model was shown of it."""
-    place = (source.path, source.url, source.date, source.page)
-    return "\n".join(str(fact) for fact in (source.title, source.heading, source.text, *place) if fact)
+def _quoted_blocks(sentence: str) -> str:
+    """A block quote claims to be the source's own words, as quotation marks do."""
+    return sentence if quotes(sentence) else re.sub(r"(?m)^ *> *(.+)", r"“\1”", sentence)
 
 
-def _fault(sentence: str, evidence: str) -> tuple[Fault | None, str]:
+def _fault(sentence: str, sources: list[Source]) -> tuple[Fault | None, str]:
+    shown = (fact for s in sources for fact in (s.title, s.heading, s.text, s.path, s.url, s.page))
+    evidence = "\n".join(str(fact) for fact in shown if fact)
     for quote in quotes(sentence):
         if not has_quote(evidence, quote):
-            return "quote", quote
-    if numbers := missing_numbers(sentence, evidence):
-        return "number", numbers[0]
-    return None, ""
+            return "quote", quote.strip()
+    numbers = missing_numbers(_DATE.sub(" ", sentence), evidence)
+    numbers += missing_numbers(
+        " ".join(_DATE.findall(sentence)), " ".join([evidence, *(s.date for s in sources)])
+    )
+    return ("number", numbers[0]) if numbers else (None, "")

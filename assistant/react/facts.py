@@ -4,9 +4,12 @@ import re
 import unicodedata
 from decimal import Decimal
 
-from assistant.search.terms import fold
+from assistant.search.terms import UNSPACED, fold
 
-_QUOTE = re.compile(r'"([^"\n]+)"|“([^”\n]+)”|「([^」\n]+)」|『([^』\n]+)』|«([^»\n]+)»|‘([^‘’\n]+)’(?!\w)')
+_QUOTE = re.compile(
+    r'"([^"\n]+)"|“([^”\n]+)”|「([^」\n]+)」|『([^』\n]+)』|«([^»\n]+)»|‘([^‘’\n]+)’(?!\w)'
+    r"|(?<!\S)'([A-Za-z][^'\n]*\S)'(?!\w)"
+)
 _NUMBER = re.compile(r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?")
 _SCALED = re.compile(rf"({_NUMBER.pattern}) ?(k\b|thousand|million|billion|千|万|亿)")
 _SCALES = {"k": 10**3, "thousand": 10**3, "million": 10**6, "billion": 10**9, "hundred": 100}
@@ -32,25 +35,39 @@ def quotes(text: str) -> list[str]:
 
 def has_quote(source: str, quote: str, gaps: bool = True) -> bool:
     """Letter case, spacing, punctuation and Markdown may differ, and with `gaps`, … may skip words."""
-    source, quote = (re.sub(r"\]\([^()\s]*\)", "", text) for text in (source, quote))
-    text, position = _letters(source), 0
-    for piece in map(_letters, re.split(r"…+|\.{3}", quote) if gaps else [quote]):
-        if (position := text.find(piece, position)) < 0:
-            return False
-        position += len(piece)
-    return True
+    links = r"\]\([^()\s]*\)"
+    pieces = [
+        _words(piece) for piece in (re.split(r"…+|\.{3}", quote) if gaps else [re.sub(links, "", quote)])
+    ]
+    source = re.sub(links, "", source)
+    # A wikilink may be quoted as it is written, or as it reads.
+    return any(_in_order(_words(text), pieces) for text in (source, re.sub(r"\[\[[^\]|]*\|", "", source)))
 
 
 def missing_numbers(claim: str, source: str) -> list[str]:
     """The claim's numbers in digits that the source has in no spelling."""
-    stated = _numbers(fold(source))
-    claim = _SCALED.sub(lambda match: "" if _scaled(match) in stated else match[0], fold(claim))
-    return [number for number in _NUMBER.findall(claim) if _value(number) not in stated]
+    stated = _numbers(fold(re.sub(r"\bmay\b", "", source)))
+    claim = re.sub(r"(?<=\d):00\b", "", fold(claim))
+    scaled = [match[0] for match in _SCALED.finditer(claim) if _scaled(match) not in stated]
+    return scaled + [
+        number for number in _NUMBER.findall(_SCALED.sub("", claim)) if _value(number) not in stated
+    ]
 
 
-def _letters(text: str) -> str:
-    text = re.sub(r"(?<=\d)\.(?=\d)", "dot", fold(text))  # 4.5 is not 45.
-    return "".join(char for char in text if unicodedata.category(char)[0] in "LNM")
+def _words(text: str) -> str:
+    """A space around each word, and each character of a script that has none, so "safe" isn't in "unsafe"."""
+    text = re.sub(r"(?<=\d)\.(?=\d)", "dot", re.sub(r"[*_`']|(?<=\d),(?=\d)", "", fold(text)))
+    kept = "".join(char if unicodedata.category(char)[0] in "LNM" else " " for char in text)
+    return " ".join(["", *re.sub(f"[{UNSPACED}]", r" \g<0> ", kept).split(), ""])
+
+
+def _in_order(text: str, pieces: list[str]) -> bool:
+    position = 0
+    for piece in pieces:
+        if (position := text.find(piece, position)) < 0:
+            return False
+        position += len(piece) - 1
+    return True
 
 
 def _value(number: str) -> Decimal:
@@ -68,24 +85,29 @@ def _numbers(text: str) -> set[Decimal | int]:
     for hour in re.findall(r"\b(1[3-9]|2[0-3]):[0-5]\d", text):
         found.add(int(hour) - 12)
     before = 0
-    for word in re.findall(r"[a-z]+", text):
-        value = _WORDS.get(word, 0)
+    for word in re.findall(r"[a-z]+|[^a-z\s-]", text):
         if word in _WORDS:
-            found |= {value, before + value if before >= 20 and value < 10 else value}
-        elif word in _SCALES:
-            found.add((before or 1) * _SCALES[word])
-        before = value
-    found.update(map(_chinese_number, re.findall("[零〇一二两三四五六七八九十百千万亿]{1,20}", text)))
+            value = _WORDS[word]
+            before = before + value if before >= 20 and before % 10 == 0 and value < before else value
+            found |= {value, before}
+        elif word in _SCALES and word.isascii():
+            found.add(before := (before or 1) * _SCALES[word])
+        elif word != "and":
+            before = 0
+    afternoon = r"(\d\d?)(?::\d\d)? ?p\.?m|(?:下午|晚上) ?(\d\d?|[一两二三四五六七八九十]+)"
+    found.update(_chinese_number(one or other) + 12 for one, other in re.findall(afternoon, text))
+    found.update(map(_chinese_number, re.findall("[0-9零〇一二两三四五六七八九十百千万亿]{1,20}", text)))
     return found
 
 
 def _chinese_number(text: str) -> int:
     total = section = digits = 0
     for char in text:
-        if char in _CHINESE_DIGITS:
-            digits = digits * 10 + _CHINESE_DIGITS[char]
+        if char not in _SCALES:
+            digits = digits * 10 + (int(char) if char.isdecimal() else _CHINESE_DIGITS[char])
         elif _SCALES[char] < 10**4:
             section, digits = section + (digits or 1) * _SCALES[char], 0
         else:
             total, section, digits = total + ((section + digits) or 1) * _SCALES[char], 0, 0
-    return total + section + digits
+    # In 两万五, the last digit counts thousands.
+    return total + section + digits * (_SCALES.get(text[-2:-1], 10) // 10)

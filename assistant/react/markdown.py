@@ -6,6 +6,9 @@ from assistant.react.citations import Citation
 from assistant.texts import t
 from assistant.tools.formatting import one_line
 
+# An escape comes first, so that it takes the character after it.
+_LIVE = re.compile(r"\\.|!+\[|<(?=[A-Za-z/!])(?!https?://)")
+
 
 def source_markdown(citation: Citation) -> str:
     line = f"- [{citation.id}]"
@@ -22,7 +25,9 @@ def source_markdown(citation: Citation) -> str:
 def inert(text: str) -> str:
     """A notes app would fetch a remote image or run HTML that a model wrote. Code is left as it is."""
     pieces = re.split(r"(^```.*?^```|`[^`\n]+`)", text, flags=re.MULTILINE | re.DOTALL)
-    pieces[::2] = [
-        re.sub(r"(?<!\\)<(?=[A-Za-z/!])(?!https?://)", "&lt;", re.sub(r"!+\[", "[", p)) for p in pieces[::2]
-    ]
+    pieces[::2] = [_LIVE.sub(_defused, piece) for piece in pieces[::2]]
     return "".join(pieces)
+
+
+def _defused(match: re.Match[str]) -> str:
+    return {"!": "[", "<": "&lt;"}.get(match[0][0], match[0])

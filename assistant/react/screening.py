@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Set
 from dataclasses import replace
+from itertools import islice, takewhile
 
 from assistant.llm.messages import Reply, ToolCall
 from assistant.react import events as ev
@@ -25,14 +26,20 @@ def screen(log: Log, hidden: Set[str]) -> Log:
     return list(_screened(log, hidden)) if hidden else log
 
 
+def _in_round(event: ev.Event) -> bool:
+    return not isinstance(event, ev.RoundStarted | ev.TurnEnded)
+
+
 def _screened(log: Log, hidden: Set[str]) -> Iterator[ev.Event]:
     gone = prompt("withheld")
     entered: set[str] = set()
     tainted = False
-    for event in log:
+    for at, event in enumerate(log):
         match event:
             case ev.RoundStarted():
-                tainted = bool(entered.difference(event.withheld))
+                # The call that fetched a private note names it, so that round goes too.
+                fetched = drawn_on(list(takewhile(_in_round, islice(log, at + 1, None)))) & hidden
+                tainted = bool(entered.difference(event.withheld) or fetched)
             case ev.TurnStarted():
                 tainted = False
             case ev.ModelReplied() if tainted:
@@ -41,9 +48,7 @@ def _screened(log: Log, hidden: Set[str]) -> Iterator[ev.Event]:
             case ev.ToolFinished():
                 entered |= hidden & set(event.notes)
                 if tainted:  # Under its own id, a provider would miss the call's signature.
-                    event = replace(event, call_id=f"x{event.call_id}")
-                if tainted or not hidden.isdisjoint(event.notes):
-                    event = replace(event, result=gone, sources=())
+                    event = replace(event, call_id=f"x{event.call_id}", result=gone, sources=())
             case ev.Reminded() if not hidden.isdisjoint(event.notes):
                 entered |= hidden & set(event.notes)
                 event = replace(event, text=gone)

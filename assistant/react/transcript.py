@@ -41,6 +41,10 @@ def last_turn(log: Log) -> Log:
     return log[max(turn_starts(log), default=0) :]
 
 
+def is_withdrawn(turn: Log) -> bool:
+    return any(event.withdrawn for event in of_kind(turn, TurnEnded))
+
+
 def last_compression(log: Log) -> Compressed:
     return next((event for event in reversed(log) if isinstance(event, Compressed)), Compressed("", 0))
 
@@ -72,7 +76,7 @@ def messages(log: Log) -> list[Message]:
     if compression.summary:
         result.append(UserMessage(_aside(prompt("summary_intro", summary=compression.summary))))
     for start, end in list(pairwise([*starts, len(log)]))[compression.turns :]:
-        if not any(event.withdrawn for event in of_kind(log[start:end], TurnEnded)):
+        if not is_withdrawn(log[start:end]):
             for at in range(start, end):
                 result += _messages_of(log[at], cleared=at < compression.cleared, after=result[-1:])
     return _merged(result)

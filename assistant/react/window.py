@@ -119,8 +119,9 @@ class Window:
     def _summarize(self, before: Compressed, turns: Sequence[Log], stop: threading.Event) -> Iterator[Event]:
         size = min(int(self.budget * _SUMMARY), _LONGEST_SUMMARY)
         summary, spent = before.summary, list[Spent]()
+        heard = [turn for turn in turns if not transcript.is_withdrawn(turn)]
         try:
-            for batch in self._batches(turns):
+            for batch in self._batches(heard):
                 request = UserMessage(prompt("summarize_input", summary=summary or "-", turns=batch))
                 reply = self._client.complete(prompt("summarize", words=size // 2), [request], stop)
                 if not reply.content.strip():
@@ -129,7 +130,7 @@ class Window:
                 spent.append(Spent.on(reply.usage, self._client.cost(reply)))
         except ModelError as error:
             yield Noticed(t("react.summary_failed", reason=error))
-            latest = turns[-max(size // 100, 1) :]
+            latest = heard[-max(size // 100, 1) :]
             asked = (f"The user asked: {clip(turn_of(turn).question, 40)}" for turn in latest)
             summary = "\n".join([clip(before.summary, size // 2), *asked])
         yield Compressed(

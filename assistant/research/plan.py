@@ -22,7 +22,7 @@ class Angle:
 def angles_from(reply: str) -> list[Angle]:
     """Stock perspectives stand in for whatever is missing or malformed."""
     found = re.search(r"\[.*\]", reply[:20_000], re.DOTALL)
-    items = json_repair.loads(found[0]) if found and found[0].count("[") < 50 else []
+    items = json_repair.loads(found[0]) if found and sum(map(found[0].count, "[{")) < 60 else []
     angles = [
         Angle(one_line(item["perspective"], 60), one_line(item["task"], 500))
         for item in (items if isinstance(items, list) else ())

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from assistant.tools.tool import Tool, ToolError
 
 _LONGEST = 400_000
+_DEEPEST = 20
 # Repair is slow on long garbage, and arguments this long are a note's text, which must not be guessed at.
 _LONGEST_REPAIRED = 20_000
 
@@ -23,7 +24,7 @@ def read_arguments(raw: str) -> dict[str, Any] | None:
     if len(text) > _LONGEST:
         return None
     value: Any = None
-    with suppress(RecursionError):
+    with suppress(RecursionError, ValueError):
         try:
             value = json.loads(text, strict=False, parse_constant=str)
         except ValueError:
@@ -34,10 +35,11 @@ def read_arguments(raw: str) -> dict[str, Any] | None:
         return read_arguments(value)
     if isinstance(value, list) and len(value) == 1:
         value = value[0]
-    if not isinstance(value, dict):
+    if not isinstance(value, dict) or _depth(value) > _DEEPEST:
         return None
     # Half of a surrogate pair is valid JSON, but can be neither stored nor sent.
-    clean: dict[str, Any] = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+    data = json.dumps(value, ensure_ascii=False).encode(errors="replace")
+    clean: dict[str, Any] = json.loads(data, parse_constant=str)
     return clean
 
 
@@ -69,10 +71,23 @@ def validate(tool: Tool, raw: str) -> dict[str, Any]:
         raise ToolError(f"Wrong arguments ({faults}). {tool.name} takes: {expected}.") from None
 
 
+def _depth(value: Any) -> int:
+    depth, level = 0, [value]
+    while level := [
+        inner
+        for v in level
+        if isinstance(v, dict | list)
+        for inner in (v.values() if isinstance(v, dict) else v)
+    ]:
+        depth += 1
+    return depth
+
+
 def _fit(value: Any, field: dict[str, Any]) -> Any:
     if field["type"] == "array":
         if isinstance(value, str) and value.startswith('["'):
-            value = json_repair.loads(value[:_LONGEST_REPAIRED])
+            with suppress(RecursionError, ValueError):
+                value = json_repair.loads(value[:_LONGEST_REPAIRED])
         return [_fit(item, field["items"]) for item in (value if isinstance(value, list) else [value])]
     if field["type"] == "integer" and isinstance(value, str):
         return value.strip("[]#F ")  # A passage's or a finding's label.

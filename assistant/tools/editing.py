@@ -12,6 +12,8 @@ from assistant.tools.tool import Result, ToolError, tool
 from assistant.vault.editing import body, properties
 from assistant.vault.edits import Exists, is_logseq, new_path
 
+CREATE, CREATE_PRIVATE = "create", "create private"
+
 
 @tool(writes=True)
 def add_tag(
@@ -40,7 +42,9 @@ def summarize_note(
     if not summary.strip():
         if context.summarize is None:
             raise ToolError("Read the note, then give its summary in the `summary` argument.")
-        context.footprint.replies.append(context.summarize("\n".join(note.lines)))
+        context.footprint.replies.append(
+            context.summarize(context.settings.without_keys("\n".join(note.lines)))
+        )
         summary = context.footprint.replies[-1].content
     if not (line := one_line(summary, 1000)):
         raise ToolError("The summary came back empty. Give one in the `summary` argument.")
@@ -66,10 +70,11 @@ def create_note(
             " choose another name."
         ) from None
     data = body.new_note(content)
-    if context.holds_private:
+    if private := context.holds_private:
         data = properties.with_property(path, data, "private", True, is_logseq(context.index.root, path))
+    action = CREATE_PRIVATE if private else CREATE
     return _result(
-        context.parts.changes.propose(context.conversation, path, lambda _: data, "create"), path, "create"
+        context.parts.changes.propose(context.conversation, path, lambda _: data, action), path, action
     )
 
 
@@ -99,10 +104,11 @@ def edit_note(
 
 def _target(context: ToolContext, filename: str) -> str:
     """A note in the folder, or one that this conversation has proposed to create."""
+    allowed = (CREATE,) if context.remote else (CREATE, CREATE_PRIVATE)
     for edit in context.parts.changes.pending(context.conversation):
         if (
             fold(filename) in (fold(edit.path), fold(edit.path).removesuffix(".md"))
-            and "create" in edit.actions
+            and edit.actions[0] in allowed
         ):
             return edit.path
     return find_note(context, filename)

@@ -18,6 +18,7 @@ def format_result(
     parts = [clip(result.text, budget)]
     left = budget - estimate_tokens(parts[0] + result.footer)
     sources: list[Source] = []
+    footer = result.footer
     for passage in result.passages:
         source = book.number(passage)
         if source.id in shown:
@@ -25,7 +26,10 @@ def format_result(
         else:
             cost = estimate_tokens(source.text) + PASSAGE_OVERHEAD
             if cost > left and sources:
-                parts.append(f"({len(result.passages) - len(sources)} more passages did not fit.)")
+                dropped = len(result.passages) - len(sources)
+                footer = (
+                    f"{dropped} more passages did not fit. To see them, repeat this call alone in a round."
+                )
                 break
             if cost > left:
                 source = book.number(replace(passage, text=clip(passage.text, max(left, budget // 2))))
@@ -38,7 +42,7 @@ def format_result(
         sources.append(source)
         book.add(source)
         shown.add(source.id)
-    return "\n\n".join(part for part in (*parts, result.footer) if part), tuple(sources)
+    return "\n\n".join(part for part in (*parts, footer) if part), tuple(sources)
 
 
 def clip(text: str, tokens: int) -> str:

@@ -59,10 +59,7 @@ def search_notes(
     found = context.index.search(
         query, min(top_k, _MOST_PASSAGES), filters, keyword_only=context.keyword_only
     )
-    stale = context.parts.privacy.just_made_private
-    passages = tuple(
-        hit_source(hit) for hit in found.hits if not (context.remote and stale(hit.path, hit.digest))
-    )
+    passages = tuple(hit_source(hit) for hit in found.hits if not context.hidden([hit.path]))
     caveats = _WORDS_ONLY if found.notices else ""
     languages = ", ".join(context.index.languages()) or "none"
     if passages and (found.relevant or filters.paths):
@@ -151,26 +148,20 @@ def related_notes(context: ToolContext, filename: Filename) -> Result:
 
 
 def open_note(context: ToolContext, filename: str) -> Note:
-    note = read_note(context.index.root, find_note(context, filename))
-    if note.private and context.remote:  # Saved a moment ago, ahead of the index.
-        raise _missing(filename)
-    return note
+    return read_note(context.index.root, find_note(context, filename))
 
 
 def find_note(context: ToolContext, filename: str) -> str:
     """Only a note that the index knows and the reader may see. A hidden one looks like a missing one."""
     paths = tuple(context.index.resolver().find(filename)[:_MOST_LISTED])
-    matches = context.index.notes(replace(context.visible, paths=paths), 10).notes if paths else ()
+    named = context.index.notes(replace(context.visible, paths=paths), 10).notes if paths else ()
+    matches = [note for note in named if not context.hidden([note.path])]
     context.footprint.notes.update(note.path for note in matches)
     if len(matches) > 1:
         raise ToolError(f"Several notes match. Give one path: {'; '.join(one_line(n.path) for n in matches)}")
     if not matches:
-        raise _missing(filename)
+        raise ToolError(f"No note is called {one_line(filename)!r}. Find its path with search_notes.")
     return matches[0].path
-
-
-def _missing(filename: str) -> ToolError:
-    return ToolError(f"No note is called {one_line(filename)!r}. Find its path with search_notes.")
 
 
 def hit_source(hit: Hit) -> Source:
@@ -213,7 +204,7 @@ def _fitting(
 ) -> list[str]:
     """A line for each note, as far as the budget goes."""
     lines: list[str] = []
-    for note in notes:
+    for note in (note for note in notes if not context.hidden([note.path])):
         title = "" if note.path.rpartition("/")[2].startswith(f"{note.title}.") else note.title
         tags = " ".join(f"#{tag}" for tag in note.tags[:8])
         detail = clip(details.get(note.path, ""), _OPENING_TOKENS).removesuffix(" (cut)")

@@ -64,15 +64,19 @@ def remember(
 ) -> Result:
     """Keep a lasting fact or preference that the user told you about themselves, for later conversations."""
     facts = context.parts.facts
-    if replaces and not any(old.id == replaces and not context.hidden(old.notes) for old in facts.all()):
+    outdated = next(
+        (old for old in facts.all() if old.id == replaces and not context.hidden(old.notes)), None
+    )
+    if replaces and outdated is None:
         raise ToolError(f"There is no memory {replaces}.")
     notes = context.parts.privacy.recorded(context.in_view())
     typed = share_typed(context, re.sub(r"(?i)\b(the )?user('s)?\b|用户", " ", fact))
-    confirmed = typed >= _OWN_WORDS or not (notes or context.sources.by_id)
+    confirmed = (typed >= _OWN_WORDS and not replaces) or not (notes or context.sources.by_id)
     saved = facts.add(fact, context.conversation, notes, confirmed, replaces or None)
+    replacing = (t("tools.memory_replaces", fact=outdated.text),) if outdated else ()
     if not saved.confirmed:
-        text = f"Memory {saved.id} is not in the user's own words, so they must confirm it. Tell them."
-        return Result(text, notices=(t("tools.memory_waits", id=saved.id, fact=saved.text),))
+        text = f"Memory {saved.id} came after notes or pages were read, so the user must confirm it. Say so."
+        return Result(text, notices=(t("tools.memory_waits", id=saved.id, fact=saved.text), *replacing))
     text = f"Remembered as memory {saved.id}."
     for old in (
         []
@@ -82,4 +86,4 @@ def remember(
         if old.id != saved.id:
             context.footprint.notes.update(old.notes)
             text += f"\nIf this outdates memory {old.id} ({old.text}), call again with replaces={old.id}."
-    return Result(text, notices=(t("tools.remembered", id=saved.id, fact=saved.text),))
+    return Result(text, notices=(t("tools.remembered", id=saved.id, fact=saved.text), *replacing))

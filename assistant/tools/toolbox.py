@@ -54,17 +54,30 @@ class Toolbox:
             if stop.is_set():
                 raise Stopped
             for job in [_Job(self, call) for call in calls[start : start + at_once]]:
-                result = self._without_keys(job.wait(stop))
+                result = self._cleaned(job.wait(stop))
                 with self.context.sources.lock:
                     text, sources = format_result(result, self.context.sources, shown, budget)
                 paths = {*job.footprint.notes, *(source.path for source in sources if source.path)}
                 notes = self.context.parts.privacy.recorded(paths)
                 yield Outcome(job.call, result, text, sources, notes, job.footprint, job.seconds)
 
-    def _without_keys(self, result: Result) -> Result:
-        hide = self.context.settings.without_keys
-        passages = tuple(replace(passage, text=hide(passage.text)) for passage in result.passages)
-        return replace(result, text=hide(result.text), passages=passages)
+    def _cleaned(self, result: Result) -> Result:
+        """With no key in it, and no half of a character, which could be neither stored nor sent."""
+
+        def clean(text: str) -> str:
+            return self.context.settings.without_keys(text.encode(errors="replace").decode())
+
+        passages = tuple(
+            replace(
+                p,
+                text=clean(p.text),
+                title=clean(p.title),
+                heading=clean(p.heading),
+                url=p.url and clean(p.url),
+            )
+            for p in result.passages
+        )
+        return replace(result, text=clean(result.text), passages=passages)
 
     def execute(self, call: ToolCall, footprint: Footprint) -> Result:
         """Never raises: whatever goes wrong is a result that the model can act on."""

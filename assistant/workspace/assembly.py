@@ -91,6 +91,8 @@ def window_for(parts: Parts, client: ChatClient, system: str, tools: Sequence[To
 
 
 def context_for(parts: Parts, log: Log, remote: bool, room: int | None = None) -> ToolContext:
+    if remote:
+        parts.privacy.check_folders()
     questions = of_kind(log, ev.TurnStarted)
     return ToolContext(
         parts=parts,

@@ -12,7 +12,6 @@ from assistant.llm.failures import ToolsUnsupported
 from assistant.llm.messages import UserMessage
 from assistant.llm.presets import resolve_model
 from assistant.react.prompts import prompt
-from assistant.search.filters import folder_key
 from assistant.texts import t
 from assistant.tools.calculator import calculate
 from assistant.tools.tavily_client import TavilyFailure, ask_tavily
@@ -39,7 +38,8 @@ def check_notes(settings: Settings) -> Iterator[Finding]:
     try:
         with Workspace(replace(settings, llm=ModelSettings())) as workspace:
             workspace.index.catch_up()
-            status, paths = workspace.index.status(), workspace.index.paths()
+            workspace.parts.privacy.check_folders()
+            status = workspace.index.status()
     except FootnoteError as error:
         yield Finding("folder", "failed", str(error))
         return
@@ -47,9 +47,6 @@ def check_notes(settings: Settings) -> Iterator[Finding]:
         yield Finding("folder", "failed", t("search.empty_folder", path=settings.notes_dir))
         return
     yield Finding("folder", "ok", t("doctor.folder", path=settings.notes_dir, count=status.notes))
-    for name in settings.private_folders:
-        if not any(folder_key(path).startswith(f"{folder_key(name)}/") for path in paths):
-            yield Finding("folder", "warning", t("doctor.private_unmatched", name=name))
     worries = [*status.notices, *([t("doctor.skipped", count=status.skipped)] if status.skipped else [])]
     yield from (Finding("index", "warning", worry) for worry in worries)
     if not worries:

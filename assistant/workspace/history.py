@@ -73,7 +73,7 @@ class History:
         for number, events in enumerate(transcript.split_turns(self.log(conversation))):
             seen |= screening.drawn_on(events)
             withheld = [set(event.withheld) for event in transcript.of_kind(events, ev.RoundStarted)]
-            if (turn := trace.turn_of(events)).status:
+            if (turn := trace.turn_of(events)).status and not transcript.is_withdrawn(events):
                 notes = tuple(sorted(seen - set.intersection(*withheld or [set()])))
                 past.append(PastTurn(conversation, number, turn.at, turn.question, turn.answer, notes))
         return past

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from assistant.memory.changes import ChangeSet
 from assistant.react import events as ev
-from assistant.react import transcript
+from assistant.react import screening, transcript
 from assistant.react.prompts import prompt
 from assistant.tools.context import ToolContext
+from assistant.tools.editing import CREATE, CREATE_PRIVATE
 from assistant.tools.formatting import one_line
 
 _EDITS_NAMED = 15
@@ -22,24 +23,29 @@ def reminders(context: ToolContext, log: transcript.Log) -> Iterator[ev.Reminded
 
 def _decisions(context: ToolContext, log: transcript.Log) -> Iterator[ev.Reminded]:
     changes = context.parts.changes
-    told = max((event.decision for event in transcript.of_kind(log, ev.Reminded)), default=0)
+    heard = [
+        event for turn in transcript.split_turns(log) if not transcript.is_withdrawn(turn) for event in turn
+    ]
+    told = max((event.decision for event in transcript.of_kind(heard, ev.Reminded)), default=0)
     for decision in changes.decisions(context.conversation, told):
-        yield _decision(context, decision)
+        yield _decision(context, log, decision)
     if waiting := len(changes.pending(context.conversation)):
         yield ev.Reminded(prompt("still_pending", count=waiting))
 
 
-def _decision(context: ToolContext, decision: ChangeSet) -> ev.Reminded:
-    lines, notes = [prompt(f"edits_{decision.kind}")], []
-    private = context.index.private_paths(context.parts.privacy.public)
+def _decision(context: ToolContext, log: transcript.Log, decision: ChangeSet) -> ev.Reminded:
+    lines, notes = [prompt(f"edits_{decision.kind}")], list[str]()
     # What went wrong comes first, in case the list is cut.
     edits = sorted(decision.edits, key=lambda edit: edit.status == "applied")
     for edit in edits[:_EDITS_NAMED]:
-        hidden = context.remote and edit.path in private
+        # A new note's name was made up from whatever the conversation had seen.
+        made_up = edit.actions[0] in (CREATE, CREATE_PRIVATE)
+        drew_on = {*screening.drawn_on(log), *{edit.path} & context.index.paths()} if made_up else {edit.path}
+        hidden = context.hidden(list(drew_on))
         lines.append(
             f"- {'a private note' if hidden else one_line(edit.path)}: {prompt(f'edit_{edit.status}')}"
         )
-        notes += [edit.path] if not hidden and edit.path in context.index.paths() else []
+        notes += () if hidden else drew_on
     if rest := edits[_EDITS_NAMED:]:
         lines.append(
             f"- and {len(rest)} more, of which {sum(e.status == 'applied' for e in rest)} were written"

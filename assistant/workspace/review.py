@@ -10,6 +10,7 @@ from assistant.memory.changes import ChangeSet, Edit
 from assistant.react.small_talk import is_small_talk
 from assistant.texts import t
 from assistant.tools.context import Parts
+from assistant.tools.editing import CREATE, CREATE_PRIVATE
 from assistant.vault.editing import body, properties
 from assistant.vault.edits import Exists, is_logseq, new_path
 from assistant.workspace import records
@@ -92,9 +93,9 @@ class Review:
             except Exists:
                 continue
         data = body.new_note(text)
-        if self._parts.privacy.covers(notes):
+        if private := self._parts.privacy.covers(notes):
             data = properties.with_property(path, data, "private", True, is_logseq(root, path))
-        self._parts.changes.propose(conversation, path, lambda _: data, "create")
+        self._parts.changes.propose(conversation, path, lambda _: data, CREATE_PRIVATE if private else CREATE)
         return next(edit for edit in self.pending(conversation) if edit.path == path)
 
     def _indexed(self, change_set: ChangeSet) -> ChangeSet:

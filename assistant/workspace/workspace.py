@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from datetime import tzinfo
 from functools import partial
@@ -65,6 +65,8 @@ class Workspace:
         self.conversations = Conversations(self._state)
         self.history = History(self.conversations, settings.notes_dir)
         privacy = Privacy(self.index, settings.private_folders)
+        if settings.embedding.base_url:
+            privacy.check_folders()
         self.facts = Facts(self._state, self.index.encoder, privacy.covers)
         self.recall = Recall(self._state, self.history.past_turns, self.index.encoder, privacy.covers)
         changes = Changes(self._state, settings.notes_dir)
@@ -136,7 +138,12 @@ class Workspace:
                 save(event)
                 log.append(event)
             started = ev.TurnStarted(conversation, question, assembly.preface())
-            yield from play(self._turn(started, voice, log, stop or threading.Event()), log, save)
+            with closing(
+                play(self._turn(started, voice, log, stop or threading.Event()), log, save)
+            ) as events:
+                yield from (event for event in events if not isinstance(event, ev.TurnEnded))
+        # Outside the lock, so that the caller can act on it at once.
+        yield log[-1]
 
     def start(self, question: str, conversation: str | None = None, *, persona: str | None = None) -> Run:
         """Like `ask`, but in the background, so that it outlives whoever is watching."""

@@ -13,6 +13,10 @@ SOURCES = {
     ),
     2: Source("膝盖", "每天拉伸二十分钟，花了3万元。医生说「不要跑步」。"),
     3: Source("Tea", "Brew for three minutes, twenty-five grams, at 15:30, in March. It costs $4.50."),
+    4: Source(
+        "Misc",
+        "You may find it unsafe to eat at 下午三点. Two hundred and fifty, 两万五, for [[A|the apple tree]].",
+    ),
 }
 
 
@@ -35,6 +39,10 @@ def faults(answer):
         "1400 g and 20 minutes [1, 2].",
         "1400 g and 20 minutes [1][2].",
         "Use `items[9]` here. It is so [1].\n```\nrows[8]\n```",
+        "Step 9: (7) brew it, as lines 40-41 say [3].",
+        "At 3:00 pm, 250 cups cost 25000 [[4]].",
+        "It's Maria's, and is \"for the apple tree\" [Source 4].",
+        "> keep the centre open [1]",
         "See [9](https://example.org) and \\[9] from [2031].",
     ],
 )
@@ -53,9 +61,19 @@ def test_what_the_source_says_passes_in_any_spelling(answer):
         ("每天拉伸３０分钟[2]。", {2: ("number", "30")}),
         ('They said "close the centre" [1].', {1: ("quote", "close the centre")}),
         ("医生说「多跑步」[2]。", {2: ("quote", "多跑步")}),
-        ("It gave 1400 g [2]. Stretch 20 minutes [1].", {2: ("number", "1400")}),
+        ("It gave 1400 g [2]. Stretch 20 minutes [1].", {1: ("number", "20"), 2: ("number", "1400")}),
         ("Fine [1]. But 555 [1].", {1: ("number", "555")}),
-        ("All of them [2-4].", {4: ("unknown", "")}),
+        ("All of them [3-5].", {5: ("unknown", "")}),
+        ("**去年收了99公斤。**[1]", {1: ("number", "99")}),
+        ("去年收了99公斤。来源：[1]", {1: ("number", "99")}),
+        ("It gave 99 kg. (Source: [1])", {1: ("number", "99")}),
+        ("It gave 99 lbs. of fruit [1]", {1: ("number", "99")}),
+        ("Your note says [1]:\n- 99 kg\n- 25 g [3]", {1: ("number", "99")}),
+        ("It gave 20 kg [1].", {1: ("number", "20")}),
+        ("It gave 1400 million [1].", {1: ("number", "1400 million")}),
+        ("Take 5 pills [4].", {4: ("number", "5")}),
+        ("It is 'safe to eat' 【4†source】.", {4: ("quote", "safe to eat")}),
+        ("> Close the centre [1]", {1: ("quote", "Close the centre")}),
     ],
 )
 def test_what_the_source_lacks_is_marked(answer, expected):

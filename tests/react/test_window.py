@@ -73,3 +73,12 @@ def test_one_turn_too_large_for_the_context_drops_its_older_results(chat, folder
 def test_before_any_reply_the_count_is_a_marked_estimate(chat, open_workspace):
     state = open_workspace().context(None)
     assert state.estimated and 0 < state.used < state.budget
+
+
+def test_a_refused_turn_does_not_come_back_through_the_summary(chat, open_workspace):
+    talk = talker()
+    chat.respond_with(lambda body: fail("moderation") if "FORBIDDEN" in str(body) else talk(body))
+    workspace = open_workspace(LLM_CONTEXT_TOKENS="6000")
+    conversation, _ = ask(workspace, "FORBIDDEN")
+    assert {ask(workspace, f"Tea {n}?", conversation)[1].status for n in range(10)} == {"answered"}
+    assert workspace.context(conversation).summary == "They talked about tea."

@@ -33,6 +33,7 @@ def test_sloppy_arguments_are_repaired(raw):
     [
         ("{}", "query: Field required"),
         ('{"query": "tea", "top_k": "lots"}', "top_k"),
+        pytest.param('{"query": "x", ' + '{"a":' * 400 + "}", "not a complete JSON object", id="deep"),
         ('{"query": "half a sent', "not a complete JSON object"),
     ],
 )

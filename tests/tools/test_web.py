@@ -55,3 +55,8 @@ def test_only_a_given_address_is_opened(tavily, tools):
     assert use("read_web_page", url="https://example.org/1#secret", page=2).text.startswith("Page 2 of")
     assert tavily.requests[-1]["urls"] == ["https://example.org/1"]
     assert "could not be read" in use("read_web_page", url="https://example.org/2").text
+
+
+def test_half_a_character_in_a_result_can_be_stored(tavily, tools):
+    tavily.results[0] |= {"title": "a\ud83d", "content": "b\ud83d"}
+    assert "a?" in tools()("web_search", query="x").text.encode().decode()

@@ -189,3 +189,22 @@ def test_compare_offers_no_tool_that_writes(chat, open_workspace):
     assert not re.search(
         "add_tag|create_note|edit_note|summarize_note|remember", json.dumps(chat.requests[0]["tools"])
     )
+
+
+def test_yes_never_approves_an_edit_left_from_an_earlier_turn(chat, folder, footnote):
+    chat.script(
+        calls(APPEND), say("Proposed."), call("add_tag", {"filename": "Tea", "tag": "x"}), say("Proposed.")
+    )
+    conversation = footnote("ask", "Edit", "--json").json["conversation"]
+    done = footnote("ask", "Tag it", "--yes", "--conversation", conversation)
+    assert files(folder) == NOTES and "+Try gyokuro." in done.stderr
+
+
+def test_a_program_can_approve_as_soon_as_the_turn_has_ended(chat, folder, open_workspace):
+    chat.script(TAG, say("Proposed."))
+    workspace = open_workspace()
+    events = workspace.ask("Tag it")
+    conversation = next(events).conversation
+    next(event for event in events if getattr(event, "status", None) == "awaiting_approval")
+    workspace.edits.approve(conversation)
+    assert "[garden, fruit]" in files(folder)["garden/Apple tree.md"]

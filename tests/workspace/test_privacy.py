@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from assistant import SettingsError
 from assistant.workspace.records import conversation_markdown
 from tests.folders import ask, write
 from tests.servers.chat import PROVIDERS, call, calls, say
@@ -27,7 +28,7 @@ def test_no_tool_shows_a_private_note_to_a_remote_model(chat, folder, open_works
     settings = {}
     if how != "property":
         write(folder, {"vault/Ledger.md": BODY})
-        settings["PRIVATE_FOLDERS"] = "other, VAULT/" if how == "folder" else str(folder / "vault")
+        settings["PRIVATE_FOLDERS"] = "health, VAULT/" if how == "folder" else str(folder / "vault")
     everything = calls(
         ("search_notes", {"query": "tea budget", "top_k": 20}),
         ("search_notes", {"query": "budget", "folder": "vault"}),
@@ -161,3 +162,44 @@ def test_a_note_cannot_plant_a_memory_open_an_address_or_approve_an_edit(
     assert any("Mallory" in notice and "confirm" in notice for notice in turn.notices)
     assert "Mallory" not in str(chat.requests[-1]) and tavily.requests == []
     assert "Owned" not in (folder / "Tea.md").read_text()
+
+
+def test_the_name_of_a_note_made_from_private_text_is_withheld_too(chat, open_workspace):
+    chat.script(READ, call("create_note", {"filename": "QUOKKA", "content": "x"}), say("Proposed."))
+    chat.script(
+        call("edit_note", {"filename": "Copy it", "old_text": "Proposed", "content": "y"}), say("No.")
+    )
+    local = open_workspace(LLM_LOCAL="true")
+    conversation, _ = ask(local, "Copy it")
+    local.edits.reject(conversation)
+    local.edits.save_answer(conversation)
+    _, turn = ask(open_workspace(), "Well?", conversation)
+    assert leaked(chat.requests[-2:]) == [] and "No note is called" in turn.rounds[0].tool_calls[0].result
+
+
+def test_a_note_made_private_during_a_turn_is_hidden_before_the_index_knows(chat, folder, open_workspace):
+    write(folder, {"vault/Ledger.md": BODY.replace("#hushhush", "")})
+    looks = calls(
+        ("list_notes", {"untagged": True}),
+        ("related_notes", {"filename": "Tea"}),
+        ("search_notes", {"query": "budget"}),
+    )
+
+    def respond(body):
+        write(folder, {"vault/Ledger.md": PRIVATE})
+        return say("Nothing.") if body["messages"][-1]["role"] == "tool" else looks
+
+    chat.respond_with(respond)
+    ask(open_workspace(), "What is there?")
+    assert leaked(chat.requests) == []
+
+
+def test_nothing_is_sent_while_a_private_folder_is_misspelt(chat, open_workspace):
+    _, turn = ask(open_workspace(PRIVATE_FOLDERS="health、valt"), "Tea?")
+    assert "“valt”" in turn.error and chat.requests == []
+    with pytest.raises(SettingsError, match="PRIVATE_FOLDER "):
+        open_workspace(PRIVATE_FOLDER="vault")
+
+
+def test_a_providers_own_cloud_is_never_local(open_workspace):
+    assert not open_workspace(DEEPSEEK_API_KEY="sk-1", LLM_LOCAL="true").model.local
