@@ -2,7 +2,9 @@
 
 import hmac
 import ipaddress
+import re
 from contextlib import suppress
+from urllib.parse import urlsplit
 
 import streamlit as st
 from streamlit import config
@@ -40,7 +42,8 @@ def admit() -> bool:
         return True
     with suppress(FootnoteError):  # Only the language is wanted. A bad setting is not a stranger's business.
         load_settings()
-    with st.container(key="gate"):
+    _hold_address()
+    with (gate := st.empty()).container(key="gate"):
         st.title("Footnote", anchor=False)
         st.html(tag("div", "lead", t("setup.token_lead")))
         with st.form("token_form", border=False, clear_on_submit=True):
@@ -48,10 +51,18 @@ def admit() -> bool:
             submitted = st.form_submit_button(t("setup.unlock"), type="primary")
         if submitted and _matches(given, token):
             st.session_state["token"] = given
+            gate.empty()
             st.rerun()
         elif submitted:
             st.error(t("setup.wrong_token"))
     return False
+
+
+def _hold_address() -> None:
+    """Streamlit would send a link to a page that it has not been told of back to the first page."""
+    names = re.findall(r"/([a-z]+)/?$", urlsplit(st.context.url or "").path)
+    pages = [st.Page(lambda: None, title="Footnote", url_path=name) for name in ("_", *names)]
+    st.navigation(pages, position="hidden")
 
 
 def _token() -> str:

@@ -27,13 +27,13 @@ def draw(settings: Settings) -> None:
     for name in ("TAVILY_API_KEY", "NOTION_TOKEN"):
         wanted[name] = _secret(setup, name, name, setup.value(name), hint=t(f"setup.{name.lower()}_hint"))
     _heading("general")
-    private, language = st.columns([2, 1])
+    private, language = st.columns(2)
     with private:
         saved = setup.value("PRIVATE_FOLDERS")
         wanted["PRIVATE_FOLDERS"] = _text(setup, "PRIVATE_FOLDERS", saved, hint=t("setup.private_hint"))
     with language:
         wanted["FOOTNOTE_LANG"] = _language(setup)
-    with st.container(key="setup_actions"):
+    with st.container(key="setup_actions", gap="xsmall"):
         _actions(setup, wanted)
 
 
@@ -63,7 +63,7 @@ def _model(setup: Setup) -> dict[str, str]:
         default = preset_for(provider).model or t("setup.model_example")
         model = _text(setup, "LLM_MODEL", saved("LLM_MODEL"), default, provider)
     preset = preset_for(provider, model or preset_for(provider).model)
-    left, right = st.columns([2, 1])
+    left, right = st.columns(2)
     with left:
         address = _address(setup, saved("LLM_BASE_URL"), provider)
     with right:

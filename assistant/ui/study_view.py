@@ -142,8 +142,9 @@ def _body(workspace: Workspace, study: Study, cited: Sequence[Citation]) -> None
             _progress(study, workspace.settings.research_tokens)
         if not actors and study.status == "running":
             st.caption(f":shimmer[{t('ui.preparing')}]")
-        for actor in actors:
-            _actor(actor)
+        with st.container(key="actors"):
+            for actor in actors:
+                _actor(actor)
 
 
 def _progress(study: Study, budget: int) -> None:

@@ -35,17 +35,18 @@ def draw(workspace: Workspace, ask: Callable[[str], None]) -> None:
 
 @st.fragment(run_every=_POLL_SECONDS)
 def _questions(workspace: Workspace, ask: Callable[[str], None]) -> None:
-    with st.container(key="suggestions", gap="xsmall"), alerts.on_refusal():
+    with st.container(key="suggestions"), alerts.on_refusal():
         progress = (status := workspace.index.status()).progress
         reading = progress is not None and progress.step == "reading"
-        for number, question in enumerate(_suggested(workspace, status.notes, reading)):
-            if st.button(literal(question), f"suggestion_{number}", icon=":material/arrow_outward:"):
-                ask(question)
-                st.rerun()
+        with st.container(horizontal=True, gap="xsmall"):
+            for question in _suggested(workspace, status.notes, reading):
+                if st.button(literal(question), icon=":material/arrow_outward:"):
+                    ask(question)
+                    st.rerun()
         if progress:
-            st.progress(min(progress.done / (progress.total or 1), 1.0), sidebar.progress_text(progress))
-            if not reading:
-                st.html(tag("div", "meta", t("setup.ask_meanwhile")))
+            with st.container(gap="xxsmall"):
+                st.progress(min(progress.done / (progress.total or 1), 1.0), sidebar.progress_text(progress))
+                st.html(tag("div", "meta", "" if reading else t("setup.ask_meanwhile")))
         elif not status.notes:
             st.html(tag("div", "notice", t("setup.no_notes")))
 

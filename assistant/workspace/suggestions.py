@@ -2,27 +2,30 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
-from itertools import islice
 
 from assistant.react.extractive import best_sentences
 from assistant.search.languages import language_of
+from assistant.search.passages import sentences
 from assistant.search.results import Hit, NoteSummary
 from assistant.texts import catalog
 from assistant.tools.context import Parts
 from assistant.tools.sources import Source
 
+# Each with the paths of its notes.
+_Topics = dict[str, list[str]]
+
 _QUESTIONS = 4
 _RECENT_NOTES = 500
-_TRIES = 40
+_TITLES_TRIED = 24
+_TAGS_TRIED = 5
 _PASSAGES = 5
 _SENTENCES = 2
 _CODES = {"English": "en", "Chinese": "zh"}
-_TEMPLATE = re.compile(r"template|模板|模版|\{\{|<%", re.IGNORECASE)
+_TEMPLATE = re.compile(r"template|模板|模版", re.IGNORECASE)
 _SENTENCE = re.compile(r"\w.{8,300}[.!?。！？]")
-_NOT_PROSE = re.compile(r"[|{}<>=#`\[\]]|--|://|TODO")
+_NOT_PROSE = re.compile(r"[|{}<>=#`\[\]]|--|::|://|TODO")
 # Words, with no date, markup or scope in them.
-_TOPIC = re.compile(r"(?!.*\d{4})[^\W\d_][\w '’,，、&-]{1,39}")
+_TOPIC = re.compile(r"(?!.*\d{4})[^\W\d_][\w '’,，、&-]{1,29}")
 _NO_TOPIC = re.compile(r"untitled|未命名|readme|index|contents|home$|inbox|todo", re.IGNORECASE)
 
 
@@ -33,55 +36,69 @@ def suggest(parts: Parts) -> list[str]:
         for note in parts.index.notes(parts.privacy.public, _RECENT_NOTES).notes
         if not _TEMPLATE.search(" ".join((note.path, *note.tags)))
     ]
-    by_tag = list(islice(_about_tags(parts, notes), 1))
-    by_title = islice(_about_titles(parts, notes), _QUESTIONS - len(by_tag))
-    return list(dict.fromkeys([*by_title, *by_tag]))
+    by_tag = _best(parts, "tag", _tags(notes), 1)
+    return _best(parts, "title", _titles(parts, notes), _QUESTIONS - len(by_tag)) + by_tag
 
 
-def _about_titles(parts: Parts, notes: list[NoteSummary]) -> Iterator[str]:
+def _titles(parts: Parts, notes: list[NoteSummary]) -> _Topics:
+    """Of notes that open with sentences: each folder's newest, then each one's second, and so on."""
     seen: Counter[str] = Counter()
 
     def place_in_folder(note: NoteSummary) -> int:
         seen[folder := note.path.rpartition("/")[0]] += 1
         return seen[folder]
 
-    topics = [note for note in notes if _is_topic(note.title)]
-    openings = parts.index.openings([note.path for note in topics])
-    prose = [note for note in topics if re.search(r"\w{3}(\. |\.$|。)", openings.get(note.path, ""))]
-    for note in sorted(prose or topics, key=place_in_folder)[:_TRIES]:
-        if question := _question(parts, "title", note.title, [note.path]):
-            yield question
+    named = [note for note in notes if _is_topic(note.title)]
+    openings = parts.index.openings([note.path for note in named])
+    prose = [
+        note for note in named if sum(map(_reads_well, sentences(openings.get(note.path, "")))) >= _SENTENCES
+    ]
+    return {note.title: [note.path] for note in sorted(prose, key=place_in_folder)[:_TITLES_TRIED]}
 
 
-def _about_tags(parts: Parts, notes: list[NoteSummary]) -> Iterator[str]:
+def _tags(notes: list[NoteSummary]) -> _Topics:
     counts = Counter(tag for note in notes for tag in note.tags if _is_topic(tag))
-    for tag, count in counts.most_common(_TRIES // 3):
-        paths = [note.path for note in notes if tag in note.tags]
-        if count > 1 and (question := _question(parts, "tag", tag, paths)):
-            yield question
+    common = [tag for tag, count in counts.most_common(_TAGS_TRIED) if count > 1]
+    return {tag: [note.path for note in notes if tag in note.tags] for tag in common}
 
 
 def _is_topic(text: str) -> bool:
     return bool(_TOPIC.fullmatch(text)) and not _NO_TOPIC.match(text)
 
 
-def _question(parts: Parts, kind: str, topic: str, paths: Collection[str]) -> str | None:
-    language = language_of(" ".join(parts.index.openings(list(paths)[:5]).values()))
-    # With no wording in the notes' language, the topic asks by itself.
-    wording = catalog(_CODES[language], "setup")[f"ask_{kind}"] if language in _CODES else "{topic}"
-    question = wording.format(topic=topic)
+def _reads_well(text: str) -> bool:
+    return bool(_SENTENCE.fullmatch(text)) and not _NOT_PROSE.search(text)
+
+
+def _best(parts: Parts, kind: str, topics: _Topics, count: int) -> list[str]:
+    """Those whose answer is all prose from their own notes come first."""
+    grades: dict[str, float] = {}
+    for topic, paths in topics.items():
+        quoted = _quoted(parts, question := _worded(parts, kind, topic, paths))
+        prose = [path for path, text in quoted if _reads_well(text) and not _TEMPLATE.search(path)]
+        own = sum(path in paths for path in prose)
+        if own >= _SENTENCES or (own and len(prose) == len(quoted) > _SENTENCES):
+            grades[question] = (own + len(prose)) / (2 * len(quoted))
+        if list(grades.values()).count(1) == count:
+            break
+    return sorted(grades, key=lambda question: -grades[question])[:count]
+
+
+def _worded(parts: Parts, kind: str, topic: str, paths: list[str]) -> str:
+    """With no wording in the notes' language, the topic asks by itself."""
+    language = language_of(" ".join(parts.index.openings(paths[:_PASSAGES]).values()))
+    return (
+        catalog(_CODES[language], "setup")[f"ask_{kind}"].format(topic=topic) if language in _CODES else topic
+    )
+
+
+def _quoted(parts: Parts, question: str) -> list[tuple[str, str]]:
+    """The answer with no model: each sentence's note, and the sentence."""
     # Keywords alone, because the embedding model may still be on its way.
     found = parts.index.search(question, _PASSAGES, keyword_only=True)
-    if not found.relevant or parts.privacy.covers(hit.path for hit in found.hits[:1]):
-        return None
     best = best_sentences(parts.index.term_weights(question), list(map(_source, found.hits)))
-    sound = all(
-        source.path in paths and not _TEMPLATE.search(source.text) and not _NOT_PROSE.search(text)
-        for text, source in best
-    )
-    return (
-        question if sound and sum(bool(_SENTENCE.fullmatch(text)) for text, _ in best) >= _SENTENCES else None
-    )
+    quoted = [(source.path or "", text) for text, source in best]
+    return quoted if found.relevant and not parts.privacy.covers(path for path, _ in quoted) else []
 
 
 def _source(hit: Hit) -> Source:

@@ -1,0 +1,74 @@
+from pathlib import Path
+
+import pytest
+
+from assistant.config import load_settings
+from assistant.config_writer import save_settings
+from assistant.errors import SettingsError
+from assistant.llm.presets import resolve_model
+from assistant.workspace.setup import read_setup
+from assistant.workspace.suggestions import suggest
+from tests.folders import ask, write
+
+SAMPLES = Path(__file__).parents[2] / "notes"
+PROSE = "It needs a sunny corner of the plot. Water it on every dry evening."
+
+
+def test_each_question_suggested_for_the_samples_gets_a_cited_answer(open_workspace):
+    workspace = open_workspace(SAMPLES)
+    workspace.index.catch_up()
+    questions = suggest(workspace.parts)
+
+    assert len(questions) == 4
+    for question in questions:
+        _, turn = ask(workspace, question)
+        assert turn.answer.startswith("From your notes:") and turn.citations
+
+
+def test_suggestions_are_in_the_notes_language_and_skip_private_notes_and_templates(tmp_path, open_workspace):
+    notes = {
+        "Rhubarb.md": PROSE,
+        "绿茶.md": "龙井要用八十度的水冲泡。冲泡的时候不要盖上杯盖。",
+        "Salary.md": "---\nprivate: true\n---\nIt rose by a tenth in the spring. It is paid on Fridays.",
+        "diary/Worries.md": "The roof may not last the winter. The builder has not called.",
+        "Templates/Meeting.md": "Write down who was there. Then list what was decided.",
+        "Stub.md": "Later.",
+    }
+    workspace = open_workspace(write(tmp_path / "own", notes), PRIVATE_FOLDERS="diary")
+    workspace.index.catch_up()
+
+    assert set(suggest(workspace.parts)) == {
+        "Tell me about “Rhubarb”",
+        "说说“绿茶”",
+    }
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        {"LLM_PROVIDER": "deepseek", "DEEPSEEK_API_KEY": "sk-saved"},
+        {"LLM_PROVIDER": "deepseek", "LLM_API_KEY": "sk-saved"},
+    ],
+)
+def test_a_saved_key_follows_neither_a_new_address_nor_a_new_provider(folder, saved):
+    save_settings(saved)
+    setup = read_setup(load_settings(folder))
+
+    def key_at(provider, address):
+        wanted = setup.endpoint(provider, address, setup.saved_key(provider, address)) | {"LLM_MODEL": "m"}
+        return resolve_model(setup.preview(wanted).llm).api_key
+
+    assert key_at("deepseek", "") == "sk-saved"
+    assert key_at("deepseek", "http://127.0.0.1:9/v1") == key_at("ollama", "") == ""
+    with pytest.raises(SettingsError, match="needs a key"):
+        key_at("openai", "")
+
+
+def test_a_setting_from_elsewhere_is_named_and_not_saved(folder, monkeypatch):
+    Path(".env").write_text("LLM_MODEL=mine\nLLM_PROVIDER=ollama")
+    monkeypatch.setenv("LLM_API_KEY", "sk-outside")
+    setup = read_setup(load_settings(folder))
+
+    assert (setup.overridden["LLM_MODEL"], setup.overridden["LLM_API_KEY"]) == ("dotenv", "environment")
+    assert setup.tied_by == "LLM_API_KEY"
+    assert setup.changes({"LLM_MODEL": "other", "PRIVATE_FOLDERS": "a"}) == {"PRIVATE_FOLDERS": "a"}
