@@ -136,8 +136,8 @@ def related(db: sqlite3.Connection, note: int, similar_keys: list[int], filters:
 def backlinks(db: sqlite3.Connection, path: str) -> list[NoteSummary]:
     """By title, with those that `related` lists as links because they are linked both ways."""
     rows = db.execute(
-        f"SELECT {_COLUMNS} FROM notes WHERE id {IN_LIST} AND path != ? ORDER BY title COLLATE NOCASE",
-        (as_list(graph.links_to(db, note) if (note := note_id(db, path)) is not None else []), path),
+        f"SELECT {_COLUMNS} FROM notes WHERE id {IN_LIST} ORDER BY title COLLATE NOCASE",
+        (as_list(graph.links_to(db, note) if (note := note_id(db, path)) is not None else []),),
     )
     return list(map(_summary, rows))
 

@@ -16,8 +16,9 @@ def query(**where: str | int) -> dict[str, str]:
 
 
 def link(inner: str, attributes: str = "", /, **where: str | int) -> str:
-    """`inner` and `attributes` are HTML."""
-    return f'<a href="?{html_text(urlencode(query(**where)))}" data-go="" {attributes}>{inner}</a>'
+    """`inner` and `attributes` are HTML. Clicked before `listen` is ready, it loads in the same tab."""
+    href = html_text(urlencode(query(**where)))
+    return f'<a href="?{href}" target="_self" data-go="" {attributes}>{inner}</a>'
 
 
 def go(**where: str | int) -> None:

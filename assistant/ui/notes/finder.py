@@ -6,7 +6,7 @@ from collections.abc import Set
 import streamlit as st
 
 from assistant.search.filters import Filters, make_filters
-from assistant.search.passages import readable
+from assistant.search.passages import prose, readable
 from assistant.search.results import Hit, NoteSummary
 from assistant.texts import t
 from assistant.ui import watching
@@ -28,9 +28,8 @@ _NO_FILTERS: dict[str, object] = {
 
 
 def draw(workspace: Workspace) -> None:
-    if wanted := st.query_params.get("tag"):
+    if wanted := st.query_params.get("tag"):  # Until a field is changed, which clears the address.
         st.session_state.update(_NO_FILTERS, notes_query="", notes_tags=[wanted])
-        address.go()
     notes = workspace.index.status().notes
     watching.redraw_on_change(lambda: workspace.index.status().notes, notes)
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -130,8 +129,10 @@ def _results(workspace: Workspace, query: str, filters: Filters) -> None:
 def _hit(hit: Hit, terms: Set[str], private: bool) -> str:
     within = t("library.page", page=hit.page) if hit.page else hit.heading
     facts = [hit.path, within, "" if hit.date_from_file else str(hit.date)]
-    text = readable(hit.text).removeprefix(f"{hit.title}\n")
-    row = _row(matches.marked(hit.title, terms), private, facts, matches.excerpt(text, terms))
+    title, text = matches.marked(hit.title, terms), matches.excerpt(readable(prose(hit.text)), terms)
+    if "<mark>" not in title + text:  # The match is in a property or a heading.
+        text = matches.excerpt(readable(hit.text), terms)
+    row = _row(title, private, facts, text)
     return address.link(row, 'class="fn-found"', note=hit.path, line=hit.start_line)
 
 

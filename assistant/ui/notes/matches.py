@@ -8,7 +8,7 @@ from assistant.ui.literal import html_text
 
 _LETTERS = rf"(?:[^\W_{UNSPACED}]|[\u0300-\u036f\u0900-\u0963])+"
 _WORD = re.compile(rf"[{UNSPACED}]|{_LETTERS}(?:(?:['’]|,(?=\d{{3}})){_LETTERS})*(?:\+\+|#)?")
-_EXCERPT = 240
+_EXCERPT = 200
 _LEAD = 40
 
 

@@ -34,7 +34,7 @@ def _graph(title: str, backlinks: Sequence[NoteSummary], links: Sequence[NoteSum
     sides, curves = [], ""
     for name, notes, edge in (("inbound", backlinks, 0), ("outbound", links, 100)):
         shown = notes[:_NODES_A_SIDE]
-        nodes = [address.link(html_text(note.title), _hint(note), note=note.path) for note in shown]
+        nodes = list(map(_link, shown))
         if len(notes) > len(shown):
             nodes.append(tag("span", "meta", t("library.more", count=len(notes) - len(shown))))
         for place in range(len(nodes)):
@@ -47,10 +47,7 @@ def _graph(title: str, backlinks: Sequence[NoteSummary], links: Sequence[NoteSum
 
 
 def _list(kind: str, notes: Sequence[tuple[NoteSummary, str]]) -> str:
-    rows = [
-        f"<div>{address.link(html_text(note.title), _hint(note), note=note.path)} {tag('span', 'meta', how)}</div>"
-        for note, how in notes[:_MOST_LISTED]
-    ]
+    rows = [f"<div>{_link(note)} {tag('span', 'meta', how)}</div>" for note, how in notes[:_MOST_LISTED]]
     html = "".join(rows[:_LISTED]) or tag("div", "meta", t(f"library.no_{kind}"))
     if rest := rows[_LISTED:]:
         summary = tag("summary", "meta", t("library.more", count=len(rest)))
@@ -59,5 +56,5 @@ def _list(kind: str, notes: Sequence[tuple[NoteSummary, str]]) -> str:
     return f'<div class="fn-{kind}">{heading}{html}</div>'
 
 
-def _hint(note: NoteSummary) -> str:
-    return f'title="{html_text(note.path)}"'
+def _link(note: NoteSummary) -> str:
+    return address.link(html_text(note.title), f'title="{html_text(note.path)}"', note=note.path)

@@ -11,6 +11,7 @@ from assistant.texts import t
 from assistant.ui import place
 from assistant.ui.literal import html_text, tag
 from assistant.ui.notes import address, dialect, finder, neighbours
+from assistant.ui.notes.pictures import Pictures
 from assistant.ui.notes.rendering import Renderer, tag_link
 from assistant.vault.header import TAG_KEYS
 from assistant.vault.outline import outline_of
@@ -19,7 +20,7 @@ from assistant.workspace.workspace import Workspace
 
 _PAGES_A_PART = 10
 _MOST_PROPERTIES = 100
-_PROPERTIES_OPEN = 8
+_PROPERTIES_OPEN = 15
 _LONGEST_VALUE = 2000
 
 
@@ -29,7 +30,8 @@ def draw(workspace: Workspace, path: str) -> None:
         note = workspace.read(path)
     except Unreadable as error:
         raise Unreadable(t("library.cannot_read", path=path, reason=error)) from None
-    renderer = Renderer(path, workspace.index.resolver(), workspace.images(path))
+    pictures = Pictures(workspace.images(path))
+    renderer = Renderer(path, workspace.index.resolver(), pictures)
     private = note.private or path in workspace.index.private_paths(workspace.parts.privacy.public)
     where = tag("span", "meta", " · ".join(filter(None, [path, str(note.date or "")])))
     st.html(f"{tag('h1', 'note-title', note.title)}{where}{finder.private_badge() * private}")
@@ -41,6 +43,7 @@ def draw(workspace: Workspace, path: str) -> None:
         unsafe_allow_html=True,
     )
     neighbours.draw(workspace.index, note)
+    pictures.send()
 
 
 def _actions(workspace: Workspace, path: str) -> None:
@@ -75,8 +78,10 @@ def _properties(note: Note, renderer: Renderer) -> str:
 
 def _markdown(note: Note, renderer: Renderer) -> str:
     parts, target = dialect.parts_of(note), _target(note)
-    current = _current([part[0].number if part else 1 for part in parts], target)
-    html = renderer.part(parts[current - 1], target) or tag("div", "empty", t("library.empty_note"))
+    starts = [part[0].number if part else 1 for part in parts]
+    current = _current(starts, target)
+    marked = target if target > starts[0] else 0  # The top of a note needs no pointing out.
+    html = renderer.part(parts[current - 1], marked) or tag("div", "empty", t("library.empty_note"))
     return _paged(note, html, current, len(parts))
 
 

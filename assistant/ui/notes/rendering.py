@@ -1,6 +1,5 @@
 """A note's Markdown as HTML. As in `markup`, every tag is ours, and nothing remote is loaded."""
 
-import base64
 import re
 from collections.abc import Sequence
 
@@ -11,13 +10,14 @@ from assistant.ui import markup
 from assistant.ui.literal import html_text, tag
 from assistant.ui.notes import address
 from assistant.ui.notes.dialect import Line, parser
-from assistant.vault.images import Images, is_image
+from assistant.ui.notes.pictures import Pictures, not_shown
+from assistant.vault.images import is_image
 from assistant.vault.inline import tags_in
 from assistant.vault.links import LinkResolver
 from assistant.vault.names import percent_decoded
-from assistant.vault.records import Link, Unreadable
+from assistant.vault.records import Link
 
-_IMAGES_MB = 15
+_ATTACHMENT = re.compile(r"[^#|]+\.[a-z][a-z0-9]{1,5}(?=[#|]|$)")
 _SCHEME = re.compile(r"[a-zA-Z][\w+.-]*:|//")
 _IN_TEXT = re.compile(
     r"(?P<url>https?://[^\s<>\"，。；）]*[^\s<>\"，。；）.,;:!?)\]}])"
@@ -33,9 +33,8 @@ _TASK = re.compile(r"\[([ xX])\] |(TODO|DOING|DONE|LATER|NOW|WAIT(?:ING)?|IN-PRO
 class Renderer:
     """For one drawing of one note."""
 
-    def __init__(self, path: str, resolver: LinkResolver, images: Images) -> None:
-        self._path, self._resolver, self._images = path, resolver, images
-        self._room_for_images = _IMAGES_MB * 1_000_000
+    def __init__(self, path: str, resolver: LinkResolver, pictures: Pictures) -> None:
+        self._path, self._resolver, self._pictures = path, resolver, pictures
 
     def part(self, lines: Sequence[Line], target: int = 0) -> str:
         """The first block that reaches the line `target` is marked."""
@@ -54,9 +53,8 @@ class Renderer:
         return "".join(html)
 
     def value(self, text: str) -> str:
-        """A property's value: its links work, and the rest stays as written."""
-        pieces = re.split(r"\[\[([^\[\]\n]+)\]\]", text)
-        return "".join(self._wikilink(p) if n % 2 else _text(p) for n, p in enumerate(pieces))
+        """A property's value, which may hold links."""
+        return self._inline(parser(False).parseInline(text)[0].children or [])
 
     def _block_text(self, tokens: list[Token], container: str) -> str:
         first = tokens[0].content if tokens and tokens[0].type == "text" else ""
@@ -86,11 +84,15 @@ class Renderer:
                         words.append(inner.content or " " * inner.type.endswith("break"))
                     html.append(self._link(str(token.attrs["href"]), "".join(words)))
                 case "embed" if is_image(name := token.content.partition("|")[0].strip()):
-                    html.append(self._image(name, token.content.partition("|")[2]))
+                    html.append(self._pictures.html(name, token.content.partition("|")[2]))
+                case "embed" if (file := _ATTACHMENT.match(token.content)) and not self._resolver.find(
+                    file[0]
+                ):
+                    html.append(not_shown(file[0], t("library.attachment")))
                 case "wikilink" | "embed":
                     html.append(self._wikilink(token.content))
                 case "image" if not markup.host_of(source := str(token.attrs["src"])):
-                    html.append(self._image(source, token.content))
+                    html.append(self._pictures.html(source, token.content))
                 case "text":
                     html.append(_text(token.content))
                 case _:
@@ -116,20 +118,6 @@ class Renderer:
         hint = html_text(t("library.unresolved", name=link.target))
         return f'<span class="fn-unresolved" title="{hint}">{html_text(words)}</span>'
 
-    def _image(self, source: str, label: str) -> str:
-        """Inlined, because an SVG file served from this origin could run scripts in a tab of its own."""
-        try:
-            image = self._images.read(source)
-            if len(image.data) > self._room_for_images:
-                raise Unreadable(t("library.images_too_large", limit=_IMAGES_MB))
-        except Unreadable as error:
-            return tag("span", "no-image", t("library.no_image", name=percent_decoded(source), reason=error))
-        self._room_for_images -= len(image.data)
-        size = re.search(r"(?:^|\|)(\d{1,4})(?:x\d+)?$", label)  # Obsidian's `|300`.
-        alt, width = (label[: size.start()], f' width="{size[1]}"') if size else (label, "")
-        data = f"data:{image.media_type};base64,{base64.b64encode(image.data).decode()}"
-        return f'<img src="{data}" alt="{html_text(alt or source)}"{width}>'
-
 
 def _plain(token: Token) -> str:
     return markup.element(token, lambda _: None)
@@ -143,7 +131,7 @@ def _text(text: str) -> str:
         elif found["block"]:
             shown = tag("span", "unresolved", t("library.block_reference"))
         elif found["property"]:
-            shown = tag("span", "keyword", found["property"])
+            shown = tag("span", "keyword", f"{found['property']}:")
         elif tags_in(found[0]):
             shown = tag_link(found["tag"])
         else:
