@@ -13,6 +13,7 @@ from typing import NamedTuple
 from assistant.database import Database
 from assistant.search.rows import NoteRows, add_notes, file_date, remove_notes, rows_of
 from assistant.search.store import IN_LIST, as_list, get_meta, set_meta
+from assistant.texts import language
 from assistant.vault.links import LinkResolver
 from assistant.vault.read import Unreadable, read_note
 from assistant.vault.records import Link, Note
@@ -55,6 +56,7 @@ def survey(database: Database, root: Path) -> Survey:
 def update_keywords(database: Database, root: Path, seen: Survey) -> Iterator[tuple[int, int]]:
     """Yields how many changed files are done, and how many there are. Closing it early loses nothing."""
     listing = seen.listing
+    _reword_problems(database)
     with database.read() as db:
         # As one value: fetching row by row hands Python's lock to any busy thread, once for each note.
         everything = db.execute("SELECT json_group_array(json_array(path, size, mtime_ns, id)) FROM notes")
@@ -119,6 +121,17 @@ def update_saved(database: Database, root: Path, paths: list[str]) -> bool:
         _write(database, batch)
         _resolve_links(database)
     return done == len(paths)
+
+
+def _reword_problems(database: Database) -> None:
+    """Reasons are stored as the user reads them, so those files are read again in a new language."""
+    with database.read() as db:
+        if get_meta(db, "language") == language():
+            return
+    with database.write() as db:
+        db.execute("UPDATE notes SET size = ?, digest = '' WHERE warnings != '[]'", (_READ_AGAIN,))
+        db.execute("UPDATE skipped SET size = NULL")
+        set_meta(db, "language", language())
 
 
 def _out_of_reach(path: str, listing: Listing) -> bool:

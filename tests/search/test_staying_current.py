@@ -98,6 +98,13 @@ def test_a_bad_file_is_listed_and_one_unreadable_for_now_is_kept_and_tried_again
     assert paths(index, "mango") == ["a.md"] and "in the cloud" not in str(index.problems().skipped)
 
 
+def test_reasons_follow_the_interface_language(indexed):
+    english = indexed({"bad.md": bytes(range(256)) * 8, "warn.md": "---\na: b: c\n---\npear"}).problems()
+    chinese = indexed({}, FOOTNOTE_LANG="zh").problems()
+    assert chinese.skipped[0].reason != english.skipped[0].reason
+    assert chinese.warnings[0].reason != english.warnings[0].reason
+
+
 def test_a_followed_folder_picks_up_saved_edits_by_itself(folder, open_workspace, tiny_model):
     index = open_workspace().index
     index.follow()

@@ -1,0 +1,94 @@
+"""The manual's commands and examples run, and its names and links exist."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+import typer.main
+
+from assistant.cli.commands import COMMANDS, app
+from tests.servers.chat import say
+from tests.servers.research_team import play_role
+
+ROOT = Path(__file__).parents[1]
+PAGES = {path: path.read_text(encoding="utf-8") for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]}
+# These wait for a person or another program, and have tests of their own.
+KEEP_RUNNING = {"ui", "serve", "mcp", "chat", "notion"}
+
+
+def blocks(text, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+
+
+def commands(text):
+    lines = (line for block in blocks(text, "sh") for line in block.splitlines())
+    found = [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("footnote ")]
+    return [words for words in found if words and words[0] not in KEEP_RUNNING]
+
+
+def pages_with(wanted):
+    return pytest.mark.parametrize("page", sorted(p for p in PAGES if wanted(PAGES[p])), ids=lambda p: p.name)
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch, chat):
+    """A user with the sample notes in ~/notes, and a model."""
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    (tmp_path / "home/safe").mkdir(parents=True)
+    chat.respond_with(lambda body: say("Yes.") if is_chat(body) else play_role(body))
+    return shutil.copytree(ROOT / "notes", tmp_path / "home/notes")
+
+
+def is_chat(body):
+    return body["messages"][0]["role"] == "user" or body["messages"][0]["content"].startswith(
+        "You are Footnote"
+    )
+
+
+@pages_with(commands)
+def test_the_commands_run(page, home, footnote):
+    shutil.copytree(home, home.with_name("moved-notes"))
+    footnote("memory", "add", "I like tea", NOTES_DIR=str(home))
+    for words in commands(PAGES[page]):
+        done = footnote(*words, NOTES_DIR=str(home))
+        assert done.returncode == 0, (words, done.stderr)
+
+
+@pages_with(lambda text: blocks(text, "python"))
+def test_the_python_examples_run(page, home, capsys):
+    for example in blocks(PAGES[page], "python"):
+        exec(example, {})
+        assert "Yes." in capsys.readouterr().out
+
+
+def test_every_command_and_flag_that_is_mentioned_exists():
+    program = typer.main.get_command(app)
+    for text in PAGES.values():
+        for name, rest in re.findall(r"(?:^|`)footnote ([a-z]+)([^`\n#]*)", text, re.MULTILINE):
+            command = program.commands[name]
+            parts = [command, *getattr(command, "commands", {}).values()]
+            flags = {flag for part in parts for option in part.params for flag in option.opts}
+            assert set(re.findall(r"--[a-z-]+", rest)) <= flags | {"--notes", "--help"}, (name, rest)
+
+
+def test_every_command_and_setting_is_documented():
+    source = (ROOT / "assistant/config.py").read_text(encoding="utf-8")
+    settings = set(re.findall(r'values\.\w+\("([A-Z_]+)"', source))
+    assert (
+        len(settings) > 20
+        and [name for name in settings if name not in PAGES[ROOT / "docs/settings.md"]] == []
+    )
+    assert [name for name in COMMANDS if f"`{name}" not in PAGES[ROOT / "docs/commands.md"]] == []
+
+
+def test_every_link_leads_somewhere():
+    for page, text in PAGES.items():
+        prose = re.sub(r"^```.*?^```|`[^`\n]*`", "", text, flags=re.MULTILINE | re.DOTALL)
+        for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+            path = (page.parent / target).resolve() if target else page
+            assert path.exists(), (page.name, target)
+            headings = re.findall(r"^#+ (.*)", PAGES.get(path, ""), re.MULTILINE)
+            anchors = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+            assert not anchor or anchor in anchors, (page.name, target, anchor)
