@@ -23,7 +23,7 @@ def draw_inline() -> None:
         st.container(horizontal=True, vertical_alignment="bottom"),
     ):
         path = st.text_input(t("setup.own_folder"), placeholder="~/Documents/notes")
-        submitted = st.form_submit_button(t("ui.folder_open"))
+        submitted = st.form_submit_button(t("setup.use_folder"))
     if submitted:
         _open(path)
 

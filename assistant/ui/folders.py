@@ -62,6 +62,8 @@ def workspace_for(settings: Settings) -> "Workspace":
     from assistant.workspace.lasting import LastingWorkspace
 
     with _lock:
+        if settings.notes_dir in _open and _open[settings.notes_dir].must_reopen(settings):
+            _open.pop(settings.notes_dir).close()
         if settings.notes_dir not in _open:
             _open[settings.notes_dir] = LastingWorkspace(settings)
         _open[settings.notes_dir].reconfigure(settings)

@@ -1,12 +1,15 @@
 """What a set-up form means: which settings it changes, and where a key may go."""
 
 from collections.abc import Mapping
+from contextlib import closing
 from dataclasses import dataclass, field
 
 from assistant.config import Settings, load_settings, setting_sources
 from assistant.errors import FootnoteError, SettingsError
 from assistant.llm.presets import preset_for, providers, resolve_model
+from assistant.search.index import NoteIndex
 from assistant.texts import t
+from assistant.tools.privacy import Privacy
 
 _OF_A_MODEL = ("LLM_PROVIDER", "LLM_MODEL", "LLM_BASE_URL", "LLM_API_KEY", "LLM_CONTEXT_TOKENS", "LLM_LOCAL")
 
@@ -76,6 +79,9 @@ class Setup:
                 raise SettingsError(t("setup.needs_key"))
         settings = load_settings(self.settings.notes_dir, changes)
         resolve_model(settings.llm)
+        if "PRIVATE_FOLDERS" in changes:
+            with closing(NoteIndex(settings)) as index:
+                Privacy(index, settings.private_folders).check_folders()
         return settings
 
 

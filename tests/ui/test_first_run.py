@@ -1,12 +1,15 @@
 import re
 import sys
 import threading
+from contextlib import suppress
 
 import pytest
+from playwright.sync_api import Error as BrowserError
 from playwright.sync_api import expect
 
 from assistant.config import config_file
 from assistant.config_writer import save_settings
+from tests.folders import eventually
 from tests.servers.chat import ChatServer, call, say
 from tests.servers.hub import HubServer
 from tests.servers.notion import TOKEN, NotionServer
@@ -23,8 +26,17 @@ def fill(tab, label, text):
 
 
 def pick(tab, label, option):
-    tab.page.get_by_role("combobox", name=label).fill(option)
-    tab.page.get_by_role("option", name=option).click()
+    """Until it holds: the list closes if the page scrolls or is redrawn."""
+    box, choice = tab.page.get_by_role("combobox", name=label), tab.page.get_by_role("option", name=option)
+
+    def try_once():
+        with suppress(BrowserError):
+            box.click()
+            box.fill(option)
+            choice.click(timeout=3000)
+            return True
+
+    eventually(try_once, PATIENCE_SECONDS)
 
 
 def test_a_new_user_goes_from_the_samples_to_a_cited_answer_from_their_own_folder(
@@ -46,10 +58,10 @@ def test_a_new_user_goes_from_the_samples_to_a_cited_answer_from_their_own_folde
         expect(tab.main).to_contain_text("Downloading the search model")
         expect(tab.page.locator(".st-key-suggestions button")).to_have_count(4)
         tab.main.get_by_label("Use your own notes").fill(str(notes / "nowhere"))
-        tab.button("Open folder").click()
+        tab.button("Use this folder").click()
         expect(tab.main).to_contain_text("There is no folder at")
         tab.main.get_by_label("Use your own notes").fill(str(notes))
-        tab.button("Open folder").click()
+        tab.button("Use this folder").click()
         tab.button("Tell me about “Rhubarb”").click()
         expect(tab.answers).to_contain_text("sunny corner")
         expect(tab.sources.first).to_contain_text("Rhubarb.md")
@@ -60,8 +72,11 @@ def test_a_new_user_goes_from_the_samples_to_a_cited_answer_from_their_own_folde
     expect(visit(serve(STREAMLIT).url).main).to_contain_text("Ask about anything in “garden”")
 
 
-def test_the_form_tests_and_saves_a_model_without_harming_a_turn_or_showing_a_key(serve, visit, monkeypatch):
+def test_the_form_tests_and_saves_a_model_without_harming_a_turn_or_showing_a_key(
+    notes, serve, visit, monkeypatch
+):
     monkeypatch.delenv("FOOTNOTE_LANG")
+    (notes / "diary").mkdir()
     gate, received = threading.Event(), []
     with ChatServer("custom") as chat, ChatServer("custom") as other:
         chat.script(call("calculate", {"expression": "2+2"}), say("Prune it in February.", hold=gate))

@@ -6,9 +6,11 @@ from assistant.config import load_settings
 from assistant.config_writer import save_settings
 from assistant.errors import SettingsError
 from assistant.llm.presets import resolve_model
+from assistant.ui import folders
 from assistant.workspace.setup import read_setup
 from assistant.workspace.suggestions import suggest
-from tests.folders import ask, write
+from tests.folders import ask, eventually, write
+from tests.servers.hub import EmbeddingServer
 
 SAMPLES = Path(__file__).parents[2] / "notes"
 PROSE = "It needs a sunny corner of the plot. Water it on every dry evening."
@@ -72,3 +74,24 @@ def test_a_setting_from_elsewhere_is_named_and_not_saved(folder, monkeypatch):
     assert (setup.overridden["LLM_MODEL"], setup.overridden["LLM_API_KEY"]) == ("dotenv", "environment")
     assert setup.tied_by == "LLM_API_KEY"
     assert setup.changes({"LLM_MODEL": "other", "PRIVATE_FOLDERS": "a"}) == {"PRIVATE_FOLDERS": "a"}
+
+
+def test_a_misspelt_private_folder_is_refused(folder):
+    with pytest.raises(SettingsError, match="helth"):
+        read_setup(load_settings(folder)).preview({"PRIVATE_FOLDERS": "helth"})
+
+
+def test_a_folder_made_private_stops_going_to_the_embedding_service(folder):
+    with EmbeddingServer() as service:
+        try:
+            folders.workspace_for(load_settings(folder, service.env))
+            eventually(lambda: "sencha" in str(service.texts))
+            workspace = folders.workspace_for(
+                load_settings(folder, service.env | {"PRIVATE_FOLDERS": "health"})
+            )
+            write(folder, {"health/Scan.md": "A secret result.", "Open.md": "A public remark."})
+            workspace.index.update()
+        finally:
+            folders.close_all()
+
+    assert "public remark" in str(service.texts) and "secret" not in str(service.texts)
