@@ -9,7 +9,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 from assistant.config import Settings
 from assistant.database import is_damage
 from assistant.errors import FootnoteError, SettingsError
-from assistant.search import catalog, model_choice, searcher
+from assistant.search import catalog, model_choice, notices, searcher
 from assistant.search.embedder import Embedder
 from assistant.search.encoders.encoder import ActiveEncoder
 from assistant.search.encoders.layout import ModelUnsupported
@@ -71,7 +71,6 @@ class NoteIndex:
         self._follower: Follower | None = None
         self._retry_at = 0.0
         self._foreign_question = False
-        self._rebuilt = False
 
     @property
     def progress(self) -> Progress | None:
@@ -128,8 +127,7 @@ class NoteIndex:
         ranking = searcher.find(self._file, embedder, query, filters, max(searcher.DEPTH, count))
         foreign = ranking.query.language != "English"
         self._foreign_question |= foreign
-        notices = self._keyword_notices() + (() if keyword_only else self._meaning_notices(foreign))
-        return ranking.result(count, notices)
+        return ranking.result(count, self._notices(foreign, keyword_only))
 
     @_healing
     def explain(self, query: str, note: str, filters: Filters = _ALL) -> Explanation:
@@ -227,8 +225,8 @@ class NoteIndex:
             embedded=embedded,
             to_embed=total - embedded,
             progress=self._upkeep.progress or (Progress("reading", 0, 0) if starting else None),
-            notices=() if starting else self._keyword_notices() + self._meaning_notices(False),
-            offer_multilingual=self._could_switch(self._foreign_question),
+            notices=() if starting else self._notices(foreign_question=False),
+            offer_multilingual=notices.could_switch(self._file, self._upkeep, self._foreign_question),
         )
 
     def close(self) -> None:
@@ -240,7 +238,7 @@ class NoteIndex:
 
     def _rebuild(self) -> None:
         self._file.discard()
-        self._rebuilt = True
+        self._upkeep.rebuilt = True
         self._upkeep.read_folder(wait=-1)
 
     @_healing
@@ -263,37 +261,8 @@ class NoteIndex:
                 self._upkeep.failure = self._upkeep.failure or error
         return serving
 
-    def _keyword_notices(self) -> tuple[str, ...]:
-        with self._file.database().read() as db:
-            notes = self._file.memo(db, catalog.totals)[0]
-        notices = (
-            self._follower and self._follower.failure,
-            self._rebuilt and t("search.rebuilt"),
-            self._upkeep.behind and t("search.behind"),
-            not notes and not self._upkeep.behind and t("search.empty_folder", path=self.root),
-        )
-        return tuple(notice for notice in notices if isinstance(notice, str))
-
-    def _meaning_notices(self, foreign_question: bool) -> tuple[str, ...]:
-        serving = self._upkeep.embedders()[0]
-        if serving is None:
-            return () if self._upkeep.automatic else (t("search.keyword_only", why=t("search.model_off")),)
-        notices = []
-        done, total = serving.coverage()
-        if failure := self._upkeep.failure:
-            usable = serving.encoder and done
-            notices.append(str(failure) if usable else t("search.keyword_only", why=failure))
-        elif done < total:
-            key = "search.filling" if self._follower else "search.left_to_embed"
-            notices.append(t(key, count=total - done, total=total))
-        if self._could_switch(foreign_question):
-            notices.append(t("search.offer_multilingual"))
-        return tuple(notices)
-
-    def _could_switch(self, foreign_question: bool) -> bool:
-        filling = self._upkeep.embedders()[1]
-        if not (self._upkeep.automatic and filling and filling.name == model_choice.ENGLISH):
-            return False
-        with self._file.database().read() as db:
-            languages = self._file.memo(db, model_choice.note_languages)
-        return foreign_question or model_choice.many_foreign(languages)
+    def _notices(self, foreign_question: bool, keyword_only: bool = False) -> tuple[str, ...]:
+        found = notices.on_keywords(self._file, self._upkeep, self._follower, self.root)
+        if not keyword_only:
+            found += notices.on_meaning(self._file, self._upkeep, self._follower, foreign_question)
+        return tuple(found)

@@ -25,6 +25,7 @@ class Upkeep:
         # Why search by meaning is off or behind, and whether the keyword index may be behind.
         self.failure: FootnoteError | None = None
         self.behind = False
+        self.rebuilt = False
         self.closing = threading.Event()
         self._settings = settings
         self._file = file

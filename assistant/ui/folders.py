@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from assistant.config import Settings, load_settings, setting_sources
-from assistant.config_writer import save_settings
+from assistant.config.writer import save_settings
 from assistant.errors import SettingsError
 from assistant.texts import t
 

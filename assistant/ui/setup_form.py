@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import streamlit as st
 
 from assistant.config import Settings, config_file
-from assistant.config_writer import save_settings
+from assistant.config.writer import save_settings
 from assistant.errors import FootnoteError
 from assistant.llm.presets import preset_for, providers
 from assistant.texts import LANGUAGES, t

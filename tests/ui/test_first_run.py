@@ -8,7 +8,7 @@ from playwright.sync_api import Error as BrowserError
 from playwright.sync_api import expect
 
 from assistant.config import config_file
-from assistant.config_writer import save_settings
+from assistant.config.writer import save_settings
 from tests.folders import eventually
 from tests.servers.chat import ChatServer, call, say
 from tests.servers.hub import HubServer

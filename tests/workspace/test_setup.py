@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from assistant.config import load_settings
-from assistant.config_writer import save_settings
+from assistant.config.writer import save_settings
 from assistant.errors import SettingsError
 from assistant.llm.presets import resolve_model
 from assistant.ui import folders

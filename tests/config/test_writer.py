@@ -5,7 +5,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from assistant.config import config_file, setting_sources
-from assistant.config_writer import save_settings
+from assistant.config.writer import save_settings
 from assistant.errors import SettingsError
 
 

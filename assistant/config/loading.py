@@ -1,0 +1,98 @@
+"""Every setting's variable and default."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+import platformdirs
+
+from assistant import samples
+from assistant.config.settings import EmbeddingSettings, ModelSettings, Price, Service, Settings
+from assistant.config.sources import environment, setting_sources
+from assistant.config.values import Values, as_path, system_language
+from assistant.errors import SettingsError
+from assistant.texts import set_language, t
+
+
+def load_settings(notes: str | Path | None = None, overrides: Mapping[str, str] | None = None) -> Settings:
+    """Read arguments, then the environment, then `./.env`, then the user's config file."""
+    set_language(system_language(environment()))
+    for name, value in (overrides or {}).items():
+        if not isinstance(value, str | int | float | Path):
+            raise SettingsError(t("config.not_text", name=name))
+    values = Values(*setting_sources().values(), overrides or {})
+    lang = values.language()
+    set_language(lang)
+    data_root = as_path(values.text("FOOTNOTE_DATA_DIR") or platformdirs.user_data_dir("footnote", False))
+    default = "notes" if Path("notes").exists() else samples.copy_in(data_root)
+    notes_dir = as_path(next(filter(None, (notes, values.text("NOTES_DIR"))), default))
+    settings = Settings(
+        notes_dir=notes_dir,
+        sample=notes_dir in (samples.IN_CHECKOUT, samples.copy_in(data_root)),
+        data_root=data_root,
+        cache_dir=as_path(
+            values.text("FOOTNOTE_CACHE_DIR") or platformdirs.user_cache_dir("footnote", False)
+        ),
+        lang=lang,
+        llm=ModelSettings(
+            provider=(values.text("LLM_PROVIDER") or "").lower() or None,
+            model=values.text("LLM_MODEL"),
+            base_url=values.url("LLM_BASE_URL"),
+            api_key=values.key("LLM_API_KEY"),
+            temperature=values.number("LLM_TEMPERATURE", 0, 2),
+            context_tokens=values.whole("LLM_CONTEXT_TOKENS", 1000, 100_000_000),
+            local=values.switch("LLM_LOCAL", default=False),
+            price=_price(values),
+            keys={name: value for name, value in values.all.items() if name.endswith("_API_KEY") and value},
+        ),
+        embedding=EmbeddingSettings(
+            model=values.text("EMBEDDING_MODEL") or "auto",
+            hub_url=values.url("HF_ENDPOINT"),
+            base_url=values.url("EMBEDDING_BASE_URL"),
+            api_key=values.key("EMBEDDING_API_KEY"),
+        ),
+        max_rounds=values.whole("AGENT_MAX_ITERATIONS", 1, 100) or 8,
+        tavily_key=values.key("TAVILY_API_KEY"),
+        tavily_url=values.url("TAVILY_BASE_URL"),
+        private_folders=_private_folders(values.text("PRIVATE_FOLDERS") or "", notes_dir),
+        notion_token=values.key("NOTION_TOKEN"),
+        notion_url=values.url("NOTION_BASE_URL"),
+        notion_folder=values.text("NOTION_FOLDER") or "Notion",
+        notion_minutes=values.whole("NOTION_SYNC_MINUTES", 1, 100_000),
+        research_tokens=values.whole("RESEARCH_MAX_TOKENS", 1000, 10**9) or 400_000,
+        token=values.key("FOOTNOTE_TOKEN"),
+        chroma_url=values.url("CHROMA_URL"),
+        weather=values.service("OPEN_METEO_BASE_URL"),
+        geocoding=Service(url=values.url("OPEN_METEO_GEOCODING_URL")),
+        vocabulary=values.service("TIKTOKEN_VOCABULARY_URL"),
+    )
+
+    for name in overrides or ():
+        if name.upper() not in values.asked and not name.upper().endswith("_API_KEY"):
+            raise SettingsError(t("config.unknown", name=name))
+    return settings
+
+
+def _private_folders(text: str, notes_dir: Path) -> tuple[str, ...]:
+    """Relative to the notes folder. A full path is accepted, since missing it would expose the notes."""
+    folders = []
+    for name in filter(None, (part.strip(" \"'") for part in re.split("[,;，；、]", text))):
+        name = re.sub(r"[/\\]\*+$", "", name)
+        if (name.startswith("~") or Path(name).is_absolute()) and as_path(name).is_relative_to(notes_dir):
+            name = as_path(name).relative_to(notes_dir).as_posix()
+        if "*" in name or ".." in name.split("/") or not name.strip("./\\"):
+            raise SettingsError(t("config.bad_private_folder", value=name))
+        folders.append(name)
+    return tuple(folders)
+
+
+def _price(values: Values) -> Price | None:
+    given, made, cached = (
+        values.number(f"LLM_PRICE_{kind}", 0, 10**6) for kind in ("INPUT", "OUTPUT", "CACHED")
+    )
+    currency = (values.text("LLM_PRICE_CURRENCY") or "USD").upper()
+    if given is not None and made is not None:
+        return Price(given, made, cached, currency)
+    if (given, made, cached) != (None, None, None):
+        raise SettingsError(t("config.half_a_price"))
+    return None
