@@ -1,7 +1,6 @@
 """What every request passes before any route sees it: Host, Origin, the token and the size of its body."""
 
 import hmac
-import ipaddress
 import re
 from dataclasses import dataclass
 
@@ -10,6 +9,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from assistant.api.failures import Refusal, failure
+from assistant.config import is_loopback
 from assistant.texts import t
 
 MAX_BODY_BYTES = 2**20
@@ -19,14 +19,6 @@ _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
 }
-
-
-def is_loopback(name: str) -> bool:
-    """By its spelling alone: what a name resolves to is up to whoever owns it."""
-    try:
-        return ipaddress.ip_address(name).is_loopback
-    except ValueError:
-        return name.lower() == "localhost"
 
 
 @dataclass(frozen=True)

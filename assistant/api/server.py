@@ -6,9 +6,8 @@ import socket
 import uvicorn
 
 from assistant.api.app import create_app
-from assistant.api.guard import is_loopback
 from assistant.api.turns import Turns
-from assistant.config import Settings
+from assistant.config import Settings, is_loopback
 from assistant.errors import FootnoteError, SettingsError
 from assistant.texts import t
 from assistant.workspace.workspace import Workspace

@@ -3,7 +3,7 @@
 from assistant.config.loading import load_settings
 from assistant.config.settings import EmbeddingSettings, ModelSettings, Price, Settings
 from assistant.config.sources import config_file, setting_sources
-from assistant.config.values import checked_key
+from assistant.config.values import checked_key, is_loopback
 
 __all__ = [
     "EmbeddingSettings",
@@ -12,6 +12,7 @@ __all__ = [
     "Settings",
     "checked_key",
     "config_file",
+    "is_loopback",
     "load_settings",
     "setting_sources",
 ]

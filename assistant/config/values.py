@@ -1,5 +1,6 @@
 """A setting's text as a value, or a clear refusal."""
 
+import ipaddress
 import locale
 import re
 from collections.abc import Mapping
@@ -19,6 +20,14 @@ def checked_key(name: str, key: str) -> str:
     if not re.fullmatch(r"[!-~]+", key):
         raise SettingsError(t("config.bad_key", name=name))
     return key
+
+
+def is_loopback(name: str) -> bool:
+    """By its spelling alone: what a name resolves to is up to whoever owns it."""
+    try:
+        return ipaddress.ip_address(name).is_loopback
+    except ValueError:
+        return name.lower() == "localhost"
 
 
 class Values:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
+from assistant.config import is_loopback
 from assistant.llm.failures import ModelError
 from assistant.texts import t
 
@@ -11,7 +12,6 @@ if TYPE_CHECKING:
     from openai import OpenAI
 
 _CONNECT_SECONDS = 5
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _PLAIN_HEADERS = ("host", "accept", "accept-encoding", "content-type", "content-length", "user-agent")
 
 
@@ -28,7 +28,7 @@ def open_sdk(base_url: str, api_key: str, before_request: Callable[[Any], None])
             # A redirect would take the user's notes to an address they never chose.
             follow_redirects=False,
             # A system proxy can't reach this machine's loopback.
-            trust_env=urlsplit(base_url).hostname not in _LOOPBACK,
+            trust_env=not is_loopback(urlsplit(base_url).hostname or ""),
         )
     except (ImportError, OSError, ValueError) as error:
         raise ModelError(t("llm.bad_proxy", detail=error)) from None

@@ -16,7 +16,7 @@ _CHAT_FILLER = frozenset(
         "talk discuss mention say said told ask earlier ago just remember user can will not"
     ).words.split()
 )
-_CHATFILLER_RUNS = re.compile("我们|之前|以前|刚才|上次|聊过|说过|提到|讨论|关于|记得|用户|[我你]")
+_CHAT_FILLER_RUNS = re.compile("我们|之前|以前|刚才|上次|聊过|说过|提到|讨论|关于|记得|用户|[我你]")
 _CHARACTER_SHARE = 0.25
 # No text has it, so it can't tell them apart. It still shows that the query is about something else.
 _ABSENT_SHARE = 0.5
@@ -53,6 +53,6 @@ def coverages(query: str, texts: Sequence[str]) -> list[float]:
 
 
 def _wanted(query: str) -> list[str]:
-    terms = terms_of(_CHATFILLER_RUNS.sub(" ", FILLER_RUNS.sub(" ", query))).all.split()
+    terms = terms_of(_CHAT_FILLER_RUNS.sub(" ", FILLER_RUNS.sub(" ", query))).all.split()
     wanted = [term for term in terms if term not in FILLER and term not in _CHAT_FILLER]
     return list(dict.fromkeys(wanted or terms_of(query).all.split()))[:_MOST_TERMS]

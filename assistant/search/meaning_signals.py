@@ -38,7 +38,7 @@ def read_cosines(db: sqlite3.Connection, meaning: Meaning, candidates: list[Cand
 def similar_words(query: Query, meaning: Meaning, candidates: list[Candidate]) -> list[float]:
     """How much of the query each chunk holds in other words or another language, from 0 to 1, if known."""
     texts = [passage_text(c.row["title"], c.row["heading"], c.row["text"]) for c in candidates]
-    if (cosines := meaning.encoder.word_matches(query.text, texts)) is None:
+    if (cosines := meaning.encoder.word_matches(query.subject, texts)) is None:
         return []
     matches = np.clip(cosines / _SAME_WORD, 0, 1) ** 2
     # A token that every candidate has tells them apart no more than a common word does.

@@ -20,6 +20,16 @@ _MOST_TERMS = 48
 _FILLER_TEXT = (Path(__file__).parent / "filler_words.txt").read_text(encoding="utf-8").partition("\n")[2]
 FILLER_RUNS = re.compile("|".join(sorted(filter(is_unspaced, _FILLER_TEXT.split()), key=len, reverse=True)))
 FILLER = frozenset(word for word in terms_of(_FILLER_TEXT).words.split() if not is_unspaced(word))
+# Talk about the notes themselves, whose words are too ordinary to be filler everywhere.
+_FRAME = re.compile(
+    r"\b(?:(?:(?:in|from|search|according to) )?(?:my|our) (?:notes?|vault)"
+    r"(?: (?:says?|mentions?|have|contains?))?"
+    r"|(?:did|have|do) (?:i|we|you) (?:ever )?(?:write|written|note|noted|say|said|know|have)(?: down)?"
+    r"(?: any(?:thing| notes))?(?= (?:about|on)\b)"
+    r"|(?:find|show me|any) (?:the )?notes?(?= (?:about|on)\b)|can you)\b"
+    r"|我?的?笔记[里中]面?(?:有没有|有|提到|写了|写的|记了|说了)?|我?(?:有没有)?(?:写|记)过|关于|告诉我|帮我找?一?下?|说说|介绍一下",
+    re.IGNORECASE,
+)
 # A single character says less than a word or a pair of the same rarity.
 _CHARACTER_SHARE = 0.5
 _STRADDLING_SHARE = 0.25
@@ -28,6 +38,8 @@ _STRADDLING_SHARE = 0.25
 @dataclass(frozen=True)
 class Query:
     text: str
+    # Without "what do my notes say" and the like.
+    subject: str
     language: str
     # All its words in order, filler included.
     words: str
@@ -57,8 +69,10 @@ def parse_query(db: sqlite3.Connection, text: str, chunks: int) -> Query:
         raise SettingsError(t("search.empty_query"))
     if len(text) > MAX_QUERY_LENGTH:
         raise SettingsError(t("search.long_query", limit=MAX_QUERY_LENGTH, length=len(text)))
-    everything = terms_of(text)
-    wanted = [term for term in terms_of(FILLER_RUNS.sub(" ", text)).all.split() if term not in FILLER]
+    subject = _FRAME.sub(" ", text) if '"' not in text and "“" not in text else text
+    subject = subject if set(terms_of(FILLER_RUNS.sub(" ", subject)).words.split()) - FILLER else text
+    everything = terms_of(subject)
+    wanted = [term for term in terms_of(FILLER_RUNS.sub(" ", subject)).all.split() if term not in FILLER]
     wanted = list(dict.fromkeys(wanted or everything.all.split()))
     found = dict(
         db.execute(
@@ -71,6 +85,7 @@ def parse_query(db: sqlite3.Connection, text: str, chunks: int) -> Query:
     quoted = (terms_of(phrase).words for phrase in re.findall(r'["“「]([^"“”「」]+)["”」]', text))
     return Query(
         text=text,
+        subject=subject,
         language=language_of(text),
         words=everything.words,
         weights={term: weights[term] for term in best},

@@ -56,7 +56,7 @@ def find(file: IndexFile, embedder: Embedder | None, text: str, filters: Filters
     def understand() -> Meaning | None:
         if embedder and embedder.encoder:
             try:
-                vector = embedder.encoder.query(text)
+                vector = embedder.encoder.query(query.subject)
                 keys = nearest(file, embedder, vector, filters, depth)
                 return Meaning(vector, keys, embedder.vectors, embedder.encoder, embedder.floor(vector))
             except FootnoteError as error:

@@ -1,7 +1,6 @@
 """Who may use the page: anyone on this machine or, with FOOTNOTE_TOKEN set, whoever knows it."""
 
 import hmac
-import ipaddress
 import re
 from contextlib import suppress
 from urllib.parse import urlsplit
@@ -9,7 +8,7 @@ from urllib.parse import urlsplit
 import streamlit as st
 from streamlit import config
 
-from assistant.config import load_settings, setting_sources
+from assistant.config import is_loopback, load_settings, setting_sources
 from assistant.errors import FootnoteError, SettingsError
 from assistant.texts import t
 from assistant.ui.literal import tag
@@ -21,7 +20,7 @@ _token_at_start = ""
 
 def check_address(address: str | None) -> None:
     """With no address, Streamlit listens on all of them."""
-    if not (_is_loopback(address or "") or _token()):
+    if not (is_loopback(address or "") or _token()):
         raise SettingsError(t("setup.needs_token", host=address or "0.0.0.0"))
 
 
@@ -32,7 +31,7 @@ def guard(address: str | None) -> None:
     check_address(address)
     if address not in _LOCAL_NAMES and st.get_option("server.allowedHosts") == _LOCAL_NAMES:
         # Other machines know this one by names that can't be listed here. The token keeps strangers out.
-        names = [*_LOCAL_NAMES, address] if _is_loopback(address or "") else ["*"]
+        names = [*_LOCAL_NAMES, address] if is_loopback(address or "") else ["*"]
         config.set_option("server.allowedHosts", names)
 
 
@@ -76,10 +75,3 @@ def _token() -> str:
 
 def _matches(given: str, token: str) -> bool:
     return hmac.compare_digest(given.encode(errors="replace"), token.encode(errors="backslashreplace"))
-
-
-def _is_loopback(address: str) -> bool:
-    try:
-        return ipaddress.ip_address(address).is_loopback
-    except ValueError:
-        return address.lower() == "localhost"

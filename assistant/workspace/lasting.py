@@ -4,14 +4,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from assistant.config import Settings
-from assistant.llm.client import ChatClient
-from assistant.llm.presets import resolve_model
-from assistant.memory.facts import Facts
-from assistant.memory.recall import Recall
-from assistant.tools.privacy import Privacy
 from assistant.workspace.notion import Notion
-from assistant.workspace.research import Research
-from assistant.workspace.review import Review
 from assistant.workspace.workspace import Workspace
 
 
@@ -35,20 +28,12 @@ class LastingWorkspace(Workspace):
         """Running turns and research end with the settings that they began with. The index keeps its own."""
         if settings == self.settings:
             return
-        model = resolve_model(settings.llm)
-        if self._client:
-            self._replaced.callback(self._client.close)
-        self._replaced.callback(self.research.close)
-        privacy = Privacy(self.index, settings.private_folders)
-        self.facts = Facts(self._state, self.index.encoder, privacy.covers)
-        self.recall = Recall(self._state, self.history.past_turns, self.index.encoder, privacy.covers)
-        self.parts = replace(
-            self.parts, settings=settings, privacy=privacy, facts=self.facts, recall=self.recall
-        )
-        self.settings, self.model, self._client = settings, model, ChatClient(model) if model else None
-        self.edits = Review(self.parts, self.history)
-        self.research = Research(self.parts, self._state, self._client, self.edits, self._checked)
-        self._replace_notion()
+        client, research, notion = self._client, self.research, self.notion
+        self._configure(settings)
+        if client:
+            self._replaced.callback(client.close)
+        self._replaced.callback(research.close)
+        self._take_over(notion)
 
     def close(self) -> None:
         self.research.close()
@@ -57,11 +42,10 @@ class LastingWorkspace(Workspace):
         self._replaced.close()
         super().close()
 
-    def _replace_notion(self) -> None:
+    def _take_over(self, old: Notion) -> None:
         """A sync that is cut short loses nothing, so it starts again with the new token."""
-        state = self.notion.state
-        self.notion.close()
-        self.notion = Notion(self.parts, self._state, self.history, self.edits)
+        state = old.state
+        old.close()
         self.notion.state = replace(state, running=False, progress=None)
         self.notion.follow()
         if state.running and self.notion.configured:

@@ -58,26 +58,29 @@ class Workspace:
         if settings.sample and not settings.notes_dir.exists():
             samples.make_copy(settings.notes_dir)
         check_folder(settings)
-        self.settings = settings
-        self.model = resolve_model(settings.llm)
         self.index = NoteIndex(settings)
         self._state = _open_state(settings)
         self.conversations = Conversations(self._state)
         self.history = History(self.conversations, settings.notes_dir)
-        privacy = Privacy(self.index, settings.private_folders)
+        self._counter = TokenCounter(settings.cache_dir, settings.vocabulary.url)
+        self._runs: dict[str, Run] = {}
+        self._runs_lock = threading.Lock()
+        self._configure(settings)
+
+    def _configure(self, settings: Settings) -> None:
+        """Build the parts that depend on the model, the keys or the private folders."""
+        model, privacy = resolve_model(settings.llm), Privacy(self.index, settings.private_folders)
         if settings.embedding.base_url:
             privacy.check_folders()
+        self.settings, self.model = settings, model
+        self._client = ChatClient(model) if model else None
         self.facts = Facts(self._state, self.index.encoder, privacy.covers)
         self.recall = Recall(self._state, self.history.past_turns, self.index.encoder, privacy.covers)
         changes = Changes(self._state, settings.notes_dir)
-        counter = TokenCounter(settings.cache_dir, settings.vocabulary.url)
-        self.parts = Parts(settings, self.index, privacy, changes, self.facts, self.recall, counter)
+        self.parts = Parts(settings, self.index, privacy, changes, self.facts, self.recall, self._counter)
         self.edits = Review(self.parts, self.history)
         self.notion = Notion(self.parts, self._state, self.history, self.edits)
-        self._client = ChatClient(self.model) if self.model else None
         self.research = Research(self.parts, self._state, self._client, self.edits, self._checked)
-        self._runs: dict[str, Run] = {}
-        self._runs_lock = threading.Lock()
 
     @classmethod
     def open(cls, notes: str | Path | None = None, **settings: str) -> Self:

@@ -140,3 +140,18 @@ def test_dates_come_from_front_matter_then_the_name_then_the_file(indexed):
         ("2031-03-06.md", 6),
         ("2030-01-01.md", 5),
     ]
+
+
+@pytest.mark.parametrize(
+    ("query", "path"),
+    [
+        ("What do my notes say about compost?", "garden/Compost.md"),
+        ("Did I ever write anything about compost?", "garden/Compost.md"),
+        ("Can you find notes on sencha?", "Tea.md"),
+        ("我的笔记里有没有关于膝盖的？", "health/膝盖.md"),
+        ("my notes", "Meta.md"),
+    ],
+)
+def test_talk_about_the_notes_is_not_searched_for(indexed, query, path):
+    result = indexed(NOTES | {"Meta.md": "My notes are a mess."}).search(query)
+    assert (result.hits[0].path, result.relevant) == (path, True)
