@@ -105,7 +105,8 @@ class Facts:
                 raise SettingsError(t("facts.same", id=fact, other=same.id))
             db.execute("UPDATE facts SET text = ?, at = ? WHERE id = ?", (text, _now(), fact))
             db.execute("DELETE FROM facts_vectors WHERE record = ?", (fact,))
-            return _get(db, fact)
+        self._database.erase_log()
+        return self.get(fact)
 
     def confirm(self, fact: int) -> Fact:
         with self._database.write() as db:
@@ -114,11 +115,14 @@ class Facts:
     def forget(self, fact: int) -> None:
         with self._database.write() as db:
             db.execute("DELETE FROM facts WHERE id = ?", (_get(db, fact).id,))
+        self._database.erase_log()
 
     def forget_all(self) -> int:
         """Returns how many there were."""
         with self._database.write() as db:
-            return db.execute("DELETE FROM facts").rowcount
+            count = db.execute("DELETE FROM facts").rowcount
+        self._database.erase_log()
+        return count
 
     def relevant(
         self, query: str, count: int = 8, hidden: NotesTest = nothing, keyword_only: bool = False

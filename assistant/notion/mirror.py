@@ -109,7 +109,7 @@ class Mirror:
             self._unchanged(entry, missing)
         elif not self._write(page, entry, new):
             return None
-        entry = replace(self._ledger.get(key), title=page.title, source=page.source, failures=0)
+        entry = replace(self._ledger.get(key), title=page.title, failures=0)
         return self._ledger.save(replace(entry, version=version if settled else None))
 
     def _page(self, key: str) -> Page:
@@ -130,6 +130,8 @@ class Mirror:
 
     def _write(self, page: Page, entry: Entry, new: bytes) -> bool:
         """False if the user's file is in the way."""
+        if entry.path is None:  # The database that gave it its folder, even if it later moves to another.
+            entry = replace(entry, source=page.source)
         path = entry.path or self._free_path(page, self._folder_for(page))
         old = edits.current(self._root, path)
         if old == new:
@@ -145,7 +147,7 @@ class Mirror:
         ):
             # It stays in its folder, which may be a private one.
             path, old = self._free_path(page, path.rpartition("/")[0] or "."), None
-        files.put(self._root, self._ledger, replace(entry, source=page.source), path, old, new)
+        files.put(self._root, self._ledger, entry, path, old, new)
         (self._report.updated if entry.path else self._report.created).append(path)
         return True
 

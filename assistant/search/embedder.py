@@ -13,7 +13,7 @@ from assistant.config import Settings
 from assistant.search.chroma import ChromaBusy
 from assistant.search.encoders.encoder import Encoder, Floats, OnDownload
 from assistant.search.encoders.hub import model_folder
-from assistant.search.filters import Filters
+from assistant.search.filters import Filters, check_private_folders
 from assistant.search.passages import passage_text
 from assistant.search.store import IndexFile
 from assistant.search.vectors import Vectors
@@ -55,7 +55,7 @@ class Embedder:
 
     def floor(self, query: Floats) -> float:
         """Unrelated texts have a cosine of 0.7 in one model and 0.1 in another."""
-        if self._unrelated is None:
+        if self._unrelated is None or len(self._unrelated) != len(query):
             self._unrelated = np.mean([matrix[0] for matrix in self.load().passages(_UNRELATED)], axis=0)
         return float(self._unrelated @ query)
 
@@ -82,6 +82,8 @@ class Embedder:
                         rows = self._missing(db, below)
                     if not rows:
                         break
+                    if self.remote:
+                        check_private_folders(self._settings.notes_dir, self._settings.private_folders)
                     below = rows[-1]["id"]
                     texts = {r["key"]: passage_text(r["title"], r["heading"], r["text"]) for r in rows}
                     self.vectors.save(list(texts), encoder.passages(list(texts.values())))

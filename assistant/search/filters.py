@@ -1,12 +1,15 @@
 """Which notes a search or a listing may return."""
 
 import calendar
+import os
 import re
 from dataclasses import dataclass, replace
 from datetime import date
+from pathlib import Path
 
 from assistant.errors import SettingsError
 from assistant.search.rows import label_value
+from assistant.search.store import IN_LIST, as_list
 from assistant.search.terms import fold
 from assistant.texts import t
 from assistant.vault.dates import parse_date
@@ -64,7 +67,7 @@ class Filters:
         if self.untagged:
             parts.append(("tags = '[]'",))
         if self.paths:
-            parts.append((f"path IN ({', '.join('?' * len(self.paths))})", *self.paths))
+            parts.append((f"path {IN_LIST}", as_list(self.paths)))
         if self.public:
             private, values = self.private_sql()
             parts.append((f"NOT ({private})", *values))
@@ -113,6 +116,17 @@ def folder_key(folder: str) -> str:
     return "/".join(
         part for part in fold(folder).strip().replace("\\", "/").split("/") if part not in ("", ".")
     )
+
+
+def check_private_folders(root: Path, names: tuple[str, ...]) -> None:
+    """A misspelt or renamed private folder would protect nothing, so nothing is sent until it is fixed."""
+    for name in names:
+        places = [root]
+        for part in folder_key(name).split("/"):
+            inner = (entry for place in places for entry in list(os.scandir(place)) if entry.is_dir())
+            places = [Path(entry) for entry in inner if folder_key(entry.name) == part]
+        if not places:
+            raise SettingsError(t("tools.no_private_folder", name=name, root=root))
 
 
 def _period(text: str) -> tuple[date, date]:

@@ -30,7 +30,8 @@ class Meaning:
 def read_cosines(db: sqlite3.Connection, meaning: Meaning, candidates: list[Candidate]) -> None:
     matrices = meaning.vectors.load(db, [candidate.row["key"] for candidate in candidates])
     for candidate in candidates:
-        if (matrix := matrices.get(candidate.row["key"])) is not None:
+        matrix = matrices.get(candidate.row["key"])
+        if matrix is not None and matrix.shape[1] == len(meaning.vector):
             whole, *parts = (matrix @ meaning.vector).tolist()
             candidate.cosine = (whole + max(parts, default=whole)) / 2
 

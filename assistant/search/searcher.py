@@ -90,9 +90,11 @@ def similar_to(file: IndexFile, embedder: Embedder | None, path: str, filters: F
     if not own:
         return []
     centre = unit(np.mean([matrix[0] for matrix in own.values()], axis=0))
-    return [key for key in nearest(file, embedder, centre, filters, len(own) + _SIMILAR) if key not in own][
-        :_SIMILAR
-    ]
+    try:
+        keys = nearest(file, embedder, centre, filters, len(own) + _SIMILAR)
+    except FootnoteError:  # The Chroma server is down, as every search says. Links need none.
+        return []
+    return [key for key in keys if key not in own][:_SIMILAR]
 
 
 def _hidden_chunks(db: sqlite3.Connection, filters: Filters) -> int:

@@ -32,7 +32,7 @@ class Upkeep:
         self._reading = FileLock(file.path.with_suffix(".read"))
         self._embedders: dict[str, Embedder] = {}
         self._began: tuple[str, float, int] = ("", 0, 0)
-        if settings.embedding.base_url and settings.embedding.model == "auto":
+        if settings.embedding.base_url and self.automatic:
             raise SettingsError(t("search.remote_needs_model"))
 
     @property

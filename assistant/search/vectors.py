@@ -35,6 +35,7 @@ class Vectors:
         self._scanned: dict[int, bytes] = {}
 
     def save(self, keys: Sequence[int], matrices: Sequence[Floats]) -> None:
+        self._expect_width(matrices[0].shape[1])
         rows = [(self.model, key, m.shape[1], _pack(m)) for key, m in zip(keys, matrices, strict=True)]
         with self._file.database().write() as db:
             db.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?, 0, ?, ?)", rows)
@@ -52,6 +53,7 @@ class Vectors:
 
     def nearest(self, vector: Floats, count: int, among: Sequence[int] | None) -> list[int]:
         """What Chroma lacks, or can't answer for without a wait, is compared directly."""
+        self._expect_width(len(vector))
         if among is not None and len(among) <= _FEW_ALLOWED:
             return self._scan(vector, count, among)
         first, self._searched = not self._searched, True
@@ -88,6 +90,16 @@ class Vectors:
 
     def close(self) -> None:
         self._chroma.close()
+
+    def _expect_width(self, width: int) -> None:
+        """A service or a folder can put another model behind the same name, which voids its vectors."""
+        with self._file.database().read() as db:
+            stored = db.execute("SELECT width FROM vectors WHERE model = ? LIMIT 1", (self.model,)).fetchone()
+        if stored and stored[0] != width:
+            with self._file.database().write() as db:
+                db.execute("DELETE FROM vectors WHERE model = ? AND width != ?", (self.model, width))
+                set_meta(db, self._home, "")
+            self._scanned = {}
 
     def _mirrored(self, db: sqlite3.Connection, keys: Sequence[int]) -> list[int]:
         rows = db.execute(

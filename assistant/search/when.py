@@ -3,19 +3,11 @@
 import re
 from dataclasses import dataclass
 
-_NAMES: tuple[str, ...] = (
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
+_NAMES = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = (
+    r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b\.?"
 )
-_NAMES += ("october", "november", "december")
-_MONTH = "(?P<month>" + "|".join(f"{name[:3]}(?:{name[3:]})?" for name in _NAMES) + r")\b\.?"
 _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?(?!\d)"
 _YEAR = r"(?P<year>[12]\d{3})(?!\d)"
 _CHINESE_MONTHS = ("一", "二", "三", "四", "五", "六", "七", "八", "九", "十", "十一", "十二")
@@ -62,4 +54,4 @@ def when_in(query: str) -> When | None:
 def _month_number(name: str) -> int:
     if name in _CHINESE_MONTHS:
         return _CHINESE_MONTHS.index(name) + 1
-    return int(name) if name.isdigit() else [month[:3] for month in _NAMES].index(name[:3].lower()) + 1
+    return int(name) if name.isdigit() else _NAMES.index(name[:3].lower()) + 1

@@ -1,15 +1,12 @@
 """Which notes are private. Everything that draws on a note records its path, and is judged by that."""
 
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from assistant.errors import SettingsError
-from assistant.search.filters import Filters, folder_key
+from assistant.search.filters import Filters, check_private_folders, folder_key
 from assistant.search.index import NoteIndex
-from assistant.texts import t
 from assistant.vault.read import read_note
 from assistant.vault.records import Unreadable
 
@@ -30,11 +27,14 @@ class Privacy:
         """Those that are private now. A path that is gone may have moved to a private place, so it counts."""
         private = self.index.private_paths(self.public)
         known = self.index.paths() if private else None
-        return frozenset(
-            note
-            for note in notes
-            if note == WAS_PRIVATE or note in private or (known and note not in known) or self.is_marked(note)
-        )
+        folders = tuple(f"{folder_key(name)}/" for name in self.folders)
+
+        def is_private(note: str) -> bool:
+            if note == WAS_PRIVATE or note in private or (known and note not in known):
+                return True
+            return (bool(folders) and folder_key(note).startswith(folders)) or self.is_marked(note)
+
+        return frozenset(filter(is_private, notes))
 
     def covers(self, notes: Iterable[str]) -> bool:
         return bool(self.among(notes))
@@ -55,21 +55,14 @@ class Privacy:
             return True
 
     def check_folders(self) -> None:
-        """A misspelt private folder would protect nothing, so nothing is sent until it is corrected."""
-        for name in self.folders:
-            places = [self.index.root]
-            for part in folder_key(name).split("/"):
-                inner = (entry for place in places for entry in list(os.scandir(place)) if entry.is_dir())
-                places = [Path(entry) for entry in inner if folder_key(entry.name) == part]
-            if not places:
-                raise SettingsError(t("tools.no_private_folder", name=name, root=self.index.root))
+        check_private_folders(self.index.root, self.folders)
 
 
 @lru_cache(maxsize=50_000)
 def _is_marked(root: Path, path: str, *_version: int) -> bool:
     if path.lower().endswith(".pdf"):
         return False
-    # Parsing is the slow part, and most notes never use the word. UTF-16 has a zero after each letter.
-    return (
-        b"private" in (root / path).read_bytes().replace(b"\0", b"").lower() and read_note(root, path).private
-    )
+    # Parsing is the slow part, and a plain ASCII note has to spell the word out.
+    data = (root / path).read_bytes()
+    could_be = not data.isascii() or b"private" in data.replace(b"\0", b"").lower()
+    return could_be and read_note(root, path).private

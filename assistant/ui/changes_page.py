@@ -8,7 +8,7 @@ from assistant.memory.changes import ChangeSet, Edit
 from assistant.texts import t
 from assistant.ui import decisions, place, review, watching
 from assistant.ui.literal import literal, tag
-from assistant.ui.turns import local_time
+from assistant.ui.times import local_time
 from assistant.workspace.workspace import Workspace
 
 _AT_A_TIME = 10

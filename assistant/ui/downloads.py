@@ -6,12 +6,12 @@ from functools import partial
 import streamlit as st
 
 from assistant.texts import t
-from assistant.ui import place
+from assistant.ui import dialogs
 from assistant.ui.literal import tag
 
 
 def offer(title: str, name: str, data: bytes) -> None:
-    place.open_dialog(title, partial(_draw, re.sub(r"[^\w.-]+", "-", name).strip(".-"), data))
+    dialogs.open_dialog(title, partial(_draw, re.sub(r"[^\w.-]+", "-", name).strip(".-"), data))
 
 
 def _draw(name: str, data: bytes) -> None:

@@ -4,7 +4,7 @@ import streamlit as st
 
 from assistant.errors import FootnoteError
 from assistant.texts import t
-from assistant.ui import folders, place
+from assistant.ui import dialogs, folders, place
 from assistant.ui.literal import literal
 
 
@@ -38,5 +38,5 @@ def _open(path: str) -> None:
         folders.remember(key)
     except FootnoteError as error:  # The folder is open all the same.
         st.toast(literal(str(error)))
-    place.close_dialog()
+    dialogs.close_dialog()
     st.rerun()

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from assistant.config import Settings, load_settings, setting_sources
 from assistant.config.writer import save_settings
-from assistant.errors import SettingsError
+from assistant.errors import FootnoteError, SettingsError
 from assistant.texts import t
 
 if TYPE_CHECKING:
@@ -68,6 +68,17 @@ def workspace_for(settings: Settings) -> "Workspace":
             _open[settings.notes_dir] = LastingWorkspace(settings)
         _open[settings.notes_dir].reconfigure(settings)
         return _open[settings.notes_dir]
+
+
+def apply_saved_settings() -> None:
+    """To every open folder: one that no tab is showing still embeds and syncs."""
+    for folder in list(_open):
+        try:
+            workspace_for(load_settings(folder))
+        except FootnoteError:
+            with _lock:
+                if workspace := _open.pop(folder, None):
+                    workspace.close()
 
 
 def close_all() -> None:

@@ -7,9 +7,9 @@ import streamlit as st
 from assistant.memory.conversations import Conversation
 from assistant.personas import DEFAULT
 from assistant.texts import t
-from assistant.ui import alerts, downloads, personas, place
+from assistant.ui import alerts, dialogs, downloads, personas, place
 from assistant.ui.literal import literal, tag
-from assistant.ui.turns import local_time
+from assistant.ui.times import local_time
 from assistant.workspace.records import conversation_markdown
 from assistant.workspace.workspace import Workspace
 
@@ -90,7 +90,7 @@ def _act(workspace: Workspace, conversation: Conversation, action: str) -> None:
         st.rerun()
     else:
         body = _rename if action == "rename" else _delete
-        place.open_dialog(t(f"ui.{action}"), partial(body, workspace, conversation))
+        dialogs.open_dialog(t(f"ui.{action}"), partial(body, workspace, conversation))
 
 
 def _rename(workspace: Workspace, conversation: Conversation) -> None:
@@ -98,7 +98,7 @@ def _rename(workspace: Workspace, conversation: Conversation) -> None:
         title = st.text_input(t("ui.title"), conversation.title)
         submitted = st.form_submit_button(t("ui.save"), type="primary")
     if submitted:
-        place.finish_dialog(lambda: workspace.conversations.rename(conversation.id, title))
+        dialogs.finish_dialog(lambda: workspace.conversations.rename(conversation.id, title))
 
 
 def _delete(workspace: Workspace, conversation: Conversation) -> None:
@@ -109,4 +109,4 @@ def _delete(workspace: Workspace, conversation: Conversation) -> None:
         workspace.conversations.delete(conversation.id)
         place.leave(conversation.id)
 
-    place.confirm(t("ui.delete_warning", title=conversation.title), t("ui.delete"), delete)
+    dialogs.confirm(t("ui.delete_warning", title=conversation.title), t("ui.delete"), delete)

@@ -9,9 +9,9 @@ import streamlit as st
 from assistant.memory.backup import write_backup
 from assistant.memory.facts import Fact
 from assistant.texts import t
-from assistant.ui import alerts, downloads, place, watching
+from assistant.ui import alerts, dialogs, downloads, watching
 from assistant.ui.literal import tag
-from assistant.ui.turns import local_time
+from assistant.ui.times import local_time
 from assistant.workspace.workspace import Workspace
 
 _AT_A_TIME = 30
@@ -79,9 +79,9 @@ def _row(workspace: Workspace, fact: Fact, replaced: str | None) -> None:
         with st.container(horizontal=True, width="content", vertical_alignment="center"):
             confirm = not fact.confirmed and st.button(t("ui.confirm"), f"confirm_{fact.id}", type="primary")
             if st.button(t("ui.correct"), f"correct_{fact.id}", type="tertiary"):
-                place.open_dialog(t("ui.correct"), partial(_correct, workspace, fact))
+                dialogs.open_dialog(t("ui.correct"), partial(_correct, workspace, fact))
             if st.button(t("ui.forget"), f"forget_{fact.id}", type="tertiary"):
-                place.open_dialog(t("ui.forget"), partial(_forget, workspace, fact))
+                dialogs.open_dialog(t("ui.forget"), partial(_forget, workspace, fact))
     if confirm:
         with alerts.on_refusal():
             workspace.facts.confirm(fact.id)
@@ -100,11 +100,11 @@ def _correct(workspace: Workspace, fact: Fact) -> None:
         text = st.text_area(t("ui.fact"), fact.text)
         submitted = st.form_submit_button(t("ui.save"), type="primary")
     if submitted:
-        place.finish_dialog(lambda: workspace.facts.correct(fact.id, workspace.settings.without_keys(text)))
+        dialogs.finish_dialog(lambda: workspace.facts.correct(fact.id, workspace.settings.without_keys(text)))
 
 
 def _forget(workspace: Workspace, fact: Fact) -> None:
-    place.confirm(
+    dialogs.confirm(
         t("ui.forget_warning", text=fact.text), t("ui.forget"), partial(workspace.facts.forget, fact.id)
     )
 

@@ -8,10 +8,10 @@ import streamlit as st
 from assistant.notion.pages import Page
 from assistant.notion.report import Report
 from assistant.texts import t
-from assistant.ui import alerts, place
+from assistant.ui import alerts, dialogs
 from assistant.ui.literal import html_text, literal, tag
 from assistant.ui.markup import link
-from assistant.ui.turns import local_time
+from assistant.ui.times import local_time
 from assistant.workspace.workspace import Workspace
 
 _POLL_SECONDS = 1
@@ -33,7 +33,7 @@ def _sync(workspace: Workspace) -> None:
             workspace.notion.start()
             state = workspace.notion.state
         if st.button(t("setup.send_record"), icon=":material/upload:"):
-            place.open_dialog(t("setup.send_record"), partial(_journal, workspace), drawer=True)
+            dialogs.open_dialog(t("setup.send_record"), partial(_journal, workspace), drawer=True)
             st.rerun()
     with st.container(gap="xsmall"):
         if state.running and (progress := state.progress):

@@ -9,7 +9,7 @@ import streamlit as st
 
 from assistant.errors import FootnoteError
 from assistant.texts import t
-from assistant.ui import access, alerts, folder_form, folders, place
+from assistant.ui import access, alerts, dialogs, folder_form, folders, place
 from assistant.ui.literal import literal
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ def _draw_workspace(workspace: "Workspace") -> None:
         page.run()
     with st.sidebar:
         sidebar.draw(workspace)
-    place.draw_dialog()
+    dialogs.draw_dialog()
 
 
 def _pages(workspace: "Workspace") -> list[st.Page]:

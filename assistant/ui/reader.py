@@ -10,7 +10,7 @@ from assistant.react.citations import Citation
 from assistant.react.trace import Turn
 from assistant.texts import t
 from assistant.tools.sources import Source
-from assistant.ui import place
+from assistant.ui import dialogs, place
 from assistant.ui.citations import location
 from assistant.ui.literal import html_text, literal, tag
 from assistant.ui.notes import address
@@ -25,7 +25,7 @@ def open_citation(workspace: Workspace, turn: Turn, number: int) -> None:
     for citation in turn.citations:
         if citation.id == number and (source := citation.source):
             title = literal(source.title) or f"\\[{number}\\]"
-            place.open_dialog(title, partial(_draw, workspace, citation, source), drawer=True)
+            dialogs.open_dialog(title, partial(_draw, workspace, citation, source), drawer=True)
 
 
 def _draw(workspace: Workspace, citation: Citation, source: Source) -> None:
@@ -43,7 +43,7 @@ def _draw(workspace: Workspace, citation: Citation, source: Source) -> None:
         return
     if st.button(t("library.open_reader"), key="whole_note", type="tertiary", icon=":material/menu_book:"):
         line = source.start_line if note.digest == source.digest else None
-        place.finish_dialog(partial(place.open_note, address.query(note=source.path, line=line or 0)))
+        dialogs.finish_dialog(partial(place.open_note, address.query(note=source.path, line=line or 0)))
     if note.digest != source.digest:
         st.warning(t("ui.note_changed"))
         _as_retrieved(source)
@@ -56,7 +56,7 @@ def _draw(workspace: Workspace, citation: Citation, source: Source) -> None:
 def _earlier_chat(source: Source) -> None:
     st.html(tag("div", "notice", t("ui.chat_not_note")) + tag("div", "thought", source.text))
     if st.button(t("ui.open_chat"), icon=":material/chat_bubble:"):
-        place.finish_dialog(partial(place.open_chat, source.conversation))
+        dialogs.finish_dialog(partial(place.open_chat, source.conversation))
 
 
 def _as_retrieved(source: Source) -> None:

@@ -6,7 +6,7 @@ from assistant.research.store import Study, UnknownStudy
 from assistant.texts import t
 from assistant.ui import alerts, place, study_view, watching
 from assistant.ui.literal import literal, tag
-from assistant.ui.turns import local_time
+from assistant.ui.times import local_time
 from assistant.workspace.workspace import Workspace
 
 _AT_A_TIME = 10

@@ -10,6 +10,7 @@ from assistant.config.writer import save_settings
 from assistant.errors import FootnoteError
 from assistant.llm.presets import preset_for, providers
 from assistant.texts import LANGUAGES, t
+from assistant.ui import folders
 from assistant.ui.literal import literal, tag
 from assistant.workspace import doctor
 from assistant.workspace.setup import Setup, read_setup
@@ -189,6 +190,7 @@ def _actions(setup: Setup, wanted: Mapping[str, str]) -> None:
         if save:
             setup.preview(wanted)
             save_settings(setup.changes(wanted))
+            folders.apply_saved_settings()
             st.session_state.update(setups_saved=st.session_state.get("setups_saved", 0) + 1, just_saved=True)
             st.rerun()
         if test:

@@ -9,7 +9,7 @@ import streamlit as st
 from assistant.memory.conversations import UnknownConversation
 from assistant.search.results import IndexStatus, Progress
 from assistant.texts import t
-from assistant.ui import alerts, folder_form, history, place
+from assistant.ui import alerts, dialogs, folder_form, history, place
 from assistant.ui.literal import tag
 from assistant.workspace.workspace import Workspace
 
@@ -42,7 +42,7 @@ def _folder(workspace: Workspace) -> None:
         t("ui.change_folder"),
         type="tertiary",
         icon=":material/folder_open:",
-        on_click=place.open_dialog,
+        on_click=dialogs.open_dialog,
         args=(t("ui.change_folder"), partial(folder_form.draw, str(folder))),
     )
 
@@ -101,7 +101,7 @@ def _web_search(workspace: Workspace) -> None:
     if workspace.settings.tavily_key:
         _fact(t("ui.web_search"), t("ui.tavily_on"))
     else:
-        _fact(t("ui.web_search"), t("ui.tavily_off"))
+        _fact(t("ui.web_search"), t("ui.tavily_off"), t("ui.tavily_how"))
         place.link("settings", t("setup.open_settings"), ":material/tune:")
 
 

@@ -16,9 +16,9 @@ from assistant.ui import (
     alerts,
     citations,
     decisions,
+    dialogs,
     downloads,
     evidence,
-    place,
     reader,
     review,
     rounds,
@@ -26,7 +26,7 @@ from assistant.ui import (
 )
 from assistant.ui.literal import literal, tag
 from assistant.ui.markup import to_html
-from assistant.ui.turns import local_time
+from assistant.ui.times import local_time
 from assistant.workspace.research import Actor
 from assistant.workspace.workspace import Workspace
 
@@ -96,8 +96,8 @@ def _actions(workspace: Workspace, study: Study) -> None:
         downloads.offer(t("studies.export"), f"evidence-{study.id}.json", text.encode())
     if delete:
         warning = t("studies.delete_warning", question=study.question[:200])
-        body = partial(place.confirm, warning, t("ui.delete"), partial(_delete, workspace, study.id))
-        place.open_dialog(t("ui.delete"), body)
+        body = partial(dialogs.confirm, warning, t("ui.delete"), partial(_delete, workspace, study.id))
+        dialogs.open_dialog(t("ui.delete"), body)
 
 
 def _delete(workspace: Workspace, study: str) -> None:

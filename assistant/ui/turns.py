@@ -1,8 +1,6 @@
 """One turn: the question, its rounds, the answer and its sources."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
-from zoneinfo import ZoneInfo
 
 import streamlit as st
 
@@ -12,6 +10,7 @@ from assistant.tools.plan import Step
 from assistant.ui import citations, rounds
 from assistant.ui.literal import html_text, literal, tag
 from assistant.ui.markup import to_html
+from assistant.ui.times import local_time
 
 
 def draw(
@@ -57,21 +56,6 @@ def draw_reply(
         st.error(literal(turn.error))
     if turn.status and (notices := [t("ui.stopped")] * (turn.status == "stopped") + list(turn.notices)):
         st.html("".join(tag("div", "notice", notice) for notice in notices))
-
-
-def browser_zone() -> ZoneInfo | None:
-    try:
-        return ZoneInfo(st.context.timezone or "")
-    except (KeyError, ValueError):
-        return None
-
-
-def local_time(moment: datetime) -> str:
-    """In the browser's time zone."""
-    zone = browser_zone()
-    local, today = moment.astimezone(zone), datetime.now(zone).date()
-    day = {today: t("ui.today"), today - timedelta(days=1): t("ui.yesterday")}.get(local.date())
-    return f"{day or local.date().isoformat()} {local:%H:%M}"
 
 
 def _checklist(plan: Sequence[Step]) -> str:

@@ -10,7 +10,7 @@ import streamlit as st
 from assistant.react.spending import Spent
 from assistant.texts import t
 from assistant.ui.literal import html_text, tag
-from assistant.ui.turns import browser_zone
+from assistant.ui.times import browser_zone
 from assistant.workspace.usage import DayOfUse, tokens
 from assistant.workspace.workspace import Workspace
 

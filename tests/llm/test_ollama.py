@@ -24,7 +24,8 @@ def ollama(tmp_path_factory):
         host = f"127.0.0.1:{free.getsockname()[1]}"
     env = {"PATH": os.environ["PATH"], "HOME": str(home), "OLLAMA_HOST": host, "OLLAMA_NO_CLOUD": "1"}
     shutil.copytree(WEIGHTS, home / "weights")
-    (home / "Modelfile").write_text("FROM ./weights\n")
+    # Its threads spin while they wait for each other, which takes minutes beside other tests.
+    (home / "Modelfile").write_text("FROM ./weights\nPARAMETER num_thread 1\n")
     with (home / "log").open("w") as log:
         server = subprocess.Popen(["ollama", "serve"], env=env, stdout=log, stderr=log)
     try:

@@ -107,6 +107,23 @@ def test_an_embedding_service_is_used_but_never_gets_a_private_note(indexed):
         assert "EMBEDDING_API_KEY" in wrong.notices[0] and "sk-wrong" not in wrong.notices[0]
 
 
+def test_a_service_gets_nothing_once_a_private_folder_is_renamed(indexed):
+    with EmbeddingServer() as service:
+        index = indexed({"diary/a.md": "SECRET", "b.md": "plain"}, PRIVATE_FOLDERS="diary", **service.env)
+        (index.root / "diary").rename(index.root / "journal")
+        index.update()
+        assert "SECRET" not in str(service.texts) and "“diary”" in index.status().notices[0]
+
+
+def test_another_model_behind_the_same_name_is_embedded_afresh(indexed):
+    with EmbeddingServer() as service:
+        index = indexed(NOTES, **service.env)
+        index.search("sencha")
+        service.width = 48
+        assert index.search("sencha").hits[0].path == "Tea.md"
+        assert index.update() == 4 and len(index.search("zzz").hits) == 4
+
+
 @pytest.fixture
 def tiny_defaults(tmp_path, monkeypatch):
     for seed, name in enumerate(("ENGLISH", "MULTILINGUAL")):

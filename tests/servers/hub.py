@@ -33,7 +33,7 @@ class EmbeddingServer(LoopbackServer):
 
     def __init__(self):
         super().__init__()
-        self.texts = []
+        self.texts, self.width = [], 64
         self.env = {
             "EMBEDDING_BASE_URL": f"{self.origin}/v1",
             "EMBEDDING_MODEL": "bag",
@@ -49,8 +49,8 @@ class EmbeddingServer(LoopbackServer):
         self.texts += body["input"]
         data = []
         for index, text in enumerate(body["input"]):
-            vector = [0.0] * 64
+            vector = [0.0] * self.width
             for word in text.lower().split():
-                vector[zlib.crc32(word.encode()) % 64] += 1
+                vector[zlib.crc32(word.encode()) % self.width] += 1
             data.append({"object": "embedding", "index": index, "embedding": vector})
         return http.send(200, {"object": "list", "model": body["model"], "data": data[::-1]})

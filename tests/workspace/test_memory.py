@@ -94,6 +94,7 @@ def test_a_persona_of_ones_own_is_a_markdown_file(chat, open_workspace):
         ("How often? @Compost", {"garden/Compost.md"}),
         ("@[[Apple tree]] when?", {"garden/Apple tree.md"}),
         ("What about tea in @garden/ ?", {"garden/Apple tree.md", "garden/Compost.md"}),
+        ("@Tea and @garden/ @health/", {"Tea.md", "garden/Apple tree.md", "garden/Compost.md"}),
         ("#garden/soil what about tea?", {"garden/Compost.md"}),
         (
             "Mail me@example.org the tea and @nobody the #garden",

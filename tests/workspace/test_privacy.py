@@ -186,7 +186,7 @@ def test_a_note_made_private_during_a_turn_is_hidden_before_the_index_knows(chat
     )
 
     def respond(body):
-        write(folder, {"vault/Ledger.md": PRIVATE})
+        write(folder, {"vault/Ledger.md": PRIVATE.replace("private", "私密")})
         return say("Nothing.") if body["messages"][-1]["role"] == "tool" else looks
 
     chat.respond_with(respond)
