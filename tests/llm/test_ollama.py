@@ -5,12 +5,14 @@ import shutil
 import socket
 import subprocess
 import time
+from itertools import islice
 from pathlib import Path
 
 import pytest
 
 from assistant.llm.failures import ModelError, ToolsUnsupported
 from assistant.llm.messages import Reply, ToolCall, UserMessage
+from assistant.react.events import TextStreamed
 from tests.llm.asking import QUESTION, answered, ask, on_screen
 
 WEIGHTS = os.environ.get("SMOLLM2_DIR") and Path(os.environ["SMOLLM2_DIR"]).resolve()
@@ -71,7 +73,13 @@ def test_a_model_that_is_not_there_is_named(ollama, connect):
         ask(connect(ollama | {"LLM_MODEL": "absent"}))
 
 
-def test_a_whole_turn_answers_from_the_notes_without_tools(ollama, open_workspace):
-    *_, end = events = list(open_workspace(**ollama).ask("When do I prune the apple tree?"))
-    assert end.status == "answered" and "February" in end.answer
-    assert any("can't call tools" in getattr(event, "text", "") for event in events)
+def test_a_whole_turn_streams_from_the_notes_without_tools(ollama, open_workspace):
+    workspace = open_workspace(**ollama)
+    run = workspace.start("When do I prune the apple tree?")
+    # So small a model repeats itself for minutes, so only its first words are awaited.
+    pieces = list(islice((event for event in run.events() if isinstance(event, TextStreamed)), 5))
+    run.stop()
+
+    assert run.wait(60) and len(pieces) == 5 and run.turn.error is None
+    assert "can't call tools" in run.turn.rounds[0].thought
+    assert "late February" in workspace.history.sent(run.conversation, 0, 2).messages[-1]["content"]

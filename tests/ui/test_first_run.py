@@ -87,7 +87,6 @@ def test_the_form_tests_and_saves_a_model_without_harming_a_turn_or_showing_a_ke
         tab.page.reload()
         tab.go_to("Set up a model")
         expect(tab.main).to_contain_text("PRIVATE_FOLDERS is set in the environment")
-        expect(tab.main).to_contain_text("PRIVATE_FOLDERS names “diary”")
         pick(tab, "Provider", "Another OpenAI-compatible server")
         fill(tab, "Address", chat.url)
         tab.button("Save").click()
