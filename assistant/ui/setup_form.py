@@ -208,7 +208,8 @@ def _test(settings: Settings) -> None:
             findings.append(doctor.check_web(settings))
     alerts = {"ok": st.success, "warning": st.warning, "failed": st.error}
     for finding in findings:
-        text = t("setup.no_model") if finding.text == t("doctor.no_model") else finding.text
+        unset = (finding.part, finding.status) == ("model", "warning")
+        text = t("setup.no_model") if unset else finding.text
         alerts[finding.status](_in_form_words(settings.without_keys(text)))
 
 

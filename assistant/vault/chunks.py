@@ -15,10 +15,11 @@ CHUNK_TOKENS = 220
 TINY_TOKENS = 60
 
 # What it costs to cut before a piece, in chunks' worth of unevenness.
-_HEADING, _BLOCK, _NESTED_ITEM, _LINE, _CODE, _SENTENCE = -0.2, 0.0, 0.15, 0.4, 0.6, 0.7
+_HEADING, _BLOCK, _NESTED_ITEM, _LINE, _CODE, _INTRODUCED, _SENTENCE = -0.2, 0.0, 0.15, 0.4, 0.6, 0.65, 0.7
 _BETWEEN_HEADINGS, _NEVER = 50.0, 100.0
 _WIDE = re.compile("[\u2e80-\ud7ff\uf900-\ufaff\uff00-\uffef\U0001f000-\U0003ffff]+")
 _ITEM = re.compile(r"([ \t]*)(?:[-*+]|\d+[.)]) |`{3}|~{3}")
+_ORG_BLOCK = re.compile(r"[ \t-]*#\+(BEGIN|END)_", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"(?<=[.!?;]\s)|(?<=[。！？；])(?![”’」』）。！？])")
 _WORD_END = re.compile(r"(?<=[\s，、])")
 
@@ -62,7 +63,7 @@ def _sections(
     sections: list[list[_Piece]] = [[]]
     open_headings: list[tuple[int, str]] = []
     trail: tuple[str, ...] = ()
-    heading_end, after_heading, after_blank = 0, False, True
+    heading_end, after_heading, after_blank, after_colon, in_block = 0, False, True, False, False
     for index, line in enumerate(lines):
         if not line or line.isspace():
             after_blank = True
@@ -80,13 +81,18 @@ def _sections(
             cost = _BETWEEN_HEADINGS if heading else _NEVER
         elif heading:
             cost = _HEADING
-        elif index in outline.code:
+        elif after_colon:
+            cost = _INTRODUCED
+        elif in_block or index in outline.code:
             cost = _CODE
         elif item := _ITEM.match(line):
             cost = _NESTED_ITEM if item[1] else _BLOCK
         else:
             cost = _BLOCK if after_blank else _LINE
         after_heading, after_blank = index < heading_end, False
+        after_colon = line.rstrip(" \t*").endswith((":", "："))
+        if "#+" in line and (edge := _ORG_BLOCK.match(line)):
+            in_block = edge[1].upper() == "BEGIN"
         own_trail = None if after_heading or index < body else trail
         if (tokens := estimate_tokens(line)) <= CHUNK_TOKENS:
             sections[-1].append(_Piece(index, line, math.ceil(tokens), cost, own_trail))

@@ -37,7 +37,7 @@ class LastingWorkspace(Workspace):
 
     def close(self) -> None:
         self.research.close()
-        for run in list(self._runs.values()):
+        for run in self._runs:
             run.stop()  # Before its client is closed, so that it ends as stopped and not as failed.
         self._replaced.close()
         super().close()

@@ -63,7 +63,8 @@ class Workspace:
         self.conversations = Conversations(self._state)
         self.history = History(self.conversations, settings.notes_dir)
         self._counter = TokenCounter(settings.cache_dir, settings.vocabulary.url)
-        self._runs: dict[str, Run] = {}
+        # Turns and comparisons that may still be running.
+        self._runs: list[Run] = []
         self._runs_lock = threading.Lock()
         self._configure(settings)
 
@@ -95,7 +96,7 @@ class Workspace:
 
     def close(self) -> None:
         self.research.close()
-        runs = list(self._runs.values())
+        runs = self._runs
         for run in runs:
             run.stop()
         for run in runs:
@@ -152,19 +153,17 @@ class Workspace:
         """Like `ask`, but in the background, so that it outlives whoever is watching."""
         stop = threading.Event()
         run = Run(self.ask(question, conversation, persona=persona, stop=stop), stop)
-        with self._runs_lock:
-            self._runs = {key: old for key, old in self._runs.items() if not old.done} | {
-                run.conversation: run
-            }
+        self._keep(run)
         return run
 
     def running(self, conversation: str) -> Run | None:
-        run = self._runs.get(conversation)
-        return run if run and not run.done else None
+        return next((run for run in self._runs if run.conversation == conversation and not run.done), None)
 
     def compare(self, question: str, models: Sequence[str]) -> list[tuple[Model, Run]]:
         """Start one read-only, unsaved turn for each `provider/model`."""
-        return comparison.compare(self.parts, self._checked(question), models)
+        runs = comparison.compare(self.parts, self._checked(question), models)
+        self._keep(*(run for _, run in runs))
+        return runs
 
     def turns(self, conversation: str) -> list[Turn]:
         """With each citation checked against its note as it is now."""
@@ -181,6 +180,11 @@ class Workspace:
         """How full the model's context is. None with no model."""
         window = self._window(self._persona(conversation))
         return window.state(self.history.log(conversation) if conversation else []) if window else None
+
+    def _keep(self, *runs: Run) -> None:
+        """Newest first: a turn is marked done a moment after the next may have begun."""
+        with self._runs_lock:
+            self._runs = [*runs, *(old for old in self._runs if not old.done)]
 
     def _turn(
         self, started: ev.TurnStarted, persona: personas.Persona, log: transcript.Log, stop: threading.Event

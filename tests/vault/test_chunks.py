@@ -56,6 +56,22 @@ def test_a_section_is_split_evenly():
 
 
 @pytest.mark.parametrize(
+    "whole",
+    [
+        "You will need:\n\n- flour",
+        "**材料：**\n- 面粉",
+        "Then run:\n\n```sh\nmake\n```",
+        "- #+BEGIN_TIP\n  Water first.\n\n  Then feed.\n  #+END_TIP",
+    ],
+)
+def test_a_lead_in_stays_with_what_it_introduces_and_a_block_stays_whole(whole):
+    for before in range(20, 32):
+        found = chunks(f"{paragraph('a', before)}\n\n{whole}\n\n{paragraph('b', 52 - before)}")
+        assert len(found) > 1
+        assert any(whole in chunk.text for chunk in found)
+
+
+@pytest.mark.parametrize(
     ("line", "end"), [(paragraph("a", 200), "."), ("下周三去医院复查膝盖。" * 100, "。")]
 )
 def test_a_long_line_is_split_at_sentence_ends_and_keeps_its_heading(line, end):

@@ -1,5 +1,6 @@
 import json
 import re
+import threading
 
 import pytest
 
@@ -189,6 +190,14 @@ def test_compare_offers_no_tool_that_writes(chat, open_workspace):
     assert not re.search(
         "add_tag|create_note|edit_note|summarize_note|remember", json.dumps(chat.requests[0]["tools"])
     )
+
+
+def test_closing_the_workspace_stops_a_comparison(chat, open_workspace):
+    chat.respond_with(lambda _: say("Half, and no more.", hold=threading.Event()))
+    with open_workspace() as workspace:
+        runs = [run for _, run in workspace.compare("Tea?", ["deepseek", "deepseek-v4-pro"])]
+        assert chat.holding.wait(60)
+    assert [(run.wait(60), run.turn.status) for run in runs] == [(True, "stopped")] * 2
 
 
 def test_yes_never_approves_an_edit_left_from_an_earlier_turn(chat, folder, footnote):
