@@ -9,7 +9,7 @@ import pytest
 import typer.main
 
 from assistant.cli.commands import COMMANDS, app
-from tests.servers.chat import say
+from tests.servers.chat import call, say
 from tests.servers.research_team import play_role
 
 ROOT = Path(__file__).parents[1]
@@ -48,10 +48,14 @@ def is_chat(body):
 
 
 @pages_with(commands)
-def test_the_commands_run(page, home, footnote):
+def test_the_commands_run(page, home, footnote, chat):
     shutil.copytree(home, home.with_name("moved-notes"))
     footnote("memory", "add", "I like tea", NOTES_DIR=str(home))
     for words in commands(PAGES[page]):
+        if "ID" in words:
+            chat.script(call("add_tag", {"filename": "Apple tree", "tag": "pruning"}))
+            proposed = footnote("ask", "Tag the apple tree", "--json", NOTES_DIR=str(home)).json
+            words[words.index("ID")] = proposed["conversation"]
         done = footnote(*words, NOTES_DIR=str(home))
         assert done.returncode == 0, (words, done.stderr)
 
