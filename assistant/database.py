@@ -63,6 +63,8 @@ class Database:
         connection = sqlite3.connect(self.path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
         try:
             connection.row_factory = sqlite3.Row
+            if not self._durable:
+                connection.execute("PRAGMA page_size = 16384")  # A large index is written faster.
             # Entering WAL mode ignores the busy time-out, so first openers take turns.
             with FileLock(self.path.with_suffix(".open")):
                 connection.execute("PRAGMA journal_mode = WAL")

@@ -1,6 +1,7 @@
 """The entry point: find the command, run it, and turn a failure into one message and an exit status."""
 
 import difflib
+import gc
 import io
 import os
 import sqlite3
@@ -18,6 +19,7 @@ _INTERRUPTED = 130
 
 def main() -> None:
     _use_utf8()
+    gc.set_threshold(50_000)  # Reading a folder makes millions of small objects, and few cycles.
     # A byte that is not UTF-8 arrives as half a character, which nothing downstream accepts.
     arguments = [word.encode(errors="surrogateescape").decode(errors="replace") for word in sys.argv[1:]]
     try:

@@ -83,3 +83,7 @@ CREATE TABLE skipped (path TEXT PRIMARY KEY, size INTEGER, mtime_ns INTEGER, rea
 CREATE VIRTUAL TABLE chunk_terms USING fts5 (names, words, pairs, tokenize = "ascii tokenchars '+#._'");
 CREATE VIRTUAL TABLE note_terms USING fts5 (names, words, pairs, tokenize = "ascii tokenchars '+#._'", content = '');
 CREATE VIRTUAL TABLE chunk_vocabulary USING fts5vocab (chunk_terms, row);
+
+-- Merging less often speeds up the first reading of a folder.
+INSERT INTO chunk_terms (chunk_terms, rank) VALUES ('automerge', 8);
+INSERT INTO note_terms (note_terms, rank) VALUES ('automerge', 8);

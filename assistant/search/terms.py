@@ -14,8 +14,11 @@ UNSPACED = (
     "\u0e01-\u0e4e\u0e81-\u0ecd\u1000-\u103f\u1780-\u17d3"
 )
 # Python's \w leaves out the vowel signs of Indic scripts.
-_LETTERS = rf"(?:[^\W_{UNSPACED}]++|[\u0900-\u0963\u0966-\u0df3])++"
-_TOKEN = re.compile(rf"[{UNSPACED}]+|{_LETTERS}(?:[._'-]{_LETTERS})*+(?:(?:\+\+|#)(?!\w))?")
+_LETTERS = rf"(?:[a-z0-9]++|[^\W_{UNSPACED}]++|[\u0900-\u0963\u0966-\u0df3])++"
+# Ruling out ASCII signs first, like trying ASCII letters first, only saves time: half of it.
+_TOKEN = re.compile(
+    rf"(?![\x00-/:-`])(?:[{UNSPACED}]++|{_LETTERS}(?:[._'-]{_LETTERS})*+(?:(?:\+\+|#)(?!\w))?)"
+)
 _ASCII_TOKEN = re.compile(r"[a-z0-9]+(?:[._'-][a-z0-9]+)*+(?:(?:\+\+|#)(?!\w))?")
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 # Accents, Hebrew and Arabic vowel marks, and invisible joiners: people leave them out when they search.
