@@ -17,7 +17,7 @@ from assistant.tools.tool import Result, Tool, ToolError, tool
 Verdict = Literal["supported", "disputed", "unsupported"]
 _SHORTEST_QUOTE = 8
 _MOST_FINDINGS = 80
-_OTHERS_SHOWN = 4
+_OTHERS_SHOWN = 8
 
 
 @dataclass(frozen=True)
@@ -92,8 +92,9 @@ class Board:
 
 def board_tools(board: Board, author: str) -> tuple[Tool, Tool]:
     """Each finding and each verdict is a call of its own, so one malformed item spoils no other."""
+    told: set[int] = set()
 
-    @tool()
+    @tool(writes=True)
     def post_finding(
         context: ToolContext,
         claim: Annotated[str, "One checkable sentence"],
@@ -109,9 +110,9 @@ def board_tools(board: Board, author: str) -> tuple[Tool, Tool]:
         posted = board.post(
             Finding(0, author, one_line(claim, 600), one_line(quote, 800), cited, notes, against)
         )
-        others = [f for f in board.findings if f.author != author and not context.hidden(f.notes)][
-            -_OTHERS_SHOWN:
-        ]
+        news = (f for f in board.findings if f.author != author and f.id not in told)
+        others = [f for f in news if not context.hidden(f.notes)][:_OTHERS_SHOWN]
+        told.update(other.id for other in others)
         context.footprint.notes.update(note for other in others for note in other.notes)
         lines = (f"Someone else posted F{other.id}: {one_line(other.claim, 120)}" for other in others)
         return Result("\n".join([f"Posted as F{posted.id}.", *lines]))

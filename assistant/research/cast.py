@@ -7,7 +7,7 @@ from functools import partial
 
 from assistant.llm.failures import ModelError, Stopped
 from assistant.react import events as ev
-from assistant.react import transcript
+from assistant.react import screening, transcript
 from assistant.react.agent import Agent
 from assistant.react.spending import Spent
 from assistant.react.steps import play
@@ -42,6 +42,9 @@ class Cast:
 
     def has_played(self, name: str) -> bool:
         return name in self._logs
+
+    def drew_on(self, name: str) -> tuple[str, ...]:
+        return tuple(screening.drawn_on(self._logs[name]))
 
     def play(self, role: Role) -> ev.TurnEnded:
         """A role that finished before a restart is not played again; one that was cut short goes on."""

@@ -16,6 +16,7 @@ from assistant.research.store import Stage
 from assistant.texts import t
 from assistant.tools import notes, web
 from assistant.tools.context import ToolContext
+from assistant.tools.formatting import one_line
 from assistant.tools.tool import Tool
 
 _REVIEW_ROUNDS = 3
@@ -31,6 +32,8 @@ class Workflow:
     # For the settings, and for what the model may see.
     context: ToolContext
     today: str
+    # What is remembered about the user, if anything.
+    memories: Sequence[ev.Reminded]
     # The most tokens that the findings may take in one request.
     room: int
     enter: Callable[[Stage], None]
@@ -45,28 +48,33 @@ class Workflow:
         if planned.error:
             self.limits.append(t("research.role_failed", who=t("research.planner"), reason=planned.error))
         self.enter("researching")
-        self._research(angles_from(planned.answer))
+        gaps = self._research(angles_from(planned.answer))
         self.enter("reviewing")
         self._review()
         self.enter("writing")
-        draft = self._write()
+        draft = self._write(gaps)
         return report.compose(self.question, draft, self.board.findings, list(dict.fromkeys(self.limits)))
 
-    def _research(self, angles: Sequence[Angle]) -> None:
+    def _research(self, angles: Sequence[Angle]) -> list[ev.Reminded]:
+        """Returns what each researcher could not find."""
         roles = []
         for number, angle in enumerate(angles, 1):
             name = f"researcher-{number}"
-            briefing = f"{self.today}\n{prompt('assignment', perspective=angle.perspective, task=angle.task)}"
+            task = ev.Reminded(prompt("assignment", perspective=angle.perspective, task=angle.task))
+            briefing = self._briefing(*self.memories, task)
             tools = self._tools(board_tools(self.board, name)[0])
-            roles.append(
-                Role(name, prompt("researcher"), ev.Reminded(briefing), self._budget * _RESEARCH_SHARE, tools)
-            )
+            roles.append(Role(name, prompt("researcher"), briefing, self._budget * _RESEARCH_SHARE, tools))
         with ThreadPoolExecutor(RESEARCHERS) as pool:
             endings = list(pool.map(self.cast.play, roles))
         if all(end.error for end in endings) and not self.board.findings:
             raise FootnoteError(endings[0].error)
         for angle, end in zip(angles, endings, strict=True):
             self._note(end, angle.perspective)
+        return [
+            ev.Reminded(prompt("gap", text=one_line(end.answer, 300)), self.cast.drew_on(role.name))
+            for role, end in zip(roles, endings, strict=True)
+            if end.status == "answered"
+        ]
 
     def _review(self) -> None:
         """Later rounds take up what is new or still disputed, for as long as the board keeps changing."""
@@ -77,9 +85,8 @@ class Workflow:
             name = f"reviewer-{number}"
             resumed = self.cast.has_played(name)
             tools = self._tools(*board_tools(self.board, name))
-            role = Role(
-                name, prompt("reviewer"), self._briefing(open_findings), self._budget * _REVIEW_SHARE, tools
-            )
+            briefing = self._briefing(*self._listed(open_findings))
+            role = Role(name, prompt("reviewer"), briefing, self._budget * _REVIEW_SHARE, tools)
             self._note(end := self.cast.play(role), t("research.reviewer", number=number))
             unchanged = [f.verdict for f in self.board.findings] == [f.verdict for f in before]
             if end.status != "answered" or (unchanged and not resumed):
@@ -87,13 +94,16 @@ class Workflow:
         if count := sum(finding.verdict is None for finding in self.board.findings):
             self.limits.append(t("research.unreviewed", count=count))
 
-    def _write(self) -> str:
+    def _write(self, gaps: Sequence[ev.Reminded]) -> str:
         if not (findings := self.board.findings):
             return ""
         system = prompt("writer", disagree=t("research.disagree"), unknown=t("research.unknown_heading"))
         # What was found wanting comes last, so it is the first to go if space runs out.
         ordered = sorted(findings, key=lambda finding: finding.verdict == "unsupported")
-        end = self.cast.play(Role("writer", system, self._briefing(ordered, self.limits), self._budget))
+        briefing = self._briefing(
+            *self.memories, *self._listed(ordered), *gaps, *map(ev.Reminded, self.limits)
+        )
+        end = self.cast.play(Role("writer", system, briefing, self._budget))
         if end.error:
             raise FootnoteError(end.error)
         self._note(end, "")
@@ -114,17 +124,22 @@ class Workflow:
             notes.list_notes,
         ]
 
-    def _briefing(self, findings: Sequence[Finding], remarks: Sequence[str] = ()) -> ev.Reminded:
-        texts, drawn_on, left = list[str](), set[str](), self.room
+    def _listed(self, findings: Sequence[Finding]) -> list[ev.Reminded]:
+        listed, left = list[ev.Reminded](), self.room
         for finding in findings:
             left -= estimate_tokens(text := describe(finding))
-            if self.context.hidden(finding.notes) or (left < 0 and texts):
+            if self.context.hidden(finding.notes) or (left < 0 and listed):
                 self.limits.append(t("research.left_out"))
             else:
-                texts.append(text)
-                drawn_on.update(finding.notes)
+                listed.append(ev.Reminded(text, finding.notes))
+        return [ev.Reminded(prompt("findings")), *listed]
+
+    def _briefing(self, *parts: ev.Reminded) -> ev.Reminded:
+        shown = [part for part in parts if not self.context.hidden(part.notes)]
         return ev.Reminded(
-            "\n\n".join([self.today, prompt("findings"), *texts, *remarks]), tuple(sorted(drawn_on))
+            "\n\n".join([self.today, *(part.text for part in shown)]),
+            self.context.parts.privacy.recorded(note for part in shown for note in part.notes),
+            tuple(memory for part in shown for memory in part.memories),
         )
 
     def _note(self, end: ev.TurnEnded, who: str) -> None:

@@ -1,6 +1,6 @@
 """What rides with a question: the user's decisions on edits, lasting facts, and the question's scope."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from assistant.memory.changes import ChangeSet
 from assistant.react import events as ev
@@ -17,8 +17,9 @@ def reminders(context: ToolContext, log: transcript.Log) -> Iterator[ev.Reminded
     yield from _decisions(context, log)
     if context.scope.narrows:
         yield ev.Reminded(prompt("scope"))
-    if context.parts.facts.enabled:
-        yield from _facts(context, log)
+    uncompressed = log[transcript.turn_starts(log)[transcript.last_compression(log).turns] :]
+    offered = {memory for event in transcript.of_kind(uncompressed, ev.Reminded) for memory in event.memories}
+    yield from memories(context, context.user_words[-1], offered)
 
 
 def _decisions(context: ToolContext, log: transcript.Log) -> Iterator[ev.Reminded]:
@@ -55,10 +56,10 @@ def _decision(context: ToolContext, log: transcript.Log, decision: ChangeSet) ->
     return ev.Reminded("\n".join(lines), context.parts.privacy.recorded(notes), decision=decision.id)
 
 
-def _facts(context: ToolContext, log: transcript.Log) -> Iterator[ev.Reminded]:
-    uncompressed = log[transcript.turn_starts(log)[transcript.last_compression(log).turns] :]
-    offered = {memory for event in transcript.of_kind(uncompressed, ev.Reminded) for memory in event.memories}
-    relevant = context.parts.facts.relevant(context.user_words[-1], hidden=context.hidden)
+def memories(context: ToolContext, question: str, offered: Container[str] = ()) -> Iterator[ev.Reminded]:
+    if not context.parts.facts.enabled:
+        return
+    relevant = context.parts.facts.relevant(question, hidden=context.hidden)
     if facts := [fact for fact in relevant if fact.text not in offered]:
         lines = "\n".join(f"- memory {f.id} ({f.at.astimezone():%Y-%m-%d}): {f.text}" for f in facts)
         notes = context.parts.privacy.recorded(note for fact in facts for note in fact.notes)

@@ -15,7 +15,7 @@ from assistant.errors import FootnoteError, SettingsError
 from assistant.llm.client import ChatClient
 from assistant.llm.failures import Stopped
 from assistant.memory.changes import Edit
-from assistant.react import trace
+from assistant.react import screening, trace
 from assistant.react.citations import Citation
 from assistant.research import report
 from assistant.research.board import Board
@@ -25,7 +25,7 @@ from assistant.research.store import Studies, Study
 from assistant.research.workflow import Workflow
 from assistant.texts import t
 from assistant.tools.context import Parts
-from assistant.workspace import assembly
+from assistant.workspace import assembly, reminders
 from assistant.workspace.review import Review
 
 _POLL_SECONDS = 0.3
@@ -135,6 +135,7 @@ class Research:
         """Proposes it, in a conversation of its own."""
         text, question = self.report(study), self.get(study).question
         notes = {note for finding in Board(self._studies, study).findings for note in finding.notes}
+        notes |= screening.drawn_on(self._studies.logs(study).get("writer", []))
         self._parts.index.catch_up(keyword_only=True)
         return self._edits.propose_note(self._edits.new_conversation(question), "", question, text, notes)
 
@@ -183,12 +184,14 @@ class Research:
     def _workflow(self, study: str, client: ChatClient, stop: threading.Event) -> Workflow:
         self._parts.index.catch_up()
         found = self.get(study)
+        context = assembly.context_for(self._parts, [], remote=not client.model.local)
         return Workflow(
             question=found.question,
             cast=Cast(self._studies, found, partial(assembly.agent_for, self._parts, client), stop),
             board=Board(self._studies, study),
-            context=assembly.context_for(self._parts, [], remote=not client.model.local),
+            context=context,
             today=assembly.preface(),
+            memories=list(reminders.memories(context, found.question)),
             room=client.model.context_tokens // 3,
             enter=partial(self._studies.enter, study),
         )

@@ -1,3 +1,4 @@
+import re
 import threading
 from collections import Counter
 
@@ -131,3 +132,17 @@ def test_the_command_prints_the_report_and_lists_the_run(chat, footnote):
 
     (run,) = footnote("research", "--json").json["runs"]
     assert footnote("research", "--resume", run["run_id"], "--json").json["report"] == done.stdout
+
+
+def test_memories_reach_the_team_and_gaps_the_writer_and_nobody_hears_a_finding_twice(chat, open_workspace):
+    chat.respond_with(play_role)
+    workspace = open_workspace()
+    workspace.facts.add("My garden faces north")
+    workspace.facts.add("I hide money in the shed", notes=["<private>"])
+    research(workspace)
+
+    last = {role_of(body): str(body["messages"]) for body in chat.requests}
+    assert "faces north" in last["Heat"] and "faces north" in last["writer"]
+    assert "the shed" not in str(chat.requests) and last["writer"].count("That is all.") == 4
+    heard = [Counter(re.findall(r"else posted (F\d+)", last[name])) for name in ("Heat", "Time", "Soil")]
+    assert {count for counts in heard for count in counts.values()} == {1}
