@@ -1,7 +1,7 @@
 """Checking an answer's citations, by code rather than by the model."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -90,6 +90,15 @@ def check_citations(answer: str, sources: Mapping[int, Source]) -> tuple[Citatio
             elif number not in citations or citations[number].verified:
                 citations[number] = Citation(number, sources[number], fault, missing)
     return tuple(citation for _, citation in sorted(citations.items()))
+
+
+def without_markers(answer: str, citations: Iterable[Citation]) -> str:
+    """For another conversation, where the same numbers mean other sources."""
+    cited = {citation.id for citation in citations}
+    for marker in reversed(markers(answer)):
+        if cited.issuperset(marker.ids):
+            answer = answer[: marker.start].rstrip(" ") + answer[marker.end :]
+    return answer
 
 
 def mark_changed(

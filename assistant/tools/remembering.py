@@ -30,7 +30,7 @@ def recall(
     def search(words: str) -> list[Recalled]:
         return parts.recall.search(
             words,
-            _RECALLED,
+            _RECALLED + 1,
             since=days.since,
             until=days.until,
             conversation=None if parts.facts.enabled else context.conversation,
@@ -38,11 +38,13 @@ def recall(
             keyword_only=context.keyword_only,
         )
 
-    lead = "From earlier chat. These are not notes, and an earlier answer may have been wrong."
+    lead = "From earlier chat, not from notes. An answer may have been wrong, and its edits decided since."
     if not (found := search(query)):
         lead, found = f"Nothing matches those words, so here are the latest turns. {lead}", search("")
     if not found:
         return Result("There is no earlier chat to recall.", status="empty")
+    more = "There is more: ask with other words or dates." if found[_RECALLED:] else ""
+    del found[_RECALLED:]
     context.footprint.notes.update(note for turn in found for note in turn.notes)
     passages = (
         Source(
@@ -53,7 +55,7 @@ def recall(
         )
         for turn in found
     )
-    return Result(lead, tuple(passages))
+    return Result(lead, tuple(passages), more)
 
 
 @tool(writes=True)
@@ -71,19 +73,20 @@ def remember(
         raise ToolError(f"There is no memory {replaces}.")
     notes = context.parts.privacy.recorded(context.in_view())
     typed = share_typed(context, re.sub(r"(?i)\b(the )?user('s)?\b|用户", " ", fact))
-    confirmed = (typed >= _OWN_WORDS and not replaces) or not (notes or context.sources.by_id)
+    alike = facts.similar(fact, hidden=context.hidden, keyword_only=context.keyword_only)
+    # Else a note could have any memory removed, in exchange for something that the user said.
+    fair = outdated is None or outdated in alike
+    confirmed = (typed >= _OWN_WORDS and fair) or not (notes or context.sources.by_id)
     saved = facts.add(fact, context.conversation, notes, confirmed, replaces or None)
     replacing = (t("tools.memory_replaces", fact=outdated.text),) if outdated else ()
     if not saved.confirmed:
-        text = f"Memory {saved.id} came after notes or pages were read, so the user must confirm it. Say so."
+        text = (
+            f"Memory {saved.id} came after notes or pages were read. It is not used, and replaces nothing,"
+            " until the user confirms it on the Memory page. Say so."
+        )
         return Result(text, notices=(t("tools.memory_waits", id=saved.id, fact=saved.text), *replacing))
     text = f"Remembered as memory {saved.id}."
-    for old in (
-        []
-        if replaces
-        else facts.similar(saved.text, hidden=context.hidden, keyword_only=context.keyword_only)
-    ):
-        if old.id != saved.id:
-            context.footprint.notes.update(old.notes)
-            text += f"\nIf this outdates memory {old.id} ({old.text}), call again with replaces={old.id}."
+    for old in [] if replaces else alike:
+        context.footprint.notes.update(old.notes)
+        text += f"\nIf this outdates memory {old.id} ({old.text}), call again with replaces={old.id}."
     return Result(text, notices=(t("tools.remembered", id=saved.id, fact=saved.text), *replacing))

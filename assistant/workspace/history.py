@@ -13,7 +13,7 @@ from assistant.memory.conversations import Conversations
 from assistant.memory.recall import PastTurn
 from assistant.react import events as ev
 from assistant.react import screening, trace, transcript
-from assistant.react.citations import mark_changed
+from assistant.react.citations import mark_changed, without_markers
 from assistant.react.spending import Spent
 from assistant.texts import t
 from assistant.vault.read import file_digest
@@ -75,7 +75,8 @@ class History:
             withheld = [set(event.withheld) for event in transcript.of_kind(events, ev.RoundStarted)]
             if (turn := trace.turn_of(events)).status and not transcript.is_withdrawn(events):
                 notes = tuple(sorted(seen - set.intersection(*withheld or [set()])))
-                past.append(PastTurn(conversation, number, turn.at, turn.question, turn.answer, notes))
+                answer = without_markers(turn.answer, turn.citations)
+                past.append(PastTurn(conversation, number, turn.at, turn.question, answer, notes))
         return past
 
     def sent(self, conversation: str, position: int, round_num: int) -> Sent | None:

@@ -116,3 +116,30 @@ def test_conversations_can_be_searched_and_exported(footnote):
     ]
     export = footnote("history", "export", conversation).stdout
     assert export.startswith("# How hot for sencha?") and "[[Tea]]" in export
+
+
+@pytest.mark.parametrize(
+    ("replaces", "left"), [(1, ["I am vegetarian"]), (2, ["I live in Leeds", "I am vegetarian"])]
+)
+def test_after_a_search_the_users_words_replace_only_a_fact_like_them(chat, open_workspace, replaces, left):
+    fact = {"fact": "I live in York", "replaces": replaces}
+    chat.script(call("search_notes", {"query": "sencha"}), call("remember", fact), say("Noted."))
+    workspace = open_workspace()
+    workspace.facts.add("I live in Leeds")
+    workspace.facts.add("I am vegetarian")
+    ask(workspace, "I live in York now. How do I brew sencha?")
+
+    *old, new = workspace.facts.all()
+    assert [fact.text for fact in old] == left and new.confirmed == (replaces == 1)
+
+
+def test_a_recalled_answer_loses_its_citation_numbers_and_a_full_result_says_so(chat, open_workspace):
+    chat.script(*(say("Fine.") for _ in range(5)), call("search_notes", {"query": "sencha"}))
+    chat.script(say("Brew it cool [1]. Tea came late [1998]."), call("recall", {}), say("Tea."))
+    workspace = open_workspace()
+    for number in range(6):
+        ask(workspace, f"Question {number}")
+
+    recalled = result(ask(workspace, "What did we talk about?")[1])
+    assert "Brew it cool. Tea came late [1998]." in recalled
+    assert recalled.count("<passage>") == 5 and "There is more" in recalled
