@@ -48,6 +48,8 @@ def search(
         raise SettingsError(t("cli.query_or_batch"))
     filters = make_filters(tuple(tags or ()), folder, tuple(properties or ()), since, until)
     notes = _current_index(context, keyword_only)
+    if filters.narrows and not notes.notes(filters, 1).total:
+        print_notice(t("cli.filters_leave_nothing"))
     said: set[str] = set()
     for line in sys.stdin if batch else [" ".join(query or ())]:
         text = line.removeprefix("\ufeff").strip()

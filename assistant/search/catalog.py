@@ -5,6 +5,7 @@ import sqlite3
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date
+from itertools import accumulate
 
 from assistant.search import graph
 from assistant.search.filters import Filters
@@ -58,6 +59,15 @@ def property_names(db: sqlite3.Connection, filters: Filters) -> list[str]:
         values,
     )
     return [row[0] for row in rows]
+
+
+def folder_counts(db: sqlite3.Connection, filters: Filters) -> dict[str, int]:
+    """Notes in each folder, subfolders included. The fullest first."""
+    condition, values = filters.sql()
+    counts: Counter[str] = Counter()
+    for (path,) in db.execute(f"SELECT path FROM notes WHERE {condition} ORDER BY path", values):
+        counts.update(accumulate(path.split("/")[:-1], "{}/{}".format))
+    return dict(counts.most_common())
 
 
 def property_values(db: sqlite3.Connection, paths: Sequence[str], names: Sequence[str]) -> dict[str, str]:

@@ -150,6 +150,11 @@ class NoteIndex:
             return self._file.memo(db, catalog.tag_counts, filters)
 
     @_healing
+    def folders(self, filters: Filters = _ALL) -> dict[str, int]:
+        with self._file.database().read() as db:
+            return self._file.memo(db, catalog.folder_counts, filters)
+
+    @_healing
     def property_names(self, filters: Filters = _ALL) -> list[str]:
         with self._file.database().read() as db:
             return self._file.memo(db, catalog.property_names, filters)

@@ -8,7 +8,7 @@ _WEB_ADDRESS = re.compile(r"<?https?://([^/\s<>]*)[^\s<>]*>?")
 _BOOKKEEPING = re.compile(r"^[ \t]*(?:id|collapsed|heading|logseq\.[\w.-]+):: .*$", re.MULTILINE)
 _DECORATION = re.compile(r"!?\[\[|\]\]|\{\{|\}\}|[`*]+|^[ \t]*(?:#{1,6} |[->] |[-+]{3,}$)", re.MULTILINE)
 _NOT_PROSE = re.compile(
-    r"\A(---|\+\+\+)\n(?s:.*?)\n\1[ \t]*$|^[ \t-]*(?:#{1,6} |[\w-]+:: ).*$"
+    r"\A(---|\+\+\+)\n(?s:.*?)\n\1[ \t]*$|^[ \t-]*(?:#{1,6} |[\w-]+:: ).*$|^\[[^^\]\n][^\]\n]*+\]: \S.*$"
     r"|!\[[^\]\n]{0,300}\](?:\([^)\n]{0,2000}\)(?:\{:[^}\n]{0,99}\})?|\])",
     re.MULTILINE,
 )
@@ -24,7 +24,7 @@ def readable(text: str) -> str:
 
 
 def prose(text: str) -> str:
-    """Without front matter, properties, headings and images."""
+    """Without front matter, properties, headings, link definitions and images."""
     return _NOT_PROSE.sub("", text).strip()
 
 

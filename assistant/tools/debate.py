@@ -10,10 +10,10 @@ from assistant.tools.tool import Result, tool
 def record_debate(
     _: ToolContext,
     topic: str,
-    side: Annotated[str, "The user's side"],
+    side: Annotated[str, "What the user holds, in a few words"],
     verdict: Annotated[str, "Only at the end: who won and why, in a sentence"] = "",
 ) -> Result:
     """Save the debate's topic and side, and later its verdict."""
     return Result(
-        f"Saved, with the verdict: {verdict}" if verdict else f"Saved: {topic}; the user argues {side}."
+        f"Saved, with the verdict: {verdict}" if verdict else f"Saved: {topic}. The user's side: {side}"
     )

@@ -1,6 +1,6 @@
 """Tools that read the notes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import Annotated
@@ -8,7 +8,7 @@ from typing import Annotated
 from pydantic import Field
 
 from assistant.llm.tokens import estimate_tokens
-from assistant.search.filters import Filters, make_filters
+from assistant.search.filters import Filters, folder_key, make_filters
 from assistant.search.results import Hit, NoteSummary
 from assistant.tools.context import ToolContext
 from assistant.tools.formatting import PASSAGE_OVERHEAD, clip, one_line
@@ -108,7 +108,7 @@ def list_notes(
     offset: Annotated[int, Field(ge=0)] = 0,
 ) -> Result:
     """List and count notes, newest first, with dates and tags. For "what did I write last week" or
-    "how many notes". With no filter, also shows the tags and properties in use."""
+    "how many notes". With no filter, also shows the folders, tags and properties in use."""
     filters = replace(_filters(context, tag, folder, property, since, until), untagged=untagged)
     page = context.index.notes(
         filters, min(limit or (_MOST_LISTED if untagged else _LISTED), _MOST_LISTED), min(offset, 2**31)
@@ -117,9 +117,9 @@ def list_notes(
     # To tag a note, the model has to know what it is about, and which tags there are.
     details = context.index.property_values(paths, [condition.name for condition in filters.properties])
     details = context.index.openings(paths) if untagged else details
-    in_use = []
+    in_use = [] if filters.narrows else [_in_use("Folders", _counted(context.index.folders(public)))]
     if untagged or not filters.narrows or (tag and not paths):
-        in_use.append(_in_use("Tags", (f"{name} ({n})" for name, n in context.index.tags(public).items())))
+        in_use.append(_in_use("Tags", _counted(context.index.tags(public))))
     if not filters.narrows or (property and not paths):
         in_use.append(_in_use("Properties", context.index.property_names(public)))
     notes = _fitting(context, page.notes, context.result_tokens - estimate_tokens(str(in_use)) - 100, details)
@@ -177,13 +177,31 @@ def _in_use(kind: str, names: Iterable[str]) -> str:
     return f"{kind} in use: {one_line(', '.join(islice(names, _NAMES_SHOWN)), 600) or 'none'}"
 
 
+def _counted(counts: dict[str, int]) -> Iterator[str]:
+    return (f"{name} ({count})" for name, count in counts.items())
+
+
 def _filters(context: ToolContext, tag: str, folder: str, prop: str, since: str, until: str) -> Filters:
-    asked = make_filters(tuple(tag.split(",")), folder or None, tuple(prop.split(";")), since, until)
     scope, visible = context.scope, context.visible
-    asked = replace(
-        asked, tags=asked.tags + scope.tags, folder=scope.folder or asked.folder, paths=scope.paths
-    )
+    place = scope.folder or _find_folder(context, folder)
+    asked = make_filters(tuple(tag.split(",")), place, tuple(prop.split(";")), since, until)
+    asked = replace(asked, tags=asked.tags + scope.tags, paths=scope.paths)
     return replace(asked, public=visible.public, private_folders=visible.private_folders)
+
+
+def _find_folder(context: ToolContext, name: str) -> str | None:
+    """People call a folder by its last name. A hidden one looks like a missing one."""
+    if not (key := folder_key(name)):
+        return None
+    matches = [f for f in context.index.folders(context.visible) if f"/{folder_key(f)}".endswith(f"/{key}")]
+    if key in map(folder_key, matches):
+        return name
+    if len(matches) == 1:
+        return matches[0]
+    public = context.index.folders(context.parts.privacy.public)
+    choices = {folder: count for folder, count in public.items() if not matches or folder in matches}
+    problem = "Several folders are" if matches else "No folder with notes is"
+    raise ToolError(f"{problem} called {one_line(name)!r}. {_in_use('Folders', _counted(choices))}")
 
 
 def _pages(chunks: tuple[Chunk, ...], budget: int) -> list[list[Chunk]]:

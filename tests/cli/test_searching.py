@@ -38,3 +38,9 @@ def test_batch_prints_one_line_for_each_line(footnote):
 
 def test_explain_prints_the_rank(footnote):
     assert "ranks number 1" in footnote("explain", "sencha", "Tea.md").stdout
+
+
+def test_filters_that_no_note_passes_are_blamed(footnote):
+    done = footnote("search", "sencha", "--folder", "nowhere", "--json")
+    assert done.json["hits"] == [] and "No note passes these filters" in done.stderr
+    assert "filters" not in footnote("search", "sencha", "--tag", "garden").stderr
