@@ -3,18 +3,20 @@
 import json
 import string
 
+import ml_dtypes
 import numpy as np
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 
 WIDTH = 32
+TYPES = {"F32": np.float32, "F16": np.float16, "BF16": ml_dtypes.bfloat16}
 
 
-def save_weights(path, weights):
+def save_weights(path, weights, dtype="F32"):
     header, data = {}, b""
     for name, array in weights.items():
-        raw = array.astype(np.float32).tobytes()
+        raw = array.astype(TYPES[dtype]).tobytes()
         header[name] = {
-            "dtype": "F32",
+            "dtype": dtype,
             "shape": array.shape,
             "data_offsets": [len(data), len(data) + len(raw)],
         }
@@ -24,7 +26,7 @@ def save_weights(path, weights):
     path.write_bytes(len(text).to_bytes(8, "little") + text + data)
 
 
-def save_tiny_model(folder, seed=0, pooling="mean_tokens", prompts=None, window=256, **config):
+def save_tiny_model(folder, seed=0, pooling="mean_tokens", prompts=None, window=256, dtype="F32", **config):
     pieces = [*string.ascii_lowercase, *string.digits]
     pieces += [a + b for a in pieces for b in pieces]
     vocabulary = ["[UNK]", "[CLS]", "[SEP]", *pieces, *(f"##{piece}" for piece in pieces)]
@@ -48,7 +50,7 @@ def save_tiny_model(folder, seed=0, pooling="mean_tokens", prompts=None, window=
     for name in (*(f"attention.{part}" for part in linear), "intermediate.dense", "output.dense"):
         weights[f"{layer}.{name}.weight"] = random.normal(0, 0.05, (WIDTH, WIDTH))
         weights[f"{layer}.{name}.bias"] = np.zeros(WIDTH)
-    save_weights(folder / "model.safetensors", weights)
+    save_weights(folder / "model.safetensors", weights, dtype)
 
     shape = {"num_hidden_layers": 1, "num_attention_heads": 2, "max_position_embeddings": 512}
     files = {

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from assistant.database import Database
 from assistant.errors import SettingsError
 from assistant.memory.meaning import Embedder, Meanings, NotesTest, notes_of, nothing
-from assistant.memory.wording import coverages, searchable
+from assistant.memory.wording import coverages, searchable, without_subject
 from assistant.search.query import MAX_QUERY_LENGTH
 from assistant.texts import t
 
@@ -18,7 +18,7 @@ MAX_FACT_LENGTH = 500
 _FEW = 5
 # The share of the words held, plus the nearness in meaning. A fact missed costs more than one too many.
 _RELEVANT = 0.05
-_SIMILAR = 0.3
+_SIMILAR = 0.25
 _MOST_SIMILAR = 3
 
 
@@ -136,9 +136,8 @@ class Facts:
     def similar(self, text: str, hidden: NotesTest = nothing, keyword_only: bool = False) -> list[Fact]:
         """The confirmed facts that `text` may outdate, other than itself."""
         rows = [row for row in self._visible(hidden) if row["confirmed"] and _key(row["text"]) != _key(text)]
-        return [fact for score, fact in self._scored(text, rows, keyword_only) if score >= _SIMILAR][
-            :_MOST_SIMILAR
-        ]
+        scored = self._scored(without_subject(text), rows, keyword_only)
+        return [fact for score, fact in scored if score >= _SIMILAR][:_MOST_SIMILAR]
 
     def _visible(self, hidden: NotesTest) -> list[sqlite3.Row]:
         with self._database.read() as db:

@@ -15,7 +15,7 @@ from assistant.memory.wording import check_query, coverages, searchable
 
 # A part is related if it holds this much of the query's words, or is this near in meaning.
 _ENOUGH_WORDS = 0.3
-_ENOUGH_MEANING = 0.28
+_ENOUGH_MEANING = 0.23
 _PARTS_OF_A_TURN = 2
 
 

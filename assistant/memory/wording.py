@@ -27,6 +27,11 @@ def searchable(text: str) -> str:
     return f" {terms_of(text).all} "
 
 
+def without_subject(fact: str) -> str:
+    """Every fact is about "the user", which makes any two look alike."""
+    return re.sub(r"(?i)\b(the )?user(['’]s)?\b|用户", " ", fact)
+
+
 def check_query(query: str) -> str:
     if len(query) > MAX_QUERY_LENGTH:
         raise SettingsError(t("search.long_query", limit=MAX_QUERY_LENGTH, length=len(query)))

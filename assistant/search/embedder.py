@@ -26,6 +26,10 @@ _UNRELATED = (
     "The grey cover was folded twice and left on the lower shelf.",
     "Section 4 lists the remaining items in alphabetical order.",
     "Nobody answered, so they waited until it got dark.",
+    "The committee met again in spring and approved a smaller budget.",
+    "Most species of this genus grow on damp rocks near the coast.",
+    "If the light blinks, hold the button down for five seconds.",
+    "她出生在一个小镇，后来在当地的学校教书。",
     "表格的第三列暂时留空，以后再补。",
 )
 
@@ -55,9 +59,11 @@ class Embedder:
 
     def floor(self, query: Floats) -> float:
         """Unrelated texts have a cosine of 0.7 in one model and 0.1 in another."""
-        if self._unrelated is None or len(self._unrelated) != len(query):
-            self._unrelated = np.mean([matrix[0] for matrix in self.load().passages(_UNRELATED)], axis=0)
-        return float(self._unrelated @ query)
+        if (texts := self._unrelated) is None or texts.shape[1] != len(query):
+            texts = self._unrelated = np.array([matrix[0] for matrix in self.load().passages(_UNRELATED)])
+        # The model's usual level steadies the query's own, which a chance likeness can raise.
+        usual = np.median((texts @ texts.T)[np.triu_indices(len(texts), 1)])
+        return float(usual + (texts @ query).mean()) / 2
 
     def coverage(self) -> tuple[int, int]:
         """How many chunks can be found by meaning, of how many should be."""

@@ -84,7 +84,7 @@ class NoteIndex:
         """Bring everything up to date, downloading the model if need be. Returns how many were embedded."""
         self._upkeep.read_folder(wait=-1)
         embedded = 0 if keyword_only else self._upkeep.embed(None, download=True)
-        if isinstance(self._upkeep.failure, ModelUnsupported):
+        if isinstance(self._upkeep.failure, ModelUnsupported) and not self._upkeep.automatic:
             raise SettingsError(str(self._upkeep.failure))
         return embedded
 

@@ -12,7 +12,7 @@ from assistant.search.query import Query
 from assistant.search.vectors import Vectors
 
 # Tokens closer than this count as the same word, so a translation is worth as much as a copy.
-_SAME_WORD = 0.6
+_SAME_WORD = 0.5
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def similar_words(query: Query, meaning: Meaning, candidates: list[Candidate]) -
     texts = [passage_text(c.row["title"], c.row["heading"], c.row["text"]) for c in candidates]
     if (cosines := meaning.encoder.word_matches(query.subject, texts)) is None:
         return []
-    matches = np.clip(cosines / _SAME_WORD, 0, 1) ** 2
+    matches = np.clip(cosines / _SAME_WORD, 0, 1)
     # A token that every candidate has tells them apart no more than a common word does.
     weights = 1.01 - matches.mean(axis=0)
     shares: list[float] = (matches @ weights / weights.sum()).tolist()

@@ -4,8 +4,13 @@ import sqlite3
 
 from assistant.search.store import get_meta, set_meta
 
-ENGLISH = "intfloat/e5-small-v2"
-MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+ENGLISH = "ibm-granite/granite-embedding-30m-english"
+MULTILINGUAL = "ibm-granite/granite-embedding-107m-multilingual"
+# Older and a little weaker, for a mirror that carries only the best-known models.
+STAND_INS = {
+    ENGLISH: "intfloat/e5-small-v2",
+    MULTILINGUAL: "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+}
 # A share of notes in other languages that is more than a stray quotation or a wrong guess.
 _MANY = 0.05
 
@@ -18,6 +23,10 @@ def note_languages(db: sqlite3.Connection) -> dict[str, int]:
 def many_foreign(languages: dict[str, int]) -> bool:
     total = sum(languages.values())
     return total - languages.get("English", 0) > _MANY * total
+
+
+def reads_english_only(model: str) -> bool:
+    return model in (ENGLISH, STAND_INS.get(ENGLISH))
 
 
 def stored_choice(db: sqlite3.Connection) -> tuple[str, str] | None:
@@ -42,3 +51,7 @@ def want(db: sqlite3.Connection, model: str) -> None:
 
 def serve(db: sqlite3.Connection, model: str) -> None:
     set_meta(db, "serving model", model)
+
+
+def substitute(db: sqlite3.Connection, model: str, stand_in: str) -> None:
+    db.execute("UPDATE meta SET value = ? WHERE key LIKE '% model' AND value = ?", (stand_in, model))

@@ -27,7 +27,7 @@ def on_meaning(
     serving = upkeep.embedders()[0]
     if serving is None:
         return [] if upkeep.automatic else [t("search.keyword_only", why=t("search.model_off"))]
-    notices = []
+    notices = [upkeep.substitution] if upkeep.substitution else []
     done, total = serving.coverage()
     if failure := upkeep.failure:
         notices.append(str(failure) if serving.encoder and done else t("search.keyword_only", why=failure))
@@ -42,7 +42,7 @@ def on_meaning(
 
 def could_switch(file: IndexFile, upkeep: Upkeep, foreign_question: bool) -> bool:
     filling = upkeep.embedders()[1]
-    if not (upkeep.automatic and filling and filling.name == model_choice.ENGLISH):
+    if not (upkeep.automatic and filling and model_choice.reads_english_only(filling.name)):
         return False
     with file.database().read() as db:
         return foreign_question or model_choice.many_foreign(file.memo(db, model_choice.note_languages))

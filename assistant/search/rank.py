@@ -18,17 +18,17 @@ from assistant.search.word_signals import read_words
 
 # A score is the weighted sum of these signals, most from 0 to 1. docs/search.md says what they mean.
 WEIGHTS = {
-    "words": 0.25,
-    "note": 0.7,
-    "nearby": 0.5,
+    "words": 0.15,
+    "note": 1.5,
+    "nearby": 0.3,
     "order": 0.6,
-    "phrase": 4.0,
-    "named": 1.5,
-    "date": 1.0,
-    "meaning": 1.3,
-    "similar_words": 0.3,
-    "translated": 2.3,
-    "linked": 1.0,
+    "phrase": 8.0,
+    "named": 1.8,
+    "date": 2.2,
+    "meaning": 3.0,
+    "similar_words": 0.7,
+    "translated": 2.5,
+    "linked": 2.0,
 }
 _SECOND_LOOK = 40
 _SEEDS = 2
@@ -155,12 +155,15 @@ class _Pool:
             c.signals["note"] = self._notes.get(c.note, 0) / self._top_note
             c.signals["named"] = self._named.get(c.note, 0)
             if self._meaning:
+                # A paraphrase's best keyword match has one stray word of it, and must not outvote meaning.
+                coverage = self._query.coverage(c.matched)
+                c.signals["note"] *= coverage
                 # Until a chunk is embedded its keywords stand in, so that a new note isn't buried.
                 c.signals["meaning"] = words if c.cosine is None else _scaled(c.cosine, *self._cosines)
                 if self._meaning.encoder.multilingual and self._query.is_foreign(c.row["language"]):
                     # It can't share the query's words, so meaning makes up for the part that it lacks.
                     likeness = c.signals["meaning"] + c.signals.get("similar_words", c.signals["meaning"] / 2)
-                    c.signals["translated"] = likeness / 2 * (1 - self._query.coverage(c.matched))
+                    c.signals["translated"] = likeness / 2 * (1 - coverage)
             c.score = sum(WEIGHTS[name] * value for name, value in c.signals.items())
 
 

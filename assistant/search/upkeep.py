@@ -12,6 +12,7 @@ from assistant.config import Settings
 from assistant.errors import FootnoteError, SettingsError
 from assistant.search import catalog, model_choice
 from assistant.search.embedder import Embedder
+from assistant.search.encoders.layout import ModelRefused
 from assistant.search.indexer import survey, update_keywords, update_saved
 from assistant.search.results import Progress
 from assistant.search.store import IndexFile
@@ -26,6 +27,7 @@ class Upkeep:
         self.failure: FootnoteError | None = None
         self.behind = False
         self.rebuilt = False
+        self.substitution = ""
         self.closing = threading.Event()
         self._settings = settings
         self._file = file
@@ -88,6 +90,8 @@ class Upkeep:
             self.failure = None
         except FootnoteError as error:
             self.failure = error
+            if isinstance(error, ModelRefused) and self._substitute(filling.name):
+                return self.embed(seconds, download)
         finally:
             self._finish("downloading", "embedding")
         return embedded
@@ -109,8 +113,23 @@ class Upkeep:
         return (self._embedder(names[0]), self._embedder(names[1])) if names else (None, None)
 
     def close(self) -> None:
-        for embedder in self._embedders.values():
+        """Lets go of the models too: each holds hundreds of megabytes."""
+        embedders, self._embedders = self._embedders, {}
+        for embedder in embedders.values():
             embedder.vectors.close()
+
+    def _substitute(self, model: str) -> bool:
+        """Only once the stand-in is in hand: a network that refuses everything changes nothing."""
+        if not (self.automatic and (stand_in := model_choice.STAND_INS.get(model))):
+            return False
+        try:
+            self._embedder(stand_in).load(self._report_download)
+        except FootnoteError:
+            return False
+        with self._file.database().write() as db:
+            model_choice.substitute(db, model, stand_in)
+        self.substitution = t("search.stand_in", model=model, stand_in=stand_in)
+        return True
 
     def _reading_elsewhere(self) -> bool:
         try:

@@ -1,7 +1,8 @@
-"""The month or day that a query names, as in "what did I cook on 9 March"."""
+"""The month or day that a query names, as in "what did I cook on 9 March" or "yesterday"."""
 
 import re
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 _NAMES = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = (
@@ -23,7 +24,11 @@ _PATTERNS = [
         rf"\b(?:in|from|during|of|last|this|early|late) {_MONTH}",
     )
 ]
-_SAME_MONTH = 0.6
+_DAYS_AGO = {"day before yesterday": 2, "yesterday": 1, "last night": 1, "前天": 2, "昨天": 1, "昨晚": 1}
+_MONTHS_AGO = {"this month": 0, "last month": 1, "这个月": 0, "本月": 0, "上个月": 1}
+# "目前天气" and "上上个月" only look like these.
+_RELATIVE = re.compile(rf"(?<![a-z上大目当之以])(?:{'|'.join([*_DAYS_AGO, *_MONTHS_AGO])})(?![a-z])")
+_THE_DAY, _SAME_MONTH = 2, 0.6
 
 
 @dataclass(frozen=True)
@@ -38,7 +43,7 @@ class When:
         """People write things up a few days later, so the rest of the month counts too."""
         if date[5:7] != self.pattern[5:7] or self.pattern[:4] not in ("????", date[:4]):
             return 0
-        return 1 if self.day in (None, int(date[8:])) else _SAME_MONTH
+        return 1 if self.day is None else _THE_DAY if self.day == int(date[8:]) else _SAME_MONTH
 
 
 def when_in(query: str) -> When | None:
@@ -48,7 +53,11 @@ def when_in(query: str) -> When | None:
             if 1 <= (month := _month_number(parts["month"])) <= 12:
                 day = int(parts["day"]) if parts.get("day") else None
                 return When(match[0], f"{parts.get('year') or '????'}-{month:02}-??", day)
-    return None
+    if not (match := _RELATIVE.search(query.lower())):
+        return None
+    today = datetime.now().astimezone().date()
+    then = today - timedelta(_DAYS_AGO.get(match[0]) or _MONTHS_AGO[match[0]] * today.day)
+    return When(match[0], f"{then:%Y-%m}-??", then.day if match[0] in _DAYS_AGO else None)
 
 
 def _month_number(name: str) -> int:

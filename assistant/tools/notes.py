@@ -67,7 +67,7 @@ def search_notes(
         return Result(text, passages, caveats, notices=found.notices)
     scope = " within these filters" if filters.narrows else ""
     text = f"The notes have nothing relevant to this query{scope}. Languages of the notes: {languages}." + (
-        " The nearest passages follow, and are probably off topic." if passages else ""
+        " The nearest passages follow: use one only if it does answer." if passages else ""
     )
     return Result(text, passages[:_NEAR_MISSES], caveats, status="empty", notices=found.notices)
 

@@ -1,9 +1,9 @@
 """Tools for earlier conversations and lasting facts."""
 
-import re
 from typing import Annotated
 
 from assistant.memory.recall import Recalled
+from assistant.memory.wording import without_subject
 from assistant.search.filters import make_filters
 from assistant.texts import t
 from assistant.tools.context import ToolContext
@@ -72,7 +72,7 @@ def remember(
     if replaces and outdated is None:
         raise ToolError(f"There is no memory {replaces}.")
     notes = context.parts.privacy.recorded(context.in_view())
-    typed = share_typed(context, re.sub(r"(?i)\b(the )?user('s)?\b|用户", " ", fact))
+    typed = share_typed(context, without_subject(fact))
     alike = facts.similar(fact, hidden=context.hidden, keyword_only=context.keyword_only)
     # Else a note could have any memory removed, in exchange for something that the user said.
     fair = outdated is None or outdated in alike

@@ -1,6 +1,6 @@
 import os
 import unicodedata
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import pytest
 from hypothesis import given
@@ -155,3 +155,16 @@ def test_dates_come_from_front_matter_then_the_name_then_the_file(indexed):
 def test_talk_about_the_notes_is_not_searched_for(indexed, query, path):
     result = indexed(NOTES | {"Meta.md": "My notes are a mess."}).search(query)
     assert (result.hits[0].path, result.relevant) == (path, True)
+
+
+@pytest.mark.parametrize(("when", "days"), [("Yesterday", 1), ("昨天", 1), ("前天", 2), ("last month", None)])
+def test_a_day_or_month_may_be_named_from_today(indexed, when, days):
+    today = datetime.now().astimezone().date()
+    wanted = today - timedelta(days or today.day)
+    files = {f"{day}.md": "Cooked soup." for day in (today, wanted, today - timedelta(90))}
+    assert paths(indexed(files), f"What soup did I cook {when}?")[0] == f"{wanted}.md"
+
+
+def test_the_named_day_beats_a_better_match_from_another(indexed):
+    files = {"2031-03-09.md": "The office flooded.", "2031-03-02.md": "What happened at work: nothing."}
+    assert paths(indexed(files), "What happened at work on 9 March?")[0] == "2031-03-09.md"

@@ -1,4 +1,6 @@
+import gc
 import json
+import weakref
 
 import numpy as np
 import pytest
@@ -44,11 +46,18 @@ def test_a_models_prompts_and_dense_layer_are_honoured(tmp_path):
     )
 
 
-def test_a_sentence_model_embeds_every_sentence_of_a_long_passage(tmp_path):
-    model = encoder(tmp_path, "m", window=64)
+@pytest.mark.parametrize("kind", [{"window": 64}, {"pooling": "cls_token"}])
+def test_a_model_that_would_lose_details_embeds_every_sentence_of_a_passage(tmp_path, kind):
+    model = encoder(tmp_path, "m", **kind)
     last = "Quinces ripen in late October and keep for months."
     (matrix,) = model.passages(["Something else entirely is said in this one. " * 20 + last])
-    assert (matrix @ model.query(last)).max() == pytest.approx(1, abs=1e-4)
+    assert len(matrix) > 20 and matrix[-1] == pytest.approx(model.query(last), abs=1e-6)
+
+
+@pytest.mark.parametrize("dtype", ["F16", "BF16"])
+def test_weights_may_be_stored_in_16_bits(tmp_path, dtype):
+    exact, small = encoder(tmp_path, "a"), encoder(tmp_path, "b", dtype=dtype)
+    assert exact.query("green tea") @ small.query("green tea") > 0.999
 
 
 def test_a_torn_cached_graph_is_built_again(tmp_path):
@@ -173,3 +182,38 @@ def test_a_mirror_may_answer_a_bare_404_for_a_file_that_a_model_can_do_without(t
     with BareHub("some/model", save_tiny_model(tmp_path / "m")) as hub:
         env = {"HF_ENDPOINT": hub.origin, "HF_HUB_CACHE": str(tmp_path / "hub"), "EMBEDDING_MODEL": hub.name}
         assert footnote("index", "--json", **env).json["embedded"] == 4
+
+
+@pytest.mark.parametrize("status", [401, 403, 404])
+def test_auto_takes_an_older_model_from_a_mirror_that_lacks_the_default_and_says_so(
+    tmp_path, footnote, status
+):
+    class PartialHub(HubServer):
+        def handle(self, http, body):
+            return (
+                super().handle(http, body)
+                if status == 401 or self.name in http.path
+                else http.send(status, b"")
+            )
+
+    older = model_choice.STAND_INS[model_choice.MULTILINGUAL]
+    with PartialHub("no/other", save_tiny_model(tmp_path / "m")) as hub:
+        env = {"HF_ENDPOINT": hub.origin, "HF_HUB_CACHE": str(tmp_path / "hub"), "EMBEDDING_MODEL": "auto"}
+        neither = footnote("index", "--json", **env)
+        assert (neither.returncode, neither.json["model"]) == (1, model_choice.MULTILINGUAL)
+        assert "HF_ENDPOINT" in neither.stderr
+
+        hub.name = older
+        done = footnote("index", "--json", **env).json
+        assert (done["model"], done["embedded"]) == (older, 4) and "does not serve" in done["notices"][0]
+        assert footnote("search", "zzz", "--json", **env).json["notices"] == []
+
+
+def test_a_closed_workspace_lets_go_of_its_model(tmp_path, open_workspace):
+    notes = write(tmp_path / "notes", ENGLISH)
+    workspace = open_workspace(notes, EMBEDDING_MODEL=str(save_tiny_model(tmp_path / "m")))
+    workspace.index.update()
+    model = weakref.ref(workspace.index.encoder().encoder)
+    workspace.close()
+    gc.collect()
+    assert model() is None

@@ -8,7 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from assistant.search.encoders.encoder import OnDownload
-from assistant.search.encoders.layout import ModelUnavailable, ModelUnsupported, read_layout, unsupported
+from assistant.search.encoders.layout import (
+    ModelRefused,
+    ModelUnavailable,
+    ModelUnsupported,
+    read_layout,
+    unsupported,
+)
 from assistant.texts import t
 
 _OPTIONAL = ("modules.json", "sentence_bert_config.json", "config_sentence_transformers.json")
@@ -33,10 +39,14 @@ def model_folder(name: str, on_download: OnDownload | None, hub_url: str | None 
     except ModelUnavailable:
         raise
     except errors.RepositoryNotFoundError as error:
-        raise ModelUnsupported(t("search.no_such_model", model=name)) from error
+        raise ModelRefused(t("search.no_such_model", model=name)) from error
     except Exception as error:  # The hub passes on the errors of its HTTP and transfer libraries.
-        reason = str(error.__cause__ or error).strip().partition("\n")[0][:200]
-        raise ModelUnavailable(t("search.download_failed", model=name, reason=reason)) from error
+        cause = error if isinstance(error, errors.HfHubHTTPError) else error.__cause__ or error
+        reason = str(cause).strip().partition("\n")[0][:200].removesuffix(": None.")
+        refused = isinstance(cause, errors.HfHubHTTPError) and cause.response.status_code in (403, 404)
+        raise (ModelRefused if refused else ModelUnavailable)(
+            t("search.download_failed", model=name, reason=reason)
+        ) from error
 
 
 def _cached(repository: str) -> Path | None:

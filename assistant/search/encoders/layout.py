@@ -21,6 +21,10 @@ class ModelUnsupported(ModelUnavailable):
     """Trying again won't help: the setting has to change."""
 
 
+class ModelRefused(ModelUnsupported):
+    """The hub answered, and does not serve it."""
+
+
 @dataclass(frozen=True)
 class Layout:
     folder: Path

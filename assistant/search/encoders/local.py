@@ -15,6 +15,9 @@ from assistant.texts import t
 
 # A model with a window this small was trained on sentences, and blurs a paragraph.
 _SENTENCE_MODEL_WINDOW = 128
+# A vector read from the first token keeps the topic and loses what is said in passing. A model this
+# shallow is quick enough to embed each sentence as well.
+_FEW_LAYERS = 6
 _SHORTEST_PART = 16
 _MULTILINGUAL_VOCABULARY = 100_000
 _MOST_THREADS = 8
@@ -58,10 +61,17 @@ class LocalEncoder:
         return self.bert.pool(self.bert.states(prompt + ids), len(prompt))
 
     def _passage(self, text: str) -> Floats:
-        if self.bert.layout.max_tokens > _SENTENCE_MODEL_WINDOW:
-            return self._embed(self._passage_prompt, self.bert.tokenize(text))[None]
+        layout = self.bert.layout
+        blurs = layout.max_tokens <= _SENTENCE_MODEL_WINDOW
+        if not (blurs or (layout.pooling == "cls" and layout.layers <= _FEW_LAYERS)):
+            return self._whole(text)[None]
         parts = np.array([self._embed(self._passage_prompt, ids) for ids in self._parts(text)])
-        return parts if len(parts) == 1 else np.vstack([unit(parts.mean(axis=0)), parts])
+        if len(parts) == 1:
+            return parts
+        return np.vstack([unit(parts.mean(axis=0)) if blurs else self._whole(text), parts])
+
+    def _whole(self, text: str) -> Floats:
+        return self._embed(self._passage_prompt, self.bert.tokenize(text))
 
     def _parts(self, text: str) -> list[list[int]]:
         """Sentences as tokens, the short ones joined to a neighbour and the long ones cut to the window."""

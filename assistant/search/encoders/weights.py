@@ -6,12 +6,13 @@ import re
 from pathlib import Path
 from typing import Any
 
+import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
 Weights = dict[str, NDArray[Any]]
 
-_TYPES = {"F32": np.float32, "F16": np.float16}
+_TYPES = {"F32": np.float32, "F16": np.float16, "BF16": ml_dtypes.bfloat16}
 # DistilBERT and MPNet have BERT's layers under other names.
 _BERT_NAMES = (
     (r"^(bert|roberta|distilbert|mpnet)\.", ""),
