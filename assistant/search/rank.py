@@ -157,7 +157,7 @@ class _Pool:
             if self._meaning:
                 # A paraphrase's best keyword match has one stray word of it, and must not outvote meaning.
                 coverage = self._query.coverage(c.matched)
-                c.signals["note"] *= coverage
+                c.signals["note"] *= coverage**0.5
                 # Until a chunk is embedded its keywords stand in, so that a new note isn't buried.
                 c.signals["meaning"] = words if c.cosine is None else _scaled(c.cosine, *self._cosines)
                 if self._meaning.encoder.multilingual and self._query.is_foreign(c.row["language"]):
