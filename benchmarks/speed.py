@@ -105,7 +105,8 @@ def follow(bench: Bench) -> Iterator[str]:
     with Workspace.open(root, FOOTNOTE_DATA_DIR=str(data)) as workspace:
         notes = workspace.index
         notes.follow()
-        _wait(lambda: (status := notes.status()).embedded > 0 or (status.notes > 0 and not status.model))
+        notes.catch_up()
+        _wait(lambda: (status := notes.status()).embedded > 0 or not status.model)
         delays = []
         for file in spread(bench.files, _EDITS):
             word = f"w{secrets.token_hex(6)}"

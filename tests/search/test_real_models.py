@@ -7,6 +7,8 @@ import pytest
 
 from assistant import SettingsError
 from assistant.search import model_choice
+from assistant.search.encoders import graph
+from assistant.search.encoders.local import LocalEncoder
 
 SAMPLES = Path(__file__).parents[2] / "notes"
 
@@ -56,3 +58,13 @@ def test_facts_are_not_alike_for_all_being_about_the_user(real_workspace):
     assert [f.text for f in facts.similar("The user likes window seats.")] == [
         "The user prefers aisle seats."
     ]
+
+
+@pytest.mark.parametrize("model", [model_choice.ENGLISH, model_choice.MULTILINGUAL])
+def test_8_bits_give_nearly_the_vectors_of_floats(real_workspace, tmp_path, monkeypatch, model):
+    rounded = real_workspace(model).index.encoder().encoder
+    for kind in ("linear", "levelled_linear"):
+        monkeypatch.setattr(graph._Graph, kind, graph._Graph.exact_linear)
+    exact = LocalEncoder(model, rounded.bert.layout.folder, tmp_path / "floats")
+    for text in ("When do I prune the apple tree?", (SAMPLES / "garden/Compost.md").read_text("utf-8")):
+        assert rounded.query(text) @ exact.query(text) > 0.985

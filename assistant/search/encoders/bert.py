@@ -16,7 +16,7 @@ from assistant.search.encoders.encoder import Floats, unit
 from assistant.search.encoders.layout import Layout
 from assistant.search.encoders.weights import map_weights, release
 
-_GRAPH_VERSION = 2
+_GRAPH_VERSION = 3
 # The system maps a row's neighbours along with it, so a large word table would soon be resident as a whole.
 _ROWS_BETWEEN_RELEASES = 20_000
 

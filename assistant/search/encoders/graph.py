@@ -1,5 +1,6 @@
 """A BERT encoder's layers as an int8 ONNX graph, built from its weights with no torch."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -30,10 +31,11 @@ def build_graph(layout: Layout, weights: Weights) -> bytes:
         layer = f"encoder.layer.{number}"
         parts = [graph.linear(state, f"{layer}.attention.self.{part}") for part in ("query", "key", "value")]
         attended = graph.add("MultiHeadAttention", parts + bias, num_heads=layout.heads)
-        state = graph.project_onto(state, attended, f"{layer}.attention.output")
-        widened = graph.add("Gelu", [graph.linear(state, f"{layer}.intermediate.dense")])
+        state = graph.project_onto(state, attended, f"{layer}.attention.output", graph.linear)
+        widened = graph.add("Gelu", [graph.levelled_linear(state, f"{layer}.intermediate.dense")])
         # A few of MPNet's activations are so large here that 8 bits leave nothing of the others.
-        state = graph.project_onto(state, widened, f"{layer}.output", exact=layout.family == "mpnet")
+        narrow = graph.exact_linear if layout.family == "mpnet" else graph.levelled_linear
+        state = graph.project_onto(state, widened, f"{layer}.output", narrow)
 
     output = helper.make_tensor_value_info(state, TensorProto.FLOAT, [1, "n", width])
     model = helper.make_model(
@@ -65,18 +67,31 @@ class _Graph:
         return [self.constant(f"{name}.weight"), self.constant(f"{name}.bias")]
 
     def linear(self, source: str, name: str) -> str:
+        inputs = [source, *self._quantized(name), "", self.constant(f"{name}.bias")]
+        return self.add("DynamicQuantizeMatMul", inputs)
+
+    def levelled_linear(self, source: str, name: str) -> str:
+        """The runtime rounds all tokens to one scale, so a loud token would drown the others."""
+        peak = self.add("ReduceMax", [self.add("Abs", [source], domain="")], domain="", axes=[-1])
+        peak = self.add(
+            "Max", [peak, self.constant(f"{name}.least", np.full(1, 1e-12, np.float32))], domain=""
+        )
+        level = self.add("Div", [source, peak], domain="")
+        product = self.add("DynamicQuantizeMatMul", [level, *self._quantized(name)])
+        restored = self.add("Mul", [product, peak], domain="")
+        return self.add("Add", [restored, self.constant(f"{name}.bias")], domain="")
+
+    def _quantized(self, name: str) -> list[str]:
         matrix = self.weights[f"{name}.weight"].astype(np.float32).T
         step = np.maximum(np.abs(matrix).max(axis=0), 1e-12) / _WEIGHT_RANGE
         rounded = self.constant(f"{name}.int8", np.rint(matrix / step).astype(np.int8))
-        scale = self.constant(f"{name}.step", step)
-        return self.add("DynamicQuantizeMatMul", [source, rounded, scale, "", self.constant(f"{name}.bias")])
+        return [rounded, self.constant(f"{name}.step", step)]
 
     def exact_linear(self, source: str, name: str) -> str:
         matrix = self.constant(f"{name}.float", self.weights[f"{name}.weight"].astype(np.float32).T)
         product = self.add("MatMul", [source, matrix], domain="")
         return self.add("Add", [product, self.constant(f"{name}.bias")], domain="")
 
-    def project_onto(self, residual: str, source: str, name: str, exact: bool = False) -> str:
-        projected = (self.exact_linear if exact else self.linear)(source, f"{name}.dense")
-        inputs = [projected, residual, *self.affine(f"{name}.LayerNorm")]
+    def project_onto(self, residual: str, source: str, name: str, linear: Callable[[str, str], str]) -> str:
+        inputs = [linear(source, f"{name}.dense"), residual, *self.affine(f"{name}.LayerNorm")]
         return self.add("SkipLayerNormalization", inputs, epsilon=self.epsilon)
