@@ -20,8 +20,8 @@ _REFERENCE = """
 import json, sys
 from sentence_transformers import SentenceTransformer
 for line in sys.stdin:
-    folder, texts = json.loads(line)
-    vectors = SentenceTransformer(folder, device="cpu").encode(texts, batch_size=1, normalize_embeddings=True)
+    name, texts = json.loads(line)
+    vectors = SentenceTransformer(name, device="cpu").encode(texts, batch_size=1, normalize_embeddings=True)
     print(json.dumps(vectors.tolist()))
 """
 
@@ -46,7 +46,7 @@ def main() -> None:
         folder = model_folder(name, lambda *_: None)
         encoder = LocalEncoder(name, folder, cache)
         ours.append(np.array([encoder.query(text) for text in texts]))
-        jobs.append(json.dumps([str(folder), [encoder.bert.layout.query_prompt + text for text in texts]]))
+        jobs.append(json.dumps([name, [encoder.bert.layout.query_prompt + text for text in texts]]))
     done = subprocess.run(
         [args.python, "-c", _REFERENCE], input="\n".join(jobs), stdout=subprocess.PIPE, text=True, check=True
     )
