@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -42,7 +43,14 @@ def terminal(folder):
         env = os.environ | {"NOTES_DIR": str(folder), "TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1"} | env
         children.append(
             pexpect.spawn(
-                sys.executable, [AGENT, *arguments], 90, env=env, encoding="utf-8", dimensions=(40, 120)
+                sys.executable,
+                [AGENT, *arguments],
+                90,
+                env=env,
+                encoding="utf-8",
+                dimensions=(40, 120),
+                # Tests started with `&` inherit an ignored Ctrl-C, which no terminal has.
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             )
         )
         return children[-1]

@@ -68,10 +68,12 @@ def test_private_notes_stay_hidden_even_with_a_local_model(connected, folder):
     async def scene(call, _):
         shown = [
             await call("search_notes", query="quokka sencha 膝盖"),
-            await call("search_notes", query="复查", folder="health"),
+            await call("search_notes", query="复查", folder="health", fails=True),
             await call("list_notes"),
             await call("related_notes", filename="Tea"),
         ]
+        absent = await call("search_notes", query="复查", folder="nowhere", fails=True)
+        assert shown[1] == absent.replace("nowhere", "health")
         assert "70 degrees" in shown[0] and not re.search("quokka|Diary|膝盖", "".join(shown))
         for name in ("Diary.md", "health/膝盖.md"):
             assert "No note" in await call("read_full_note", fails=True, filename=name)
