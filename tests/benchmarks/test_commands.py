@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from benchmarks import quality, speed
+from benchmarks import growth, quality, speed
 from benchmarks.program import FOOTNOTE
 from benchmarks.sets import every_other, mixed, read_set, write_notes
 from tests.folders import write
@@ -72,3 +72,24 @@ def test_the_speed_command_runs_beside_a_peer_and_leaves_the_notes_alone(tmp_pat
     printed = capsys.readouterr().out
     assert re.search(r"full index: .* peer .* ratio", printed) and "a saved edit is searchable" in printed
     assert {file.name: file.read_text() for file in notes.iterdir()} == files
+
+
+def test_the_growth_command_does_and_checks_the_work_of_every_case(monkeypatch, capsys):
+    monkeypatch.setattr(growth, "LIMIT", float("inf"))
+    with pytest.raises(SystemExit) as ended:
+        run(growth, monkeypatch, "--size", 2, "--repeats", 1)
+
+    printed = capsys.readouterr().out
+    assert not ended.value.code and "times the space" in printed
+    assert all(f"{case.label}, 2 to 20: " in printed for case in growth.CASES.values())
+
+
+def test_the_growth_command_fails_on_a_cost_that_outgrows_its_input(monkeypatch, capsys):
+    square = growth.Case("squares", 5, lambda size, _: {"time": size, "space": size**2})
+    monkeypatch.setattr(growth, "CASES", {"squares": square})
+    with pytest.raises(SystemExit) as ended:
+        run(growth, monkeypatch)
+
+    linear, quadratic = capsys.readouterr().out.splitlines()
+    assert ended.value.code and "10.0 times the time" in linear and "over" not in linear
+    assert "100.0 times the space" in quadratic and "over the limit" in quadratic
