@@ -34,6 +34,22 @@ def footnote(folder):
 
 
 @pytest.fixture
+def background(folder):
+    """Starts the real program, for a test to kill."""
+    children = []
+
+    def start(*arguments, **env):
+        env = os.environ | {"NOTES_DIR": str(folder)} | env
+        children.append(subprocess.Popen([sys.executable, AGENT, *map(str, arguments)], env=env))
+        return children[-1]
+
+    yield start
+    for child in children:
+        child.kill()
+        child.wait()
+
+
+@pytest.fixture
 def terminal(folder):
     """Runs the real program in a pseudo-terminal."""
     pexpect = pytest.importorskip("pexpect")

@@ -7,10 +7,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from filelock import FileLock, Timeout
-
 from assistant.database import Database
 from assistant.errors import FootnoteError, SettingsError
+from assistant.memory.locks import Locks
 from assistant.texts import t
 
 _TITLE_LENGTH = 60
@@ -38,7 +37,7 @@ class Conversation:
 class Conversations:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._locks = database.path.parent / "locks"
+        self._locks = Locks(database.path.parent)
 
     def create(self, question: str, persona: str = "assistant") -> Conversation:
         line = " ".join(question.split())
@@ -116,22 +115,15 @@ class Conversations:
     @contextmanager
     def hold(self, conversation: str, wait: float = 0.5) -> Iterator[None]:
         """Be its only writer. The system drops the lock of a process that dies."""
-        lock = FileLock(self._locks / f"{self.get(conversation).id}.lock", thread_local=False)
-        try:
-            lock.acquire(timeout=wait)
-        except Timeout:
-            raise ConversationBusy(t("memory.busy")) from None
+        if (lock := self._locks.take(self.get(conversation).id, wait)) is None:
+            raise ConversationBusy(t("memory.busy"))
         try:
             yield
         finally:
             lock.release()
 
     def is_busy(self, conversation: str) -> bool:
-        try:
-            with self.hold(conversation, wait=0):
-                return False
-        except ConversationBusy:
-            return True
+        return self._locks.is_held(self.get(conversation).id)
 
 
 def _now() -> str:

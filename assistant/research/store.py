@@ -3,7 +3,7 @@
 import secrets
 import sqlite3
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -11,12 +11,14 @@ from filelock import FileLock
 from pydantic import TypeAdapter
 
 from assistant.database import Database
-from assistant.errors import SettingsError
+from assistant.errors import FootnoteError, SettingsError
+from assistant.memory.locks import Locks
 from assistant.react import events as ev
 from assistant.react.spending import Spent
 from assistant.texts import t
 
-Status = Literal["running", "completed", "failed", "cancelled"]
+# "interrupted" is never stored: it is a run that is stored as running, and that no process holds.
+Status = Literal["running", "interrupted", "completed", "failed", "cancelled"]
 Stage = Literal["planning", "researching", "reviewing", "writing"]
 BOARD = "board"
 _SPENT = TypeAdapter(Spent)
@@ -41,9 +43,10 @@ class Study:
 class Studies:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._locks = Locks(database.path.parent)
 
-    def create(self, question: str) -> str:
-        study = secrets.token_hex(5)
+    def create(self, question: str, study: str | None = None) -> str:
+        study = study or new_id()
         with self._database.write() as db:
             db.execute(
                 "INSERT INTO studies VALUES (?, ?, 'running', 'planning', NULL, ?, '{}', NULL)",
@@ -52,23 +55,22 @@ class Studies:
         return study
 
     def get(self, study: str) -> Study:
-        with self._database.read() as db:
-            row = db.execute("SELECT * FROM studies WHERE id = ?", (study,)).fetchone()
-        if row is None:
-            raise UnknownStudy(t("research.unknown", id=study))
-        return _study(row)
+        return self._as_it_stands(self._stored(study))
 
     def recent(self) -> list[Study]:
         with self._database.read() as db:
-            return list(map(_study, db.execute("SELECT * FROM studies ORDER BY created_at DESC")))
+            stored = list(map(_study, db.execute("SELECT * FROM studies ORDER BY created_at DESC")))
+        return list(map(self._as_it_stands, stored))
 
     def delete(self, study: str) -> None:
         with self._database.write() as db:
             db.execute("DELETE FROM studies WHERE id = ?", (study,))
 
-    def lock(self, study: str) -> FileLock:
-        """Held by the process that is running it."""
-        return FileLock(self._database.path.parent / "locks" / f"study-{study}.lock", thread_local=False)
+    def hold(self, study: str, wait: float) -> FileLock:
+        """Be the one process that runs it, until the lock is released."""
+        if (lock := self._locks.take(f"study-{study}", wait)) is None:
+            raise FootnoteError(t("research.still_running"))
+        return lock
 
     def reopen(self, study: str) -> None:
         self._update(study, "status = 'running', error = NULL")
@@ -111,6 +113,19 @@ class Studies:
             )
             return [row[0] for row in rows]
 
+    def _stored(self, study: str) -> Study:
+        with self._database.read() as db:
+            row = db.execute("SELECT * FROM studies WHERE id = ?", (study,)).fetchone()
+            if row is None:
+                raise UnknownStudy(t("research.unknown", id=study))
+            return _study(row)
+
+    def _as_it_stands(self, study: Study) -> Study:
+        if study.status != "running" or self._locks.is_held(f"study-{study.id}"):
+            return study
+        study = self._stored(study.id)  # It may have ended since it was read.
+        return replace(study, status="interrupted") if study.status == "running" else study
+
     def _entries(self, study: str, sign: Literal["=", "!="]) -> list[sqlite3.Row]:
         with self._database.read() as db:
             sql = (
@@ -121,6 +136,10 @@ class Studies:
     def _update(self, study: str, change: str, *values: str) -> None:
         with self._database.write() as db:
             db.execute(f"UPDATE studies SET {change} WHERE id = ?", (*values, study))
+
+
+def new_id() -> str:
+    return secrets.token_hex(5)
 
 
 def _study(row: sqlite3.Row) -> Study:

@@ -79,7 +79,7 @@ def _actions(workspace: Workspace, study: Study) -> None:
     research, running = workspace.research, study.status == "running"
     with st.container(horizontal=True, vertical_alignment="center"):
         cancel = running and st.button(t("studies.cancel"), icon=":material/stop_circle:")
-        resume = study.status in ("cancelled", "failed") and st.button(
+        resume = study.status in ("interrupted", "cancelled", "failed") and st.button(
             t("studies.resume"), type="primary", icon=":material/play_arrow:"
         )
         save = study.report and st.button(t("ui.save_note"), icon=":material/note_add:")
@@ -144,7 +144,7 @@ def _body(workspace: Workspace, study: Study, cited: Sequence[Citation]) -> None
             st.caption(f":shimmer[{t('ui.preparing')}]")
         with st.container(key="actors"):
             for actor in actors:
-                _actor(actor)
+                _actor(actor, "interrupted" if study.status == "interrupted" else "running")
 
 
 def _progress(study: Study, budget: int) -> None:
@@ -175,11 +175,11 @@ def _report(study: Study, report: str, cited: Sequence[Citation]) -> None:
     st.html(tag("div", "meta fn-closing", study.spent.describe()))
 
 
-def _actor(actor: Actor) -> None:
+def _actor(actor: Actor, unfinished: str) -> None:
     turn = actor.turn
     with st.container(key=f"rounds_{actor.name}", gap=None, border=True):
         role = t("studies.researcher") if actor.name.startswith("researcher") else ""
-        state = t(f"studies.actor_{turn.status or 'running'}")
+        state = t(f"studies.actor_{turn.status or unfinished}")
         meta = tag("span", "meta", " · ".join(filter(None, [role, state])))
         st.html(f"{tag('span', 'card-title', actor.title)} {meta}")
         rounds.draw(turn, latest=False, live_reasoning="", show_sent=None)

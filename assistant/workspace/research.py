@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
 from assistant.database import Database
 from assistant.errors import FootnoteError, SettingsError
@@ -21,7 +21,7 @@ from assistant.research import report
 from assistant.research.board import Board
 from assistant.research.cast import Cast
 from assistant.research.plan import angles_from
-from assistant.research.store import Studies, Study
+from assistant.research.store import Studies, Study, new_id
 from assistant.research.workflow import Workflow
 from assistant.texts import t
 from assistant.tools.context import Parts
@@ -62,26 +62,21 @@ class Research:
 
     def start(self, question: str) -> str:
         """Returns the run's id at once."""
-        self._need_model()
-        study = self._studies.create(self._checked(question))
-        self.resume(study)
+        client, question, study = self._need_model(), self._checked(question), new_id()
+        self._begin(study, client, partial(self._studies.create, question, study), wait=0)
         return study
 
     def resume(self, study: str) -> None:
         """Go on with a run that was interrupted, cancelled or failed. Finished work is kept."""
         client = self._need_model()
-        if self.get(study).status == "completed":
+        if (status := self.get(study).status) == "completed":
             raise FootnoteError(t("research.already_done"))
-        lock = self._idle_lock(study, wait=2 if self.get(study).status != "running" else 0)
-        self._studies.reopen(study)
-        stop = threading.Event()
-        thread = threading.Thread(target=self._work, args=(study, client, stop, lock), daemon=True)
-        self._running[study] = (thread, stop)
-        thread.start()
+        winding_down = status in ("cancelled", "failed")
+        self._begin(study, client, partial(self._studies.reopen, study), wait=2 if winding_down else 0)
 
     def resume_interrupted(self) -> None:
         for study in self.recent():
-            if study.status == "running":
+            if study.status == "interrupted":
                 with suppress(FootnoteError):  # Another process has it, or there is no model now.
                     self.resume(study.id)
 
@@ -90,7 +85,7 @@ class Research:
         self._studies.end(self.get(study).id, "cancelled")
 
     def delete(self, study: str) -> None:
-        lock = self._idle_lock(self.get(study).id, wait=2)
+        lock = self._studies.hold(self.get(study).id, wait=2)
         try:
             self._studies.delete(study)
         finally:
@@ -140,7 +135,7 @@ class Research:
         return self._edits.propose_note(self._edits.new_conversation(question), "", question, text, notes)
 
     def close(self) -> None:
-        """Runs stay marked as running, so that the next start goes on with them."""
+        """Runs are left as interrupted, so that the next start goes on with them."""
         for thread, stop in list(self._running.values()):
             stop.set()
             thread.join(5)
@@ -150,13 +145,18 @@ class Research:
             raise SettingsError(t("research.needs_model"))
         return self._client
 
-    def _idle_lock(self, study: str, wait: float) -> FileLock:
-        lock = self._studies.lock(study)
+    def _begin(self, study: str, client: ChatClient, mark_running: Callable[[], None], wait: float) -> None:
+        """The lock comes first, since a run that is marked as running and has no holder is interrupted."""
+        lock = self._studies.hold(study, wait)
         try:
-            lock.acquire(timeout=wait)
-        except Timeout:
-            raise FootnoteError(t("research.still_running")) from None
-        return lock
+            mark_running()
+        except BaseException:
+            lock.release()
+            raise
+        stop = threading.Event()
+        thread = threading.Thread(target=self._work, args=(study, client, stop, lock), daemon=True)
+        self._running[study] = (thread, stop)
+        thread.start()
 
     def _work(self, study: str, client: ChatClient, stop: threading.Event, lock: FileLock) -> None:
         watcher = threading.Thread(target=self._watch_for_cancel, args=(study, stop), daemon=True)

@@ -79,3 +79,21 @@ def test_a_missing_model_and_an_unknown_run_are_named(serve):
         assert "nothing" in refused(api.get(f"/research/nothing{part}"), 404)
     for action in ("cancel", "resume"):
         refused(api.post(f"/research/nothing/{action}"), 404)
+
+
+def test_a_run_whose_process_is_killed_is_interrupted_for_every_client_and_resumes(api, chat, background):
+    chat.respond_with(hang)
+    process = background("research", QUESTION["question"])
+    assert chat.holding.wait(120)
+    (run,) = api.get("/research").json()["runs"]
+    path = f"/research/{run['run_id']}"
+    assert run["status"] == "running"
+    process.kill()
+    process.wait()
+
+    with ThreadPoolExecutor(16) as pool:
+        assert set(pool.map(lambda _: api.get(path).json()["status"], range(160))) == {"interrupted"}
+    assert api.get("/research").json()["runs"][0]["status"] == "interrupted"
+    chat.respond_with(play_role)
+    assert api.post(f"{path}/resume").status_code == 202
+    assert ended(api, path)["status"] == "completed"

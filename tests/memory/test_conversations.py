@@ -1,5 +1,6 @@
 import sqlite3
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import timedelta
 
@@ -45,6 +46,20 @@ def test_a_conversation_has_one_turn_at_a_time(chat, open_workspace):
     assert other.turns(run.conversation)[0].status is None
     gate.set()
     assert run.wait(30) and other.turns(run.conversation)[0].answer == "Slowly now."
+
+
+def test_a_killed_turn_has_stopped_for_everyone_who_looks_at_once(chat, open_workspace, background):
+    chat.script(say("Wait, please.", hold=threading.Event()))
+    process, workspace = background("ask", "Tea?"), open_workspace()
+    assert chat.holding.wait(120)
+    (conversation,) = workspace.conversations.recent()
+    assert workspace.conversations.is_busy(conversation.id)
+    process.kill()
+    process.wait()
+
+    with ThreadPoolExecutor(16) as pool:
+        seen = set(pool.map(lambda _: workspace.turns(conversation.id)[0].status, range(320)))
+    assert seen == {"stopped"}
 
 
 @pytest.mark.parametrize("question", ["", " \n", "x" * 200_001], ids=["empty", "blank", "long"])
