@@ -145,7 +145,7 @@ class Research:
             raise SettingsError(t("research.needs_model"))
         return self._client
 
-    def _begin(self, study: str, client: ChatClient, mark_running: Callable[[], None], wait: float) -> None:
+    def _begin(self, study: str, client: ChatClient, mark_running: Callable[[], object], wait: float) -> None:
         """The lock comes first, since a run that is marked as running and has no holder is interrupted."""
         lock = self._studies.hold(study, wait)
         try:
