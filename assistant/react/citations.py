@@ -1,17 +1,21 @@
 """Checking an answer's citations, by code rather than by the model."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Literal
 
-from assistant.react.facts import has_quote, missing_numbers, quotes
+from assistant.react.facts import has_quote, missing_numbers, quotes, rewrite_quotes
 from assistant.texts import t
 from assistant.tools.sources import Source
 
 Fault = Literal["unknown", "quote", "number", "changed"]
 
-_CODE = re.compile(r"^[ \t]*(`{3,}|~{3,})[^`\n]*$.*?(?:^[ \t]*\1|\Z)|(`+)[^`\n]+\2", re.MULTILINE | re.DOTALL)
+_CODE = re.compile(
+    r"^[ \t]*+(`{3,}+|~{3,}+)[^`\n]*+$.*?(?:^[ \t]*+\1|\Z)|(?<!`)(`++)[^`\n]++\2", re.MULTILINE | re.DOTALL
+)
 _ID = r"[1-9][0-9]{0,4}"
 _MARKER = re.compile(
     rf"(?<![\\\[])(?:\[[\[^]?|【|［)(?:[Ss]ource |来源 ?)?({_ID}(?: ?[-–,，、;] ?{_ID})*)(?:†\w*)?"
@@ -22,18 +26,19 @@ _BREAK = re.compile(
     r"\n|(?:[。！？]|(?<!\b[A-Z])(?<!\b[DM][rs])(?<!\b[ei]\.[ge])[.!?](?=[\s\"”*_)\0]|$)(?! +[a-z]))"
     r"[\"”」*_)） \0]*"
 )
+_GAP = re.compile(r"[\s>(（*_]*")
 _ONLY_MARKERS = re.compile(
-    r"[\s>(（*_]*(?:(?:sources?|see|来源|参见)[:： *]*)?\0[ ,\0]*(?:[)）。.*_]|\n|$)", re.IGNORECASE
+    r"(?:(?:sources?|see|来源|参见)[:： *]*)?\0[ ,\0]*(?:[)）。.*_]|\n|$)", re.IGNORECASE
 )
 _LIST = re.compile(r"(?:\s*^[ \t]*(?:[-*+>|]|\d+[.)、]).*)+", re.MULTILINE)
 _NUMBERING = re.compile(
-    r"^[\s>#*]*(?:\d+[.)、](?!\d)|\| *\d{1,2} *\|)|[(（]\d{1,2}[)）]|\bstep \d+|第 ?\d+ ?[步点条]"
+    r"^(?:[^\S\n]|[>#*])*+(?:\d+[.)、](?!\d)|\| *\d{1,2} *\|)|[(（]\d{1,2}[)）]|\bstep \d+|第 ?\d+ ?[步点条]"
     r"|\blines? \d+(?: ?[-–] ?\d+)?|第 ?\d+(?: ?[-–] ?\d+)? ?行",
     re.MULTILINE | re.IGNORECASE,
 )
 # A claim is held against a note's date only where it states a date.
 _DATE = re.compile(
-    r"\d{4}[-/.]\d\d?(?:[-/.]\d\d?)?|\d+ ?[年月日号]|\b(?:19|20)\d\d\b"
+    r"\d{4}[-/.]\d\d?(?:[-/.]\d\d?)?|(?<!\d)\d++ ?[年月日号]|\b(?:19|20)\d\d\b"
     r"|(?:\d\d?(?:st|nd|rd|th)? )?(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?(?: \d\d?\b)?"
 )
 _LONGEST_RANGE = 20
@@ -95,10 +100,12 @@ def check_citations(answer: str, sources: Mapping[int, Source]) -> tuple[Citatio
 def without_markers(answer: str, citations: Iterable[Citation]) -> str:
     """For another conversation, where the same numbers mean other sources."""
     cited = {citation.id for citation in citations}
-    for marker in reversed(markers(answer)):
+    kept, start = [], 0
+    for marker in markers(answer):
         if cited.issuperset(marker.ids):
-            answer = answer[: marker.start].rstrip(" ") + answer[marker.end :]
-    return answer
+            kept.append(answer[start : marker.start].rstrip(" "))
+            start = marker.end
+    return "".join([*kept, answer[start:]])
 
 
 def mark_changed(
@@ -114,25 +121,38 @@ def mark_changed(
 
 
 def _cited_sentences(answer: str) -> Iterator[tuple[str, list[int]]]:
-    """Markers after a full stop belong to the sentence before them, and a quote is never split."""
     found = markers(answer)
-    text = answer
+    starts, characters = [marker.start for marker in found], list(answer)
     for marker in found:
-        text = text[: marker.start] + "\0" * (marker.end - marker.start) + text[marker.end :]
-    outline = text
-    for quote in quotes(text):
-        outline = outline.replace(quote, re.sub(r"[.!?。！？](?=.)", "_", quote))
-    start = 0
-    for end in [*(match.end() for match in _BREAK.finditer(outline)), len(text)]:
-        if _ONLY_MARKERS.match(outline, end):
-            continue
-        if ids := [number for marker in found if start <= marker.start < end for number in marker.ids]:
-            sentence = text[start:end]
-            if sentence.rstrip("\0 *\n").endswith((":", "：")) and (items := _LIST.match(text, end)):
-                # "Your note says [1]:" vouches for the items below it that cite nothing themselves.
-                sentence += "\n".join(line for line in items[0].split("\n") if "\0" not in line)
-            yield _NUMBERING.sub(" ", _quoted_blocks(sentence).replace("\0", " ")), ids
-        start = end
+        characters[marker.start : marker.end] = "\0" * (marker.end - marker.start)
+    text = "".join(characters)
+    cited = [
+        (start, end, inside)
+        for start, end in pairwise([0, *_sentence_ends(text), len(text)])
+        if (inside := found[bisect_left(starts, start) : bisect_left(starts, end)])
+    ]
+    # "Your note says [1]:" vouches for the items below it that cite nothing, up to the next such opening.
+    openings = [span[:2] for span in cited if text[span[0] : span[1]].rstrip("\0 *\n").endswith((":", "："))]
+    reach = {start: limit for (start, _), (_, limit) in pairwise([*openings, (len(text), len(text))])}
+    for start, end, inside in cited:
+        sentence = text[start:end]
+        if start in reach and (items := _LIST.match(text, end, reach[start])):
+            sentence += "\n".join(line for line in items[0].split("\n") if "\0" not in line)
+        ids = dict.fromkeys(number for marker in inside for number in marker.ids)
+        yield _NUMBERING.sub(" ", _quoted_blocks(sentence).replace("\0", " ")), list(ids)
+
+
+def _sentence_ends(text: str) -> Iterator[int]:
+    """Markers after a full stop belong to the sentence before them, and a quote is never split."""
+    outline = rewrite_quotes(text, lambda quote: re.sub(r"[.!?。！？](?=.)", "_", quote))
+    gap_end, markers_follow = -1, False
+    for found in _BREAK.finditer(outline):
+        # Every break in a run of blank lines has the same text after it, so that is looked at once.
+        if found.end() > gap_end and (gap := _GAP.match(outline, found.end())):
+            gap_end = gap.end()
+            markers_follow = _ONLY_MARKERS.match(outline, gap_end) is not None
+        if not markers_follow:
+            yield found.end()
 
 
 def _quoted_blocks(sentence: str) -> str:

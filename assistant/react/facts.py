@@ -2,16 +2,20 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from decimal import Decimal
 
 from assistant.search.terms import UNSPACED, fold
 
 _QUOTE = re.compile(
-    r'"([^"\n]+)"|“([^”\n]+)”|「([^」\n]+)」|『([^』\n]+)』|«([^»\n]+)»|‘([^‘’\n]+)’(?!\w)'
+    r'"([^"\n]+)"|“([^“”\n]+)”|「([^「」\n]+)」|『([^『』\n]+)』|«([^«»\n]+)»|‘([^‘’\n]+)’(?!\w)'
     r"|(?<!\S)'([A-Za-z][^'\n]*\S)'(?!\w)"
 )
 _NUMBER = re.compile(r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?")
-_SCALED = re.compile(rf"({_NUMBER.pattern}) ?(k\b|thousand|million|billion|千|万|亿)")
+# It never starts inside a number, which would read a long one again from each digit.
+_SCALED = re.compile(
+    rf"(?<!\d)(?!(?<=\d,)\d{{3}},)({_NUMBER.pattern}) ?(k\b|thousand|million|billion|千|万|亿)"
+)
 _SCALES = {"k": 10**3, "thousand": 10**3, "million": 10**6, "billion": 10**9, "hundred": 100}
 _SCALES |= {"十": 10, "百": 100, "千": 10**3, "万": 10**4, "亿": 10**8}
 _CHINESE_DIGITS = dict(zip("零一二三四五六七八九〇两", (*range(10), 0, 2), strict=True))
@@ -31,6 +35,11 @@ _WORDS = {
 
 def quotes(text: str) -> list[str]:
     return [next(filter(None, match.groups())) for match in _QUOTE.finditer(text)]
+
+
+def rewrite_quotes(text: str, rewrite: Callable[[str], str]) -> str:
+    """The quotation marks stay."""
+    return _QUOTE.sub(lambda match: match[0][0] + rewrite(match[0][1:-1]) + match[0][-1], text)
 
 
 def has_quote(source: str, quote: str, gaps: bool = True) -> bool:

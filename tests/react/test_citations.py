@@ -43,6 +43,7 @@ def faults(answer):
         "At 3:00 pm, 250 cups cost 25000 [[4]].",
         "It's Maria's, and is \"for the apple tree\" [Source 4].",
         "> keep the centre open [1]",
+        "- The tree [1]:\n  - 1400 g\n- The tea [3]:\n  - 25 g",
         "See [9](https://example.org) and \\[9] from [2031].",
     ],
 )
@@ -57,6 +58,7 @@ def test_what_the_source_says_passes_in_any_spelling(answer):
         ("It gave 140 g [1].", {1: ("number", "140")}),
         ("It gave 1500 g. [1]", {1: ("number", "1500")}),
         ("It gave 1500 g.\n\n[1]", {1: ("number", "1500")}),
+        pytest.param("It gave 1500 g." + "\n \n" * 30_000 + "[1]", {1: ("number", "1500")}, id="blank lines"),
         ("It costs $4.60 [3].", {3: ("number", "4.60")}),
         ("每天拉伸３０分钟[2]。", {2: ("number", "30")}),
         ('They said "close the centre" [1].', {1: ("quote", "close the centre")}),
