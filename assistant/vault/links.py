@@ -19,6 +19,7 @@ class LinkResolver:
     def __init__(self, notes: Iterable[tuple[str, str, Sequence[str]]]) -> None:
         """Takes each note's path, title and aliases."""
         self._notes = list(notes)
+        self._nearest_by_name: dict[str, dict[str, str]] = {}
 
     def resolve(self, source_path: str, link: Link) -> str | None:
         """Of several notes with the name, the one nearest to the source wins."""
@@ -28,14 +29,10 @@ class LinkResolver:
         if not target.startswith(("./", "../")):
             # Obsidian reads [[a/b]] from the top of the folder, and Markdown reads (a/b) from the note.
             places.insert(0 if link.wiki and "/" in target else 1, target.strip("/"))
-        matches = next(filter(None, map(self._at, places)), None) or self._named(target)
-        if not matches:
-            # Foam and GitHub open a folder at its index.
-            indexes = (f"{place}/{name}" for place in places for name in ("index", "readme"))
-            matches = next(filter(None, map(self._at, indexes)), [])
-        if len(matches) == 1:
-            return matches[0]
-        return min(matches, key=lambda path: _distance(folder, path), default=None)
+        nearest = self._nearest_at(places) or self._nearest_named(target)
+        # Foam and GitHub open a folder at its index.
+        nearest = nearest or self._nearest_at(f"{at}/{name}" for at in places for name in ("index", "readme"))
+        return next(filter(None, map(nearest.get, _folders_above(source_path))), None)
 
     def find(self, name: str) -> list[str]:
         """The notes that a person or a model may mean: one for an exact path, else all the best matches."""
@@ -45,6 +42,15 @@ class LinkResolver:
                 return sorted(set(matches))
         return []
 
+    def _nearest_at(self, places: Iterable[str]) -> dict[str, str]:
+        return _nearest(next(filter(None, map(self._at, places)), []))
+
+    def _nearest_named(self, name: str) -> dict[str, str]:
+        """Kept, since a name that every folder has, such as `index`, is also linked from every folder."""
+        if name not in self._nearest_by_name:
+            self._nearest_by_name[name] = _nearest(self._named(name))
+        return self._nearest_by_name[name]
+
     def _at(self, path: str) -> list[str]:
         key = folded(path)
         matches = self._by_path.get(key) or self._by_path.get(without_suffix(key), [])
@@ -53,9 +59,7 @@ class LinkResolver:
     def _named(self, name: str) -> list[str]:
         key = folded(name)
         stem = re.sub(r"^(?:\.{0,2}/)+", "", without_suffix(key))
-        files = self._by_file.get(stem.rpartition("/")[2], [])
-        if "/" in stem:
-            files = [path for path in files if f"/{folded(without_suffix(path))}".endswith(f"/{stem}")]
+        files = (self._by_ending if "/" in stem else self._by_file).get(stem, [])
         return (
             _of_same_type(name, files)
             or self._by_title.get(key)
@@ -81,6 +85,16 @@ class LinkResolver:
     def _by_file(self) -> _Table:
         return _table(
             (key.rpartition("/")[2], path) for key, paths in self._by_path.items() for path in paths
+        )
+
+    @cached_property
+    def _by_ending(self) -> _Table:
+        """`a/b/c.md` is under `a/b/c` and `b/c`."""
+        return _table(
+            (key.split("/", skipped)[-1], path)
+            for key, paths in self._by_path.items()
+            for skipped in range(key.count("/"))
+            for path in paths
         )
 
     @cached_property
@@ -128,6 +142,16 @@ def _spellings(name: str) -> Iterator[str]:
     yield re.split(r"[|#]|:\d+(?:-\d+)?$", bare)[0].strip()
 
 
-def _distance(folder: str, path: str) -> tuple[int, int, bool, str]:
-    shared = len(posixpath.commonprefix([folder.split("/"), path.split("/")[:-1]]))
-    return -shared, path.count("/"), not path.lower().endswith(".md"), path
+def _nearest(paths: list[str]) -> dict[str, str]:
+    """For each folder that holds any of `paths`, at any depth, the one that lies highest in it."""
+    nearest: dict[str, str] = {}
+    for path in sorted(paths, key=lambda path: (path.count("/"), not path.lower().endswith(".md"), path)):
+        for folder in _folders_above(path):
+            nearest.setdefault(folder, path)
+    return nearest
+
+
+def _folders_above(path: str) -> Iterator[str]:
+    """From its own folder up to the top, which is the empty name."""
+    while path:
+        yield (path := path.rpartition("/")[0])

@@ -90,3 +90,12 @@ def test_an_exact_path_wins_and_a_shared_name_gives_every_match():
     assert find("todo") == ["garden/todo.md", "work/todo.md"]
     assert find("C# 1.2") == ["C# 1.2.md"]
     assert find("") == find("Pear") == []
+
+
+def test_of_many_namesakes_each_folder_links_to_the_nearest():
+    paths = ["a/index.md", "a/b/c/index.md", "a/b/d/e/index.md", "z/y/index.md"]
+    resolver = LinkResolver((path, "", ()) for path in paths)
+    nearest = {"a/b/n.md": paths[1], "a/b/d/n.md": paths[2], "a/x/n.md": paths[0], "z/n.md": paths[3]}
+    for source, expected in (nearest | {"n.md": paths[0]}).items():
+        assert resolver.resolve(source, Link("index", wiki=True)) == expected
+    assert resolver.resolve("n.md", Link("d/e/index", wiki=True)) == paths[2]
