@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import math
 import sys
 import tempfile
 import time
@@ -41,11 +42,14 @@ def blank_lines(size: int, _work: Path) -> Costs:
 
 def tags_and_sections(size: int, work: Path) -> Costs:
     sections = (f"## Part {n}\n\n{f'Something happened on day {n}. ' * 10}#topic{n}\n\n" for n in range(size))
+    with _opened(work, {"Log.md": ""}) as workspace:
+        workspace.index.update()
+    empty = _index_bytes(work)
     with _opened(work, {"Log.md": "".join(sections)}) as workspace, _timed() as costs:
         workspace.index.update()
         tags = len(workspace.index.tags())
     _expect(tags == size, f"{tags} of {size} tags were indexed")
-    return costs | {"space": _index_bytes(work)}
+    return costs | {"space": _index_bytes(work) - empty}
 
 
 def index_notes(size: int, work: Path) -> Costs:
@@ -147,8 +151,8 @@ def main() -> None:
     for case in map(CASES.__getitem__, args.cases):
         size = args.size or case.size
         for name, (small, large) in measure(case, size, args.repeats).items():
-            # A coarse clock, as on Windows, can read zero.
-            ratio = large / max(small, time.get_clock_info("process_time").resolution)
+            # A tiny input can cost less than a page of the index, or a tick of the clock.
+            ratio = large / small if small else math.nan
             over |= ratio > LIMIT
             print(
                 f"{case.label}, {size:,} to {size * 10:,}: {ratio:.1f} times the {name}"

@@ -17,6 +17,9 @@ from assistant.vault.records import Note
 
 _LONGEST_NAME = 16
 _LONGEST_LABEL = 300
+# How many characters of a note's names and tags each of its chunks repeats. The rest still count for the
+# whole note, and in the chunk where they are written.
+_SHARED_NAMES = 500
 _ROWS_AT_ONCE = 1024
 _NOTION_ID = re.compile(r" [0-9a-f]{32}$")
 _QUALIFIER = re.compile(r"(?<=\S) ?[(（][^()（）]*[)）]$")
@@ -40,9 +43,10 @@ class NoteRows:
 
 def rows_of(note: Note, size: int, mtime_ns: int, embedded_title: str) -> NoteRows:
     *_, folder, file = f"/{note.path}".split("/")
-    names = dict.fromkeys([note.title, *note.aliases, _NOTION_ID.sub("", file.rpartition(".")[0])])
-    spellings = dict.fromkeys(map(name_terms_of, (*names, *note.tags, folder)))
+    stem = _NOTION_ID.sub("", file.rpartition(".")[0])
+    spellings = dict.fromkeys(map(name_terms_of, (note.title, stem, folder, *note.aliases, *note.tags)))
     name_terms = " ".join([terms.all for terms in spellings])
+    shared = f"{name_terms} "[:_SHARED_NAMES].rpartition(" ")[0]
     middle = note.chunks[len(note.chunks) // 2].text
     terms = [terms_of(chunk.text) for chunk in note.chunks]
     return NoteRows(
@@ -67,14 +71,14 @@ def rows_of(note: Note, size: int, mtime_ns: int, embedded_title: str) -> NoteRo
         ],
         chunk_terms=[
             (
-                f"{name_terms} {name_terms_of(c.heading).all}" if c.heading else name_terms,
+                f"{shared} {name_terms_of(c.heading).all}" if c.heading else shared,
                 own.words,
                 own.pairs,
             )
             for c, own in zip(note.chunks, terms, strict=True)
         ],
         labels=list(_labels(note)),
-        names=list(_names(names)),
+        names=list(_names({note.title, stem, *note.aliases})),
         links=[(link.target, link.wiki, None) for link in note.links],
     )
 

@@ -168,3 +168,16 @@ def test_a_day_or_month_may_be_named_from_today(indexed, when, days):
 def test_the_named_day_beats_a_better_match_from_another(indexed):
     files = {"2031-03-09.md": "The office flooded.", "2031-03-02.md": "What happened at work: nothing."}
     assert paths(indexed(files), "What happened at work on 9 March?")[0] == "2031-03-09.md"
+
+
+def test_the_index_of_a_note_with_many_tags_and_sections_grows_in_step_and_finds_each_tag(indexed):
+    def stored(count):
+        sections = (f"## Part {n}\n\n{'Some more words here. ' * 15}#topic{n}\n\n" for n in range(count))
+        aliases = ", ".join(f"alias{n}" for n in range(count))
+        index = indexed({"Log.md": f"---\naliases: [{aliases}]\n---\n{''.join(sections)}"})
+        assert index.search(f"topic{count - 1}").hits[0].heading == f"Part {count - 1}"
+        assert paths(index, f"alias{count - 1}")[0] == "Log.md" and len(index.tags()) == count
+        with index._file.database().read() as db:
+            return db.execute("SELECT sum(length(names) + length(words)) FROM chunk_terms").fetchone()[0]
+
+    assert stored(600) < 15 * stored(60)
