@@ -6,7 +6,7 @@ from contextlib import nullcontext
 
 from markdown_it import MarkdownIt
 from rich.box import SIMPLE_HEAD
-from rich.console import Console, ConsoleOptions, RenderResult
+from rich.console import Console, ConsoleOptions, Group, RenderResult
 from rich.live import Live
 from rich.markdown import Markdown
 from rich.segment import Segment
@@ -82,9 +82,7 @@ def print_side_by_side(turns: list[tuple[str, Turn]]) -> None:
     for label, _ in turns:
         table.add_column(Text(safe(label)), ratio=1, overflow="fold")
     table.add_row(*(Text(safe("\n".join(_trace_lines(turn))), "dim") for _, turn in turns))
-    table.add_row(
-        *(markdown(_flagged(turn)) if turn.answer else Text(safe(turn.error or "")) for _, turn in turns)
-    )
+    table.add_row(*(Group(markdown(_flagged(turn)), Text(safe(turn.error or ""))) for _, turn in turns))
     table.add_row(*(Text(safe("\n".join(map(_source_line, turn.citations))), "cyan") for _, turn in turns))
     table.add_row(*(Text(safe(_facts(f"{turn.seconds:.1f} s", turn.spent.describe()))) for _, turn in turns))
     out.print(table)

@@ -41,6 +41,7 @@ def load_settings(notes: str | Path | None = None, overrides: Mapping[str, str] 
             api_key=values.key("LLM_API_KEY"),
             temperature=values.number("LLM_TEMPERATURE", 0, 2),
             context_tokens=values.whole("LLM_CONTEXT_TOKENS", 1000, 100_000_000),
+            reply_seconds=values.whole("LLM_REPLY_SECONDS", 1, 86_400),
             local=values.switch("LLM_LOCAL", default=False),
             price=_price(values),
             keys={name: value for name, value in values.all.items() if name.endswith("_API_KEY") and value},

@@ -31,6 +31,7 @@ class ModelSettings:
     api_key: str | None = field(default=None, repr=False)
     temperature: float | None = None
     context_tokens: int | None = None
+    reply_seconds: int | None = None
     local: bool = False
     price: Price | None = None
     # Every `*_API_KEY` that is set, by variable name.

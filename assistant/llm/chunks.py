@@ -28,6 +28,8 @@ class Draft:
         self.passback: Json = {}
         self.usage: Usage | None = None
         self.finish_reason = ""
+        # The characters that the model has written, of every kind. A keep-alive adds none.
+        self.size = 0
 
     def add(self, chunk: Json) -> None:
         choices = _objects(chunk.get("choices"))
@@ -39,11 +41,17 @@ class Draft:
         self.finish_reason = _text(choice.get("finish_reason")) or self.finish_reason or closing
         # A server that ignores `stream` sends one whole message.
         delta = _object(choice.get("delta") or choice.get("message"))
-        self.content += _text(delta.get("content")) or _text(delta.get("refusal"))
-        self.reasoning += _text(delta.get("reasoning_content")) or _text(delta.get("reasoning"))
+        content = _text(delta.get("content")) or _text(delta.get("refusal"))
+        reasoning = _text(delta.get("reasoning_content")) or _text(delta.get("reasoning"))
+        self.content += content
+        self.reasoning += reasoning
         if encrypted := _text(delta.get("encrypted_content")):
             self.passback["encrypted_content"] = self.passback.get("encrypted_content", "") + encrypted
-        for detail in _objects(delta.get("reasoning_details")):
+        details = _objects(delta.get("reasoning_details"))
+        # The details repeat the reasoning, where both are sent.
+        detailed = sum(len(_text(one.get(key))) for one in details for key in ("text", "summary", "data"))
+        self.size += len(content) + len(encrypted) + max(len(reasoning), detailed)
+        for detail in details:
             _add_detail(self.passback.setdefault("reasoning_details", []), detail)
         for piece in _objects(delta.get("tool_calls")):
             self._add_call(piece)
@@ -56,12 +64,14 @@ class Draft:
         call = next((call for call in reversed(self.calls) if index in (None, call.index)), None)
         if call is None or _starts_another(call, call_id, name, bool(function.get("arguments"))):
             self.calls.append(call := CallDraft(index))
+        before = len(call.name) + len(call.arguments)
         call.id, call.name = call.id or call_id, call.name or name
         arguments = function.get("arguments")
         if arguments is not None:
             call.arguments += (
                 arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
             )
+        self.size += len(call.name) + len(call.arguments) - before
         call.signature = _object(piece.get("extra_content")) or call.signature
 
 

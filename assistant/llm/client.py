@@ -21,12 +21,15 @@ from assistant.texts import t
 if TYPE_CHECKING:
     from openai import OpenAI
 
+# Text, reasoning and calls together. It is more than the 65,536 tokens that the most generous preset expects.
+MAX_REPLY_CHARACTERS = 300_000
+
 
 class ChatClient:
     """Threads may share one client.
 
     `backoff` holds the wait before each retry. No retry starts later than `deadline` seconds after the
-    first failure, and a server that sends nothing for `patience` seconds is given up.
+    first failure, and a model that writes nothing for `patience` seconds is given up.
     """
 
     def __init__(
@@ -88,10 +91,11 @@ class ChatClient:
 
         body = self.request_body(system, messages, tools, allow_calls)
         failures: list[float] = []
+        ends = time.monotonic() + self.model.reply_seconds
         while not stopped():
             reader = ReplyReader(self.model, body, tools, allow_calls, self._starts_thinking)
             try:
-                return (yield from self._attempt(body, reader, stopped))
+                return (yield from self._attempt(body, reader, stopped, ends))
             except Transient as error:
                 failures.append(time.monotonic())
                 wait, reason = self._wait_after(error, failures), str(error)
@@ -111,30 +115,48 @@ class ChatClient:
         raise ModelError(t(advice, reason=error, count=len(failures))) from None
 
     def _attempt(
-        self, body: Json, reader: ReplyReader, stopped: Callable[[], bool]
+        self, body: Json, reader: ReplyReader, stopped: Callable[[], bool], ends: float
     ) -> Generator[Piece, None, Reply]:
-        draft, exchange = Draft(), Exchange(lambda: self._chunks(body))
+        draft = Draft()
         try:
-            exchange.start()
-            for chunk in exchange.chunks(stopped, self._patience):
-                draft.add(chunk)
-                yield from reader.advance(draft)
-        except TimeoutError:
-            if not draft.finish_reason:
-                raise ModelError(t("llm.silent", host=self.model.host, seconds=self._patience)) from None
-        except Transient:
-            # After the finish reason, only the usage is lost.
-            if not draft.finish_reason:
-                raise
-        finally:
-            exchange.hang_up()
-        if draft.finish_reason in ("", "error", "insufficient_system_resource"):
-            raise Transient(t("llm.cut", host=self.model.host))
+            yield from self._read(body, draft, reader, stopped, ends)
+            if draft.finish_reason in ("", "error", "insufficient_system_resource"):
+                raise Transient(t("llm.cut", host=self.model.host))
+        except ModelError:
+            yield from reader.break_off(draft)
+            raise
         if draft.finish_reason == "content_filter":
             raise Moderated(t("llm.moderation", host=self.model.host, detail=draft.finish_reason))
         reply = yield from reader.finish(draft)
         self._starts_thinking = reader.starts_thinking
         return reply
+
+    def _read(
+        self, body: Json, draft: Draft, reader: ReplyReader, stopped: Callable[[], bool], ends: float
+    ) -> Iterator[Piece]:
+        """Fill `draft` until the stream ends or meets a limit. Once it has finished, no fault matters."""
+        host, exchange = self.model.host, Exchange(lambda: self._chunks(body))
+        size, quiet_until = 0, time.monotonic() + self._patience
+        try:
+            exchange.start()
+            for chunk in exchange.chunks(stopped):
+                draft.add(chunk)
+                if draft.size > MAX_REPLY_CHARACTERS:
+                    raise ModelError(t("llm.too_long", host=host, limit=MAX_REPLY_CHARACTERS))
+                if draft.size > size:
+                    yield from reader.advance(draft)
+                    size, quiet_until = draft.size, time.monotonic() + self._patience
+                if time.monotonic() > min(quiet_until, ends):
+                    if draft.finish_reason:
+                        return
+                    if quiet_until < ends:
+                        raise ModelError(t("llm.silent", host=host, seconds=self._patience))
+                    raise ModelError(t("llm.too_slow", host=host, seconds=self.model.reply_seconds))
+        except Transient:
+            if not draft.finish_reason:
+                raise
+        finally:
+            exchange.hang_up()
 
     def _chunks(self, body: Json) -> Iterator[Json]:
         """Runs in the exchange's thread, so even the SDK's slow import can be stopped."""

@@ -3,7 +3,6 @@
 import queue
 import socket
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
@@ -29,22 +28,18 @@ class Exchange(threading.Thread):
         except BaseException as error:
             self._received.put(error)
 
-    def chunks(self, stopped: Callable[[], bool], patience: float) -> Iterator[dict[str, Any]]:
-        """Raises `TimeoutError` after `patience` seconds with no chunk: keep-alives don't count."""
-        deadline = time.monotonic() + patience
+    def chunks(self, stopped: Callable[[], bool]) -> Iterator[dict[str, Any]]:
+        """Empty ones come while the server is silent, so that the caller can watch the clock."""
         while not stopped():
             try:
                 item = self._received.get(timeout=_POLL_SECONDS)
             except queue.Empty:
-                if time.monotonic() > deadline:
-                    raise TimeoutError from None
-                continue
+                item = {}
             if item is None:
                 return
             if isinstance(item, BaseException):
                 raise Stopped if stopped() else item
             yield item
-            deadline = time.monotonic() + patience
         raise Stopped
 
     def trace(self, event: str, info: dict[str, Any]) -> None:

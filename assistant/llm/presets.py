@@ -15,6 +15,9 @@ from assistant.config import ModelSettings, Price, checked_key
 from assistant.errors import SettingsError
 from assistant.texts import t
 
+# One reply, with its retries, is ended after this long.
+_REPLY_SECONDS = 900
+
 
 @dataclass(frozen=True)
 class Preset:
@@ -66,6 +69,7 @@ class Model:
     # Where the key came from, or where to put one.
     key_variable: str = "LLM_API_KEY"
     price: Price | None = None
+    reply_seconds: int = _REPLY_SECONDS
 
     @property
     def label(self) -> str:
@@ -130,6 +134,7 @@ def resolve_model(settings: ModelSettings) -> Model | None:
         # A setting left over from a local model must not open private notes to a provider's own cloud.
         local=settings.local and not (preset.key_variable and preset.owns(base_url)),
         price=settings.price,
+        reply_seconds=settings.reply_seconds or _REPLY_SECONDS,
         preset=preset,
         key_variable=variable,
     )

@@ -44,6 +44,12 @@ class ReplyReader:
             yield from self._start_over()
         yield from self._show(_both(self._clean_field, now.reasoning), now.content)
 
+    def break_off(self, draft: Draft) -> Iterator[Piece]:
+        """No more will come, so what was held back in case it was markup can be shown."""
+        thinking = self.starts_thinking and not draft.reasoning
+        now = sort_whole(_mended(draft.content, whole=False), self._tools, thinking)
+        yield from self._show("", now.content)
+
     def finish(self, draft: Draft) -> Generator[Piece, None, Reply]:
         reasoning, content, leaked = self._sort(draft)
         if not content.startswith(self._shown_text) or not reasoning.strip().startswith(

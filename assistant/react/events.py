@@ -105,7 +105,7 @@ class ReasoningStreamed(Event):
 
 @dataclass(frozen=True)
 class Retrying(Event):
-    """Drop what has been streamed in this round. `attempt` is 0 when nothing failed."""
+    """The round's text and reasoning start again. `attempt` is 0 when nothing failed."""
 
     phase = "plan"
     attempt: int

@@ -89,7 +89,7 @@ def play(
     turn: Iterator[ev.Event], log: list[ev.Event], save: Callable[[ev.Event], None]
 ) -> Generator[ev.Event, None, None]:
     """Save and log each event before the next is pulled. However the turn ends, the log is left whole."""
-    draft = ""
+    draft = Streamed()
 
     def keep(event: ev.Event) -> ev.Event:
         if event.stored:
@@ -98,11 +98,11 @@ def play(
         return event
 
     def close(error: str | None = None, withdrawn: bool = False) -> list[ev.Event]:
-        return [keep(event) for event in transcript.closing_events(log, draft.strip(), error, withdrawn)]
+        return [keep(event) for event in transcript.closing_events(log, draft.longest, error, withdrawn)]
 
     try:
         for event in turn:
-            draft = next_draft(draft, event)
+            draft.add(event)
             yield keep(event)
     except Stopped:
         yield from close()
@@ -115,8 +115,25 @@ def play(
         close()
 
 
-def next_draft(draft: str, event: ev.Event) -> str:
-    """The text streamed in the present attempt."""
-    if isinstance(event, ev.TextStreamed):
-        return draft + event.text
-    return "" if isinstance(event, ev.Retrying | ev.ModelReplied | ev.RoundStarted) else draft
+class Streamed:
+    """The text of the present round. An attempt that broke off is kept, since the next may bring nothing."""
+
+    def __init__(self) -> None:
+        self._present = self._broken = ""
+
+    @property
+    def latest(self) -> str:
+        return self._present or self._broken
+
+    @property
+    def longest(self) -> str:
+        return max(self._present, self._broken, key=len).strip()
+
+    def add(self, event: ev.Event) -> None:
+        if isinstance(event, ev.TextStreamed):
+            self._present += event.text
+        elif isinstance(event, ev.Retrying):
+            # With no failure, the text was taken back because it proved to be reasoning.
+            self._broken, self._present = self.longest if event.attempt else self._broken, ""
+        elif isinstance(event, ev.ModelReplied | ev.RoundStarted):
+            self._present = self._broken = ""

@@ -75,6 +75,11 @@ class Turn:
     seconds: float
 
     @property
+    def is_cut_off(self) -> bool:
+        """Its answer is only the text that had come when it failed or was stopped."""
+        return bool(self.answer) and self.status in ("stopped", "failed")
+
+    @property
     def plan(self) -> tuple[Step, ...]:
         """As the model last wrote it."""
         calls = [call for trace in self.rounds for call in trace.tool_calls]

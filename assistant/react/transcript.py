@@ -18,6 +18,7 @@ from assistant.react.events import (
     TurnStarted,
 )
 from assistant.react.prompts import prompt
+from assistant.texts import t
 from assistant.tools.sources import SourceBook
 
 E = TypeVar("E", bound=Event)
@@ -97,6 +98,8 @@ def closing_events(
             open_calls.pop(event.call_id, None)
     results = [ToolFinished(id, name, "stopped", prompt("interrupted")) for id, name in open_calls.items()]
     citations = check_citations(answer, source_book(log).by_id)
+    if answer and error:
+        error = t("react.cut_off", reason=error)
     return [*results, TurnEnded("failed" if error else "stopped", answer, citations, error, withdrawn)]
 
 

@@ -43,4 +43,6 @@ def conversation_markdown(conversation: Conversation, turns: Sequence[Turn]) -> 
 
 
 def answer_markdown(turn: Turn) -> str:
-    return "\n\n".join(filter(None, [inert(turn.answer), "\n".join(map(source_markdown, turn.citations))]))
+    mark = f"*{t('react.unfinished')}*" if turn.is_cut_off else ""
+    sources = "\n".join(map(source_markdown, turn.citations))
+    return "\n\n".join(filter(None, [inert(turn.answer), mark, sources]))

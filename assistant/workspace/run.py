@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator
 
 from assistant.react import events as ev
-from assistant.react.steps import next_draft
+from assistant.react.steps import Streamed
 from assistant.react.trace import Turn, turn_of
 
 _log = logging.getLogger(__name__)
@@ -18,13 +18,17 @@ class Run:
         assert isinstance(started, ev.TurnStarted)
         self.conversation = started.conversation
         # Streamed so far in the present round.
-        self.draft = ""
+        self._streamed = Streamed()
         self.reasoning = ""
         self.done = False
         self._events: list[ev.Event] = [started]
         self._stop = stop
         self._changed = threading.Condition()
         threading.Thread(target=self._work, args=(turn,), name="footnote-turn", daemon=True).start()
+
+    @property
+    def draft(self) -> str:
+        return self._streamed.latest
 
     @property
     def turn(self) -> Turn:
@@ -68,7 +72,7 @@ class Run:
     def _add(self, event: ev.Event) -> None:
         with self._changed:
             self._events.append(event)
-            self.draft = next_draft(self.draft, event)
+            self._streamed.add(event)
             if isinstance(event, ev.ReasoningStreamed):
                 self.reasoning += event.text
             elif isinstance(event, ev.RoundStarted | ev.Retrying):

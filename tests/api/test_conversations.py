@@ -8,7 +8,7 @@ import pytest
 from assistant.api.turns import MAX_TURNS
 from tests.api.serving import program, refused, until
 from tests.folders import eventually
-from tests.servers.chat import call, fail, say
+from tests.servers.chat import call, cut, fail, say
 
 ANSWER = "Brew sencha at 70 degrees for one minute [1]."
 SEARCH = call("search_notes", {"query": "sencha"}, thought="I'll look.")
@@ -157,3 +157,11 @@ def test_turns_beyond_the_limit_are_refused_until_one_ends(api, chat):
     gate.set()
     assert {api.events(started)[-1].data["status"] for started in turns} == {"answered"}
     assert api.ask("One more?")["status"] == "answered"
+
+
+def test_an_answer_that_breaks_off_ends_the_stream_marked_as_cut_off(chat, api):
+    chat.script(cut("In late Feb", "reset"), fail("balance"))
+    started = api.begin("When do I prune?")
+    for turn in (api.events(started)[-1].data, api.get(started["events"].removesuffix("/events")).json()):
+        assert (turn["status"], turn["answer"]) == ("failed", "In late Feb")
+        assert turn["error"].startswith("This answer is cut off.")

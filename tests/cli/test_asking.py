@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from tests.folders import write
-from tests.servers.chat import call, say
+from tests.servers.chat import call, cut, fail, say
 
 LOOK = call("search_notes", {"query": "prune apple"}, thought="I'll check the notes.")
 
@@ -30,6 +30,14 @@ def test_json_has_the_documented_fields_and_a_conversation_can_go_on(chat, footn
     assert footnote("ask", "Sure?", "--conversation", first["conversation"]).stdout == "Yes.\n"
     shown = footnote("history", "show", first["conversation"]).stdout
     assert "[7]⚠" in shown and "no source with this number" in shown and "Yes." in shown
+
+
+def test_an_answer_that_breaks_off_is_printed_and_exported_as_cut_off(chat, footnote):
+    chat.script(cut("In late Feb", "reset"), fail("balance"))
+    done = footnote("When do I prune?")
+    assert (done.stdout, done.returncode) == ("In late Feb\n", 1) and "This answer is cut off." in done.stderr
+    conversation = footnote("history", "--json").json["conversations"][0]["id"]
+    assert "In late Feb\n\n*This answer is cut off.*" in footnote("history", "export", conversation).stdout
 
 
 def test_history_lists_renames_and_deletes(footnote):

@@ -148,6 +148,40 @@ def test_a_silent_server_is_given_up(chat, connect):
         ask(connect(patience=0.2))
 
 
+@pytest.mark.parametrize("delta", [{}, {"content": ""}, {"tool_calls": [{"index": 0}]}])
+def test_keep_alive_chunks_count_as_silence(chat, connect, delta):
+    chat.respond_with(lambda body: say("Tea.", forever=delta))
+    with pytest.raises(ModelError, match="sent nothing"):
+        ask(connect(patience=0.5))
+
+
+AGAIN = "and again " * 5000
+
+
+@pytest.mark.parametrize(
+    "delta",
+    [
+        {"content": AGAIN},
+        {"reasoning_content": AGAIN},
+        {"encrypted_content": AGAIN},
+        {"reasoning_details": [{"type": "reasoning.encrypted", "data": AGAIN}]},
+        {"tool_calls": [{"index": 0, "function": {"name": "search_notes", "arguments": AGAIN}}]},
+    ],
+    ids=lambda delta: next(iter(delta)),
+)
+def test_an_endless_reply_is_ended_at_the_size_limit_and_not_asked_for_again(chat, connect, delta):
+    chat.script(say("Tea.", forever=delta))
+    with pytest.raises(ModelError, match="limit of 300,000 characters"):
+        ask(connect())
+    assert chat.hung_up.wait(30)
+
+
+def test_a_reply_that_trickles_on_is_ended_at_the_time_limit(chat, connect):
+    chat.respond_with(lambda body: say("", forever={"content": "a"}))
+    with pytest.raises(ModelError, match=r"limit of 1 seconds.*LLM_REPLY_SECONDS"):
+        ask(connect({"LLM_REPLY_SECONDS": "1"}))
+
+
 @pytest.mark.parametrize("gate", ["hold", "silent"])
 def test_stop_hangs_up_on_a_waiting_server(chat, connect, gate):
     chat.script(say("Green tea, twice a day.", **{gate: threading.Event()}), say("Again."))

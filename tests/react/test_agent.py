@@ -5,7 +5,7 @@ import pytest
 
 from assistant.react import events as ev
 from tests.folders import ask
-from tests.servers.chat import PROVIDERS, call, calls, fail, say
+from tests.servers.chat import PROVIDERS, call, calls, cut, fail, say
 
 LOOK = call("search_notes", {"query": "prune apple tree"}, thought="I'll check the notes.")
 
@@ -119,6 +119,42 @@ def test_a_failing_model_gives_one_message_and_the_conversation_goes_on(chat, op
     assert failed.status == "failed" and says in failed.error
     assert second.answer == "Here now."
     assert "Where is my tea note?" in str(chat.requests[-1]["messages"])
+
+
+@pytest.mark.parametrize("afterwards", [[], [cut("In")], [cut("Hm, when?</think>In")]])
+def test_an_answer_that_breaks_off_is_kept_whole_and_marked(chat, open_workspace, afterwards):
+    so_far = "In late February [1], with the `long lopp"
+    chat.script(LOOK, cut(so_far, "reset"), *afterwards, fail("balance"), say("Loppers."))
+    conversation, turn = ask(open_workspace(), "When do I prune?")
+
+    assert (turn.status, turn.answer, turn.citations[0].verified) == ("failed", so_far, True)
+    assert turn.error.startswith("This answer is cut off.") and "balance" in turn.error
+    reopened = open_workspace()
+    assert reopened.turns(conversation) == [turn]
+    ask(reopened, "Go on", conversation)
+    assert chat.requests[-1]["messages"][-2]["content"].startswith(so_far)
+
+
+def test_a_broken_answer_stays_in_view_during_the_retry_and_after_stop(chat, open_workspace):
+    chat.script(cut("In late Feb"), say("In March.", silent=threading.Event()))
+    run = open_workspace().start("When do I prune?")
+    assert chat.holding.wait(30) and run.draft == "In late Feb"
+    run.stop()
+    assert run.wait(30) and (run.turn.status, run.turn.answer) == ("stopped", "In late Feb")
+
+
+def test_a_retry_that_succeeds_leaves_nothing_of_the_broken_text(chat, open_workspace):
+    chat.script(cut("It was a long start, and"), LOOK, fail("balance"))
+    _, turn = ask(open_workspace(), "When do I prune?")
+    assert turn.answer == "" and "cut off" not in turn.error
+
+
+def test_an_endless_call_is_never_run_and_the_text_before_it_stays(chat, open_workspace):
+    arguments = {"name": "create_note", "arguments": "and again " * 5000}
+    chat.script(say("I'll write it.", forever={"tool_calls": [{"index": 0, "function": arguments}]}))
+    _, turn = ask(open_workspace(), "Write a note")
+    assert (turn.status, turn.answer, names(turn)) == ("failed", "I'll write it.", [])
+    assert "cut off" in turn.error and "300,000 characters" in turn.error
 
 
 def test_a_failing_tool_is_reported_to_the_model_which_goes_on(chat, tavily, open_workspace):

@@ -47,6 +47,8 @@ class Say:
     usage: bool = True
     # Characters in each chunk.
     size: int = 7
+    # After the text, send this delta again and again, until the client leaves.
+    forever: dict | None = None
 
 
 @dataclass(frozen=True)
@@ -206,6 +208,12 @@ class ChatServer(LoopbackServer):
                 self._wait(http, step.hold)
             else:
                 send(shapes.chunk(self.provider, delta))
+        while step.forever is not None and not self.closing.wait(0.001):
+            try:
+                send(shapes.chunk(self.provider, step.forever))
+            except ConnectionError:
+                self.hung_up.set()
+                raise
         if step.cut is None:
             wants_usage = body.get("stream_options", {}).get("include_usage")
             for chunk in shapes.ending(

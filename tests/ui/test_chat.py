@@ -4,7 +4,7 @@ import threading
 from playwright.sync_api import expect
 
 from assistant import Workspace
-from tests.servers.chat import call, calls, fail, say
+from tests.servers.chat import call, calls, cut, fail, say
 
 PRUNE = "When do I prune the apple tree?"
 LOOK = call(
@@ -121,7 +121,7 @@ def test_a_turn_in_another_process_shows_as_running_and_then_as_answered(chat, n
         expect(tab.answers).to_have_text("In late February [1].")
 
 
-def test_a_wrong_key_gives_one_message_and_the_conversation_goes_on(chat, visit):
+def test_a_failing_model_gives_one_message_keeps_its_text_and_the_conversation_goes_on(chat, visit):
     tab = visit()
     right, chat.key = chat.key, "sk-another"
     tab.ask(PRUNE)
@@ -132,6 +132,12 @@ def test_a_wrong_key_gives_one_message_and_the_conversation_goes_on(chat, visit)
     chat.script(say("Here now."))
     tab.ask("And now?")
     expect(tab.answers).to_have_text("Here now.")
+
+    chat.script(cut("In late Feb", "reset"), fail("balance"))
+    tab.ask("When was it?")
+    tab.page.reload()
+    expect(tab.answers.last).to_have_text("In late Feb")
+    expect(tab.page.get_by_role("alert").last).to_contain_text("This answer is cut off.")
 
 
 def test_a_citation_opens_its_lines_and_says_when_the_note_has_changed_or_gone(notes, visit):
