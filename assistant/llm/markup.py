@@ -23,6 +23,11 @@ _TAGS = (
 )
 # Reasoning often leaves a code fence open, which must not hide the end of it.
 _IN_ANSWER, _IN_REASONING = outside_code(_TAGS), outside_code(_TAGS, blocks=False)
+# A real think tag stands between sentences. These match the end of what comes before one on its line.
+_SENTENCE_END = re.compile(r"[.!?。！？]\Z")
+_MID_SENTENCE = re.compile(r"[^.!?。！？\s][ \t]+\Z|[:：\u3040-\u30ff\u3400-\u9fff]\Z")
+_SET_AS_A_WORD = re.compile(r"[ \t(（*\"“「']\Z")
+_NEAR = 40
 _UNDECIDED_END = re.compile(r"""(?:["“「']</?\w+>)?(?:<\|(?:open|close)\|>\w*)?(?:<[^<>\n]{0,20})?\Z""")
 
 
@@ -35,35 +40,58 @@ class Sorted:
     unopened: bool
 
 
-def sort_whole(text: str, tools: Tools, thinking: bool = False) -> Sorted:
-    """With `thinking`, the text starts inside reasoning."""
-    tags = _sort_tags(text, tools, thinking, whole=True)
+def sort_whole(text: str, tools: Tools, thinking: bool = False, reasoned: bool = False) -> Sorted:
+    """With `thinking`, the text starts inside reasoning. With `reasoned`, its reasoning came separately."""
+    tags = _sort_tags(text, tools, thinking, reasoned, whole=True)
     if tags.calls:
         return tags
     thought, content, calls = read_labels(tags.content, tools)
     return Sorted(_joined([tags.reasoning, thought]), content, calls, tags.unopened)
 
 
-def sort_unfinished(text: str, thinking: bool = False) -> Sorted:
+def sort_unfinished(text: str, thinking: bool = False, reasoned: bool = False) -> Sorted:
     """What can already be shown. Anything that may yet prove to be markup waits."""
     text = text.rstrip("`")
     if undecided := _UNDECIDED_END.search(text, max(0, len(text) - 60)):
         text = text[: undecided.start()]
-    tags = _sort_tags(text, (), thinking, whole=False)
+    tags = _sort_tags(text, (), thinking, reasoned, whole=False)
     return Sorted(tags.reasoning, before_labels(tags.content), [], tags.unopened)
 
 
 def closes_reasoning(text: str) -> bool:
-    return any(tag.lastgroup == "close" for tag in unquoted(_IN_REASONING, text))
+    return any(tag.lastgroup == "close" and _ends_reasoning(tag) for tag in unquoted(_IN_REASONING, text))
 
 
-def _sort_tags(text: str, tools: Tools, thinking: bool, whole: bool) -> Sorted:
+def _around(tag: re.Match[str]) -> tuple[str, str]:
+    """What is near it on its line, before and after."""
+    before = tag.string[max(tag.start() - _NEAR, 0) : tag.start()].rpartition("\n")[2]
+    after = tag.string[tag.end() : tag.end() + _NEAR].partition("\n")[0]
+    return before if before.strip() else "", after.rstrip()
+
+
+def _ends_reasoning(tag: re.Match[str]) -> bool:
+    """Inside reasoning, a closing tag is expected. It is a quote only where it is set like a word."""
+    before, after = _around(tag)
+    return not (after and _SET_AS_A_WORD.search(before))
+
+
+def _ends_unopened_reasoning(tag: re.Match[str], expected: bool) -> bool:
+    """Elsewhere, it is a quote unless it ends its line, or is `expected` and joins the end of a sentence."""
+    before, after = _around(tag)
+    if not after:
+        return not _MID_SENTENCE.search(before)
+    if tag.start() == 0:
+        return expected and after[0].isascii() and after[0].isalnum()
+    return expected and bool(_SENTENCE_END.search(before))
+
+
+def _sort_tags(text: str, tools: Tools, thinking: bool, reasoned: bool, whole: bool) -> Sorted:
     reasoning: list[str] = []
     content: list[str] = []
     calls: list[Call] = []
     drafted: list[Call] = []
     opened = unopened = False
-    while found := _next_markup(text, tools, thinking, whole):
+    while found := _next_markup(text, tools, thinking, opened, reasoned or opened, whole):
         kind, start, end, written = found
         (reasoning if thinking else content).append(text[:start])
         text = text[end:]
@@ -87,22 +115,51 @@ def _sort_tags(text: str, tools: Tools, thinking: bool, whole: bool) -> Sorted:
 
 
 def _next_markup(
-    text: str, tools: Tools, thinking: bool, whole: bool
+    text: str, tools: Tools, thinking: bool, opened: bool, reasoned: bool, whole: bool
 ) -> tuple[str, int, int, list[Call]] | None:
     """Its kind, start, end and calls. In an unfinished text, whatever must wait runs to the end."""
     for tag in unquoted(_IN_REASONING if thinking else _IN_ANSWER, text):
         kind, start = tag.lastgroup or "", tag.start()
-        mid_line = kind == "open" and text[:start].rpartition("\n")[2].strip()
-        doubtful = kind == "unclosed_span" or (mid_line and not closes_reasoning(text[start:]))
-        if not whole and (doubtful or kind in ("call", "stump")):
+        if kind in ("open", "close") and "|" not in tag[0]:
+            real = _is_real(tag, thinking, opened, reasoned, whole)
+            # Prose that has quoted one tag is likely to quote the next.
+            reasoned = True
+        elif kind in ("unclosed_span", "call", "stump") and not whole:
+            real = None
+        else:
+            real = kind not in ("mention", "unclosed_span")
+        if real is None:
             return "waiting", start, len(text), []
         if kind == "call":
             calls, length = read_markup(text[start:], tools)
             if length:
                 return kind, start, start + length, calls
-        elif kind != "mention" and not doubtful:
+        elif real:
             return kind, start, tag.end(), []
     return None
+
+
+def _is_real(tag: re.Match[str], thinking: bool, opened: bool, reasoned: bool, whole: bool) -> bool | None:
+    """Whether a think tag is markup rather than a quote. None while only the text to come can tell."""
+    (before, after), rest = _around(tag), tag.string[tag.end() :]
+    if tag.lastgroup == "open":
+        if not before:
+            return True
+        if thinking or not _SENTENCE_END.search(before.rstrip()):
+            return False
+        if closes_reasoning(rest):
+            return True
+        return False if whole else None
+    if not (whole or after or "\n" in rest):
+        return None
+    if not thinking:
+        return _ends_unopened_reasoning(tag, expected=not reasoned)
+    if _ends_reasoning(tag):
+        return True
+    if not opened or closes_reasoning(rest):
+        return False
+    # What was opened must end somewhere.
+    return True if whole else None
 
 
 def _joined(parts: list[str]) -> str:

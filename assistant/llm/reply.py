@@ -37,17 +37,16 @@ class ReplyReader:
             self._clean_field = sort_unfinished(
                 _mended(draft.reasoning, whole=False), thinking=True
             ).reasoning
-        now = sort_unfinished(
-            _mended(draft.content, whole=False), self.starts_thinking and not draft.reasoning
-        )
+        apart = bool(draft.reasoning)
+        now = sort_unfinished(_mended(draft.content, whole=False), self.starts_thinking and not apart, apart)
         if now.unopened and not now.content.startswith(self._shown_text):
             yield from self._start_over()
         yield from self._show(_both(self._clean_field, now.reasoning), now.content)
 
     def break_off(self, draft: Draft) -> Iterator[Piece]:
         """No more will come, so what was held back in case it was markup can be shown."""
-        thinking = self.starts_thinking and not draft.reasoning
-        now = sort_whole(_mended(draft.content, whole=False), self._tools, thinking)
+        text, apart = _mended(draft.content, whole=False), bool(draft.reasoning)
+        now = sort_whole(text, self._tools, self.starts_thinking and not apart, apart)
         yield from self._show("", now.content)
 
     def finish(self, draft: Draft) -> Generator[Piece, None, Reply]:
@@ -80,7 +79,7 @@ class ReplyReader:
         text, field = _mended(draft.content), _mended(draft.reasoning)
         ran_out = draft.finish_reason == "length"
         thinking = self.starts_thinking and not field and (ran_out or closes_reasoning(text))
-        main = sort_whole(text, self._tools, thinking)
+        main = sort_whole(text, self._tools, thinking, reasoned=bool(field))
         self.starts_thinking = (thinking or main.unopened) and not field
         aside = sort_whole(field, self._tools, thinking=True)
         if not (main.content or main.calls or draft.calls or ran_out):

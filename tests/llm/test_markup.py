@@ -208,6 +208,8 @@ def test_prose_that_resembles_markup_stays_whole(text):
         ("<think>\nHm.\n</think>\n\nGreen tea.", "Hm."),
         ("<think>\n\n</think>\n\nGreen tea.", ""),
         ("</think>Green tea.", ""),
+        ("<think> hm </think> Green tea.", "hm"),
+        ("<think>Is </think> a <think> tag?</think>Green tea.", "Is </think> a <think> tag?"),
         ("<think>Hm.\n```\nopen fence</think>Green tea.</think>", "Hm.\n```\nopen fence"),
         ("Green tea.<think>Hm.</think>", "Hm."),
         (k3("think", "", "Hm.") + k3("response", "", "Green tea."), "Hm."),
@@ -219,6 +221,46 @@ def test_prose_that_resembles_markup_stays_whole(text):
 def test_reasoning_never_shows_in_the_answer(text, reasoning):
     pieces, reply = read(text)
     assert (ever_shown(pieces), reply.reasoning, reply.tool_calls) == ("Green tea.", reasoning, ())
+
+
+QUOTES = [
+    "Qwen ends its reasoning with </think> and then answers.",
+    "It is simple. </think> ends the reasoning.",
+    "</think> ends the reasoning.",
+    "The tags:\n\n- <think> opens it\n- </think> closes it\n\nThat is all.",
+    "The tags:\n</think> closes it.",
+    "Split at the tag (</think>), or at **</think>**.",
+    "Models write <think> before their reasoning and </think> after it.",
+    "R1 writes <think>Hm.</think>Tea, and V4 writes reasoning</think>answer.",
+    "The closing tag is </think>",
+    "The closing tag is </think>\nIt comes last.",
+    "模型用</think>结束思考，然后回答。",
+    "</think>是结束标签。",
+    "它用<think>开始思考。</think>则表示结束。",
+    "结束标签是</think>",
+]
+
+
+@pytest.mark.parametrize("text", QUOTES)
+@pytest.mark.parametrize("reasoning", ["", "<think>Hm.</think>", "Hm.\n</think>\n\n"])
+def test_an_answer_that_quotes_a_think_tag_stays_whole(text, reasoning):
+    pieces, reply = read(reasoning + text)
+    assert (reply.content, reply.reasoning) == (text, "Hm." if reasoning else "")
+    assert reasoning or ever_shown(pieces) == text
+
+
+@pytest.mark.parametrize("text", [*QUOTES, "思考到此为止。</think>就是这个意思。"])
+def test_a_quoted_tag_changes_neither_field_when_the_reasoning_comes_apart(chat, connect, text):
+    reasoning = "They ask what </think> means.\n"
+    chat.script(say(text, reasoning))
+    _, reply = ask(connect())
+    assert (reply.content, reply.reasoning) == (text, reasoning)
+
+
+def test_a_model_known_to_think_first_may_quote_the_tag_in_its_reasoning_or_skip_reasoning():
+    reply = read("They ask what </think> means</think>It ends it.", starts_thinking=True)[1]
+    assert (reply.reasoning, reply.content) == ("They ask what </think> means", "It ends it.")
+    assert read(QUOTES[0], starts_thinking=True)[1].content == QUOTES[0]
 
 
 @pytest.mark.parametrize("chat", ["vllm"], indirect=True)
