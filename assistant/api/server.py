@@ -4,8 +4,10 @@ import errno
 import socket
 
 import uvicorn
+from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from assistant.api.app import create_app
+from assistant.api.failures import failure
 from assistant.api.turns import Turns
 from assistant.config import Settings, is_loopback
 from assistant.errors import FootnoteError, SettingsError
@@ -13,6 +15,8 @@ from assistant.texts import t
 from assistant.workspace.workspace import Workspace
 
 _GRACE_SECONDS = 5
+# The address and the headers. The longest query takes 120,000 bytes, at 12 for an encoded character.
+_MAX_HEAD_BYTES = 2**18
 
 
 def listen(settings: Settings, host: str, port: int) -> socket.socket:
@@ -32,6 +36,29 @@ def address_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
+class _Protocol(H11Protocol):
+    """Refuses in JSON what is not HTTP. uvicorn's other parser takes no address over 65,535 bytes."""
+
+    _refused = False
+
+    def data_received(self, data: bytes) -> None:
+        if not self._refused:
+            super().data_received(data)
+
+    def send_400_response(self, msg: str) -> None:
+        self._refused = True
+        if self.cycle:  # The fault may be in a body, whose route must not reply as well.
+            self.cycle.disconnected = True
+        body = bytes(failure(400, t("api.unreadable", limit=_MAX_HEAD_BYTES)).body)
+        self.transport.write(
+            b"HTTP/1.1 400 Bad Request\r\ncontent-type: application/json\r\nconnection: close\r\n"
+            b"content-length: %d\r\n\r\n%b" % (len(body), body)
+        )
+        # Closing while the client still sends would reset the connection, and lose the reply.
+        self.transport.write_eof()
+        self.loop.call_later(_GRACE_SECONDS, self.transport.close)
+
+
 class Server(uvicorn.Server):
     def __init__(self, workspace: Workspace, listener: socket.socket) -> None:
         self._workspace = workspace
@@ -41,7 +68,13 @@ class Server(uvicorn.Server):
         # At this level there is no access log, which would hold what was searched for.
         super().__init__(
             uvicorn.Config(
-                app, ws="none", lifespan="off", log_level="warning", timeout_graceful_shutdown=_GRACE_SECONDS
+                app,
+                http=_Protocol,
+                h11_max_incomplete_event_size=_MAX_HEAD_BYTES,
+                ws="none",
+                lifespan="off",
+                log_level="warning",
+                timeout_graceful_shutdown=_GRACE_SECONDS,
             )
         )
 

@@ -1,3 +1,8 @@
+import json
+import socket
+from http.client import HTTPResponse
+from urllib.parse import quote
+
 from tests.api.serving import refused
 from tests.folders import write
 
@@ -34,3 +39,28 @@ def test_a_bad_search_is_refused(serve):
     refused(api.get("/search?q="), 400)
     assert "query.k" in refused(api.get("/search?q=tea&k=0"), 422)
     assert "query.tags" in refused(api.get("/search?q=tea&tags=garden"), 422)
+
+
+def search_as_written(api, query):
+    """Through a socket, since HTTP clients refuse or mend such addresses themselves."""
+    with socket.create_connection((api.base_url.host, api.base_url.port)) as connection:
+        connection.sendall(f"GET /search?q={query} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
+        with HTTPResponse(connection) as response:
+            response.begin()
+            assert response.headers["content-type"] == "application/json"
+            return response.status, json.load(response)
+
+
+def test_a_long_or_unencoded_query_gives_results_or_an_error_in_json(serve):
+    api = serve()
+    for query in ("复查膝盖" * 1850, "复查膝盖" + "𠀀" * 9996):
+        status, found = search_as_written(api, quote(query))
+        assert (status, found["hits"][0]["path"]) == (200, "health/膝盖.md")
+    for query, says in [
+        (quote("膝" * 10_001), "characters"),
+        (quote("膝" * 1_000_000), "262,144 bytes"),
+        ("膝盖", "Percent-encode"),
+        ("apple tree", "Percent-encode"),
+    ]:
+        status, refusal = search_as_written(api, query)
+        assert status == 400 and says in refusal["error"]
