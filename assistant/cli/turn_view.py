@@ -27,6 +27,7 @@ from assistant.workspace.run import Run
 from assistant.workspace.workspace import Workspace
 
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+_MEMORIES_LISTED = 8
 _MARKS = {"ok": ("✓", "green"), "empty": ("∅", "yellow")}
 
 
@@ -135,8 +136,10 @@ def _print_event(event: ev.Event) -> None:
         case ev.ToolFinished(name="update_plan", status="ok"):
             tell("\n".join(f"  {'☑' if step.done else '☐'} {step.text}" for step in steps_in(event.result)))
         case ev.Reminded():
-            for memory in event.memories:
+            for memory in event.memories[:_MEMORIES_LISTED]:
                 tell(f"🧠 {one_line(memory)}")
+            if more := event.memories[_MEMORIES_LISTED:]:
+                tell(f"🧠 {t('cli.more_memories', count=len(more))}")
         case ev.Advised():
             tell(f"  ↻ {one_line(event.text)}")
         case ev.ToolStarted() if event.name != "update_plan":

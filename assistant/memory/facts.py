@@ -8,16 +8,20 @@ from datetime import UTC, datetime
 
 from assistant.database import Database
 from assistant.errors import SettingsError
+from assistant.llm.tokens import estimate_tokens
 from assistant.memory.meaning import Embedder, Meanings, NotesTest, notes_of, nothing
 from assistant.memory.wording import coverages, searchable, without_subject
 from assistant.search.query import MAX_QUERY_LENGTH
 from assistant.texts import t
 
 MAX_FACT_LENGTH = 500
-# So few cost next to nothing, and no measure of likeness sees every way in which a fact can matter.
-_FEW = 5
+# While facts cost little, all are offered: no measure of likeness sees every way in which one can matter.
+_FEW_TOKENS = 1000
+# For a fact's number and date.
+_LABEL_TOKENS = 12
 # The share of the words held, plus the nearness in meaning. A fact missed costs more than one too many.
 _RELEVANT = 0.05
+_MOST_RELEVANT = 8
 _SIMILAR = 0.25
 _MOST_SIMILAR = 3
 
@@ -124,24 +128,28 @@ class Facts:
         self._database.erase_log()
         return count
 
-    def relevant(
-        self, query: str, count: int = 8, hidden: NotesTest = nothing, keyword_only: bool = False
-    ) -> list[Fact]:
-        """Confirmed facts that may bear on a question, the likeliest first. If there are only a few, all."""
-        rows = [row for row in self._visible(hidden) if row["confirmed"]]
-        few = len(rows) <= _FEW
-        scored = self._scored(query, rows, keyword_only or len(rows) <= min(_FEW, count))
-        return [fact for score, fact in scored if few or score >= _RELEVANT][:count]
+    def offered(self, query: str, hidden: NotesTest = nothing, room: int = _FEW_TOKENS) -> list[Fact]:
+        """What rides with a question: all confirmed facts if they are few and short, else the relevant."""
+        rows = self._confirmed(hidden)
+        size = sum(estimate_tokens(row["text"]) + _LABEL_TOKENS for row in rows)
+        if len(rows) > _MOST_RELEVANT and size > min(room, _FEW_TOKENS):
+            return self.relevant(query, hidden)
+        return [fact for _, fact in self._scored(query, rows, keyword_only=True)]
+
+    def relevant(self, query: str, hidden: NotesTest = nothing) -> list[Fact]:
+        """Confirmed facts that are related to a question, the likeliest first."""
+        scored = self._scored(query, self._confirmed(hidden), keyword_only=False)
+        return [fact for score, fact in scored if score >= _RELEVANT][:_MOST_RELEVANT]
 
     def similar(self, text: str, hidden: NotesTest = nothing, keyword_only: bool = False) -> list[Fact]:
         """The confirmed facts that `text` may outdate, other than itself."""
-        rows = [row for row in self._visible(hidden) if row["confirmed"] and _key(row["text"]) != _key(text)]
+        rows = [row for row in self._confirmed(hidden) if _key(row["text"]) != _key(text)]
         scored = self._scored(without_subject(text), rows, keyword_only)
         return [fact for score, fact in scored if score >= _SIMILAR][:_MOST_SIMILAR]
 
-    def _visible(self, hidden: NotesTest) -> list[sqlite3.Row]:
+    def _confirmed(self, hidden: NotesTest) -> list[sqlite3.Row]:
         with self._database.read() as db:
-            rows = db.execute("SELECT * FROM facts ORDER BY at DESC").fetchall()
+            rows = db.execute("SELECT * FROM facts WHERE confirmed ORDER BY at DESC").fetchall()
         return [row for row in rows if not hidden(notes_of(row))]
 
     def _scored(self, query: str, rows: list[sqlite3.Row], keyword_only: bool) -> list[tuple[float, Fact]]:

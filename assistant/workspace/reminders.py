@@ -59,8 +59,9 @@ def _decision(context: ToolContext, log: transcript.Log, decision: ChangeSet) ->
 def memories(context: ToolContext, question: str, offered: Container[str] = ()) -> Iterator[ev.Reminded]:
     if not context.parts.facts.enabled:
         return
-    relevant = context.parts.facts.relevant(question, hidden=context.hidden)
-    if facts := [fact for fact in relevant if fact.text not in offered]:
+    # A small context gives facts half the room of one tool result.
+    wanted = context.parts.facts.offered(question, context.hidden, context.result_tokens // 2)
+    if facts := [fact for fact in wanted if fact.text not in offered]:
         lines = "\n".join(f"- memory {f.id} ({f.at.astimezone():%Y-%m-%d}): {f.text}" for f in facts)
         notes = context.parts.privacy.recorded(note for fact in facts for note in fact.notes)
         yield ev.Reminded(prompt("memories", lines=lines), notes, tuple(fact.text for fact in facts))

@@ -102,10 +102,22 @@ def test_an_unknown_id_is_named(facts, number):
 def test_a_few_facts_are_all_offered_with_the_likeliest_first(facts):
     facts.add("I play the cello")
     facts.add("I'm vegetarian")
-    assert texts(facts.relevant("cello strings")) == ["I play the cello", "I'm vegetarian"]
+    assert texts(facts.offered("cello strings")) == ["I play the cello", "I'm vegetarian"]
 
 
-def test_of_many_facts_only_the_related_are_offered(many):
+def test_all_facts_are_offered_until_they_outgrow_their_room(many):
+    for number in range(30):
+        many.add(f"I own lamp {number}")
+    many.add("I cook for the clinic", notes=["Secret.md"])
+    many.add("I own a yacht", confirmed=False)
+    assert len(many.offered("dogs", is_secret)) == 36
+    assert texts(many.offered("dogs", is_secret, room=300)) == ["My dog is Biscuit"]
+    for number in range(5):
+        many.add(f"Story {number}: {'and so on, ' * 44}")
+    assert texts(many.offered("dogs", is_secret)) == ["My dog is Biscuit"]
+
+
+def test_a_fact_is_relevant_when_it_shares_words(many):
     assert texts(many.relevant("food for dogs")) == ["My dog is Biscuit"]
     assert texts(many.relevant("这道菜有花生吗")) == ["我对花生过敏"]
     assert many.relevant("volcano " * 20_000) == []

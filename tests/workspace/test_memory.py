@@ -47,6 +47,16 @@ def test_a_fact_is_announced_offered_shown_and_replaced(chat, open_workspace):
     assert "lives in York" in str(chat.requests[-1]) and "Leeds" not in str(chat.requests[-1])
 
 
+@pytest.mark.parametrize(("count", "context"), [(8, "4096"), (12, "4096"), (40, "128000")])
+def test_an_allergy_is_offered_for_a_menu_though_they_share_no_word(chat, open_workspace, count, context):
+    chat.script(say("Soup."))
+    workspace = open_workspace(LLM_CONTEXT_TOKENS=context)
+    for text in ["I am allergic to peanuts", *(f"I own lamp {number}" for number in range(1, count))]:
+        workspace.facts.add(text)
+    assert len(ask(workspace, "Plan a dinner menu")[1].memories) == count
+    assert "allergic to peanuts" in chat.requests[0]["messages"][-1]["content"]
+
+
 def test_with_memory_off_nothing_is_kept_offered_or_recalled(chat, open_workspace):
     chat.script(say("Leeds is nice."), call("recall", {"query": "Leeds"}), say("No idea."))
     workspace = open_workspace()
