@@ -28,16 +28,16 @@ def debate_in(turns: Sequence[Turn]) -> Debate | None:
 
 
 def conversation_markdown(conversation: Conversation, turns: Sequence[Turn]) -> str:
-    parts = [f"# {inert(conversation.title)}"]
+    parts = [inert(f"# {conversation.title}")]
     if debate := debate_in(turns):
         parts.append(
             inert(t("workspace.debate", topic=debate.topic, side=debate.side, verdict=debate.verdict or "-"))
         )
     for turn in turns:
         heading = one_line(turn.question, 120)
-        parts += [f"## {inert(heading)}", f"*{turn.at.astimezone():%Y-%m-%d %H:%M}*"]
+        parts += [inert(f"## {heading}"), f"*{turn.at.astimezone():%Y-%m-%d %H:%M}*"]
         if heading != turn.question:
-            parts.append("> " + inert(turn.question).replace("\n", "\n> "))
+            parts.append(inert("\n".join(f"> {line}" for line in turn.question.splitlines())))
         parts.append(answer_markdown(turn) or f"*{t('workspace.no_answer')}*")
     return "\n\n".join(parts) + "\n"
 
