@@ -86,9 +86,14 @@ class Settings:
         name = re.sub(r"\W+", "-", self.notes_dir.name)[:40].strip("-") or "notes"
         return self.data_root / f"{name}-{digest}"
 
+    @property
+    def masks(self) -> dict[str, str]:
+        """Each configured key, and what is shown in its place."""
+        keys = (*self.llm.keys.values(), self.notion_token, self.token)
+        return {key: "***" for key in keys if key and len(key) >= _SHORTEST_SECRET}
+
     def without_keys(self, text: str) -> str:
         """A key pasted into a question or kept in a note must reach no model, trace or export."""
-        for key in (*self.llm.keys.values(), self.notion_token, self.token):
-            if key and len(key) >= _SHORTEST_SECRET:
-                text = text.replace(key, "***")
+        for key, mask in self.masks.items():
+            text = text.replace(key, mask)
         return text

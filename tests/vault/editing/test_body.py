@@ -14,12 +14,62 @@ from assistant.vault.editing.refusal import Refused
         (b"Old\n\n", "New", b"Old\n\nNew\n"),
         (b"a\r\nOld", "x\ny", b"a\r\nOld\r\n\r\nx\r\ny"),
         (b"- a\n", "- b", b"- a\n- b\n"),
+        (b"- Coffee 3.50\n", "- Coffee 3.50", b"- Coffee 3.50\n- Coffee 3.50\n"),
         (b"| a |\n", "| b |", b"| a |\n| b |\n"),
         (b"Do not go\n", "go", b"Do not go\n\ngo\n"),
     ],
 )
-def test_text_is_appended_once(before, text, after):
-    assert appended("n.md", before, text) == after == appended("n.md", after, text)
+def test_text_is_appended_as_a_paragraph_or_the_next_item(before, text, after):
+    assert appended("n.md", before, text) == after
+
+
+SETTINGS = '%% kanban:settings\n```\n{"kanban-plugin":"board"}\n```\n%%'
+BOARD = "## To do\n\n- [ ] Sand\n\n## Done\n\n- [x] Buy\n\n\n"
+
+
+@pytest.mark.parametrize("rest", [SETTINGS, f"***\n\n## Archive\n\n- [x] Old\n\n{SETTINGS}\n"])
+def test_a_board_keeps_its_settings_last(rest):
+    board = (BOARD + rest).encode()
+    assert appended("n.md", board, "- [x] Pay") == board.replace(b"Buy\n", b"Buy\n- [x] Pay\n")
+    assert with_section("n.md", board, "Done", "- [x] Pay") == board.replace(b"Buy", b"Pay")
+    assert with_section("n.md", board, "Done", f"- [x] Pay\n\n{SETTINGS}") == board.replace(b"Buy", b"Pay")
+    assert with_section("n.md", board, "Later", "- x") == board.replace(b"Buy\n", b"Buy\n\n## Later\n\n- x\n")
+
+
+@pytest.mark.parametrize(
+    ("old", "text", "new"),
+    [
+        ("Old\n\n[^1]: Seen on the jetty.", "New", "New\n\n[^1]: Seen on the jetty."),
+        ("Old\n\n[^a]: x\n\n    more\n[^b]: y\nlazy", "New", "New\n\n[^a]: x\n\n    more\n[^b]: y\nlazy"),
+        ('[map]: https://example.org "Map"\n\nOld', "New", 'New\n\n[map]: https://example.org "Map"'),
+        ("Old\n\n[^1]: jety\n[^2]: pier", "New\n\n[^1]: jetty", "New\n\n[^1]: jetty\n\n[^2]: pier"),
+        ("Old\n\n---", "New", "New\n\n---"),
+        ("Old\n\n---", "New\n\n---", "New\n\n---"),
+        ("[Ann]: said it was so\n```\n[^1]: code\n```\n%% an aside %%", "New", "New"),
+    ],
+)
+@pytest.mark.parametrize("after", ["", "\n", "\n\n## Next\nx\n"])
+def test_a_replaced_section_keeps_its_footnotes_link_definitions_and_closing_rule(old, text, new, after):
+    before, wanted = (f"A heron[^1].\n\n## Birds\n\n{part}{after}".encode() for part in (old, new))
+    assert with_section("n.md", before, "Birds", text) == wanted
+
+
+@pytest.mark.parametrize(
+    ("heading", "title", "is_found"),
+    [
+        ("🛒 Shopping", "Shopping", True),
+        ("Shopping 🛍️:", "shopping", True),
+        ("Meeting #work #home", "Meeting #home", True),
+        ("Meeting #work", "Meeting #home", False),
+        ("Meeting", "Meeting #home", False),
+        ("❌ Tasks", "✅ Tasks", False),
+        ("C++", "C", False),
+    ],
+)
+def test_a_title_may_leave_out_tags_and_emoji_but_not_name_others(heading, title, is_found):
+    note = f"## Shopping budget\n\n90\n\n## {heading}\n\nOld\n"
+    wanted = note.replace("Old", "New") if is_found else f"{note}\n## {title}\n\nNew\n"
+    assert with_section("n.md", note.encode(), title, "New") == wanted.encode()
 
 
 @pytest.mark.parametrize(
