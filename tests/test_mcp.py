@@ -104,6 +104,7 @@ def test_writes_wait_for_approval_in_one_conversation(connected, folder, footnot
 
     connected(scene)
     assert (folder / "Tea.md").read_text() == NOTES["Tea.md"] and not (folder / "咖啡.md").exists()
+    footnote("changes")
     assert footnote("approve", workspace.conversations.recent()[0].id).returncode == 0
     tea = (folder / "Tea.md").read_text()
     assert all(part in tea for part in ("drinks", "Cool water.", "Use 4 grams.")) and "dropped" not in tea

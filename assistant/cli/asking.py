@@ -48,6 +48,7 @@ def ask(
         print_json(
             turn_json(conversation, turn, pending) | {"changes": decision and change_set_json(decision)}
         )
+        editing.mark_printed(workspace, pending)
     raise typer.Exit(_EXIT[turn.status or "failed"] or int(editing.has_conflict(decision)))
 
 

@@ -10,6 +10,7 @@ import typer
 
 from assistant.cli.options import ConversationId, Json, open_workspace
 from assistant.cli.output import err, local_time, print_error, print_json, show, tell
+from assistant.errors import FootnoteError
 from assistant.texts import t
 
 if TYPE_CHECKING:
@@ -25,7 +26,15 @@ def approve(
     only: Annotated[list[str] | None, typer.Option(metavar="EDIT", help=t("help.only"))] = None,
     json: Json = False,
 ) -> None:
-    _finish(open_workspace(context, model=False).edits.approve(conversation, only or None), json)
+    edits = open_workspace(context, model=False).edits
+    pending = {edit.id for edit in edits.pending(conversation)}
+    # An id stands for one diff, so whoever names it has seen that diff.
+    shown = pending & {*edits.marked("printed", conversation), *(only or ())}
+    if unseen := len(pending - shown):
+        if not shown:
+            raise FootnoteError(t("cli.not_printed", count=unseen))
+        tell(t("cli.not_printed", count=unseen), "yellow")
+    _finish(edits.approve(conversation, only or None, list(shown)), json)
 
 
 def reject(
@@ -48,17 +57,18 @@ def undo(
 def changes(context: typer.Context, json: Json = False) -> None:
     from assistant.workspace.documents import change_set_json
 
-    edits = open_workspace(context, model=False).edits
-    pending, applied = edits.pending(), edits.history()
+    workspace = open_workspace(context, model=False)
+    pending, applied = workspace.edits.pending(), workspace.edits.history()
     if json:
         print_json({"pending": list(map(asdict, pending)), "applied": list(map(change_set_json, applied))})
+        mark_printed(workspace, pending)
         return
     for change_set in reversed(applied):
         show(f"{change_set.id}  {local_time(change_set.at)}", "bold")
         for edit in change_set.edits:
             show(f"  {t(f'cli.edit_{edit.status}', path=edit.path)}")
     for conversation in dict.fromkeys(edit.conversation for edit in pending):
-        print_pending(conversation, [edit for edit in pending if edit.conversation == conversation])
+        _print_pending(workspace, [edit for edit in pending if edit.conversation == conversation])
     if not pending and not applied:
         tell(t("cli.no_changes"))
 
@@ -68,9 +78,9 @@ def review(workspace: "Workspace", conversation: str) -> "ChangeSet | None":
     if not (edits := workspace.edits.pending(conversation)):
         return None
     if not (sys.stdin.isatty() and err.is_terminal):
-        print_pending(conversation, edits)
+        _print_pending(workspace, edits)
         return None
-    _print_diffs(edits)
+    _print_diffs(workspace, edits)
     shown = [edit.id for edit in edits]
     while True:
         tell(t("cli.review", count=len(edits)), "bold")
@@ -94,9 +104,10 @@ def review(workspace: "Workspace", conversation: str) -> "ChangeSet | None":
         return decision
 
 
-def print_pending(conversation: str, edits: Sequence["Edit"]) -> None:
-    _print_diffs(edits)
-    tell(t("cli.left_pending", id=conversation), "yellow")
+def mark_printed(workspace: "Workspace", edits: Sequence["Edit"]) -> None:
+    """`approve` writes no others."""
+    if edits:
+        workspace.edits.mark("printed", [edit.id for edit in edits])
 
 
 def print_decision(decision: "ChangeSet") -> None:
@@ -120,8 +131,14 @@ def _finish(decision: "ChangeSet", json: bool) -> None:
     raise typer.Exit(int(has_conflict(decision)))
 
 
-def _print_diffs(edits: Sequence["Edit"]) -> None:
+def _print_pending(workspace: "Workspace", edits: Sequence["Edit"]) -> None:
+    _print_diffs(workspace, edits)
+    tell(t("cli.left_pending", id=edits[0].conversation), "yellow")
+
+
+def _print_diffs(workspace: "Workspace", edits: Sequence["Edit"]) -> None:
     for number, edit in enumerate(edits, 1):
         tell(f"\n{number}. {edit.path} ({edit.id})", "bold")
         for line in edit.diff.rstrip("\n").split("\n"):
             tell(line, _DIFF_STYLES.get(line[:1], "dim"))
+    mark_printed(workspace, edits)

@@ -1,16 +1,22 @@
-"""Carries out a stored decision. Every step can be repeated, so whoever finds one unfinished finishes it."""
+"""Carries out a stored decision. It holds both versions of each note, so a kill at any step loses nothing."""
 
 import sqlite3
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from assistant.database import Database
 from assistant.errors import FootnoteError
 from assistant.memory.change_records import Kind
 from assistant.texts import t
 from assistant.vault import edits
+from assistant.vault.editing.refusal import Refused
+
+_PENDING = "status = 'pending', change_set = NULL"
+_APPLIED = "status = 'applied'"
+_UNDONE = "status = 'undone', before = NULL, after = NULL"
 
 
 @dataclass(frozen=True)
@@ -20,16 +26,6 @@ class Staged:
     before: bytes | None
     after: bytes
     new_folders: int
-
-
-def start(
-    db: sqlite3.Connection, conversation: str | None, kind: Kind, reason: str = "", undoes: int | None = None
-) -> int:
-    cursor = db.execute(
-        "INSERT INTO change_sets VALUES (NULL, ?, ?, ?, ?, ?, 'started')",
-        (conversation, datetime.now(UTC).isoformat(), kind, reason, undoes),
-    )
-    return int(cursor.lastrowid or 0)
 
 
 def drop(db: sqlite3.Connection, edit: str, status: str, problem: str = "") -> None:
@@ -46,6 +42,31 @@ class Journal:
     def __init__(self, database: Database, root: Path) -> None:
         self._database = database
         self._root = root
+        # Names the set that is being carried out. It is not in `state.db`, and so in no backup.
+        self._at_work = database.path.with_name("changing")
+
+    def start(
+        self,
+        db: sqlite3.Connection,
+        conversation: str | None,
+        kind: Kind,
+        reason: str = "",
+        undoes: int | None = None,
+    ) -> int:
+        at = datetime.now(UTC).isoformat()
+        self._at_work.write_bytes(at.encode())
+        query = "INSERT INTO change_sets VALUES (NULL, ?, ?, ?, ?, ?, 'started')"
+        return int(db.execute(query, (conversation, at, kind, reason, undoes)).lastrowid or 0)
+
+    def finish(self, change_set: int) -> None:
+        with self._database.write() as db:
+            db.execute("UPDATE change_sets SET progress = 'finished' WHERE id = ?", (change_set,))
+            db.execute(
+                "DELETE FROM change_sets WHERE id = ?1 AND undoes IS NULL"
+                " AND NOT EXISTS (SELECT 1 FROM edits WHERE change_set = ?1)",
+                (change_set,),
+            )
+        self._at_work.unlink(missing_ok=True)
 
     def unfinished(self) -> sqlite3.Row | None:
         with self._database.read() as db:
@@ -53,19 +74,26 @@ class Journal:
         return rows[0] if rows else None
 
     def recover(self) -> int | None:
-        """The id of the set that was cut short, if there was one."""
+        """Finishes the set whose process was killed, if there is one, and returns its id."""
         if (row := self.unfinished()) is None:
             return None
-        if row["kind"] != "undone":
-            self.apply(row["id"], resumed=True)
-            return int(row["id"])
-        for edit in self.staged(row["undoes"], "undoing"):
-            edits.discard_drafts(self._root, edit.path)
-        if row["progress"] == "reverting":
-            self._revert(row["id"], row["undoes"])
+        change_set, target = int(row["id"]), row["undoes"]
+        if target:
+            for edit in self.staged(target, "undoing"):
+                self._mend(edit.path, edit.after, edit.before)
         else:
-            self.take_back(row["id"], row["undoes"])
-        return int(row["id"])
+            for edit in self.staged(change_set, "applying"):
+                self._mend(edit.path, edit.before, edit.after)
+        if not (self._at_work.exists() and self._at_work.read_bytes() == row["at"].encode()):
+            self._abandon(change_set, target)
+            return None
+        if not target:
+            self.apply(change_set, resumed=True)
+        elif row["progress"] == "reverting":
+            self._revert(change_set, target)
+        else:
+            self.take_back(change_set, target)
+        return change_set
 
     def staged(self, change_set: int, status: str) -> Iterator[Staged]:
         """One at a time, because a set can hold a whole folder twice over."""
@@ -78,26 +106,31 @@ class Journal:
                 row = db.execute(query, (identifier,)).fetchone()
             yield Staged(*row)
 
-    def apply(self, change_set: int, resumed: bool = False) -> None:
+    def apply(self, change_set: int, resumed: bool = False) -> list[str]:
+        """An edit that can't be written for now is pending again. Returns why, for each of those."""
+        obstacles, was_empty = [], edits.is_empty(self._root)
         for number, edit in enumerate(self.staged(change_set, "applying")):
             # Each outcome is stored before the next write, so only the first can have been written already.
             in_doubt = resumed and number == 0
-            problem = ""
-            if in_doubt:
-                edits.discard_drafts(self._root, edit.path)
             try:
-                if not (in_doubt and edits.current(self._root, edit.path) == edit.after):
+                if not was_empty and edits.is_empty(self._root):
+                    raise FootnoteError(t("edits.no_folder", path=self._root))
+                if not (in_doubt and self._holds(edit.path, edit.after)):
                     edits.write(self._root, edit.path, edit.before, edit.after)
-            except FootnoteError as error:
-                is_unknown = in_doubt and isinstance(error, edits.Conflict)
-                problem = t("edits.interrupted", path=edit.path) if is_unknown else str(error)
-            with self._database.write() as db:
-                if problem:
+            except edits.HalfWritten:
+                raise  # The set stays unfinished, and `recover` mends the note.
+            except edits.Conflict as error:
+                problem = self._interrupted(edit) if in_doubt else str(error)
+                with self._database.write() as db:
                     drop(db, edit.id, "conflict", problem)
-                else:
-                    db.execute("UPDATE edits SET status = 'applied' WHERE id = ?", (edit.id,))
-        with self._database.write() as db:
-            db.execute("UPDATE change_sets SET progress = 'finished' WHERE id = ?", (change_set,))
+            except FootnoteError as error:
+                obstacles.append(str(error))
+                edits.remove_empty_folders(self._root, edit.path, edit.new_folders)
+                self._set(edit, _PENDING)
+            else:
+                self._set(edit, _APPLIED)
+        self.finish(change_set)
+        return obstacles
 
     def take_back(self, undo: int, target: int) -> str | None:
         """Restores every note, or none and returns what stood in the way."""
@@ -105,6 +138,8 @@ class Journal:
             for edit in self.staged(target, "undoing"):
                 if edits.current(self._root, edit.path) != edit.before:
                     edits.write(self._root, edit.path, edit.after, edit.before)
+        except edits.HalfWritten:
+            raise
         except FootnoteError as error:
             with self._database.write() as db:
                 db.execute("UPDATE change_sets SET progress = 'reverting' WHERE id = ?", (undo,))
@@ -113,25 +148,59 @@ class Journal:
         for edit in self.staged(target, "undoing"):
             edits.remove_empty_folders(self._root, edit.path, edit.new_folders)
         with self._database.write() as db:
+            # The others were put back by their owner. A new note that is missing may only have moved.
             db.execute(
-                "UPDATE edits SET status = 'undone', before = NULL, after = NULL"
-                " WHERE change_set = ? AND status IN ('applied', 'undoing')",
+                f"UPDATE edits SET {_UNDONE} WHERE change_set = ?"
+                " AND (status = 'undoing' OR (status = 'applied' AND before IS NOT NULL))",
                 (target,),
             )
-            db.execute("UPDATE change_sets SET progress = 'finished' WHERE id = ?", (undo,))
+        self.finish(undo)
         return None
 
     def _revert(self, undo: int, target: int) -> list[str]:
         """Puts back what a failed undo had restored. Returns the notes where that failed too."""
-        stuck = []
         for edit in self.staged(target, "undoing"):
-            is_restored = False
-            try:
-                if is_restored := edits.current(self._root, edit.path) == edit.before:
+            if self._holds(edit.path, edit.before):
+                with suppress(edits.Conflict, Refused):
                     edits.write(self._root, edit.path, edit.before, edit.after)
-            except FootnoteError:
-                stuck += [edit.path] if is_restored else []
+        return self._abandon(undo, target)
+
+    def _abandon(self, change_set: int, target: int | None) -> list[str]:
+        """Writes no note, and records each edit as its note is found. Returns those that were undone.
+
+        This is the end of a set that came out of a backup: the user may have decided otherwise since.
+        """
+        undone = []
+        for edit in self.staged(change_set, "applying"):
+            self._set(edit, _APPLIED if self._holds(edit.path, edit.after) else _PENDING)
+        for edit in self.staged(target, "undoing") if target else ():
+            if is_undone := self._holds(edit.path, edit.before) and not edits.is_empty(self._root):
+                undone.append(edit.path)
+            self._set(edit, _UNDONE if is_undone else _APPLIED)
+        if target and not undone:
+            with self._database.write() as db:
+                db.execute("DELETE FROM change_sets WHERE id = ?", (change_set,))
+        self.finish(change_set)
+        return undone
+
+    def _mend(self, path: str, expected: bytes | None, new: bytes | None) -> None:
+        with suppress(FootnoteError):  # The write that follows meets the same obstacle, and reports it.
+            edits.mend(self._root, path, expected, new)
+
+    def _interrupted(self, edit: Staged) -> str:
+        """The note may have been half written when its owner changed it, so its earlier text is kept."""
+        if edit.before is None:
+            return t("edits.appeared", path=edit.path)
+        copy = self._database.path.parent / "rescued" / edit.id / PurePosixPath(edit.path).name
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.write_bytes(edit.before)
+        return t("edits.interrupted", path=edit.path, copy=copy)
+
+    def _holds(self, path: str, data: bytes | None) -> bool:
+        with suppress(FootnoteError):
+            return edits.current(self._root, path) == data
+        return False
+
+    def _set(self, edit: Staged, fields: str) -> None:
         with self._database.write() as db:
-            db.execute("UPDATE edits SET status = 'applied' WHERE status = 'undoing'")
-            db.execute("DELETE FROM change_sets WHERE id = ?", (undo,))
-        return stuck
+            db.execute(f"UPDATE edits SET {fields} WHERE id = ?", (edit.id,))

@@ -8,6 +8,8 @@ from typing import Literal
 
 Status = Literal["pending", "applied", "rejected", "conflict", "undone"]
 Kind = Literal["approved", "rejected", "undone"]
+# Of a pending edit: a command has printed its diff, or the user has left it out in the page.
+Mark = Literal["printed", "unticked"]
 
 
 @dataclass(frozen=True)

@@ -4,22 +4,23 @@ import json
 import secrets
 import sqlite3
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from assistant.database import Database
 from assistant.errors import FootnoteError, SettingsError
-from assistant.memory.change_journal import Journal, drop, start
-from assistant.memory.change_records import ChangeSet, Edit, edits_where, sets_where
+from assistant.memory.change_journal import Journal, drop
+from assistant.memory.change_records import ChangeSet, Edit, Mark, edits_where, sets_where
 from assistant.memory.conversations import UnknownConversation
 from assistant.texts import t
 from assistant.vault import edits
 from assistant.vault.editing.diff import diff_of
+from assistant.vault.names import folded, without_suffix
 
-__all__ = ["ChangeSet", "Changes", "Edit"]
+__all__ = ["ChangeSet", "Changes", "Edit", "Mark"]
 
 _WAIT_SECONDS = 120
 _LARGEST_ID = 2**63 - 1
@@ -58,11 +59,12 @@ class Changes:
                     drop(db, earlier["id"], "conflict", t("edits.overtaken", path=path))
                 if after == before:
                     return None
-                position = earlier["position"] if builds else None
+                place = (earlier["position"], earlier["unticked"]) if builds else (None, False)
+                is_first = before is None and edits.is_empty(self._root)
                 db.execute(
-                    "INSERT INTO edits (position, id, conversation, path, actions, diff, before, after,"
-                    " status) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'pending')",
-                    (position, identifier, conversation, path, actions, diff, before, after),
+                    "INSERT INTO edits (position, unticked, id, conversation, path, actions, diff, before,"
+                    " after, in_empty_folder, status) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'pending')",
+                    (*place, identifier, conversation, path, actions, diff, before, after, is_first),
                 )
                 return edits_where(db, "id = ?", identifier)[0]
 
@@ -71,6 +73,27 @@ class Changes:
             if conversation is None:
                 return edits_where(db, "status = 'pending'")
             return edits_where(db, _PENDING, conversation)
+
+    def pending_new(self, conversation: str | None, name: str) -> list[Edit]:
+        """The pending edits that create the note `name`, in any letter case, or any conversation's."""
+        stem = folded(without_suffix(name))
+        query = "SELECT conversation, path FROM edits WHERE status = 'pending' AND before IS NULL"
+        with self._reading() as db:
+            return [
+                edits_where(db, f"{_PENDING} AND path = ?", owner, path)[0]
+                for owner, path in db.execute(query).fetchall()
+                if conversation in (None, owner) and folded(without_suffix(path)) == stem
+            ]
+
+    def mark(self, mark: Mark, identifiers: Iterable[str], on: bool = True) -> None:
+        with self._database.write() as db:
+            db.executemany(f"UPDATE edits SET {mark} = ? WHERE id = ?", ((on, each) for each in identifiers))
+
+    def marked(self, mark: Mark, conversation: str) -> list[str]:
+        """The ids of its pending edits that have the mark."""
+        with self._reading() as db:
+            rows = db.execute(f"SELECT id FROM edits WHERE {_PENDING} AND {mark}", (conversation,))
+            return [identifier for (identifier,) in rows]
 
     def approve(
         self, conversation: str, only: Sequence[str] | None = None, shown: Sequence[str] | None = None
@@ -95,16 +118,26 @@ class Changes:
                 return resumed
             self._require_folder()
             target = self._undoable(change_set)
-            to_restore = self._to_restore(target.id)
+            to_restore, missing = self._to_restore(target.id)
+            if len(missing) == sum(edit.status == "applied" for edit in target.edits):
+                raise FootnoteError(t("edits.missing", id=target.id, paths=", ".join(missing)))
             with self._database.write() as db:
                 (conversation,) = db.execute(
                     "SELECT conversation FROM change_sets WHERE id = ?", (target.id,)
                 ).fetchone()
-                undo = start(db, conversation, "undone", undoes=target.id)
+                undo = self._journal.start(db, conversation, "undone", undoes=target.id)
                 db.executemany("UPDATE edits SET status = 'undoing' WHERE id = ?", zip(to_restore))
             if problem := self._journal.take_back(undo, target.id):
                 raise FootnoteError(t("edits.undo_failed", id=target.id, reason=problem))
+            if missing:
+                raise FootnoteError(t("edits.undone_but_missing", id=target.id, paths=", ".join(missing)))
             return self._sets("id = ?", undo)[0]
+
+    def recover(self) -> None:
+        """Mends at once what a killed process left half written, unless that process is still at work."""
+        if self._journal.unfinished():
+            with suppress(FootnoteError), self._alone(wait=0):
+                pass
 
     def history(self, limit: int = 50) -> list[ChangeSet]:
         """The sets that changed a note, newest first."""
@@ -126,7 +159,7 @@ class Changes:
                 is_stale = bool(edits_where(db, _PENDING, conversation))
                 raise FootnoteError(t("edits.not_as_shown" if is_stale else "edits.nothing_pending"))
             chosen = {edit.id for edit in reviewed} if only is None else _named(reviewed, only)
-            change_set = start(db, conversation, "approved" if chosen else "rejected", reason)
+            change_set = self._journal.start(db, conversation, "approved" if chosen else "rejected", reason)
             for edit in reviewed:
                 db.execute(
                     "UPDATE edits SET status = 'applying', change_set = ?, new_folders = ? WHERE id = ?",
@@ -140,10 +173,9 @@ class Changes:
                 " WHERE change_set IS NULL AND conversation = ? AND status = 'conflict'",
                 (change_set, conversation),
             )
-            if not chosen:
-                db.execute("UPDATE change_sets SET progress = 'finished' WHERE id = ?", (change_set,))
-                return sets_where(db, "id = ?", change_set)[0]
-        self._journal.apply(change_set)
+        if obstacles := self._journal.apply(change_set):
+            counts = {"count": len(obstacles), "total": len(chosen)}
+            raise FootnoteError(t("edits.still_waiting", reason=obstacles[0], **counts))
         return self._sets("id = ?", change_set)[0]
 
     def _reviewed(self, conversation: str, shown: Sequence[str] | None) -> list[Edit]:
@@ -166,35 +198,51 @@ class Changes:
         with self._database.read() as db:
             return int(db.execute("SELECT undoes FROM change_sets WHERE id = ?", (undo,)).fetchone()[0])
 
-    def _to_restore(self, change_set: int) -> list[str]:
-        """A note that its owner has already put back needs nothing."""
-        to_restore, moved_on = [], []
+    def _to_restore(self, change_set: int) -> tuple[list[str], list[str]]:
+        """The edits to take back, and the new notes that are missing. One that was put back needs nothing."""
+        to_restore, missing, moved_on = [], [], []
         for edit in self._journal.staged(change_set, "applied"):
             found = edits.current(self._root, edit.path)
             if found == edit.after:
                 edits.check_writable(self._root, edit.path, edit.before)
                 to_restore.append(edit.id)
+            elif found is None:
+                missing.append(edit)
             elif found != edit.before:
                 moved_on.append(edit.path)
         if moved_on:
             raise edits.Conflict(t("edits.later_work", id=change_set, paths=", ".join(moved_on)))
-        return to_restore
+        paths = [edit.path for edit in missing]
+        if any(edit.before is not None for edit in missing):
+            raise edits.Conflict(t("edits.missing", id=change_set, paths=", ".join(paths)))
+        return to_restore, paths
 
     def _sets(self, clause: str, *values: object) -> list[ChangeSet]:
         with self._database.read() as db:
             return sets_where(db, clause, *values)
 
-    def _require_folder(self) -> None:
-        """A drive that is unplugged must not turn every edit into a conflict."""
+    def _is_away(self) -> bool:
+        """A drive that is unplugged must not turn every edit into a conflict, or an undo into a success."""
         if not self._root.is_dir():
+            return True
+        if not edits.is_empty(self._root):
+            return False
+        with self._database.read() as db:
+            query = (
+                "SELECT 1 FROM edits WHERE in_empty_folder AND status IN ('pending', 'applying', 'undoing')"
+            )
+            return db.execute(query).fetchone() is None
+
+    def _require_folder(self) -> None:
+        if self._is_away():
             raise FootnoteError(t("edits.no_folder", path=self._root))
 
     @contextmanager
-    def _alone(self) -> Iterator[ChangeSet | None]:
+    def _alone(self, wait: float = _WAIT_SECONDS) -> Iterator[ChangeSet | None]:
         """Excludes other threads and processes, and yields the set of a killed one that it had to finish."""
         lock = FileLock(self._database.path.parent / "locks" / "changes.lock")
         try:
-            lock.acquire(timeout=_WAIT_SECONDS, poll_interval=0.01)
+            lock.acquire(timeout=wait, poll_interval=0.01)
         except Timeout:
             raise FootnoteError(t("edits.busy")) from None
         try:
@@ -207,7 +255,7 @@ class Changes:
 
     @contextmanager
     def _reading(self) -> Iterator[sqlite3.Connection]:
-        if self._journal.unfinished() and self._root.is_dir():
+        if self._journal.unfinished() and not self._is_away():
             with self._alone():
                 pass
         with self._database.read() as db:

@@ -12,7 +12,7 @@ from assistant.vault.read import digest_of
 
 def put(root: Path, ledger: Ledger, entry: Entry, path: str, expected: bytes | None, new: bytes) -> None:
     entry = replace(entry, version=None, next_path=path, next_digest=digest_of(new))
-    ledger.save(entry)
+    ledger.save(replace(entry, old_data=expected, next_data=new))
     try:
         edits.write(root, path, expected, new)
     finally:
@@ -22,7 +22,8 @@ def put(root: Path, ledger: Ledger, entry: Entry, path: str, expected: bytes | N
 def recover(root: Path, ledger: Ledger) -> None:
     for entry in list(ledger.entries.values()):
         if entry.next_path:
-            edits.discard_drafts(root, entry.next_path)
+            with suppress(edits.Conflict, Refused):
+                edits.mend(root, entry.next_path, entry.old_data, entry.next_data)
             _settle(root, ledger, entry)
 
 
@@ -33,7 +34,7 @@ def _settle(root: Path, ledger: Ledger, entry: Entry) -> None:
             with suppress(edits.Conflict, Refused):
                 edits.write(root, entry.path, old, None)
         entry = replace(entry, path=entry.next_path, digest=entry.next_digest)
-    ledger.save(replace(entry, next_path=None, next_digest=None))
+    ledger.save(replace(entry, next_path=None, next_digest=None, old_data=None, next_data=None))
 
 
 def _holding(root: Path, path: str, digest: str | None) -> bytes | None:

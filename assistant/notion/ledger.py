@@ -20,6 +20,8 @@ class Entry:
     next_path: str | None = None
     next_digest: str | None = None
     failures: int = 0
+    old_data: bytes | None = None
+    next_data: bytes | None = None
 
 
 class Ledger:

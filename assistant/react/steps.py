@@ -51,6 +51,7 @@ def act(
 ) -> Iterator[ev.Event]:
     for call in calls:
         yield ev.ToolStarted(call.id, call.name, shown_arguments(call))
+    said = {event.text for event in transcript.of_kind(transcript.last_turn(log), ev.Noticed)}
     for done in toolbox.run(calls, transcript.sources_in_view(log), stop):
         yield ev.ToolFinished(
             call_id=done.call.id,
@@ -63,8 +64,8 @@ def act(
             hosts=tuple(sorted(done.footprint.hosts)),
             spent=Spent.total(Spent.on(reply.usage, cost(reply)) for reply in done.footprint.replies),
         )
-        said = {event.text for event in transcript.of_kind(transcript.last_turn(log), ev.Noticed)}
         yield from (ev.Noticed(notice) for notice in done.result.notices if notice not in said)
+        said.update(done.result.notices)
 
 
 def search_first(

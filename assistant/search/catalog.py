@@ -13,6 +13,7 @@ from assistant.search.passages import prose, readable
 from assistant.search.results import NotePage, NoteSummary, Problems, Related, Tie
 from assistant.search.store import IN_LIST, as_list
 from assistant.search.terms import fold
+from assistant.vault.names import folded
 from assistant.vault.records import Problem
 
 _COLUMNS = "path, title, date, date_from_file, tags, private"
@@ -48,6 +49,11 @@ def tag_counts(db: sqlite3.Connection, filters: Filters) -> dict[str, int]:
     for tag, count in Counter(tag for row in rows for tag in json.loads(row[0])).most_common():
         counts[spellings.setdefault(fold(tag), tag)] += count
     return dict(counts.most_common())
+
+
+def tag_spellings(db: sqlite3.Connection, filters: Filters) -> dict[str, str]:
+    """The usual letter case of each tag."""
+    return {folded(tag): tag for tag in tag_counts(db, filters)}
 
 
 def property_names(db: sqlite3.Connection, filters: Filters) -> list[str]:

@@ -150,6 +150,11 @@ class NoteIndex:
             return self._file.memo(db, catalog.tag_counts, filters)
 
     @_healing
+    def tag_spellings(self, filters: Filters) -> dict[str, str]:
+        with self._file.database().read() as db:
+            return self._file.memo(db, catalog.tag_spellings, filters)
+
+    @_healing
     def folders(self, filters: Filters = _ALL) -> dict[str, int]:
         with self._file.database().read() as db:
             return self._file.memo(db, catalog.folder_counts, filters)

@@ -1,9 +1,11 @@
 """What the tools of one turn work with."""
 
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from assistant.config import Settings
+from assistant.llm.failures import Stopped
 from assistant.llm.messages import Reply
 from assistant.llm.tokens import TokenCounter
 from assistant.memory.changes import Changes
@@ -36,6 +38,13 @@ class Footprint:
     hosts: set[str] = field(default_factory=set)
     # Model calls of its own.
     replies: list[Reply] = field(default_factory=list)
+    # Taken once, by whoever comes first: the call, to store something, or the toolbox, to give it up.
+    fate: threading.Lock = field(default_factory=threading.Lock)
+
+    def commit(self) -> None:
+        """Called just before anything is stored. From here on, the call is waited for and reported."""
+        if not self.fate.acquire(blocking=False):
+            raise Stopped
 
 
 @dataclass(frozen=True)
@@ -53,8 +62,9 @@ class ToolContext:
     scope: Filters = field(default_factory=Filters)
     # The notes that the model has been shown so far.
     in_view: Callable[[], frozenset[str]] = frozenset
-    # Asks the model to summarize a text.
+    # Asks the model to summarize a text, of up to `summary_tokens`.
     summarize: Callable[[str], Reply] | None = None
+    summary_tokens: int = 0
     footprint: Footprint = field(default_factory=Footprint)
 
     @property

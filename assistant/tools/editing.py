@@ -1,18 +1,21 @@
 """Tools that propose changes to notes. None writes: the user reviews the exact diff after the turn."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Annotated, Literal
 
-from assistant.search.terms import fold
+from assistant.llm.tokens import estimate_tokens
 from assistant.tools.context import ToolContext
 from assistant.tools.formatting import one_line
 from assistant.tools.notes import Filename, find_note, open_note
 from assistant.tools.tool import Result, ToolError, tool
 from assistant.vault.editing import body, properties
 from assistant.vault.edits import Exists, is_logseq, new_path
+from assistant.vault.names import folded
 
 CREATE, CREATE_PRIVATE = "create", "create private"
+_MOST_SUMMARY_PARTS = 50
 
 
 @tool(writes=True)
@@ -21,17 +24,17 @@ def add_tag(
 ) -> Result:
     """Propose tags for a note, preferring those in use. For many notes, make all calls in one round."""
     path = _target(context, filename)
-    in_use = {_tag_key(name): name for name in reversed(context.index.tags(context.parts.privacy.public))}
+    in_use = context.index.tag_spellings(context.parts.privacy.public)
     asked = [name.strip().removeprefix("#") for name in re.split(r"[,，]| (?=#)", tag) if name.strip()]
     if not asked:
         raise ToolError("The tag is empty.")
-    tags = [in_use.get(_tag_key(name), name) for name in asked]
+    tags = [in_use.get(folded(name), name) for name in asked]
     logseq = is_logseq(context.index.root, path)
     action = "add " + " ".join(f"#{name}" for name in tags)
     return _change(context, path, action, lambda data: properties.with_tags(path, data, tags, logseq))
 
 
-@tool(timeout=300, writes=True)
+@tool(timeout=1800, writes=True)
 def summarize_note(
     context: ToolContext,
     filename: Filename,
@@ -39,13 +42,7 @@ def summarize_note(
 ) -> Result:
     """Propose a `summary` property for a note. To only tell the user what it says, use read_full_note."""
     note = open_note(context, filename)
-    if not summary.strip():
-        if context.summarize is None:
-            raise ToolError("Read the note, then give its summary in the `summary` argument.")
-        context.footprint.replies.append(
-            context.summarize(context.settings.without_keys("\n".join(note.lines)))
-        )
-        summary = context.footprint.replies[-1].content
+    summary = summary.strip() or _summary(context, context.settings.without_keys("\n".join(note.lines)))
     if not (line := one_line(summary, 1000)):
         raise ToolError("The summary came back empty. Give one in the `summary` argument.")
     logseq = is_logseq(context.index.root, note.path)
@@ -64,6 +61,10 @@ def create_note(
     """Propose a new Markdown note. Link other notes as [[Title]]; [n] numbers mean nothing in a note."""
     try:
         path = new_path(context.index.root, filename)
+        # The same name again revises that proposal, but two spellings of it could not both be written.
+        for edit in context.parts.changes.pending_new(context.conversation, path):
+            if edit.path != path:
+                raise Exists(edit.path)
     except Exists:
         raise ToolError(
             f"A note called {one_line(filename)!r} already exists. Add to it with edit_note (append), or"
@@ -73,9 +74,7 @@ def create_note(
     if private := context.holds_private:
         data = properties.with_property(path, data, "private", True, is_logseq(context.index.root, path))
     action = CREATE_PRIVATE if private else CREATE
-    return _result(
-        context.parts.changes.propose(context.conversation, path, lambda _: data, action), path, action
-    )
+    return _propose(context, path, action, lambda _: data)
 
 
 @tool(writes=True)
@@ -88,16 +87,21 @@ def edit_note(
     old_text: Annotated[str, "For replace_text: exact text that occurs once"] = "",
 ) -> Result:
     """Propose a change to a note. Read it first, unless you only append."""
-    path = _target(context, filename)
+    path, masks = _target(context, filename), context.settings.masks
     mode = mode or ("replace_text" if old_text else "replace_section" if heading else "append")
     if mode == "append":
         return _change(context, path, "append", lambda data: body.appended(path, data, content))
     if mode == "replace_section" and heading:
         action = f"replace section {one_line(heading, 80)}"
-        return _change(context, path, action, lambda data: body.with_section(path, data, heading, content))
+        return _change(
+            context, path, action, lambda data: body.with_section(path, data, heading, content, masks)
+        )
     if mode == "replace_text" and old_text:
         return _change(
-            context, path, "replace text", lambda data: body.with_replaced(path, data, old_text, content)
+            context,
+            path,
+            "replace text",
+            lambda data: body.with_replaced(path, data, old_text, content, masks),
         )
     raise ToolError(f"{mode} needs `{'heading' if mode == 'replace_section' else 'old_text'}`.")
 
@@ -105,11 +109,8 @@ def edit_note(
 def _target(context: ToolContext, filename: str) -> str:
     """A note in the folder, or one that this conversation has proposed to create."""
     allowed = (CREATE,) if context.remote else (CREATE, CREATE_PRIVATE)
-    for edit in context.parts.changes.pending(context.conversation):
-        if (
-            fold(filename) in (fold(edit.path), fold(edit.path).removesuffix(".md"))
-            and edit.actions[0] in allowed
-        ):
+    for edit in context.parts.changes.pending_new(context.conversation, filename.strip()):
+        if edit.actions[0] in allowed:
             return edit.path
     return find_note(context, filename)
 
@@ -120,19 +121,48 @@ def _change(context: ToolContext, path: str, action: str, change: Callable[[byte
             raise ToolError(f"{path} no longer exists.")
         return change(data)
 
-    return _result(
-        context.parts.changes.propose(context.conversation, path, on_existing, action), path, action
-    )
+    return _propose(context, path, action, on_existing)
 
 
-def _result(edit: object, path: str, action: str) -> Result:
-    if edit is None:
+def _propose(context: ToolContext, path: str, action: str, change: Callable[[bytes | None], bytes]) -> Result:
+    def committed(data: bytes | None) -> bytes:
+        result = change(data)
+        context.footprint.commit()
+        return result
+
+    if context.parts.changes.propose(context.conversation, path, committed, action) is None:
         return Result(
             f"Nothing to change: {path} has that already, or it is already proposed.", status="empty"
         )
     return Result(f"Proposed, not yet written; the user will review it. {path}: {action}")
 
 
-def _tag_key(tag: str) -> str:
-    """Book-Notes, book_notes and booknote are one tag."""
-    return re.sub(r"[-_ ]|(?<=[a-z]{2}[^s])s$", "", fold(tag))
+def _summary(context: ToolContext, text: str) -> str:
+    """Of all the text. What is too long for one request is summarized in parts, and then the summaries."""
+    if context.summarize is None:
+        raise ToolError("Read the note, then give its summary in the `summary` argument.")
+    most = _MOST_SUMMARY_PARTS
+    while len(parts := list(islice(_parts(text, context.summary_tokens), most + 1))) <= most:
+        replies = context.footprint.replies
+        for part in parts:
+            replies.append(context.summarize(part))
+        summaries = [reply.content.strip() for reply in replies[len(replies) - len(parts) :]]
+        if len(parts) <= 1 or not all(summaries):
+            return summaries[0] if len(parts) == 1 else ""
+        text, most = "\n\n".join(summaries), len(parts) - 1
+    raise ToolError(
+        f"The note is too long for this model to summarize in {_MOST_SUMMARY_PARTS} parts. Tell the user so."
+    )
+
+
+def _parts(text: str, tokens: int) -> Iterator[str]:
+    """Cut at the end of a line, where there is one."""
+    start = 0
+    while start < len(text):
+        part = text[start : start + tokens * 5]
+        while (size := estimate_tokens(part)) > tokens:
+            part = part[: len(part) * tokens // size]
+        if start + len(part) < len(text):
+            part = part[: part.rfind("\n", len(part) // 2) + 1] or part
+        yield part
+        start += len(part)

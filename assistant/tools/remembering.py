@@ -77,6 +77,7 @@ def remember(
     # Else a note could have any memory removed, in exchange for something that the user said.
     fair = outdated is None or outdated in alike
     confirmed = (typed >= _OWN_WORDS and fair) or not (notes or context.sources.by_id)
+    context.footprint.commit()
     saved = facts.add(fact, context.conversation, notes, confirmed, replaces or None)
     replacing = (t("tools.memory_replaces", fact=outdated.text),) if outdated else ()
     if not saved.confirmed:

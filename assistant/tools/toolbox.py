@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from assistant.errors import FootnoteError
@@ -80,7 +81,7 @@ class Toolbox:
         return replace(result, text=clean(result.text), passages=passages)
 
     def execute(self, call: ToolCall, footprint: Footprint) -> Result:
-        """Never raises: whatever goes wrong is a result that the model can act on."""
+        """Whatever goes wrong, but for a stop, is a result that the model can act on."""
         try:
             if call.name not in self.tools:
                 raise ToolError(f"There is no tool {one_line(call.name)!r}. Use: {', '.join(self.tools)}.")
@@ -92,6 +93,8 @@ class Toolbox:
             except TryAgain:
                 time.sleep(_RETRY_SECONDS)
                 return tool(context, arguments)
+        except Stopped:
+            raise
         except Denied as error:
             return Result(f"Not allowed: {error}", status="denied")
         except (ToolError, FootnoteError) as error:
@@ -108,18 +111,26 @@ class _Job:
         self.call = call
         self.footprint = Footprint()
         self.seconds = self._timeout = tool.timeout if (tool := toolbox.tools.get(call.name)) else 1.0
-        self._result = Result(f"Error: {call.name} gave no result in {self._timeout:g} s.", status="error")
+        self._result: Result | None = None
         self._started = time.monotonic()
         self._thread = threading.Thread(target=self._work, args=(toolbox,), daemon=True)
         self._thread.start()
 
     def wait(self, stop: threading.Event) -> Result:
-        while self._thread.is_alive() and time.monotonic() < self._started + self._timeout:
-            if stop.is_set():
-                raise Stopped
+        while self._thread.is_alive():
+            is_over = stop.is_set() or time.monotonic() > self._started + self._timeout
+            if is_over and self.footprint.fate.acquire(blocking=False):
+                if stop.is_set():
+                    raise Stopped
+                return Result(
+                    f"Error: {self.call.name} gave no result in {self._timeout:g} s.", status="error"
+                )
             self._thread.join(0.05)
+        if self._result is None:
+            raise Stopped
         return self._result
 
     def _work(self, toolbox: Toolbox) -> None:
-        self._result = toolbox.execute(self.call, self.footprint)
+        with suppress(Stopped):
+            self._result = toolbox.execute(self.call, self.footprint)
         self.seconds = time.monotonic() - self._started

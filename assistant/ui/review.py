@@ -18,9 +18,11 @@ def draw(workspace: Workspace, conversation: str, edits: Sequence[Edit]) -> None
     # The buttons are keyed by what they decide, so a click on an outdated card decides nothing else.
     key = hashlib.sha256(" ".join(shown).encode()).hexdigest()[:16]
     with st.container(border=True, key=f"review_{key}"):
-        _heading(key, shown)
+        # The ticks are stored, so a reload or another tab never ticks an edit again.
+        unticked = set(workspace.edits.marked("unticked", conversation))
+        _heading(workspace, key, shown, every=unticked.isdisjoint(shown))
         with st.container(key=f"edits_{key}", gap="xsmall"):
-            chosen = [edit.id for edit in edits if _is_chosen(edit)]
+            chosen = [edit.id for edit in edits if _is_chosen(workspace, edit, edit.id not in unticked)]
         with st.container(horizontal=True, vertical_alignment="center"):
             approved = st.button(
                 _approve_label(len(chosen), len(shown)),
@@ -41,25 +43,28 @@ def draw(workspace: Workspace, conversation: str, edits: Sequence[Edit]) -> None
                 decisions.made(workspace.edits.reject(conversation, reason, shown=shown))
 
 
-def _heading(key: str, shown: Sequence[str]) -> None:
+def _heading(workspace: Workspace, key: str, shown: Sequence[str], every: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         title = tag("div", "card-title", t("ui.proposed", count=len(shown)))
         st.html(title + tag("div", "meta", t("ui.not_written")))
         if len(shown) > 1:
-            every = all(st.session_state.get(f"edit_{edit}", True) for edit in shown)
             st.button(
                 t("ui.select_none" if every else "ui.select_all"),
                 key=f"select_{key}",
                 type="tertiary",
-                on_click=lambda: st.session_state.update({f"edit_{edit}": not every for edit in shown}),
+                on_click=lambda: workspace.edits.mark("unticked", shown, every),
             )
 
 
-def _is_chosen(edit: Edit) -> bool:
+def _is_chosen(workspace: Workspace, edit: Edit, ticked: bool) -> bool:
     key = f"edit_{edit.id}"
-    st.session_state.setdefault(key, True)
+    st.session_state[key] = ticked
     label = literal(edit.path) + (f" *{t('ui.new_note')}*" if "create" in edit.actions else "")
-    chosen = st.checkbox(label, key=key, persist_state="session")
+    chosen = st.checkbox(
+        label,
+        key=key,
+        on_change=lambda: workspace.edits.mark("unticked", [edit.id], not st.session_state[key]),
+    )
     st.html(diffs.to_html(edit))
     return chosen
 

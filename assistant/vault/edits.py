@@ -4,8 +4,8 @@ import errno
 import os
 import secrets
 import stat
-import sys
 from contextlib import suppress
+from io import FileIO
 from pathlib import Path, PurePosixPath
 
 from assistant.errors import FootnoteError
@@ -20,10 +20,12 @@ from assistant.vault.records import Unreadable
 __all__ = [
     "Conflict",
     "Exists",
+    "HalfWritten",
     "check_writable",
     "current",
-    "discard_drafts",
+    "is_empty",
     "is_logseq",
+    "mend",
     "missing_folders",
     "new_path",
     "remove_empty_folders",
@@ -36,6 +38,10 @@ _NO_HARD_LINKS = (errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS, er
 
 class Conflict(FootnoteError):
     """The file is not what the change was made from."""
+
+
+class HalfWritten(FootnoteError):
+    """The drive failed in mid-write, and again when the old bytes were put back. `mend` can finish that."""
 
 
 def is_logseq(root: Path, path: str) -> bool:
@@ -81,6 +87,15 @@ def current(root: Path, path: str) -> bytes | None:
         raise Refused(t("edits.unreadable", path=path, reason=error.strerror or error)) from None
 
 
+def is_empty(root: Path) -> bool:
+    """This is also how a folder looks while its drive is not mounted, or a sync client is refilling it."""
+    try:
+        with os.scandir(root) as entries:
+            return all(entry.name.startswith(".") for entry in entries)
+    except OSError:
+        return True
+
+
 def check_writable(root: Path, path: str, new: bytes | None) -> None:
     """What `write` would refuse, known before anyone is asked to approve it."""
     file = _note(root, path)
@@ -94,27 +109,35 @@ def check_writable(root: Path, path: str, new: bytes | None) -> None:
 
 
 def write(root: Path, path: str, expected: bytes | None, new: bytes | None) -> None:
-    """Makes the file `new` if it is `expected`. None stands for no file."""
+    """Makes the file `new` if it is `expected`. None stands for no file.
+
+    A note is changed in place, so that it stays the same file, with its creation time, links and attributes.
+    The caller therefore stores both versions first, and hands them to `mend` after a kill.
+    """
     file = _note(root, path)
     try:
         _expect(file, path, expected)
         check_writable(root, path, new)
         if new is None:
             file.unlink(missing_ok=True)
+            _sync(file.parent)
+        elif expected is None:
+            _create(file, path, new)
         else:
-            file.parent.mkdir(parents=True, exist_ok=True)
-            _put(file, path, expected, new)
+            _change(file, path, expected, new)
     except OSError as error:
         raise Refused(t("edits.unwritable", path=path, reason=error.strerror or error)) from None
-    _sync(file.parent)
 
 
-def discard_drafts(root: Path, path: str) -> None:
-    """Removes what a killed `write` left beside the note."""
-    with suppress(Refused, OSError):
-        file = _note(root, path)
+def mend(root: Path, path: str, expected: bytes | None, new: bytes | None) -> None:
+    """Clears up after a `write` that was cut short. A note that is half of each becomes `expected` again."""
+    file = _note(root, path)
+    with suppress(OSError):
         for draft in file.parent.glob(_draft_name(file, "*")):
             draft.unlink()
+    found = current(root, path)
+    if found is not None and expected is not None and new is not None and _is_torn(found, expected, new):
+        write(root, path, found, expected)
 
 
 def missing_folders(root: Path, path: str) -> int:
@@ -193,56 +216,67 @@ def _draft_name(file: Path, token: str) -> str:
     return f".footnote-{digest_of(os.fsencode(file.name))}-{token}.tmp"
 
 
-def _put(file: Path, path: str, expected: bytes | None, new: bytes) -> None:
+def _create(file: Path, path: str, new: bytes) -> None:
+    """The note appears whole or not at all."""
     draft = file.with_name(_draft_name(file, secrets.token_hex(4)))
-    mode = 0o666 if expected is None else 0o600
+    file.parent.mkdir(parents=True, exist_ok=True)
     try:
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
+        with draft.open("xb") as stream:
             stream.write(new)
             stream.flush()
-            if expected is not None:
-                _copy_attributes(file, draft)
             os.fsync(stream.fileno())
-        # Syncing takes long enough for an editor to save in the meantime.
-        _expect(file, path, expected)
-        if expected is None:
-            _create(draft, file, path)
-        else:
-            draft.replace(file)
+        _expect(file, path, None)
+        try:
+            # Unlike a rename, a link never overwrites. FAT and some network drives have none.
+            os.link(draft, file)
+        except FileExistsError:
+            raise Conflict(t("edits.appeared", path=path)) from None
+        except OSError as error:
+            if error.errno not in _NO_HARD_LINKS:
+                raise
+            draft.rename(file)
     finally:
         draft.unlink(missing_ok=True)
+    _sync(file.parent)
 
 
-def _create(draft: Path, file: Path, path: str) -> None:
-    """Unlike a rename, a link never overwrites. FAT and some network drives have none."""
-    try:
-        os.link(draft, file)
-    except FileExistsError:
-        raise Conflict(t("edits.appeared", path=path)) from None
-    except OSError as error:
-        if error.errno not in _NO_HARD_LINKS:
-            raise
-        draft.rename(file)
-
-
-def _copy_attributes(file: Path, draft: Path) -> None:
-    status = file.stat()
-    if sys.platform != "win32":
-        # Only the superuser may give a file away, but anyone may keep a group of their own.
-        for owner in (-1, status.st_uid):
+def _change(file: Path, path: str, old: bytes, new: bytes) -> None:
+    with FileIO(file, "r+") as stream:
+        if stream.readall() != old:
+            raise Conflict(t("edits.changed", path=path))
+        try:
+            _overwrite(stream, new, len(old))
+        except OSError as error:
             with suppress(OSError):
-                os.chown(draft, owner, status.st_gid)
-    if sys.platform == "linux":
-        with suppress(OSError):
-            for name in os.listxattr(file):
-                with suppress(OSError):
-                    os.setxattr(draft, name, os.getxattr(file, name))
-    if draft.stat().st_mode != status.st_mode:
-        draft.chmod(stat.S_IMODE(status.st_mode))
+                stream.truncate(len(old))
+                _overwrite(stream, old, len(old))
+            if _read(file, path) != old:
+                raise HalfWritten(t("edits.half_written", path=path, reason=error.strerror)) from None
+            raise
+    # An editor may have saved meanwhile, perhaps by putting another file in this one's place.
+    _expect(file, path, new)
+
+
+def _overwrite(stream: FileIO, data: bytes, size: int) -> None:
+    """What lies beyond the file's `size` goes first, so a full drive is met before any old byte is gone."""
+    for start, end in ((size, len(data)), (0, min(size, len(data)))):
+        stream.seek(start)
+        while start < end:
+            start += stream.write(data[start:end])
+    stream.truncate(len(data))
+    os.fsync(stream.fileno())
+
+
+def _is_torn(found: bytes, old: bytes, new: bytes) -> bool:
+    """Every byte is the old or the new one of its place. A power cut can leave zeros where the file grew."""
+    shorter, longer = sorted((old, new), key=len)
+    if found in (old, new) or not len(shorter) <= len(found) <= len(longer):
+        return False
+    return all(a in (b, c) for a, b, c in zip(found, shorter.ljust(len(longer), b"\0"), longer, strict=False))
 
 
 def _sync(folder: Path) -> None:
-    """Makes the rename last through a power cut, on the systems that can sync a folder."""
+    """Makes a new or removed name last through a power cut, on the systems that can sync a folder."""
     with suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)
         try:

@@ -25,7 +25,6 @@ from assistant.search.scope import scope_of
 from assistant.texts import t
 from assistant.tools import calculator, clock, debate, editing, notes, plan, remembering, weather, web
 from assistant.tools.context import Parts, ToolContext
-from assistant.tools.formatting import clip
 from assistant.tools.tool import Tool
 from assistant.tools.toolbox import Toolbox
 from assistant.workspace.reminders import reminders
@@ -115,9 +114,10 @@ def agent_for(
     window = window_for(parts, client, system, tools)
 
     def summarize(text: str) -> Reply:
-        return client.complete(prompt("summarize_note"), [UserMessage(clip(text, window.budget // 2))], stop)
+        return client.complete(prompt("summarize_note"), [UserMessage(text)], stop)
 
-    context = replace(context_for(parts, log, not client.model.local, window.room), summarize=summarize)
+    context = context_for(parts, log, not client.model.local, window.room)
+    context = replace(context, summarize=summarize, summary_tokens=window.budget // 2)
     toolbox = Toolbox(fitting(tools, client.model.context_tokens), context)
     return Agent(client, system, toolbox, window, parts.settings.max_rounds, log, stop)
 

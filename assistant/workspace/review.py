@@ -1,17 +1,19 @@
 """Edits from the user's side: proposing a note of their own, and deciding on what is proposed."""
 
-import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from itertools import count
 
 from assistant.errors import FootnoteError
-from assistant.memory.changes import ChangeSet, Edit
+from assistant.memory.changes import ChangeSet, Edit, Mark
+from assistant.react.markdown import inert
 from assistant.react.small_talk import is_small_talk
 from assistant.texts import t
 from assistant.tools.context import Parts
 from assistant.tools.editing import CREATE, CREATE_PRIVATE
 from assistant.vault.editing import body, properties
+from assistant.vault.editing.diff import diff_of
+from assistant.vault.editing.naming import name_from
 from assistant.vault.edits import Exists, is_logseq, new_path
 from assistant.workspace import records
 from assistant.workspace.history import History
@@ -26,6 +28,12 @@ class Review:
 
     def pending(self, conversation: str | None = None) -> list[Edit]:
         return self._parts.changes.pending(conversation)
+
+    def mark(self, mark: Mark, edits: Iterable[str], on: bool = True) -> None:
+        self._parts.changes.mark(mark, edits, on)
+
+    def marked(self, mark: Mark, conversation: str) -> list[str]:
+        return self._parts.changes.marked(mark, conversation)
 
     def approve(
         self, conversation: str, only: Sequence[str] | None = None, shown: Sequence[str] | None = None
@@ -52,7 +60,7 @@ class Review:
         turns = self._history.turns(conversation)
         if not (-len(turns) <= position < len(turns) and (turn := turns[position]).answer):
             raise FootnoteError(t("workspace.nothing_to_save"))
-        text = f"# {' '.join(turn.question.split())[:200]}\n\n{records.answer_markdown(turn)}\n"
+        text = f"{inert('# ' + ' '.join(turn.question.split())[:200])}\n\n{records.answer_markdown(turn)}\n"
         return self.propose_note(conversation, "", turn.question, text, self._history.notes(conversation))
 
     def journal_text(self, conversation: str) -> tuple[str, str]:
@@ -69,34 +77,46 @@ class Review:
         title, text = self.journal_text(conversation)
         folders = (path.name for path in sorted(self._parts.index.root.iterdir()) if path.is_dir())
         folder = next((name for name in folders if name.lower() in _JOURNAL_FOLDERS), "")
-        return self.propose_note(conversation, folder, title, text, self._history.notes(conversation))
+        notes = self._history.notes(conversation)
+        return self.propose_note(conversation, folder, title, text, notes, revises=True)
 
     def new_conversation(self, title: str) -> str:
         """Edits are reviewed by conversation, so those from elsewhere need one."""
         return self._history.conversations.create(title).id
 
     def propose_note(
-        self, conversation: str, folder: str, title: str, text: str, notes: Iterable[str]
+        self,
+        conversation: str,
+        folder: str,
+        title: str,
+        text: str,
+        notes: Iterable[str],
+        revises: bool = False,
     ) -> Edit:
-        """Under a free name. It is private if any of the `notes` that it drew on is."""
-        root = self._parts.index.root
+        """Under a free name. It is private if any of the `notes` that it drew on is.
+
+        With `revises`, it takes the place of the conversation's pending note of that name.
+        """
+        root, changes = self._parts.index.root, self._parts.changes
         # Logseq reads pages from one folder, and only date-named files from its journal.
         folder = "pages" if (root / "logseq").is_dir() and (root / "pages").is_dir() else folder
-        name = (
-            " ".join(re.sub(r'[\x00-\x1f\\/:*?"<>|#^\[\]？]', " ", title).split())[:60].strip(" .")
-            or "Footnote"
-        )
+        name, private = name_from(title), self._parts.privacy.covers(notes)
         for number in count(1):
             try:
                 path = new_path(root, f"{folder}/{name}{f' {number}' * (number > 1)}.md".lstrip("/"))
-                break
             except Exists:
                 continue
-        data = body.new_note(text)
-        if private := self._parts.privacy.covers(notes):
-            data = properties.with_property(path, data, "private", True, is_logseq(root, path))
-        self._parts.changes.propose(conversation, path, lambda _: data, CREATE_PRIVATE if private else CREATE)
-        return next(edit for edit in self.pending(conversation) if edit.path == path)
+            data = body.new_note(text)
+            if private:
+                data = properties.with_property(path, data, "private", True, is_logseq(root, path))
+            if all(
+                (edit.conversation, edit.path) == (conversation, path)
+                and (revises or edit.diff == diff_of(path, None, data))
+                for edit in changes.pending_new(None, path)
+            ):
+                break
+        changes.propose(conversation, path, lambda _: data, CREATE_PRIVATE if private else CREATE)
+        return changes.pending_new(conversation, path)[0]
 
     def _indexed(self, change_set: ChangeSet) -> ChangeSet:
         self._parts.index.catch_up(keyword_only=True)

@@ -78,6 +78,7 @@ class Workspace:
         self.facts = Facts(self._state, self.index.encoder, privacy.covers)
         self.recall = Recall(self._state, self.history.past_turns, self.index.encoder, privacy.covers)
         changes = Changes(self._state, settings.notes_dir)
+        changes.recover()
         self.parts = Parts(settings, self.index, privacy, changes, self.facts, self.recall, self._counter)
         self.edits = Review(self.parts, self.history)
         self.notion = Notion(self.parts, self._state, self.history, self.edits)

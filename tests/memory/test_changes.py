@@ -1,14 +1,17 @@
 import itertools
 import multiprocessing
 import os
+import shutil
 import signal
+import sqlite3
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 
 import pytest
 
 from assistant.errors import FootnoteError, SettingsError
+from assistant.memory.change_journal import Journal
 from assistant.memory.changes import Changes
 from assistant.memory.conversations import Conversations
 from assistant.memory.state import open_state
@@ -18,6 +21,7 @@ from benchmarks.edits import measure, only_tag_lines_differ
 
 BEFORE = {"a.md": b"a", "b.md": b"b"}
 AFTER = {"a.md": b"a+", "b.md": b"b+", "new": None, "new/c.md": b"+"}
+DISK_CALLS = ("write", "truncate", "flush", "fsync", "link", "unlink", "mkdir", "rmdir")
 needs_fork = pytest.mark.skipif(sys.platform != "linux", reason="forks")
 
 
@@ -143,12 +147,83 @@ def test_a_read_only_note_is_refused_when_proposed(desk):
         desk.add("a.md")
 
 
-def test_edits_keep_waiting_while_the_folder_is_away(desk):
-    desk.add_all()
-    desk.root.rename(desk.root.with_name("away"))
-    with pytest.raises(FootnoteError, match="not there"):
+@pytest.mark.parametrize("mount_point", [False, True])
+def test_approving_or_undoing_while_the_folder_is_away_works_later(desk, mount_point):
+    def fails_while_away(call):
+        away = desk.root.rename(desk.root.with_name("away"))
+        if mount_point:
+            (desk.root / ".stfolder").mkdir(parents=True)
+        with pytest.raises(FootnoteError, match="not there, or is empty"):
+            call()
+        assert not mount_point or desk.files() == {".stfolder": None}
+        shutil.rmtree(desk.root, ignore_errors=True)
+        away.rename(desk.root)
+        call()
+
+    desk.add("new.md")
+    fails_while_away(lambda: desk.approve(desk.chat))
+    assert desk.files() == BEFORE | {"new.md": b"+"}
+    fails_while_away(desk.undo)
+    assert desk.files() == BEFORE
+
+
+def test_the_first_note_of_an_empty_folder_is_written_and_undone(desk):
+    for path in BEFORE:
+        (desk.root / path).unlink()
+    desk.add("first.md")
+    assert statuses(desk.approve(desk.chat)) == ["applied"] and statuses(desk.undo()) == ["undone"]
+    assert desk.files() == {}
+
+
+def test_an_edit_that_meets_a_full_drive_goes_on_waiting(desk, monkeypatch):
+    *_, last = desk.add_all()
+    with monkeypatch.context() as patch:
+        patch.setattr(edits, "write", failing_on_b(edits.write))
+        for total in (3, 1):
+            with pytest.raises(FootnoteError, match=f"1 of {total} edits .* still waiting. The disk is full"):
+                desk.approve(desk.chat)
+    assert desk.pending() == [last] and len(desk.decisions(desk.chat)) == 1
+    desk.approve(desk.chat)
+    assert desk.files() == AFTER
+
+
+def test_a_note_that_the_drive_left_half_written_is_mended_once_it_works_again(desk, monkeypatch):
+    def failing(stream, data, size):
+        stream.seek(0)
+        stream.write(b"n")
+        raise OSError(5, "Input/output error")
+
+    (desk.root / "a.md").write_bytes(b"old")
+    desk.propose(desk.chat, "a.md", lambda _: b"new", "change")
+    with monkeypatch.context() as patch, pytest.raises(FootnoteError, match="partly written"):
+        patch.setattr(edits, "_overwrite", failing)
         desk.approve(desk.chat)
-    assert len(desk.pending()) == 3 and not desk.root.exists()
+    desk.recover()
+    assert desk.files()["a.md"] == b"new" and statuses(desk.undo()) == ["undone"]
+
+
+def test_undo_says_that_a_renamed_note_is_missing_and_works_once_it_is_back(desk):
+    desk.add_all()
+    desk.approve(desk.chat)
+    moved = (desk.root / "new/c.md").rename(desk.root / "moved.md")
+    for outcome in ("was undone, but", "was not undone"):
+        with pytest.raises(FootnoteError, match=rf"{outcome}.* missing: new/c\.md"):
+            desk.undo()
+        assert desk.files() == BEFORE | {"new": None, "moved.md": b"+"}
+    moved.rename(desk.root / "new/c.md")
+    desk.undo()
+    assert desk.files() == BEFORE
+
+
+def test_a_mark_lasts_and_a_changed_diff_must_be_printed_again(desk):
+    first, other = desk.add("a.md"), desk.add("b.md")
+    desk.mark("printed", [first.id, other.id])
+    desk.mark("unticked", [first.id])
+    second = desk.add("a.md")
+    assert (desk.marked("printed", desk.chat), desk.marked("unticked", desk.chat)) == (
+        [other.id],
+        [second.id],
+    )
 
 
 def test_undo_refuses_to_erase_later_work(desk):
@@ -233,7 +308,7 @@ def is_killed(step, call):
             if event != "c_return":
                 return
             stores = function.__name__ == "commit" and frame.f_locals.get("begin") != "BEGIN"
-            writes = function.__name__ in ("flush", "fsync", "replace", "link", "unlink", "mkdir", "rmdir")
+            writes = function.__name__ in DISK_CALLS
             is_text = isinstance(function.__self__, str | bytes)
             if (stores or (writes and not is_text)) and next(steps) == step:
                 os.kill(os.getpid(), signal.SIGKILL)
@@ -300,6 +375,64 @@ def test_repeating_a_killed_undo_takes_back_no_second_set(desk):
     approved(desk)
     assert is_killed(6, desk.undo)
     assert len(desk.undo().edits) == 3 and desk.files() == BEFORE | {"first.md": b"+"}
+
+
+@needs_fork
+def test_a_kill_in_the_middle_of_overwriting_loses_no_text(tmp_path):
+    old, torn = b"The text of the note.\n", 0
+    for step in itertools.count():
+        desk = Desk(tmp_path / str(step))
+        note = desk.root / "a.md"
+        note.write_bytes(old)
+        desk.propose(desk.chat, "a.md", lambda data: b"#tag\n" + data, "tag")
+        if not is_killed(step, lambda desk=desk: (desk.approve(desk.chat), desk.undo())):
+            break
+        torn += note.read_bytes() not in (old, b"#tag\n" + old)
+        desk.recover()
+        is_applied = [statuses(past) for past in desk.history()] == [["applied"]]
+        assert note.read_bytes() == b"#tag\n" * is_applied + old
+    assert torn >= 2
+
+
+@needs_fork
+def test_the_earlier_text_is_rescued_when_a_note_is_changed_before_a_killed_approval_is_finished(desk):
+    desk.add("a.md")
+    assert any(is_killed(step, lambda: desk.approve(desk.chat)) and is_unfinished(desk) for step in range(9))
+    (desk.root / "a.md").write_bytes(b"mine")
+    (edit,) = desk.decisions(desk.chat)[0].edits
+    (copy,) = desk.state.parent.glob("rescued/*/a.md")
+    assert str(copy) in edit.problem and copy.read_bytes() == b"a" and desk.files()["a.md"] == b"mine"
+
+
+def is_unfinished(desk):
+    with desk.database() as database:
+        return Journal(database, desk.root).unfinished() is not None
+
+
+@pytest.mark.parametrize("during", ["approve", "undo"])
+def test_a_copy_of_the_state_from_the_middle_of_a_decision_writes_no_note(
+    desk, monkeypatch, tmp_path, during
+):
+    write, copy = edits.write, tmp_path / "copy.db"
+
+    def copying(root, path, expected, new):
+        if path == "new/c.md" and (new is None) == (during == "undo") and not copy.exists():
+            with closing(sqlite3.connect(desk.state)) as db, closing(sqlite3.connect(copy)) as other:
+                db.backup(other)
+        write(root, path, expected, new)
+
+    monkeypatch.setattr(edits, "write", copying)
+    approved(desk)
+    desk.undo()
+    if during == "undo":
+        approved(desk)
+    files = desk.files()
+    shutil.copy(copy, desk.state)
+
+    waiting = [edit.path for edit in desk.pending()]
+    assert desk.files() == files and waiting == (["new/c.md", "b.md"] if during == "approve" else [])
+    desk.undo()
+    assert desk.files() == BEFORE
 
 
 def test_the_benchmark_counts_refusals_and_notices_other_changes(desk):

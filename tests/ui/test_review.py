@@ -33,6 +33,8 @@ def test_fifty_edits_are_one_review_and_nothing_is_written_before_approve(chat, 
     expect(tab.review.locator("ins", has_text="garden")).to_have_count(50)
     tab.review.get_by_text("bed00.md").click()
     expect(tab.button("Approve 49 of 50")).to_be_in_viewport()
+    tab.page.reload()
+    expect(tab.review.get_by_role("checkbox", checked=True)).to_have_count(49)
     assert contents(notes) == before
 
     (notes / "bed01.md").write_bytes(before["bed01.md"] + b"Mine.\n")

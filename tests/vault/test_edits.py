@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from assistant.vault.editing.refusal import Refused
-from assistant.vault.edits import Conflict, Exists, current, is_logseq, new_path, write
+from assistant.vault.edits import Conflict, Exists, current, is_logseq, mend, new_path, write
 
 
 @pytest.fixture
@@ -78,14 +78,39 @@ def test_a_save_during_the_write_is_not_overwritten(root, monkeypatch):
     assert current(root, "a.md") == b"saved"
 
 
-def test_a_full_disk_leaves_the_note_whole(root, monkeypatch):
+@pytest.mark.parametrize("new", [b"n", b"new and longer"])
+def test_a_full_disk_leaves_the_note_whole(root, monkeypatch, new):
     def full(_):
         raise OSError(errno.ENOSPC, "No space left")
 
     monkeypatch.setattr(os, "fsync", full)
-    with pytest.raises(Refused, match="No space left"):
-        write(root, "a.md", b"old", b"new")
-    assert current(root, "a.md") == b"old" and not list(root.glob("*.tmp"))
+    for path, expected in (("a.md", b"old"), ("b.md", None)):
+        with pytest.raises(Refused, match="No space left"):
+            write(root, path, expected, new)
+        assert current(root, path) == expected and not list(root.glob("*.tmp"))
+
+
+@pytest.mark.parametrize(
+    ("found", "mended"),
+    [
+        (b"old an", b"old"),
+        (b"ned and more", b"old"),
+        (b"old\0\0\0", b"old"),
+        (b"ol", b"ol"),
+        (b"odd", b"odd"),
+    ],
+)
+def test_only_a_note_that_is_half_of_each_version_is_mended(root, found, mended):
+    (root / "a.md").write_bytes(found)
+    mend(root, "a.md", b"old", b"new and more")
+    assert current(root, "a.md") == mended
+
+
+def test_a_changed_note_is_the_same_file(root, tmp_path):
+    (tmp_path / "other name").hardlink_to(root / "a.md")
+    for old, new in ((b"old", b"much longer"), (b"much longer", b"old")):
+        write(root, "a.md", old, new)
+        assert (tmp_path / "other name").samefile(root / "a.md") and current(root, "a.md") == new
 
 
 @pytest.mark.parametrize("path", ["out.md", "out/b.md", "../outside/b.md", "x.pdf", "x.sh", ".git/x.md", ""])

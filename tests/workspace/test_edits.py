@@ -5,6 +5,8 @@ import threading
 import pytest
 
 from assistant import FootnoteError
+from assistant.memory import changes
+from assistant.vault.editing import properties
 from tests.folders import NOTES, ask, write
 from tests.servers.chat import call, calls, say
 
@@ -53,7 +55,7 @@ def test_fifty_untagged_notes_are_one_review_that_reuses_tags(chat, folder, open
         if "matching notes" in last["content"]:
             assert "Sowed row 49" in last["content"] and "Tags in use: garden" in last["content"]
             paths = re.findall(r"inbox/\d+\.md", last["content"])
-            return calls(*(("add_tag", {"filename": path, "tag": "Gardens"}) for path in paths))
+            return calls(*(("add_tag", {"filename": path, "tag": "Garden"}) for path in paths))
         return say("Fifty.") if last["role"] == "tool" else call("list_notes", {"untagged": True})
 
     chat.respond_with(respond)
@@ -90,13 +92,101 @@ def test_each_kind_of_edit_lands_and_is_searchable_at_once(chat, folder, open_wo
     assert workspace.read("garden/Compost.md").properties["summary"] == ("How often: to turn it.",)
 
 
-@pytest.mark.parametrize("approve_first", [False, True])
+def proposed(chat, workspace, *made):
+    """Makes these calls in one round, approves, and returns their results."""
+    chat.script(calls(*made), say("Proposed."))
+    conversation, turn = ask(workspace, "Edit my notes")
+    workspace.edits.approve(conversation)
+    return turn.rounds[0].tool_calls
+
+
+def test_names_that_differ_by_an_accent_are_two_notes_and_by_letter_case_one(chat, folder, open_workspace):
+    write(folder, {"resume.md": "Go on.\n"})
+    *_, twin = proposed(
+        chat,
+        open_workspace(),
+        ("create_note", {"filename": "résumé.md", "content": "Career."}),
+        ("edit_note", {"filename": "resume.md", "content": "On Monday."}),
+        ("edit_note", {"filename": "Résumé", "content": "Skills."}),
+        ("create_note", {"filename": "RÉSUMÉ.md", "content": "Other."}),
+    )
+    assert files(folder) == NOTES | {
+        "resume.md": "Go on.\n\nOn Monday.\n",
+        "résumé.md": "Career.\n\nSkills.\n",
+    }
+    assert "already exists" in twin.result
+
+
+def test_a_note_gets_the_tag_asked_for_and_not_one_like_it(chat, folder, open_workspace):
+    write(folder, {"old.md": "#new #week-11-2 #resume #Book"})
+    workspace = open_workspace()
+    proposed(chat, workspace, ("add_tag", {"filename": "Tea", "tag": "news, week-1-12, résumé, book"}))
+    assert workspace.read("Tea.md").tags == ("news", "week-1-12", "résumé", "Book")
+
+
+def test_a_picture_and_a_key_that_the_model_never_saw_survive_its_edit(chat, folder, open_workspace):
+    text = f"## Setup\n\nThe rooter's key is {chat.key}.\n\n![plan](data:image/png;base64,iVBORw0KGgo=)\n"
+    write(folder, {"Wifi.md": text})
+
+    def mend(body):
+        shown = re.search(r"<passage>\n(.*)\n</passage>", body["messages"][-1]["content"], re.S)
+        if not shown:
+            return say("Proposed.")
+        mended = shown[1].replace("rooter", "router")
+        return call("edit_note", {"filename": "Wifi", "heading": "Setup", "content": mended})
+
+    chat.script(call("read_full_note", {"filename": "Wifi"})).respond_with(mend)
+    workspace = open_workspace()
+    workspace.edits.approve(ask(workspace, "Mend the typo")[0])
+    assert files(folder)["Wifi.md"] == text.replace("rooter", "router")
+    assert chat.key not in json.dumps(chat.requests) and "iVBOR" not in json.dumps(chat.requests)
+
+
+def test_a_summary_covers_the_whole_of_a_long_note(chat, folder, open_workspace):
+    lines = [f"Item {number} was discussed at some length, with no result." for number in range(2100)]
+    write(folder, {"Minutes.md": "\n".join([*lines, "Decided: sell the boat."])})
+
+    def respond(body):
+        if "tools" in body:
+            return say("Proposed.")
+        return say("Sell the boat." if "the boat" in body["messages"][-1]["content"] else "Talk.")
+
+    chat.script(call("summarize_note", {"filename": "Minutes"})).respond_with(respond)
+    workspace = open_workspace(LLM_CONTEXT_TOKENS="16000")
+    workspace.edits.approve(ask(workspace, "Summarize the minutes")[0])
+    *parts, _ = [body["messages"][-1]["content"] for body in chat.requests if "tools" not in body]
+    assert len(parts) > 3 and "".join(parts) == files(folder)["Minutes.md"].split("---\n")[2]
+    assert workspace.read("Minutes.md").properties["summary"] == ("Sell the boat.",)
+
+
+@pytest.mark.parametrize("slow", ["with_tags", "diff_of"])
+def test_a_call_is_shown_as_stopped_only_if_it_staged_nothing(chat, open_workspace, monkeypatch, slow):
+    module = {"with_tags": properties, "diff_of": changes}[slow]
+    work, stop, ended = getattr(module, slow), threading.Event(), threading.Event()
+
+    def stopped_meanwhile(*arguments):
+        stop.set()
+        ended.wait(0.5 if slow == "diff_of" else 60)
+        return work(*arguments)
+
+    monkeypatch.setattr(module, slow, stopped_meanwhile)
+    chat.script(TAG)
+    workspace = open_workspace()
+    started, *_ = workspace.ask("Tag it", stop=stop)
+    ended.set()
+    # Waits for the lock on changes, and so for the call's thread.
+    workspace.parts.changes.propose(started.conversation, "Tea.md", lambda data: data, "nothing")
+    (made,) = workspace.turns(started.conversation)[0].rounds[0].tool_calls
+    assert (made.status, len(workspace.edits.pending())) == (
+        ("ok", 1) if slow == "diff_of" else ("stopped", 0)
+    )
+
+
 @pytest.mark.parametrize("stored", range(1, 11))
-def test_killed_after_any_stored_event_a_resumed_edit_is_applied_once(
-    chat, folder, open_workspace, monkeypatch, stored, approve_first
+def test_a_conversation_killed_after_any_stored_event_goes_on_with_its_edits(
+    chat, folder, open_workspace, monkeypatch, stored
 ):
-    edits = calls(APPEND, ("add_tag", {"filename": "Tea", "tag": "drink"}))
-    chat.respond_with(lambda body: say("Proposed.") if body["messages"][-1]["role"] == "tool" else edits)
+    chat.respond_with(lambda body: say("Proposed.") if body["messages"][-1]["role"] == "tool" else TAG)
     dying = open_workspace()
     conversation, save, saved = dying.conversations.create("Edit").id, dying.history.save, []
 
@@ -108,16 +198,56 @@ def test_killed_after_any_stored_event_a_resumed_edit_is_applied_once(
     monkeypatch.setattr(dying.history, "save", save_until_killed)
     with pytest.raises(SystemExit):
         for _ in range(2):
-            ask(dying, "Edit the tea note", conversation)
+            ask(dying, "Tag the apple note", conversation)
 
     resumed = open_workspace()
-    if approve_first and resumed.edits.pending(conversation):
-        resumed.edits.approve(conversation)
     ask(resumed, "Go on", conversation)
-    if resumed.edits.pending(conversation):
-        resumed.edits.approve(conversation)
-    text = files(folder)["Tea.md"]
-    assert (text.count("Try gyokuro."), text.count("drink")) == (1, 1)
+    resumed.edits.approve(conversation)
+    assert "[garden, fruit]" in files(folder)["garden/Apple tree.md"]
+
+
+def test_answers_whose_questions_start_alike_are_saved_as_two_notes(chat, folder, open_workspace):
+    chat.script(say("First."), say("Second."), say("Third."))
+    workspace, start = open_workspace(), "What did the landlord say in his long letter about the boiler in "
+    conversation, _ = ask(workspace, start + "March?")
+    ask(workspace, start + "April?", conversation)
+    other, _ = ask(workspace, start + "May?")
+    for place in ((conversation, 0), (conversation, 1), (conversation, 1), (other, 0)):
+        workspace.edits.save_answer(*place)
+    for each in (conversation, other):
+        workspace.edits.approve(each)
+    assert sorted(text.split()[-1] for path, text in files(folder).items() if path not in NOTES) == [
+        "First.",
+        "Second.",
+        "Third.",
+    ]
+
+
+@pytest.mark.parametrize("question", ["Why \x1b[31mred\x7f\x85\u202e?\nAnd\x07 this?", "con", "..."])
+def test_a_record_is_proposed_whatever_was_pasted_and_keeps_the_code(chat, folder, open_workspace, question):
+    answer = "1. Try:\n   ~~~\n   let v: Vec<String> = vec![a];\n   ~~~"
+    chat.script(say(answer))
+    workspace = open_workspace()
+    conversation, _ = ask(workspace, question)
+    edits = [workspace.edits.save_answer(conversation), workspace.edits.journal(conversation)]
+    workspace.edits.approve(conversation)
+    assert all(answer in files(folder)[edit.path] for edit in edits)
+
+
+def test_the_approve_command_writes_only_what_a_command_has_shown(chat, folder, footnote, open_workspace):
+    chat.script(TAG, say("Proposed."), calls(APPEND), say("Proposed."))
+    workspace = open_workspace()
+    conversation, _ = ask(workspace, "Tag it")
+    refused = footnote("approve", conversation)
+    assert refused.returncode == 1 and "footnote changes" in refused.stderr and files(folder) == NOTES
+
+    footnote("changes")
+    ask(workspace, "And the tea", conversation)
+    assert "not been shown" in footnote("approve", conversation).stderr
+    assert [path for path, text in files(folder).items() if text != NOTES[path]] == ["garden/Apple tree.md"]
+
+    footnote("changes", "--json")
+    assert footnote("approve", conversation).returncode == 0 and "gyokuro" in files(folder)["Tea.md"]
 
 
 def test_an_answer_is_saved_as_a_note_with_links_and_no_remote_image(chat, folder, open_workspace):

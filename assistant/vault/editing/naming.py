@@ -10,9 +10,17 @@ from assistant.vault.names import is_note
 MAX_NAME_BYTES = 255
 # Windows allows 260 characters, the notes folder's own path included.
 MAX_PATH_LENGTH = 200
+_TITLE_LENGTH = 60
 _ABSOLUTE = re.compile(r"/|~/|[A-Za-z]:/")
 _ILLEGAL = re.compile(r'[<>:"|?*\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]')
 _DEVICE = re.compile(r"(?:con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[\d¹²³]) *(?:\.|$)", re.IGNORECASE)
+
+
+def name_from(title: str) -> str:
+    """A name that works as a file's and in a link, from any text."""
+    words = re.sub(r"[\\/#^\[\]？]", " ", _ILLEGAL.sub(" ", title)).split()
+    name = " ".join(words)[:_TITLE_LENGTH].strip(" .")
+    return f"Footnote {name}".strip() if not name or _DEVICE.match(name) else name
 
 
 def name_parts(name: str) -> list[str]:
