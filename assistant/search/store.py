@@ -14,7 +14,7 @@ from filelock import FileLock
 from assistant.database import Database, is_damage, run_script
 
 # Raise it when the schema, the terms or the parsing change. Notes are then read again; embeddings stay.
-VERSION = 1
+VERSION = 2
 # For a list bound with `as_list`, which has no limit on its length.
 IN_LIST = "IN (SELECT value FROM json_each(?))"
 

@@ -3,11 +3,13 @@
 import json
 import re
 import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from assistant.decoding import decode
+from assistant.decoding import decode, other_readings, recognise
 from assistant.errors import FootnoteError
 from assistant.texts import t
 from assistant.vault.parse import split_lines
@@ -24,6 +26,9 @@ class IgnoreRules:
         self.problems: list[Problem] = []
         self._lines = split_lines(_read(root, IGNORE_FILE))
         self._spec = _own_rules(self._lines)
+        if misread := list(_misread_rules(root / IGNORE_FILE, self._lines)):
+            self._lines = misread + self._lines
+            self._spec = _own_rules(self._lines)
         # Each of an app's rules: its pattern, its file and its text.
         self._app_rules: list[tuple[re.Pattern[str], str, str]] = []
         self._add_obsidian(_read(root, _OBSIDIAN))
@@ -71,6 +76,17 @@ def _read(root: Path, name: str) -> str:
     except (OSError, UnicodeError) as error:
         reason = getattr(error, "strerror", error)
         raise FootnoteError(t("vault.rules_unreadable", path=root / name, reason=reason)) from None
+
+
+def _misread_rules(file: Path, lines: list[str]) -> Iterator[str]:
+    """A wrong guess at the file's encoding garbles a name, and must not let that note in."""
+    data = file.read_bytes() if any(lines) else b""
+    for text in other_readings(data, recognise(data)) if data else ():
+        for line in split_lines(unicodedata.normalize("NFC", text)):
+            if not line.isascii() and not line.lstrip().startswith("!") and line not in lines:
+                with suppress(FootnoteError):
+                    _own_rules([line])
+                    yield line
 
 
 def _own_rules(lines: list[str]) -> GitIgnoreSpec | None:

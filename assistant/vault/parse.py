@@ -51,6 +51,13 @@ def parse_note(path: str, text: str, digest: str) -> Note:
     )
 
 
+def marks_private(text: str) -> bool:
+    """What `parse_note` would say, without the cost of cutting passages."""
+    lines = split_lines(text)
+    header = parse_header(lines)
+    return is_private(header, lines, outline_of(lines, header.end).prose)
+
+
 def _with_plain_line_ends(text: str) -> str:
     """Every line ends in a line feed, the last one too."""
     if "\r" in text:

@@ -3,12 +3,13 @@
 import hashlib
 import os
 import stat
+from dataclasses import replace
 from pathlib import Path
 
-from assistant.decoding import decode
+from assistant.decoding import other_readings, recognise
 from assistant.texts import t
 from assistant.vault.names import is_note
-from assistant.vault.parse import parse_note
+from assistant.vault.parse import marks_private, parse_note
 from assistant.vault.pdf import parse_pdf
 from assistant.vault.records import Note, Unreadable
 
@@ -23,10 +24,18 @@ def read_note(root: Path, path: str) -> Note:
     if _is_pdf(path):
         return parse_pdf(path, data, digest_of(data))
     try:
-        text = decode(data)
+        decoded = recognise(data)
     except UnicodeError:
         raise Unreadable(t("vault.binary")) from None
-    return parse_note(path, text, digest_of(data))
+    note = parse_note(path, decoded.readable, digest_of(data))
+    if decoded.encoding == "utf-8" and not decoded.damaged:
+        return note
+    warning = t(
+        "vault.damaged" if decoded.damaged else "vault.encoding", path=path, encoding=decoded.encoding
+    )
+    # A wrong guess at the encoding garbles 私密, and must not make the note public.
+    private = note.private or any(map(marks_private, other_readings(data, decoded)))
+    return replace(note, private=private, warnings=(warning, *note.warnings))
 
 
 def resolve_inside(root: Path, path: str) -> Path:

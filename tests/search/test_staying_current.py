@@ -218,6 +218,18 @@ def test_an_index_of_another_version_is_read_again_but_keeps_its_embeddings(inde
     assert index.status().notes == 4 and indexed({}, EMBEDDING_MODEL=str(tiny_model)).update() == 0
 
 
+def test_the_report_names_the_encoding_of_each_note_that_was_not_utf8(indexed, tmp_path):
+    (root := tmp_path / "vault").mkdir()
+    (root / "ja.md").write_bytes("来週の水曜日に病院へ行きます。".encode("euc_jp"))
+    (root / "lt.md").write_bytes("„Ąžuolas“ – sūris, duona ir kiaušiniai.".encode("cp1257"))
+    (root / "wide.md").write_bytes("Prune in February.".encode("utf-16-le"))
+    index = indexed({"plain.md": "Crème brûlée."}, EMBEDDING_MODEL="none")
+    told = {problem.path: problem.reason for problem in index.problems().warnings}
+    assert sorted(told) == ["ja.md", "lt.md", "wide.md"]
+    assert "euc_jp" in told["ja.md"] and "cp1257" in told["lt.md"] and "NULs" in told["wide.md"]
+    assert paths(index, "病院") == ["ja.md"] and paths(index, "sūris") == ["lt.md"]
+
+
 def test_a_chroma_server_is_used_missed_and_refilled(indexed, tiny_model, tmp_path):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

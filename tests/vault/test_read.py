@@ -1,6 +1,8 @@
+import codecs
 import io
 import os
 import sys
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -35,11 +37,40 @@ def pdf(*pages, password=None):
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "gb18030"])
-def test_encoding_and_line_ends_change_only_the_digest(note, encoding, line_end):
+def test_encoding_and_line_ends_change_only_the_digest_and_the_warnings(note, encoding, line_end):
     text = "---\ntags: [健康]\ndate: 2031-04-09\n---\n# 膝盖\n\n下周三去[[医院]]复查。\n"
     saved = note(text.replace("\n", line_end).encode(encoding))
-    assert replace(saved, digest="") == replace(note(text), digest="")
+    assert replace(saved, digest="", warnings=()) == replace(note(text), digest="")
     assert (saved.title, saved.tags) == ("膝盖", ("健康",))
+
+
+MARKS = ["---\nprivate: true\n---\n", "---\n私密: true\n---\n", "私密：是\n", "private：true\n"]
+ENCODINGS = [
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    "utf-32",
+    "utf-32-le",
+    "gbk",
+    "big5",
+    "cp932",
+    "euc_jp",
+    "cp949",
+]
+
+
+@pytest.mark.parametrize("mark", MARKS)
+@pytest.mark.parametrize("body", ["", "PIN 1234\n", "今日 12 時，山田先生。\n" * 5])
+def test_a_private_note_stays_private_in_every_encoding(note, mark, body):
+    text, as_utf8 = mark + body, (mark + body).encode()
+    saved = [text.encode(encoding) for encoding in ENCODINGS]
+    for stray in (b"\x92", b"\xe9", b"\xff"):
+        saved += [stray + as_utf8, as_utf8 + stray + b"\n", codecs.BOM_UTF8 + as_utf8 + stray + b"\n"]
+    for data in saved:
+        # A file that is refused as binary is not sent either.
+        with suppress(Unreadable):
+            assert note(data).private, data
+    assert not note(text.replace("true", "no").replace("是", "否").encode("gbk")).private
 
 
 @pytest.mark.parametrize(

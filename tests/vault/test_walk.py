@@ -56,6 +56,17 @@ def test_a_file_left_out_names_the_rule(root, write, path, cause):
     assert cause in why_left_out(root, path)
 
 
+@pytest.mark.parametrize(
+    "rules",
+    ["私密\n".encode("gbk"), "私密\n".encode("utf-16-le"), "私密\n".encode() + b"# Jo\x92s\n"],
+    ids=["gbk", "utf-16", "stray-byte"],
+)
+def test_a_rule_holds_even_if_its_encoding_is_misjudged(root, write, rules):
+    write(".footnoteignore", rules)
+    write("私密/a.md"), write("公开/b.md")
+    assert list(walk(root).files) == ["公开/b.md"]
+
+
 def test_unusable_rules_of_our_own_stop_the_walk(root, write):
     write(".footnoteignore", "a\n!\n")
     with pytest.raises(FootnoteError, match="line 2"):

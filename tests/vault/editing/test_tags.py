@@ -83,8 +83,8 @@ def test_a_tag_in_the_text_counts_as_had():
     assert tagged("About #Plan", "plan") == "About #Plan"
 
 
-def test_mixed_line_ends_and_damaged_bytes_stay():
-    note = b"---\na: 1\r\ntags:\n  - a\r\n---\r" + "笔记".encode() * 9 + b"\xff\n"
+def test_mixed_line_ends_and_nuls_stay():
+    note = b"---\na: 1\r\ntags:\n  - a\r\n---\r" + "笔记".encode() * 9 + b"\0\0\n"
     assert with_tags("n.md", note, ["b"], False) == note.replace(b"- a\r\n", b"- a\r\n  - b\r\n")
 
 
