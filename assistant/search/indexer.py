@@ -15,16 +15,15 @@ from assistant.search.rows import NoteRows, add_notes, file_date, remove_notes, 
 from assistant.search.store import IN_LIST, as_list, get_meta, set_meta
 from assistant.texts import language
 from assistant.vault.links import LinkResolver
-from assistant.vault.read import Unreadable, read_note
-from assistant.vault.records import Link, Note
-from assistant.vault.walk import Listing, walk, why_left_out
+from assistant.vault.read import Unreadable, file_digest, read_note
+from assistant.vault.records import Link
+from assistant.vault.walk import FileState, Listing, file_state, walk, why_left_out
 
 # Each batch is one transaction, so a run that is killed resumes from the last.
 _BATCH_FILES = 1000
 _BATCH_BYTES = 500_000
 # Some file systems keep times to 2 s, so a second save can leave size and time as they were.
 _SETTLE_NS = 2_000_000_000
-_READ_AGAIN = -1
 
 
 class _Known(NamedTuple):
@@ -35,8 +34,8 @@ class _Known(NamedTuple):
 @dataclass(frozen=True)
 class _Batch:
     fresh: list[NoteRows] = field(default_factory=list)
-    # Saved again with the same bytes: the size, time, file date and path.
-    touched: list[tuple[int, int, str, str]] = field(default_factory=list)
+    # Saved again with the same bytes: the stamp, file date and path.
+    touched: list[tuple[str | None, str, str]] = field(default_factory=list)
     refused: list[str] = field(default_factory=list)
 
 
@@ -59,23 +58,23 @@ def update_keywords(database: Database, root: Path, seen: Survey) -> Iterator[tu
     _reword_problems(database)
     with database.read() as db:
         # As one value: fetching row by row hands Python's lock to any busy thread, once for each note.
-        everything = db.execute("SELECT json_group_array(json_array(path, size, mtime_ns, id)) FROM notes")
+        everything = db.execute("SELECT json_group_array(json_array(path, stamp, id)) FROM notes")
         rows = json.loads(everything.fetchone()[0])
-        stats = {path: (size, mtime_ns) for path, size, mtime_ns, _ in rows}
+        stamps = {path: stamp for path, stamp, _ in rows}
         skipped = {path: tuple(rest) for path, *rest in db.execute("SELECT * FROM skipped")}
 
-    skips: dict[str, tuple[int | None, int | None, str]] = {
-        problem.path: (None, None, problem.reason) for problem in listing.skipped
+    skips: dict[str, tuple[str | None, str]] = {
+        problem.path: (None, problem.reason) for problem in listing.skipped
     }
     changed = []
-    for path, stat in listing.files.items():
-        if path in skipped and skipped[path][:2] == stat:
+    for path, state in listing.files.items():
+        if path in skipped and skipped[path][0] == state.stamp:
             skips[path] = skipped[path]
-        elif stats.get(path) != stat:
+        elif stamps.get(path) != state.stamp:
             changed.append(path)
-    unlisted = (path for path, _, _, note in rows if path not in listing.files and note <= seen.newest_note)
+    unlisted = (path for path, _, note in rows if path not in listing.files and note <= seen.newest_note)
     gone = [path for path in unlisted if not _out_of_reach(path, listing)]
-    known = _known(database, [path for path in (*changed, *gone) if path in stats])
+    known = _known(database, [path for path in (*changed, *gone) if path in stamps])
     moved_titles = {known[path].digest: known[path].embedded_title for path in gone if path in known}
 
     # SQLite works without Python's global lock, so one batch is written while the next is read.
@@ -87,12 +86,12 @@ def update_keywords(database: Database, root: Path, seen: Survey) -> Iterator[tu
             batch = _Batch()
             for path in paths:
                 try:
-                    _add(batch, read_note(root, path), listing.files[path], known.get(path), moved_titles)
+                    _add(batch, root, path, listing.files[path], known.get(path), moved_titles)
                 except Unreadable as error:
                     if error.temporary:
-                        skips[path] = (None, None, str(error))
+                        skips[path] = (None, str(error))
                     else:
-                        skips[path] = (*listing.files[path], str(error))
+                        skips[path] = (listing.files[path].stamp, str(error))
                         batch.refused.append(path)
             if writing:
                 writing.result()
@@ -105,7 +104,7 @@ def update_keywords(database: Database, root: Path, seen: Survey) -> Iterator[tu
         with database.write() as db:
             _remove(db, gone)
             db.execute("DELETE FROM skipped")
-            db.executemany("INSERT INTO skipped VALUES (?, ?, ?, ?)", [(p, *s) for p, s in skips.items()])
+            db.executemany("INSERT INTO skipped VALUES (?, ?, ?)", [(p, *s) for p, s in skips.items()])
     _resolve_links(database)
 
 
@@ -116,7 +115,7 @@ def update_saved(database: Database, root: Path, paths: list[str]) -> bool:
         with suppress(Unreadable, OSError):
             if why_left_out(root, path) is None:
                 status = (root / path).stat()
-                _add(batch, read_note(root, path), (status.st_size, status.st_mtime_ns), old, {})
+                _add(batch, root, path, file_state(status, status.st_ino), old, {})
     if done := len(batch.fresh) + len(batch.touched):
         _write(database, batch)
         _resolve_links(database)
@@ -129,8 +128,8 @@ def _reword_problems(database: Database) -> None:
         if get_meta(db, "language") == language():
             return
     with database.write() as db:
-        db.execute("UPDATE notes SET size = ?, digest = '' WHERE warnings != '[]'", (_READ_AGAIN,))
-        db.execute("UPDATE skipped SET size = NULL")
+        db.execute("UPDATE notes SET stamp = NULL, digest = '' WHERE warnings != '[]'")
+        db.execute("UPDATE skipped SET stamp = NULL")
         set_meta(db, "language", language())
 
 
@@ -151,7 +150,7 @@ def _batches(paths: list[str], listing: Listing) -> Iterator[list[str]]:
     size = 0
     for path in paths:
         batch.append(path)
-        size += listing.files[path][0]
+        size += listing.files[path].size
         if size >= _BATCH_BYTES or len(batch) == _BATCH_FILES:
             yield batch
             batch, size = [], 0
@@ -159,20 +158,22 @@ def _batches(paths: list[str], listing: Listing) -> Iterator[list[str]]:
         yield batch
 
 
-def _add(batch: _Batch, note: Note, stat: tuple[int, int], old: _Known | None, moved: dict[str, str]) -> None:
-    size, mtime_ns = stat
-    if abs(time.time_ns() - mtime_ns) < _SETTLE_NS:
-        size = _READ_AGAIN
-    if old and old.digest == note.digest:
-        batch.touched.append((size, mtime_ns, file_date(mtime_ns).isoformat(), note.path))
+def _add(
+    batch: _Batch, root: Path, path: str, state: FileState, old: _Known | None, moved: dict[str, str]
+) -> None:
+    stamp = None if abs(time.time_ns() - state.mtime_ns) < _SETTLE_NS else state.stamp
+    # Copying a folder or mounting a drive can change every stamp, so only other bytes are parsed.
+    if old and old.digest == file_digest(root, path):
+        batch.touched.append((stamp, file_date(state.mtime_ns).isoformat(), path))
     else:
-        batch.fresh.append(rows_of(note, size, mtime_ns, moved.get(note.digest, note.title)))
+        note = read_note(root, path)
+        batch.fresh.append(rows_of(note, stamp, state.mtime_ns, moved.get(note.digest, note.title)))
 
 
 def _write(database: Database, batch: _Batch) -> None:
     with database.write() as db:
         db.executemany(
-            "UPDATE notes SET size = ?, mtime_ns = ?, date = iif(date_from_file, ?, date) WHERE path = ?",
+            "UPDATE notes SET stamp = ?, date = iif(date_from_file, ?, date) WHERE path = ?",
             batch.touched,
         )
         _remove(db, batch.refused)

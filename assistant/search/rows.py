@@ -41,7 +41,7 @@ class NoteRows:
     links: list[_Row]
 
 
-def rows_of(note: Note, size: int, mtime_ns: int, embedded_title: str) -> NoteRows:
+def rows_of(note: Note, stamp: str | None, mtime_ns: int, embedded_title: str) -> NoteRows:
     *_, folder, file = f"/{note.path}".split("/")
     stem = _NOTION_ID.sub("", file.rpartition(".")[0])
     spellings = dict.fromkeys(map(name_terms_of, (note.title, stem, folder, *note.aliases, *note.tags)))
@@ -52,7 +52,7 @@ def rows_of(note: Note, size: int, mtime_ns: int, embedded_title: str) -> NoteRo
     return NoteRows(
         path=note.path,
         note=(
-            *(note.path, fold(note.path), size, mtime_ns, note.digest),
+            *(note.path, fold(note.path), stamp, note.digest),
             *(note.title, embedded_title, name_terms, _json(note.aliases), _json(note.tags)),
             *((note.date or file_date(mtime_ns)).isoformat(), note.date is None, note.private),
             *(language_of(f"{note.title} {middle}"), _json(note.warnings)),

@@ -25,8 +25,8 @@ CREATE TABLE notes (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     path TEXT NOT NULL UNIQUE,
     folded_path TEXT NOT NULL,
-    size INTEGER NOT NULL,
-    mtime_ns INTEGER NOT NULL,
+    -- The file's state when it was read. NULL, here and in `skipped`, means: look at it again next time.
+    stamp TEXT,
     digest TEXT NOT NULL,
     title TEXT NOT NULL,
     -- The title that its chunks are embedded with. A rename keeps it, and so embeds nothing.
@@ -77,8 +77,7 @@ CREATE TABLE links (
 CREATE INDEX links_from ON links (note);
 CREATE INDEX links_to ON links (resolved);
 
--- A NULL size means: try it again next time.
-CREATE TABLE skipped (path TEXT PRIMARY KEY, size INTEGER, mtime_ns INTEGER, reason TEXT NOT NULL);
+CREATE TABLE skipped (path TEXT PRIMARY KEY, stamp TEXT, reason TEXT NOT NULL);
 
 CREATE VIRTUAL TABLE chunk_terms USING fts5 (names, words, pairs, tokenize = "ascii tokenchars '+#._'");
 CREATE VIRTUAL TABLE note_terms USING fts5 (names, words, pairs, tokenize = "ascii tokenchars '+#._'", content = '');

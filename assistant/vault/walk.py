@@ -4,6 +4,7 @@ import os
 import stat
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from assistant.errors import FootnoteError
 from assistant.texts import t
@@ -15,10 +16,17 @@ from assistant.vault.records import Problem, Unreadable
 _JUNCTION = 0xA0000003
 
 
+class FileState(NamedTuple):
+    size: int
+    mtime_ns: int
+    # Differs whenever the bytes under this name may.
+    stamp: str
+
+
 @dataclass(frozen=True, slots=True)
 class Listing:
-    # By relative POSIX path: the size, and the time of the last change in nanoseconds.
-    files: dict[str, tuple[int, int]]
+    # By relative POSIX path.
+    files: dict[str, FileState]
     # What the user may have expected to be read. Ignored files and attachments are not listed.
     skipped: list[Problem]
     # Files and folders that are out of reach just now. `skipped` has the reason for each.
@@ -50,6 +58,12 @@ def walk(root: Path) -> Listing:
             except OSError as error:
                 _out_of_reach(listing, path, t("vault.unavailable", reason=error.strerror))
     return listing
+
+
+def file_state(status: os.stat_result, inode: int) -> FileState:
+    """Size and time can stay as they were. The inode shows a rename, and the ctime a write in place."""
+    size, mtime_ns = status.st_size, status.st_mtime_ns
+    return FileState(size, mtime_ns, f"{size} {mtime_ns} {status.st_ctime_ns} {inode}")
 
 
 def why_left_out(root: Path, path: str) -> str | None:
@@ -97,7 +111,8 @@ def _visit(root: Path, entry: os.DirEntry[str], path: str, rules: IgnoreRules, l
         listing.skipped.append(Problem(_printable(path), reason))
         return False
     if not is_folder:
-        listing.files[path] = (status.st_size, status.st_mtime_ns)
+        # On Windows, the status of an entry has no inode.
+        listing.files[path] = file_state(status, status.st_ino or entry.inode())
     return is_folder
 
 

@@ -81,6 +81,56 @@ def test_a_second_save_with_the_same_size_and_time_is_seen(indexed):
     assert (paths(index, "mango"), paths(index, "apple")) == (["a.md"], [])
 
 
+def swap(one, other):
+    aside = one.rename(one.with_name("aside"))
+    other.rename(one)
+    aside.rename(other)
+
+
+def backdate(root):
+    for path in root.rglob("*.md"):
+        os.utime(path, (1e9, 1e9))
+
+
+def rewrite_in_place(root):
+    write(root, {"a/note.md": "mango", "b/note.md": "apple"})
+    backdate(root)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        pytest.param(lambda root: swap(root / "a/note.md", root / "b/note.md"), id="notes swapped"),
+        pytest.param(lambda root: swap(root / "a", root / "b"), id="folders swapped"),
+        pytest.param(rewrite_in_place, marks=pytest.mark.skipif(os.name == "nt", reason="needs ctime")),
+    ],
+)
+def test_other_bytes_under_a_name_are_read_though_size_and_time_are_the_same(indexed, change):
+    index = indexed({"a/note.md": "apple", "b/note.md": "mango"})
+    backdate(index.root)
+    index.update()
+    change(index.root)
+    index.catch_up()
+    assert (paths(index, "mango"), paths(index, "apple")) == (["a/note.md"], ["b/note.md"])
+
+
+def test_a_note_that_takes_the_name_of_an_unreadable_file_of_its_size_and_time_is_read(indexed):
+    index = indexed({"a.md": bytes(range(256)) * 8, "b.md": "pear" + " " * 2044})
+    backdate(index.root)
+    index.update()
+    swap(index.root / "a.md", index.root / "b.md")
+    index.update()
+    assert paths(index, "pear") == ["a.md"] and [p.path for p in index.problems().skipped] == ["b.md"]
+
+
+def test_a_folder_that_is_replaced_by_its_copy_is_not_parsed_again(indexed, monkeypatch, tmp_path):
+    index = indexed(NOTES)
+    shutil.copytree(index.root.rename(tmp_path / "old"), index.root)
+    monkeypatch.setattr(indexer, "read_note", lambda *_: pytest.fail("parsed again"))
+    index.update()
+    assert paths(index, "sencha") == ["Tea.md"]
+
+
 def test_a_bad_file_is_listed_and_one_unreadable_for_now_is_kept_and_tried_again(indexed, monkeypatch):
     index = indexed({"a.md": "apple", "bad.md": bytes(range(256)) * 8, "warn.md": "---\na: b: c\n---\npear"})
     assert [p.path for p in index.problems().skipped] == ["bad.md"] and paths(index, "pear") == ["warn.md"]

@@ -26,7 +26,7 @@ def test_every_name_is_its_own_note_under_its_real_path(root, write):
 
 def test_size_and_time_are_listed(root, write):
     changed = write("a.md", "four").stat().st_mtime_ns
-    assert walk(root).files == {"a.md": (4, changed)}
+    assert walk(root).files["a.md"][:2] == (4, changed)
 
 
 @pytest.mark.parametrize(
