@@ -1,13 +1,14 @@
 """The index of one notes folder: the door to everything in this package."""
 
 import sqlite3
+import threading
 import time
 from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Concatenate, ParamSpec, TypeVar
 
 from assistant.config import Settings
-from assistant.database import is_damage
+from assistant.database import Database, is_damage
 from assistant.errors import FootnoteError, SettingsError
 from assistant.search import catalog, model_choice, notices, searcher
 from assistant.search.embedder import Embedder
@@ -33,7 +34,6 @@ from assistant.texts import t
 from assistant.vault.links import LinkResolver
 
 MAX_HITS = 1000
-_WAIT_SECONDS = 3.0
 _ONE_SHOT_SECONDS = 3.0
 _RETRY_SECONDS = 60
 _ALL = Filters()
@@ -82,18 +82,16 @@ class NoteIndex:
     @_healing
     def update(self, *, keyword_only: bool = False) -> int:
         """Bring everything up to date, downloading the model if need be. Returns how many were embedded."""
-        self._upkeep.read_folder(wait=-1)
+        self._upkeep.read_folder()
         embedded = 0 if keyword_only else self._upkeep.embed(None, download=True)
         if isinstance(self._upkeep.failure, ModelUnsupported) and not self._upkeep.automatic:
             raise SettingsError(str(self._upkeep.failure))
         return embedded
 
     @_healing
-    def catch_up(self, *, keyword_only: bool = False) -> None:
-        """See the folder as it is now, quickly: all the keywords, and a few seconds of embedding."""
-        if self._follower:
-            self._follower.first_read.wait()
-        self._upkeep.read_folder(wait=_WAIT_SECONDS)
+    def catch_up(self, *, keyword_only: bool = False, stop: threading.Event | None = None) -> None:
+        """See the folder as it is now: all the keywords, and a few seconds of embedding."""
+        self._upkeep.read_folder(stop)
         if self._follower:
             self._follower.wake()
         elif not keyword_only:
@@ -123,6 +121,7 @@ class NoteIndex:
     ) -> SearchResult:
         if not 1 <= count <= MAX_HITS:
             raise SettingsError(t("search.bad_count", limit=MAX_HITS))
+        self._whole()
         embedder = None if keyword_only else self._serving()
         ranking = searcher.find(self._file, embedder, query, filters, max(searcher.DEPTH, count))
         foreign = ranking.query.language != "English"
@@ -131,6 +130,7 @@ class NoteIndex:
 
     @_healing
     def explain(self, query: str, note: str, filters: Filters = _ALL) -> Explanation:
+        self._whole()
         return explain(self.root, self._file, self._serving(), query, note, filters)
 
     @_healing
@@ -141,12 +141,12 @@ class NoteIndex:
 
     @_healing
     def notes(self, filters: Filters = _ALL, limit: int = 50, offset: int = 0) -> NotePage:
-        with self._file.database().read() as db:
+        with self._whole().read() as db:
             return catalog.list_notes(db, filters, limit, offset)
 
     @_healing
     def tags(self, filters: Filters = _ALL) -> dict[str, int]:
-        with self._file.database().read() as db:
+        with self._whole().read() as db:
             return self._file.memo(db, catalog.tag_counts, filters)
 
     @_healing
@@ -156,12 +156,12 @@ class NoteIndex:
 
     @_healing
     def folders(self, filters: Filters = _ALL) -> dict[str, int]:
-        with self._file.database().read() as db:
+        with self._whole().read() as db:
             return self._file.memo(db, catalog.folder_counts, filters)
 
     @_healing
     def property_names(self, filters: Filters = _ALL) -> list[str]:
-        with self._file.database().read() as db:
+        with self._whole().read() as db:
             return self._file.memo(db, catalog.property_names, filters)
 
     @_healing
@@ -172,13 +172,13 @@ class NoteIndex:
     @_healing
     def languages(self) -> list[str]:
         """Those of a fair share of the notes, the commonest first."""
-        with self._file.database().read() as db:
+        with self._whole().read() as db:
             counts = self._file.memo(db, model_choice.note_languages)
         return [name for name, count in counts.items() if count * 50 >= sum(counts.values())]
 
     @_healing
     def resolver(self) -> LinkResolver:
-        with self._file.database().read() as db:
+        with self._whole().read() as db:
             return self._file.memo(db, link_resolver)
 
     @_healing
@@ -205,6 +205,7 @@ class NoteIndex:
 
     @_healing
     def related(self, path: str, filters: Filters = _ALL) -> list[Related]:
+        self._whole()
         similar = searcher.similar_to(self._file, self._serving(), path, filters)
         with self._file.database().read() as db:
             note = catalog.note_id(db, path)
@@ -212,7 +213,7 @@ class NoteIndex:
 
     @_healing
     def backlinks(self, path: str) -> list[NoteSummary]:
-        with self._file.database().read() as db:
+        with self._whole().read() as db:
             return catalog.backlinks(db, path)
 
     @_healing
@@ -227,14 +228,17 @@ class NoteIndex:
         filling = self._upkeep.embedders()[1]
         embedded, total = filling.coverage() if filling else (0, 0)
         starting = self._follower and not self._follower.first_read.is_set()
+        part = self._upkeep.partly_read()
+        reading = starting or (part and self._follower and not self._follower.failure)
         return IndexStatus(
+            whole=part is None,
             notes=notes,
             chunks=chunks,
             skipped=skipped,
             model=filling.name if filling else None,
             embedded=embedded,
             to_embed=total - embedded,
-            progress=self._upkeep.progress or (Progress("reading", 0, 0) if starting else None),
+            progress=self._upkeep.progress or (Progress("reading", *part or (0, 0)) if reading else None),
             notices=() if starting else self._notices(foreign_question=False),
             offer_multilingual=notices.could_switch(self._file, self._upkeep, self._foreign_question),
         )
@@ -246,14 +250,20 @@ class NoteIndex:
         self._upkeep.close()
         self._file.close()
 
+    def _whole(self) -> Database:
+        """For searching, listing and counting, where part of the folder would pass for all of it."""
+        if self._upkeep.partly_read():
+            self._upkeep.read_folder()
+        return self._file.database()
+
     def _rebuild(self) -> None:
         self._file.discard()
         self._upkeep.rebuilt = True
-        self._upkeep.read_folder(wait=-1)
+        self._upkeep.read_folder()
 
     @_healing
     def _read(self) -> None:
-        self._upkeep.read_folder(wait=_WAIT_SECONDS)
+        self._upkeep.read_folder()
 
     @_healing
     def _embed(self) -> None:

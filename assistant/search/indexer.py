@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ _BATCH_FILES = 1000
 _BATCH_BYTES = 500_000
 # Some file systems keep times to 2 s, so a second save can leave size and time as they were.
 _SETTLE_NS = 2_000_000_000
+_PARTLY_READ = "partly read"
 
 
 class _Known(NamedTuple):
@@ -45,6 +47,14 @@ class Survey(NamedTuple):
     newest_note: int
 
 
+class _Plan(NamedTuple):
+    changed: list[str]
+    gone: list[str]
+    # What is skipped, by path: the file's stamp and the reason. First as stored, then as it should be.
+    skipped: dict[str, tuple[str | None, str]]
+    skips: dict[str, tuple[str | None, str]]
+
+
 def survey(database: Database, root: Path) -> Survey:
     """The slow part of a check. It writes nothing, so it needs no lock."""
     with database.read() as db:
@@ -52,29 +62,28 @@ def survey(database: Database, root: Path) -> Survey:
     return Survey(walk(root), newest)
 
 
+def partly_read(db: sqlite3.Connection) -> tuple[int, int] | None:
+    """How far a long reading of the folder has come, whether it is going on or was killed."""
+    counts = get_meta(db, _PARTLY_READ)
+    return tuple(json.loads(counts)) if counts else None
+
+
+def is_current(database: Database, seen: Survey) -> bool:
+    """Whether the index holds all that the survey saw. It needs no lock."""
+    with database.read() as db:
+        if partly_read(db) or get_meta(db, "links") == "stale":
+            return False
+        plan = _plan(db, seen)
+    return not (plan.changed or plan.gone)
+
+
 def update_keywords(database: Database, root: Path, seen: Survey) -> Iterator[tuple[int, int]]:
     """Yields how many changed files are done, and how many there are. Closing it early loses nothing."""
     listing = seen.listing
     _reword_problems(database)
     with database.read() as db:
-        # As one value: fetching row by row hands Python's lock to any busy thread, once for each note.
-        everything = db.execute("SELECT json_group_array(json_array(path, stamp, id)) FROM notes")
-        rows = json.loads(everything.fetchone()[0])
-        stamps = {path: stamp for path, stamp, _ in rows}
-        skipped = {path: tuple(rest) for path, *rest in db.execute("SELECT * FROM skipped")}
-
-    skips: dict[str, tuple[str | None, str]] = {
-        problem.path: (None, problem.reason) for problem in listing.skipped
-    }
-    changed = []
-    for path, state in listing.files.items():
-        if path in skipped and skipped[path][0] == state.stamp:
-            skips[path] = skipped[path]
-        elif stamps.get(path) != state.stamp:
-            changed.append(path)
-    unlisted = (path for path, _, note in rows if path not in listing.files and note <= seen.newest_note)
-    gone = [path for path in unlisted if not _out_of_reach(path, listing)]
-    known = _known(database, [path for path in (*changed, *gone) if path in stamps])
+        changed, gone, skipped, skips = _plan(db, seen)
+    known = _known(database, [*changed, *gone])
     moved_titles = {known[path].digest: known[path].embedded_title for path in gone if path in known}
 
     # SQLite works without Python's global lock, so one batch is written while the next is read.
@@ -95,8 +104,9 @@ def update_keywords(database: Database, root: Path, seen: Survey) -> Iterator[tu
                         batch.refused.append(path)
             if writing:
                 writing.result()
-            writing = writer.submit(_write, database, batch)
             done += len(paths)
+            progress = (done, len(changed)) if len(paths) < len(changed) else None
+            writing = writer.submit(_write, database, batch, progress)
         if writing:
             writing.result()
 
@@ -106,6 +116,7 @@ def update_keywords(database: Database, root: Path, seen: Survey) -> Iterator[tu
             db.execute("DELETE FROM skipped")
             db.executemany("INSERT INTO skipped VALUES (?, ?, ?)", [(p, *s) for p, s in skips.items()])
     _resolve_links(database)
+    _mark_whole(database)
 
 
 def update_saved(database: Database, root: Path, paths: list[str]) -> bool:
@@ -122,6 +133,36 @@ def update_saved(database: Database, root: Path, paths: list[str]) -> bool:
     return done == len(paths)
 
 
+def _plan(db: sqlite3.Connection, seen: Survey) -> _Plan:
+    listing = seen.listing
+    # As one value: fetching row by row hands Python's lock to any busy thread, once for each note.
+    rows = json.loads(
+        db.execute("SELECT json_group_array(json_array(path, stamp, id)) FROM notes").fetchone()[0]
+    )
+    stamps = {path: stamp for path, stamp, _ in rows}
+    skipped = {path: (stamp, reason) for path, stamp, reason in db.execute("SELECT * FROM skipped")}
+    plan = _Plan([], [], skipped, {problem.path: (None, problem.reason) for problem in listing.skipped})
+    for path, state in listing.files.items():
+        if path in skipped and skipped[path][0] == state.stamp:
+            plan.skips[path] = skipped[path]
+        elif stamps.get(path) != state.stamp:
+            plan.changed.append(path)
+    unlisted = (path for path, _, note in rows if path not in listing.files and note <= seen.newest_note)
+    out_of_reach = set(listing.unreadable)
+    plan.gone.extend(
+        path for path in unlisted if out_of_reach.isdisjoint(accumulate(path.split("/"), "{}/{}".format))
+    )
+    return plan
+
+
+def _mark_whole(database: Database) -> None:
+    with database.read() as db:
+        if not partly_read(db):
+            return
+    with database.write() as db:
+        db.execute("DELETE FROM meta WHERE key = ?", (_PARTLY_READ,))
+
+
 def _reword_problems(database: Database) -> None:
     """Reasons are stored as the user reads them, so those files are read again in a new language."""
     with database.read() as db:
@@ -131,10 +172,6 @@ def _reword_problems(database: Database) -> None:
         db.execute("UPDATE notes SET stamp = NULL, digest = '' WHERE warnings != '[]'")
         db.execute("UPDATE skipped SET stamp = NULL")
         set_meta(db, "language", language())
-
-
-def _out_of_reach(path: str, listing: Listing) -> bool:
-    return any(path == place or path.startswith(f"{place}/") for place in listing.unreadable)
 
 
 def _known(database: Database, paths: list[str]) -> dict[str, _Known]:
@@ -170,7 +207,8 @@ def _add(
         batch.fresh.append(rows_of(note, stamp, state.mtime_ns, moved.get(note.digest, note.title)))
 
 
-def _write(database: Database, batch: _Batch) -> None:
+def _write(database: Database, batch: _Batch, progress: tuple[int, int] | None = None) -> None:
+    """`progress` comes with a batch that is one of several."""
     with database.write() as db:
         db.executemany(
             "UPDATE notes SET stamp = ?, date = iif(date_from_file, ?, date) WHERE path = ?",
@@ -180,6 +218,8 @@ def _write(database: Database, batch: _Batch) -> None:
         if batch.fresh:
             add_notes(db, batch.fresh)
             set_meta(db, "links", "stale")
+            if progress:
+                set_meta(db, _PARTLY_READ, json.dumps(progress))
 
 
 def _remove(db: sqlite3.Connection, paths: list[str]) -> None:

@@ -14,9 +14,7 @@ def on_keywords(file: IndexFile, upkeep: Upkeep, follower: Follower | None, root
     if upkeep.rebuilt:
         notices.append(t("search.rebuilt"))
     with file.database().read() as db:
-        if upkeep.behind:
-            notices.append(t("search.behind"))
-        elif not file.memo(db, catalog.totals)[0]:
+        if not (file.memo(db, catalog.totals)[0] or upkeep.partly_read()):
             notices.append(t("search.empty_folder", path=root))
     return notices
 

@@ -6,6 +6,8 @@ from typing import Literal
 
 from assistant.vault.records import Problem
 
+# "other_run" is reading that another process does, while this one waits for it.
+Step = Literal["reading", "other_run", "downloading", "embedding"]
 Tie = Literal["link", "backlink", "mention", "mentioned_by", "similar"]
 
 
@@ -69,7 +71,7 @@ class Problems:
 class Progress:
     """Reading counts files, downloading bytes, and embedding chunks."""
 
-    step: Literal["reading", "downloading", "embedding"]
+    step: Step
     done: int
     total: int
     seconds_left: float | None = None
@@ -77,6 +79,8 @@ class Progress:
 
 @dataclass(frozen=True)
 class IndexStatus:
+    # False until the folder is read to its end. The counts are then of the part that is read.
+    whole: bool
     notes: int
     chunks: int
     skipped: int

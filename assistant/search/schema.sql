@@ -1,4 +1,6 @@
 CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+-- While this row is there, the tables hold only part of the folder: so many files, of so many.
+INSERT OR REPLACE INTO meta VALUES ('partly read', '[0, 0]');
 
 -- Embeddings are dear to make, so they outlive their chunks and changes to the tables below.
 CREATE TABLE IF NOT EXISTS vectors (

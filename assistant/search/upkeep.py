@@ -2,36 +2,40 @@
 
 import threading
 import time
-from collections.abc import Callable
-from contextlib import closing, suppress
-from typing import Literal
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 
 from filelock import FileLock, Timeout
 
 from assistant.config import Settings
 from assistant.errors import FootnoteError, SettingsError
+from assistant.llm.failures import Stopped
 from assistant.search import catalog, model_choice
 from assistant.search.embedder import Embedder
 from assistant.search.encoders.layout import ModelRefused
-from assistant.search.indexer import survey, update_keywords, update_saved
-from assistant.search.results import Progress
+from assistant.search.indexer import is_current, partly_read, survey, update_keywords, update_saved
+from assistant.search.results import Progress, Step
 from assistant.search.store import IndexFile
 from assistant.texts import t
+
+_POLL_SECONDS = 0.2
+# A shorter wait for another run is not worth showing.
+_QUIET_SECONDS = 1.0
 
 
 class Upkeep:
     def __init__(self, settings: Settings, file: IndexFile) -> None:
         self.progress: Progress | None = None
         self.on_progress: Callable[[Progress], None] = lambda _: None
-        # Why search by meaning is off or behind, and whether the keyword index may be behind.
+        # Why search by meaning is off or behind.
         self.failure: FootnoteError | None = None
-        self.behind = False
         self.rebuilt = False
         self.substitution = ""
         self.closing = threading.Event()
         self._settings = settings
         self._file = file
         self._reading = FileLock(file.path.with_suffix(".read"))
+        self._reading_here = False
         self._embedders: dict[str, Embedder] = {}
         self._began: tuple[str, float, int] = ("", 0, 0)
         if settings.embedding.base_url and self.automatic:
@@ -47,22 +51,21 @@ class Upkeep:
             return update_saved(self._file.database(), self._settings.notes_dir, paths)
         return False
 
-    def read_folder(self, wait: float) -> None:
-        """Update the keyword index. If another run is at it for over `wait` seconds, leave it to that one."""
+    def read_folder(self, stop: threading.Event | None = None) -> None:
+        """Update the keyword index. It returns only once that holds the whole folder, whoever reads it."""
         check_folder(self._settings)
         database, root = self._file.database(), self._settings.notes_dir
         seen = survey(database, root)
-        try:
-            with self._reading.acquire(timeout=wait):
-                for done, total in update_keywords(database, root, seen):
-                    if self.closing.is_set():
-                        return
-                    self._report("reading", done, total)
-            self.behind = False
-        except Timeout:
-            self.behind = True
-        finally:
-            self._finish("reading")
+        if not self._reading_is_free(_POLL_SECONDS) and is_current(database, seen):
+            return
+        with self._turn_to_read(stop):
+            for done, total in update_keywords(self._file.database(), root, seen):
+                self._check_wanted(stop)
+                self._report("reading", done, total)
+
+    def partly_read(self) -> tuple[int, int] | None:
+        with self._file.database().read() as db:
+            return partly_read(db)
 
     def embed(self, seconds: float | None, download: bool) -> int:
         """Returns how many chunks were embedded. A failure is kept in `failure`."""
@@ -107,7 +110,7 @@ class Upkeep:
                 names = model_choice.stored_choice(db)
                 notes = self._file.memo(db, catalog.totals)[0]
             # Until the folder has been read, there is nothing to choose by.
-            if names is None and notes and not self._reading_elsewhere():
+            if names is None and notes and not self.partly_read():
                 with self._file.database().write() as db:
                     names = model_choice.choose(db, self._settings.lang)
         return (self._embedder(names[0]), self._embedder(names[1])) if names else (None, None)
@@ -131,12 +134,38 @@ class Upkeep:
         self.substitution = t("search.stand_in", model=model, stand_in=stand_in)
         return True
 
-    def _reading_elsewhere(self) -> bool:
-        try:
-            with self._reading.acquire(timeout=0):
-                return False
-        except Timeout:
+    def _reading_is_free(self, within: float) -> bool:
+        with suppress(Timeout), self._reading.acquire(timeout=within):
             return True
+        return False
+
+    @contextmanager
+    def _turn_to_read(self, stop: threading.Event | None) -> Iterator[None]:
+        """Waiting takes no longer than doing the other run's work would. If that is killed, its lock goes."""
+        began = time.monotonic()
+        try:
+            while not self._reading.is_locked:
+                try:
+                    self._reading.acquire(timeout=_POLL_SECONDS)
+                except Timeout:
+                    self._check_wanted(stop)
+                    if not self._reading_here and time.monotonic() - began > _QUIET_SECONDS:
+                        self._report("other_run", *self.partly_read() or (0, 0))
+        finally:
+            self._finish("other_run")
+        try:
+            self._reading_here = True
+            yield
+        finally:
+            self._reading_here = False
+            self._finish("reading")
+            self._reading.release()
+
+    def _check_wanted(self, stop: threading.Event | None) -> None:
+        if stop and stop.is_set():
+            raise Stopped
+        if self.closing.is_set():
+            raise FootnoteError(t("search.closed"))
 
     def _embedder(self, name: str) -> Embedder:
         return self._embedders.get(name) or self._embedders.setdefault(
@@ -146,7 +175,7 @@ class Upkeep:
     def _report_download(self, done: int, total: int) -> None:
         self._report("downloading", done, total)
 
-    def _report(self, step: Literal["reading", "downloading", "embedding"], done: int, total: int) -> None:
+    def _report(self, step: Step, done: int, total: int) -> None:
         now = time.monotonic()
         if self._began[0] != step or done < self._began[2]:
             self._began = (step, now, done)

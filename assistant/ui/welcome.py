@@ -37,7 +37,7 @@ def draw(workspace: Workspace, ask: Callable[[str], None]) -> None:
 def _questions(workspace: Workspace, ask: Callable[[str], None]) -> None:
     with st.container(key="suggestions"), alerts.on_refusal():
         progress = (status := workspace.index.status()).progress
-        reading = progress is not None and progress.step == "reading"
+        reading = not status.whole or (progress is not None and progress.step == "reading")
         with st.container(horizontal=True, gap="xsmall"):
             for question in _suggested(workspace, status.notes, reading):
                 if st.button(literal(question), icon=":material/arrow_outward:"):
@@ -47,7 +47,7 @@ def _questions(workspace: Workspace, ask: Callable[[str], None]) -> None:
             with st.container(gap="xxsmall"):
                 st.progress(min(progress.done / (progress.total or 1), 1.0), sidebar.progress_text(progress))
                 st.html(tag("div", "meta", "" if reading else t("setup.ask_meanwhile")))
-        elif not status.notes:
+        elif status.whole and not status.notes:
             st.html(tag("div", "notice", t("setup.no_notes")))
 
 

@@ -131,7 +131,7 @@ def respond(
     read_only: bool = False,
 ) -> Iterator[ev.Event]:
     """Everything after `TurnStarted`, which ends `log`."""
-    parts.index.catch_up()
+    parts.index.catch_up(stop=stop)
     question = of_kind(log, ev.TurnStarted)[-1].question
     if not parts.index.status().notes:
         empty = t("search.empty_folder", path=parts.settings.notes_dir)

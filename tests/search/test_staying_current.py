@@ -218,14 +218,15 @@ def test_an_app_and_two_commands_index_at_once_and_lose_no_vector(folder, open_w
     assert fresh.status().embedded == 2404 and lost_vectors(fresh) == []
 
 
-def test_a_search_does_not_wait_for_another_runs_locks(indexed, tiny_model):
+def test_a_search_of_a_current_index_does_not_wait_for_another_runs_locks(indexed, tiny_model):
     index = indexed(NOTES)
-    write(index.root, {"New.md": "new"})
+    backdate(index.root)
+    index.update()
     data = index._file.path.parent
     with FileLock(data / "index.read"), FileLock(next(data.glob("embed-*.lock"), data / "none")):
         index.catch_up()
         result = index.search("sencha")
-    assert result.hits[0].path == "Tea.md" and "still reading" in result.notices[0]
+    assert result.hits[0].path == "Tea.md" and result.notices == ()
 
 
 def garble(path):

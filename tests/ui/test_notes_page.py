@@ -2,8 +2,10 @@ import io
 from urllib.parse import parse_qs, urlsplit
 
 import PIL.Image
+from filelock import FileLock
 from playwright.sync_api import expect
 
+from assistant.config import load_settings
 from tests.folders import write
 from tests.servers.chat import call, say
 from tests.vault.test_read import pdf
@@ -184,3 +186,12 @@ def test_a_hostile_note_loads_nothing_remote_and_runs_nothing(notes, serve, visi
     assert tab.page.evaluate("window.ran") is None
     tab.page.goto(f"{url}/notes?note=../outside.md")
     expect(tab.page.get_by_role("alert")).to_contain_text("无法打开")
+
+
+def test_the_page_waits_in_plain_sight_while_another_run_reads_the_folder(notes, serve, visit):
+    (data := load_settings(notes, {}).data_dir).mkdir(parents=True, exist_ok=True)
+    with FileLock(data / "index.read"):
+        tab = visit(f"{serve().url}/notes")
+        expect(tab.main).to_contain_text("Another Footnote is reading the notes")
+        expect(tab.main.get_by_role("textbox")).to_have_count(0)
+    expect(tab.main.locator(".fn-found")).to_have_count(2)
