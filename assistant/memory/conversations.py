@@ -37,6 +37,7 @@ class Conversation:
 class Conversations:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self.decoding = database.decoding
         self._locks = Locks(database.path.parent)
 
     def create(self, question: str, persona: str = "assistant") -> Conversation:

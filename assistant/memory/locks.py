@@ -11,6 +11,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from assistant.database import needs_room
 from assistant.errors import FootnoteError
 from assistant.texts import t
 
@@ -51,7 +52,7 @@ class Locks:
 
     def _try(self, name: str) -> FileLock | None:
         lock = FileLock(self._folder / f"{name}.lock", thread_local=False)
-        with suppress(Timeout):
+        with suppress(Timeout), needs_room(self._folder.parent):
             lock.acquire(timeout=0)
             return lock
         return None
@@ -60,7 +61,8 @@ class Locks:
     def _gate(self) -> Iterator[None]:
         gate = FileLock(self._folder / "gate")
         try:
-            gate.acquire(timeout=_GATE_SECONDS, poll_interval=0.005)
+            with needs_room(self._folder.parent):
+                gate.acquire(timeout=_GATE_SECONDS, poll_interval=0.005)
         except Timeout:
             raise FootnoteError(t("memory.restoring")) from None
         try:

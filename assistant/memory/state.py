@@ -1,9 +1,10 @@
 """`state.db`: the user's own data. It is migrated forward, and never rebuilt."""
 
 import sqlite3
+from contextlib import closing
 from pathlib import Path
 
-from assistant.database import Database, run_script
+from assistant.database import Damaged, Database, is_sound, run_script
 from assistant.errors import FootnoteError
 from assistant.texts import t
 
@@ -23,9 +24,19 @@ def open_state(path: Path) -> Database:
                 for script in MIGRATIONS[_version(db) :]:
                     run_script(db, script.read_text(encoding="utf-8"))
                 db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
-    except sqlite3.Error as error:
-        raise FootnoteError(t("memory.state_unreadable", path=path, reason=error)) from error
+    except BaseException:
+        database.close()
+        raise
     return database
+
+
+def check_state(path: Path) -> None:
+    """Raises `Damaged` now for what would otherwise show only when the page that holds it is read."""
+    with closing(open_state(path)) as database, database.read() as db:
+        for table in ("events", "study_entries"):
+            db.execute(f"SELECT count(json(data)) FROM {table}").fetchone()
+        if not is_sound(path):
+            raise Damaged(path, t("memory.garbled"))
 
 
 def _version(db: sqlite3.Connection) -> int:

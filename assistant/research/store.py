@@ -99,8 +99,10 @@ class Studies:
 
     def logs(self, study: str) -> dict[str, list[ev.Event]]:
         logs: dict[str, list[ev.Event]] = {}
-        for actor, kind, data in self._entries(study, "!="):
-            logs.setdefault(actor, []).append(ev.decode(kind, data))
+        entries = self._entries(study, "!=")
+        with self._database.decoding():
+            for actor, kind, data in entries:
+                logs.setdefault(actor, []).append(ev.decode(kind, data))
         return logs
 
     def event_fields(self, kinds: Sequence[str], fields: Sequence[str]) -> list[str]:
@@ -127,9 +129,11 @@ class Studies:
         return replace(study, status="interrupted") if study.status == "running" else study
 
     def _entries(self, study: str, sign: Literal["=", "!="]) -> list[sqlite3.Row]:
+        """`json` fails on an entry that is garbled."""
         with self._database.read() as db:
             sql = (
-                f"SELECT actor, kind, data FROM study_entries WHERE study = ? AND actor {sign} ? ORDER BY id"
+                "SELECT actor, kind, json(data) FROM study_entries"
+                f" WHERE study = ? AND actor {sign} ? ORDER BY id"
             )
             return db.execute(sql, (study, BOARD)).fetchall()
 

@@ -8,7 +8,7 @@ from functools import wraps
 from typing import Concatenate, ParamSpec, TypeVar
 
 from assistant.config import Settings
-from assistant.database import Database, is_damage
+from assistant.database import Database, is_damage, needs_room
 from assistant.errors import FootnoteError, SettingsError
 from assistant.search import catalog, model_choice, notices, searcher
 from assistant.search.embedder import Embedder
@@ -48,13 +48,14 @@ def _healing(method: Callable[Concatenate["NoteIndex", P], T]) -> Callable[Conca
     @wraps(method)
     def healed(index: "NoteIndex", /, *args: P.args, **kwargs: P.kwargs) -> T:
         try:
-            try:
-                return method(index, *args, **kwargs)
-            except sqlite3.DatabaseError as error:
-                if not is_damage(error):
-                    raise
-                index._rebuild()
-                return method(index, *args, **kwargs)
+            with needs_room(index._file.path.parent):
+                try:
+                    return method(index, *args, **kwargs)
+                except sqlite3.DatabaseError as error:
+                    if not is_damage(error):
+                        raise
+                    index._rebuild()
+                    return method(index, *args, **kwargs)
         except (sqlite3.OperationalError, OSError) as error:
             raise FootnoteError(
                 t("search.storage_failed", path=index._file.path.parent, reason=error)

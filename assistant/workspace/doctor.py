@@ -11,6 +11,7 @@ from assistant.llm.client import ChatClient
 from assistant.llm.failures import ToolsUnsupported
 from assistant.llm.messages import UserMessage
 from assistant.llm.presets import resolve_model
+from assistant.memory.state import check_state
 from assistant.react.prompts import prompt
 from assistant.texts import t
 from assistant.tools.calculator import calculate
@@ -37,6 +38,7 @@ def diagnose(settings: Settings) -> Iterator[Finding]:
 def check_notes(settings: Settings) -> Iterator[Finding]:
     try:
         with Workspace(replace(settings, llm=ModelSettings())) as workspace:
+            check_state(settings.data_dir / "state.db")
             workspace.index.catch_up()
             workspace.parts.privacy.check_folders()
             status = workspace.index.status()

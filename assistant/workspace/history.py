@@ -43,7 +43,8 @@ class History:
         rows = self.conversations.log(conversation, skip=max(len(known) - 1, 0))
         if known and rows[:1] != [last]:
             return self.log(conversation)
-        log = known + [ev.decode(*row) for row in rows[bool(known) :]]
+        with self.conversations.decoding():
+            log = known + [ev.decode(*row) for row in rows[bool(known) :]]
         self._logs[conversation] = (rows[-1] if rows else None, log)
         if len(self._logs) > _LOGS_KEPT:
             self._logs.popitem(last=False)

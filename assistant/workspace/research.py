@@ -4,7 +4,7 @@ import logging
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -54,6 +54,8 @@ class Research:
         self._parts, self._client, self._edits, self._checked = parts, client, edits, checked
         self._studies = Studies(state)
         self._running: dict[str, tuple[threading.Thread, threading.Event]] = {}
+        # Why a run is interrupted, when it is because nothing could be saved.
+        self._unsaved_errors: dict[str, str] = {}
 
     @property
     def active(self) -> int:
@@ -92,7 +94,10 @@ class Research:
             lock.release()
 
     def get(self, study: str) -> Study:
-        return self._studies.get(study)
+        found = self._studies.get(study)
+        return (
+            replace(found, error=self._unsaved_errors.get(study)) if found.status == "interrupted" else found
+        )
 
     def recent(self) -> list[Study]:
         return self._studies.recent()
@@ -153,6 +158,7 @@ class Research:
         except BaseException:
             lock.release()
             raise
+        self._unsaved_errors.pop(study, None)
         stop = threading.Event()
         thread = threading.Thread(target=self._work, args=(study, client, stop, lock), daemon=True)
         self._running[study] = (thread, stop)
@@ -166,20 +172,27 @@ class Research:
         except Stopped:
             pass
         except FootnoteError as error:
-            self._studies.end(study, "failed", str(error))
+            self._fail(study, str(error))
         except Exception as error:
             _log.exception("The research run failed")
-            self._studies.end(study, "failed", self._parts.settings.without_keys(repr(error)))
+            self._fail(study, self._parts.settings.without_keys(repr(error)))
         finally:
             stop.set()
             watcher.join()
             del self._running[study]
             lock.release()
 
+    def _fail(self, study: str, error: str) -> None:
+        try:
+            self._studies.end(study, "failed", error)
+        except FootnoteError as unsaved:
+            self._unsaved_errors[study] = str(unsaved)
+
     def _watch_for_cancel(self, study: str, stop: threading.Event) -> None:
         while not stop.wait(_POLL_SECONDS):
-            if self.get(study).status != "running":
-                stop.set()
+            with suppress(FootnoteError):  # The run meets the same fault in its storage, and reports it.
+                if self.get(study).status != "running":
+                    stop.set()
 
     def _workflow(self, study: str, client: ChatClient, stop: threading.Event) -> Workflow:
         self._parts.index.catch_up()

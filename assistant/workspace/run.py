@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Iterator
 
+from assistant.errors import FootnoteError
 from assistant.react import events as ev
 from assistant.react.steps import Streamed
 from assistant.react.trace import Turn, turn_of
@@ -61,6 +62,8 @@ class Run:
         try:
             for event in turn:
                 self._add(event)
+        except FootnoteError as error:  # The turn's own ending could not be saved.
+            self._add(ev.TurnEnded("failed", self.draft.strip(), error=str(error)))
         except Exception as error:
             _log.exception("The turn failed")
             self._add(ev.TurnEnded("failed", error=repr(error)))

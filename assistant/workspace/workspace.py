@@ -11,7 +11,7 @@ from typing import Self
 
 from assistant import personas, samples
 from assistant.config import Settings, load_settings
-from assistant.database import Database
+from assistant.database import Database, needs_room
 from assistant.errors import FootnoteError, SettingsError
 from assistant.llm.client import ChatClient
 from assistant.llm.presets import Model, resolve_model
@@ -228,7 +228,8 @@ class Workspace:
 
 def _open_state(settings: Settings) -> Database:
     try:
-        settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with needs_room(settings.data_root):
+            settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         return open_state(settings.data_dir / "state.db")
     except OSError as error:
         raise SettingsError(

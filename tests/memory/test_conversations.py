@@ -80,6 +80,6 @@ def test_data_from_a_newer_version_or_a_damaged_file_is_left_untouched(open_work
         open_workspace()
 
     path.write_bytes(b"not a database" * 500)
-    with pytest.raises(FootnoteError, match="Nothing was changed"):
+    with pytest.raises(FootnoteError, match=r"is damaged.*Nothing was changed"):
         open_workspace()
     assert path.read_bytes() == b"not a database" * 500
