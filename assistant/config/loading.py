@@ -23,7 +23,7 @@ def load_settings(notes: str | Path | None = None, overrides: Mapping[str, str] 
     values = Values(*setting_sources().values(), overrides or {})
     lang = values.language()
     set_language(lang)
-    data_root = as_path(values.text("FOOTNOTE_DATA_DIR") or platformdirs.user_data_dir("footnote", False))
+    data_root = as_path(values.text("FOOTNOTE_DATA_DIR") or default_data_root())
     default = "notes" if Path("notes").exists() else samples.copy_in(data_root)
     notes_dir = as_path(next(filter(None, (notes, values.text("NOTES_DIR"))), default))
     settings = Settings(
@@ -72,6 +72,10 @@ def load_settings(notes: str | Path | None = None, overrides: Mapping[str, str] 
         if name.upper() not in values.asked and not name.upper().endswith("_API_KEY"):
             raise SettingsError(t("config.unknown", name=name))
     return settings
+
+
+def default_data_root() -> Path:
+    return as_path(platformdirs.user_data_dir("footnote", False))
 
 
 def _private_folders(text: str, notes_dir: Path) -> tuple[str, ...]:

@@ -2,8 +2,8 @@
 
 import json
 import os
+import shlex
 import sqlite3
-import tempfile
 import zipfile
 from contextlib import closing
 from datetime import UTC, datetime
@@ -11,7 +11,10 @@ from itertools import count
 from pathlib import Path
 
 from assistant.config import Settings, config_file
+from assistant.config.loading import default_data_root
+from assistant.database import Damaged, is_damage, needs_room
 from assistant.errors import FootnoteError, SettingsError
+from assistant.memory.scratch import draft_in, scratch_folder
 from assistant.texts import t
 
 FORMAT = "footnote-backup"
@@ -36,17 +39,38 @@ def write_backup(settings: Settings, file: Path) -> Path:
         "notes_dir": str(settings.notes_dir),
     }
     try:
-        file = free_name(file, "footnote-backup", ".zip") if file.is_dir() else file
-        with tempfile.TemporaryDirectory() as scratch:
-            copy_state(state, Path(scratch, STATE))
-            _write_zip(file, manifest, Path(scratch, STATE))
+        folder = file if file.is_dir() else file.parent
+        with scratch_folder() as scratch:
+            with needs_room(scratch.parent, state.parent):
+                copy_state(state, scratch / STATE)
+            with needs_room(folder):
+                _write_zip(draft := draft_in(folder, scratch), manifest, scratch / STATE)
+                file = free_name(file, "footnote-backup", ".zip") if file.is_dir() else file
+                _give_name(draft, file)
     except FileExistsError:
         raise SettingsError(t("backup.exists", path=file)) from None
     except OSError as error:
         raise FootnoteError(t("backup.unwritable", path=file, reason=error)) from error
     except sqlite3.Error as error:
-        raise FootnoteError(t("backup.damaged", path=state, reason=error)) from error
+        if isinstance(error, sqlite3.OperationalError) and not is_damage(error):
+            raise FootnoteError(t("memory.state_unreadable", path=state, reason=error)) from error
+        raise Damaged(state, error) from error
     return file
+
+
+def restore_command(settings: Settings, source: Path | None = None) -> str:
+    """It means this notes folder and its data folder, in whatever terminal it is pasted."""
+    windows = os.name == "nt"
+
+    def quoted(path: Path) -> str:
+        return "'" + str(path).replace("'", "''") + "'" if windows else shlex.quote(str(path))
+
+    command = f"footnote restore {quoted(source) if source else 'FILE'} --replace"
+    command += f" --notes {quoted(settings.notes_dir)}"
+    if settings.data_root == default_data_root():
+        return command
+    root = f"FOOTNOTE_DATA_DIR={quoted(settings.data_root)}"
+    return f"$env:{root}; {command}" if windows else f"{root} {command}"
 
 
 def copy_state(source: Path, copy: Path) -> None:
@@ -69,18 +93,21 @@ def free_name(folder: Path, stem: str, suffix: str = "") -> Path:
 
 def _write_zip(file: Path, manifest: dict[str, object], state: Path) -> None:
     with open(file, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
-        try:
-            with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-                archive.writestr(MANIFEST, json.dumps(manifest, indent=2))
-                state.chmod(0o600)
-                archive.write(state, STATE)
-                for persona in sorted(filter(Path.is_file, personas_dir().glob("*.[mM][dD]"))):
-                    archive.write(persona, f"personas/{persona.name}")
-            stream.flush()
-            os.fsync(stream.fileno())
-        except BaseException:
-            try:
-                stream.close()
-            finally:
-                file.unlink()
-            raise
+        with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+            archive.writestr(MANIFEST, json.dumps(manifest, indent=2))
+            state.chmod(0o600)
+            archive.write(state, STATE)
+            for persona in sorted(filter(Path.is_file, personas_dir().glob("*.[mM][dD]"))):
+                archive.write(persona, f"personas/{persona.name}")
+        stream.flush()
+        os.fsync(stream.fileno())
+
+
+def _give_name(draft: Path, file: Path) -> None:
+    """A link never replaces a file, as a rename would. But FAT and some shares have no links."""
+    try:
+        os.link(draft, file)
+    except OSError:
+        if os.path.lexists(file):
+            raise FileExistsError from None
+        draft.rename(file)

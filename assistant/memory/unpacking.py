@@ -10,6 +10,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
+from assistant.database import needs_room
 from assistant.errors import SettingsError
 from assistant.memory.backup import FORMAT, MANIFEST, STATE, VERSION, copy_state
 from assistant.memory.state import MIGRATIONS, open_state
@@ -35,14 +36,15 @@ def unpack(source: Path, scratch: Path) -> Unpacked:
     try:
         with source.open("rb") as stream:
             start = stream.read(len(_SQLITE))
-        if start == _SQLITE:
-            copy_state(source, state)
-        elif start.startswith(_ZIP):
-            personas = _extract(source, scratch / "extracted.db")
-            copy_state(scratch / "extracted.db", state)
-        else:
-            raise SettingsError(t("backup.foreign", path=source))
-        _migrate(state, source)
+        with needs_room(scratch.parent, source.parent):
+            if start == _SQLITE:
+                copy_state(source, state)
+            elif start.startswith(_ZIP):
+                personas = _extract(source, scratch / "extracted.db")
+                copy_state(scratch / "extracted.db", state)
+            else:
+                raise SettingsError(t("backup.foreign", path=source))
+            _migrate(state, source)
     except OSError as error:
         raise SettingsError(t("backup.unreadable", path=source, reason=error.strerror)) from error
     except (sqlite3.Error, *_BROKEN) as error:

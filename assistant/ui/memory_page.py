@@ -1,13 +1,12 @@
 """The Memory page: lasting facts, the switch for them, and a backup."""
 
-import tempfile
 from functools import partial
-from pathlib import Path
 
 import streamlit as st
 
-from assistant.memory.backup import write_backup
+from assistant.memory.backup import restore_command, write_backup
 from assistant.memory.facts import Fact
+from assistant.memory.scratch import scratch_folder
 from assistant.texts import t
 from assistant.ui import alerts, dialogs, downloads, watching
 from assistant.ui.literal import tag
@@ -26,7 +25,7 @@ def draw(workspace: Workspace) -> None:
         st.toggle(
             t("ui.memory_switch"),
             key="memory_on",
-            on_change=lambda: workspace.facts.set_enabled(st.session_state["memory_on"]),
+            on_change=partial(_switch, workspace),
         )
         if not enabled:
             st.html(tag("div", "notice", t("ui.memory_off")))
@@ -39,6 +38,11 @@ def draw(workspace: Workspace) -> None:
 
 def _read(workspace: Workspace) -> tuple[bool, list[Fact]]:
     return workspace.facts.enabled, workspace.facts.all()
+
+
+def _switch(workspace: Workspace) -> None:
+    with alerts.on_refusal():
+        workspace.facts.set_enabled(st.session_state["memory_on"])
 
 
 def _add(workspace: Workspace) -> None:
@@ -112,7 +116,8 @@ def _forget(workspace: Workspace, fact: Fact) -> None:
 def _backup(workspace: Workspace) -> None:
     st.subheader(t("ui.backup"), anchor=False)
     st.caption(t("ui.backup_lead"))
+    st.code(restore_command(workspace.settings), language=None, wrap_lines=True)
     if st.button(t("ui.back_up"), icon=":material/archive:"):
-        with alerts.on_refusal(), tempfile.TemporaryDirectory() as scratch:
-            file = write_backup(workspace.settings, Path(scratch))
+        with alerts.on_refusal(), scratch_folder() as scratch:
+            file = write_backup(workspace.settings, scratch)
             downloads.offer(t("ui.backup"), file.name, file.read_bytes())

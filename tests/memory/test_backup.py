@@ -1,18 +1,23 @@
 import json
 import os
+import shutil
 import sqlite3
+import tempfile
 import threading
 import zipfile
 from contextlib import closing
 
 import pytest
+from filelock import FileLock, Timeout
 
 from assistant.config import load_settings
 from assistant.errors import FootnoteError, SettingsError
+from assistant.memory import locks, restore
 from assistant.memory.backup import personas_dir, write_backup
 from assistant.memory.restore import restore_backup
+from assistant.memory.scratch import scratch_folder
 from assistant.memory.state import MIGRATIONS
-from tests.folders import write
+from tests.folders import eventually, write
 from tests.memory.stores import texts
 
 
@@ -136,6 +141,52 @@ def test_a_restore_is_refused_while_a_turn_runs(saved, new, at):
     stores = at(new)
     with stores.conversations.hold(stores.say("hello")), pytest.raises(FootnoteError, match="answering"):
         restore_backup(new, saved, replace=True)
+
+
+def test_no_turn_or_approval_begins_until_a_restore_is_done(saved, new, at, monkeypatch):
+    stores, refusals = at(new), []
+    conversation = stores.say("hello")
+
+    def try_to_begin(*arguments):
+        with pytest.raises(FootnoteError, match="being restored"), stores.conversations.hold(conversation):
+            pass
+        with pytest.raises(Timeout) as refusal:
+            FileLock(new.data_dir / "locks/changes.lock").acquire(timeout=0)
+        refusals.append(refusal)
+        return write_backup(*arguments)
+
+    monkeypatch.setattr(locks, "_GATE_SECONDS", 0)
+    monkeypatch.setattr(restore, "write_backup", try_to_begin)  # Called in the middle of a restore.
+    restore_backup(new, saved, replace=True)
+    assert len(refusals) == 1 and not stores.conversations.is_busy(stores.say("again"))
+
+
+@pytest.mark.parametrize("restarted", [False, True])
+def test_a_killed_backup_leaves_no_zip_and_the_next_clears_up(
+    new, at, background, tmp_path, monkeypatch, restarted
+):
+    safe, temporary = tmp_path / "safe", tmp_path / "temporary"
+    safe.mkdir(), temporary.mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(temporary))
+    stores = at(new)
+    stores.say("A long paste", os.urandom(10_000_000).hex())
+    process = background("backup", safe, TMPDIR=str(temporary))
+    eventually(lambda: list(safe.iterdir()))
+    process.kill()
+    process.wait()
+    assert not list(safe.glob("*.zip")) and list(temporary.rglob("state.db"))
+
+    if restarted:
+        shutil.rmtree(next(temporary.iterdir()))
+    stores.conversations.delete(stores.conversations.recent()[0].id)
+    written = write_backup(new, safe if restarted else tmp_path)
+    assert set(safe.iterdir()) <= {written} and not list(temporary.iterdir())
+
+
+def test_a_backup_leaves_the_scratch_folder_of_one_that_is_under_way(saved, old, tmp_path):
+    with scratch_folder() as other:
+        write_backup(old, tmp_path)
+        assert other.exists()
 
 
 def test_a_damaged_database_is_set_aside(saved, new, at):

@@ -1,11 +1,14 @@
 """What a release stored must open, whole, in every later version. The fixtures are never regenerated."""
 
+import hashlib
+import os
 import shutil
 from pathlib import Path
 
 import pytest
 
 from assistant.config import load_settings
+from assistant.memory.restore import restore_backup
 from assistant.workspace.records import Debate, debate_in
 from tests.folders import NOTES, ask, write
 from tests.servers.chat import say
@@ -14,12 +17,16 @@ FIXTURES = Path(__file__).parents[1] / "fixtures"
 TAGGED = NOTES["garden/Apple tree.md"].replace("[garden]", "[garden, fruit]")
 
 
-@pytest.fixture
-def workspace(chat, folder, open_workspace):
+@pytest.fixture(params=["data folder", "backup"])
+def workspace(request, chat, folder, open_workspace):
     write(folder, {"garden/Apple tree.md": TAGGED})
-    data = load_settings(folder).data_dir
-    data.mkdir(parents=True)
-    shutil.copy(FIXTURES / "state-5.db", data / "state.db")
+    if request.param == "backup":
+        assert restore_backup(load_settings(folder), FIXTURES / "backup-1.zip").personas == ("教练.md",)
+    else:
+        digest = hashlib.sha256(os.fsencode(folder)).hexdigest()[:12]
+        data = load_settings(folder).data_root / f"notes-{digest}"
+        data.mkdir(parents=True)
+        shutil.copy(FIXTURES / "state-5.db", data / "state.db")
     return open_workspace()
 
 

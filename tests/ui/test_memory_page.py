@@ -1,9 +1,17 @@
+import os
+import shlex
+import subprocess
+import sys
 import zipfile
 
 from playwright.sync_api import expect
 
 from assistant import Workspace
+from assistant.memory.backup import write_backup
+from tests.folders import write
+from tests.program import AGENT
 from tests.servers.chat import say
+from tests.ui.browsing import STREAMLIT
 
 
 def test_memories_are_added_confirmed_corrected_used_forgotten_and_backed_up(chat, notes, visit):
@@ -43,3 +51,21 @@ def test_memories_are_added_confirmed_corrected_used_forgotten_and_backed_up(cha
     tab.button("Make a backup").click()
     with zipfile.ZipFile(tab.download()) as backup:
         assert "state.db" in backup.namelist()
+
+
+def test_the_restore_command_that_is_shown_restores_this_folder_from_any_terminal(tmp_path, visit, serve):
+    notes = write(tmp_path / "Ann's $notes", {"a.md": "# A"})
+    with Workspace.open(notes) as workspace:
+        workspace.facts.add("I keep bees.")
+        saved = write_backup(workspace.settings, tmp_path / "saved.zip")
+        workspace.facts.forget_all()
+        workspace.facts.add("I keep goats.")
+    tab = visit(serve((*STREAMLIT, "--notes", str(notes))).url)
+    tab.go_to("Memory")
+    command = tab.main.locator("code", has_text="footnote restore").inner_text()
+
+    program = shlex.join([sys.executable, AGENT])
+    command = command.replace("footnote restore FILE", f"{program} restore {shlex.quote(str(saved))}")
+    elsewhere = {"NOTES_DIR": str(tmp_path), "FOOTNOTE_DATA_DIR": str(tmp_path / "other")}
+    subprocess.run(["sh", "-c", command], env=os.environ | elsewhere, check=True)
+    expect(tab.page.locator(".st-key-facts .fn-value")).to_have_text(["I keep bees."])
