@@ -1,6 +1,5 @@
 """Which notes a search or a listing may return."""
 
-import calendar
 import os
 import re
 from dataclasses import dataclass, replace
@@ -12,9 +11,10 @@ from assistant.search.rows import label_value
 from assistant.search.store import IN_LIST, as_list
 from assistant.search.terms import fold
 from assistant.texts import t
-from assistant.vault.dates import parse_date
+from assistant.vault.dates import is_ambiguous
+from assistant.vault.values import SIGNS, period_of
 
-_SIGNS = {sign: sign for sign in (">=", "<=", "!=", "=", ">", "<")} | dict.fromkeys(("==", "::", ":"), "=")
+_SIGNS = {sign: sign for sign in SIGNS} | dict.fromkeys(("==", "::", ":"), "=")
 
 
 @dataclass(frozen=True)
@@ -25,12 +25,9 @@ class Condition:
     sign: str = "!="
     value: str = ""
 
-    def sql(self) -> tuple[str, str, str]:
-        value = label_value(self.value)
-        test = f"value != '' AND value {_SIGNS[self.sign]} ?"
-        if re.fullmatch(r"-?\d+(\.\d+)?", value) and self.sign[0] in "<>":
-            test = f"value GLOB '[-0-9]*' AND CAST(value AS REAL) {_SIGNS[self.sign]} CAST(? AS REAL)"
-        return f"notes.id IN (SELECT note FROM labels WHERE name = ? AND {test})", fold(self.name), value
+    def sql(self) -> tuple[str, str, str, str]:
+        matching = "SELECT note FROM labels WHERE name = ? AND value != '' AND holds(value, ?, ?)"
+        return f"notes.id IN ({matching})", fold(self.name), _SIGNS[self.sign], label_value(self.value)
 
 
 @dataclass(frozen=True)
@@ -109,7 +106,12 @@ def make_filters(
 
 def _condition(text: str) -> Condition:
     name, *rest = re.split(f"({'|'.join(sorted(_SIGNS, key=len, reverse=True))})", text, maxsplit=1)
-    return Condition(name.strip(), rest[0], rest[1].strip(" \"'")) if rest else Condition(name.strip())
+    if not rest:
+        return Condition(name.strip())
+    sign, value = rest[0], re.sub(r"""^(["'])(.*)\1$""", r"\2", rest[1].strip())
+    if sign[0] in "<>" and is_ambiguous(value):
+        raise SettingsError(t("search.bad_date", value=value))
+    return Condition(name.strip(), sign, value)
 
 
 def folder_key(folder: str) -> str:
@@ -130,14 +132,9 @@ def check_private_folders(root: Path, names: tuple[str, ...]) -> None:
 
 
 def _period(text: str) -> tuple[date, date]:
-    """The first and last day of a day, a month (2031-04) or a year."""
-    if match := re.fullmatch(r"([1-9]\d{3})(?:[-/.年](0?[1-9]|1[0-2])月?|年)?", text.strip()):
-        year, last_month = int(match[1]), int(match[2] or 12)
-        last_day = calendar.monthrange(year, last_month)[1]
-        return date(year, int(match[2] or 1), 1), date(year, last_month, last_day)
-    if (day := parse_date(text)) is None:
+    if (period := period_of(text)) is None:
         raise SettingsError(t("search.bad_date", value=text))
-    return day, day
+    return period
 
 
 def _under(parent: str) -> tuple[str, str]:

@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 from filelock import FileLock
 
 from assistant.database import Database, is_damage, run_script
+from assistant.vault.values import holds
 
 # Raise it when the schema, the terms or the parsing change. Notes are then read again; embeddings stay.
 VERSION = 2
@@ -28,6 +29,11 @@ class _StampedDatabase(Database):
         with super().write() as db:
             yield db
             set_meta(db, "stamp", secrets.token_hex(8))
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = super()._connect()
+        connection.create_function("holds", 3, holds, deterministic=True)
+        return connection
 
 
 class IndexFile:

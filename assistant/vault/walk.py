@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from assistant.errors import FootnoteError
 from assistant.texts import t
+from assistant.vault.copies import why_not_a_note
 from assistant.vault.ignore import IgnoreRules
 from assistant.vault.names import is_note
 from assistant.vault.read import resolve_inside
@@ -119,6 +120,8 @@ def _visit(root: Path, entry: os.DirEntry[str], path: str, rules: IgnoreRules, l
 def _obstacle(root: Path, path: str, status: os.stat_result) -> str | None:
     if not _is_utf8(path):
         return t("vault.bad_name")
+    if reason := why_not_a_note(path.rpartition("/")[2], stat.S_ISDIR(status.st_mode)):
+        return reason
     if stat.S_ISREG(status.st_mode):
         return None
     if stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == _JUNCTION:

@@ -129,3 +129,38 @@ def test_an_icloud_placeholder_stands_for_its_note(root, write):
 def test_a_missing_folder_is_an_error_and_not_an_empty_listing(root):
     with pytest.raises(FootnoteError, match="Can't open the notes folder"):
         walk(root / "gone")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "Budget (Ann's conflicted copy 2026-03-01).md",
+        "Budget (Conflicted copy MacBook 202603011430).md",
+        "Budget (安 的冲突副本 2026-03-01).md",
+        "Budget (SFConflict ann@example.com 2026-03-01-11-30-28).md",
+        "Budget (Case Conflict).md",
+        "Budget.sync-conflict-20260301-113028-ABCDEF7.md",
+        "Budget_conflict-20260301-113028.md",
+        "Budget_LAPTOP_Mar-01-113028-2026_Conflict.md",
+        "Budget-NSConflict-ann-mac10.15.md",
+        "Budget_冲突文件_ann_20260301113028.md",
+        "Budget.Conflict.md",
+        "Budget-DESKTOP-4F7KQ2A.md",
+    ],
+)
+def test_a_conflict_copy_is_left_out_and_listed_with_its_original(tmp_path, name):
+    own = ["Budget.md", "Budget 2.md", "Conflict.md", "Work (conflict with Bob).md", "my-desktop-upgrade.md"]
+    for file in (name, *own):
+        (tmp_path / file).write_text("text")
+    listing = walk(tmp_path)
+    assert sorted(listing.files) == sorted(own) and [problem.path for problem in listing.skipped] == [name]
+    assert "“Budget.md”" in listing.skipped[0].reason == why_left_out(tmp_path, name)
+
+
+@pytest.mark.parametrize("name", ["#recycle", "$RECYCLE.BIN", "app/node_modules", "Old (conflicted copy 1)"])
+def test_bins_and_packages_are_left_out_and_listed_but_gitignore_is_not_read(tmp_path, name):
+    (tmp_path / name / "deep").mkdir(parents=True)
+    for file in (f"{name}/deep/README.md", "Mine.md", ".gitignore"):
+        (tmp_path / file).write_text("Mine.md")
+    listing = walk(tmp_path)
+    assert (list(listing.files), [problem.path for problem in listing.skipped]) == (["Mine.md"], [name])
