@@ -15,7 +15,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from assistant.config import load_settings
 from assistant.errors import FootnoteError
 from assistant.texts import t
-from assistant.ui import access, folders
+from assistant.ui import access, folders, presses
 
 # Should anything slip through `markup`, the browser still fetches nothing from another origin.
 _POLICY = (
@@ -46,7 +46,7 @@ def _with_headers(app: ASGIApp) -> ASGIApp:
     return serve
 
 
-MIDDLEWARE = [Middleware(_with_headers)]
+MIDDLEWARE = [Middleware(_with_headers), Middleware(presses.once)]
 
 
 @asynccontextmanager

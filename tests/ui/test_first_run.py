@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import Error as BrowserError
 from playwright.sync_api import expect
 
-from assistant.config import config_file
+from assistant.config import config_file, load_settings
 from assistant.config.writer import save_settings
 from tests.folders import eventually
 from tests.servers.chat import ChatServer, call, say
@@ -116,6 +116,37 @@ def test_the_form_tests_and_saves_a_model_without_harming_a_turn_or_showing_a_ke
 
     assert other.headers and chat.key not in str(other.headers) + config_file().read_text(encoding="utf-8")
     assert received and chat.key not in str(received)
+
+
+@pytest.mark.parametrize("keys", [["Tab"], ["Tab", "Tab"], []], ids=["tab", "two tabs", "no key"])
+def test_every_field_is_saved_as_typed_however_it_is_left(notes, visit, keys):
+    (notes / "diary").mkdir()
+    with ChatServer("custom") as chat, NotionServer() as notion:
+        save_settings({"LLM_PROVIDER": "custom", "LLM_BASE_URL": f"{chat.origin}/old", "LLM_MODEL": "old"})
+        save_settings({"NOTION_BASE_URL": notion.origin})
+        typed = {
+            "Model name": chat.model,
+            "Address": chat.url,
+            "Context size (tokens)": "8000",
+            "Private folders": "diary",
+            "API key": chat.key,
+            "Tavily key": "tvly-0123456789",
+            "Notion token": TOKEN,
+        }
+        tab = visit()
+        tab.go_to("Settings")
+        for label, text in typed.items():
+            tab.main.get_by_label(label, exact=True).select_text()
+            tab.page.keyboard.type(text)
+            for key in keys:
+                tab.page.keyboard.press(key)
+        tab.button("Save").click()
+        expect(tab.main).to_contain_text("Saved")
+
+    saved = load_settings()
+    model = [saved.llm.model, saved.llm.base_url, str(saved.llm.context_tokens)]
+    secrets = [saved.llm.api_key, saved.tavily_key, saved.notion_token]
+    assert [*model, *saved.private_folders, *secrets] == list(typed.values())
 
 
 def test_a_model_that_cannot_be_used_is_mended_on_the_page_that_reports_it(visit):
