@@ -1,11 +1,11 @@
 """The settings, as frozen records."""
 
-import hashlib
-import os
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
+
+from assistant.config.data_folder import locate
 
 # Placeholders such as "ollama" are ordinary words.
 _SHORTEST_SECRET = 12
@@ -79,12 +79,10 @@ class Settings:
     geocoding: Service = Service()
     private_folders: tuple[str, ...] = ()
 
-    @property
+    @cached_property
     def data_dir(self) -> Path:
         """This notes folder's own data folder, so that changing folders mixes and rebuilds nothing."""
-        digest = hashlib.sha256(os.fsencode(self.notes_dir)).hexdigest()[:12]
-        name = re.sub(r"\W+", "-", self.notes_dir.name)[:40].strip("-") or "notes"
-        return self.data_root / f"{name}-{digest}"
+        return locate(self.data_root, self.notes_dir)
 
     @property
     def masks(self) -> dict[str, str]:

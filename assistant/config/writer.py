@@ -1,16 +1,14 @@
 """Saving settings in the user's config file."""
 
 import io
-import os
 import re
-import tempfile
 import threading
 from collections.abc import Mapping
-from pathlib import Path
 
 from dotenv.parser import parse_stream
 
 from assistant.config import config_file
+from assistant.config.files import replace_text
 from assistant.decoding import decode
 from assistant.errors import SettingsError
 from assistant.texts import t
@@ -27,7 +25,7 @@ def save_settings(values: Mapping[str, str]) -> None:
     with _lock:
         try:
             before = decode(path.read_bytes()) if path.exists() else ""
-            _replace(path, _merged(before, lines))
+            replace_text(path, _merged(before, lines))
         except (OSError, UnicodeError) as error:
             raise SettingsError(t("setup.cannot_save", path=path, reason=error)) from None
 
@@ -51,16 +49,3 @@ def _merged(text: str, lines: dict[str, str]) -> str:
     if kept and not kept.endswith("\n"):
         kept += "\n"
     return kept + "".join(unplaced.values())
-
-
-def _replace(path: Path, text: str) -> None:
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f"{path.name}.")
-    try:
-        with os.fdopen(descriptor, "w", encoding="utf-8") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(descriptor)
-        Path(draft).replace(path)
-    finally:
-        Path(draft).unlink(missing_ok=True)

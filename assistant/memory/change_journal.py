@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 
-from assistant.database import Database
+from assistant.database import Database, needs_room
 from assistant.errors import FootnoteError
 from assistant.memory.change_records import Kind
 from assistant.texts import t
@@ -192,8 +192,9 @@ class Journal:
         if edit.before is None:
             return t("edits.appeared", path=edit.path)
         copy = self._database.path.parent / "rescued" / edit.id / PurePosixPath(edit.path).name
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        copy.write_bytes(edit.before)
+        with needs_room(self._database.path.parent):
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.write_bytes(edit.before)
         return t("edits.interrupted", path=edit.path, copy=copy)
 
     def _holds(self, path: str, data: bytes | None) -> bool:

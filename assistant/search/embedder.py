@@ -52,7 +52,8 @@ class Embedder:
         """Downloads nothing without `on_download`, and then never waits for a download either."""
         if self.encoder is None:
             settings = self._settings
-            folder = None if self.remote else model_folder(self.name, on_download, settings.embedding.hub_url)
+            place = (self.name, settings.cache_dir, on_download, settings.embedding.hub_url)
+            folder = None if self.remote else model_folder(*place)
             with self._loading:
                 self.encoder = self.encoder or _open(self.name, folder, settings)
         return self.encoder

@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from filelock import FileLock, Timeout
 
 from assistant.config import Settings
+from assistant.config.data_folder import claim, locate
 from assistant.errors import FootnoteError, SettingsError
 from assistant.llm.failures import Stopped
 from assistant.search import catalog, model_choice
@@ -56,6 +57,7 @@ class Upkeep:
         check_folder(self._settings)
         database, root = self._file.database(), self._settings.notes_dir
         seen = survey(database, root)
+        claim(self._settings.data_dir, root, seen.listing.files.keys)
         if not self._reading_is_free(_POLL_SECONDS) and is_current(database, seen):
             return
         with self._turn_to_read(stop):
@@ -199,3 +201,5 @@ def check_folder(settings: Settings) -> None:
         next(folder.iterdir(), None)
     except OSError as error:
         raise SettingsError(t("search.folder_unreadable", path=folder, reason=error.strerror)) from error
+    if locate(settings.data_root, folder) != settings.data_dir:
+        raise FootnoteError(t("search.folder_swapped", path=folder))

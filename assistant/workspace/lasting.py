@@ -22,7 +22,7 @@ class LastingWorkspace(Workspace):
     def must_reopen(self, settings: Settings) -> bool:
         """The index would go on sending a folder that has become private to its embedding service."""
         changed = settings.private_folders != self.settings.private_folders
-        return changed and self._embeds_remotely
+        return (changed and self._embeds_remotely) or settings.data_dir != self.settings.data_dir
 
     def reconfigure(self, settings: Settings) -> None:
         """Running turns and research end with the settings that they began with. The index keeps its own."""

@@ -11,6 +11,7 @@ from typing import Self
 
 from assistant import personas, samples
 from assistant.config import Settings, load_settings
+from assistant.config.data_folder import claim
 from assistant.database import Database, needs_room
 from assistant.errors import FootnoteError, SettingsError
 from assistant.llm.client import ChatClient
@@ -38,6 +39,7 @@ from assistant.tools.privacy import Privacy
 from assistant.vault.images import Images
 from assistant.vault.read import read_note
 from assistant.vault.records import Note
+from assistant.vault.walk import walk
 from assistant.workspace import assembly, comparison
 from assistant.workspace.history import History
 from assistant.workspace.notion import Notion
@@ -229,9 +231,15 @@ class Workspace:
 def _open_state(settings: Settings) -> Database:
     try:
         with needs_room(settings.data_root):
-            settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+            claim(settings.data_dir, settings.notes_dir, lambda: _notes_in(settings.notes_dir))
         return open_state(settings.data_dir / "state.db")
     except OSError as error:
         raise SettingsError(
             t("workspace.no_data_dir", path=settings.data_dir, reason=error.strerror)
         ) from error
+
+
+def _notes_in(root: Path) -> list[str]:
+    with suppress(FootnoteError):  # Whatever reads the folder next reports it.
+        return list(walk(root).files)
+    return []

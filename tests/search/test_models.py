@@ -93,6 +93,25 @@ def test_a_model_comes_from_a_mirror_once_and_then_needs_no_network(tmp_path, fo
         assert wrong.returncode == 2 and "Check its spelling" in wrong.stderr
 
 
+@pytest.mark.parametrize(
+    ("file", "damage", "links"),
+    [
+        ("model.safetensors", lambda data: data[: len(data) // 2], False),
+        ("model.safetensors", lambda data: data[:-4000] + bytes(4000), True),
+        ("tokenizer.json", lambda data: b"", False),
+    ],
+)
+def test_a_damaged_model_is_fetched_again(tmp_path, footnote, file, damage, links):
+    with HubServer("some/model", save_tiny_model(tmp_path / "m")) as hub:
+        env = {"HF_ENDPOINT": hub.origin, "HF_HUB_CACHE": str(tmp_path / "hub"), "EMBEDDING_MODEL": hub.name}
+        env["HF_HUB_DISABLE_SYMLINKS"] = "0" if links else "1"
+        footnote("index", **env)
+        cached = next((tmp_path / "hub").rglob(file))
+        cached.write_bytes(damage(whole := cached.read_bytes()))
+        assert footnote("index", **env).returncode == 0 and cached.read_bytes() == whole
+        assert footnote("search", "zzz", "--json", **env).json["notices"] == []
+
+
 def test_when_the_model_cannot_be_had_the_keywords_are_still_indexed(tmp_path, footnote):
     done = footnote(
         "index", "--json", EMBEDDING_MODEL="auto", HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(tmp_path / "hub")

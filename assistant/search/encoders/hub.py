@@ -1,9 +1,11 @@
 """A model's folder: one that the user names, or one from the Hugging Face hub and its cache."""
 
+import hashlib
 import io
 import json
 import logging
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,14 +22,14 @@ from assistant.texts import t
 _OPTIONAL = ("modules.json", "sentence_bert_config.json", "config_sentence_transformers.json")
 
 
-def model_folder(name: str, on_download: OnDownload | None, hub_url: str | None = None) -> Path:
+def model_folder(name: str, cache_dir: Path, on_download: OnDownload | None, hub_url: str | None) -> Path:
     if (folder := Path(name).expanduser()).is_dir():
         return folder
     if not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", name, re.ASCII):
         raise ModelUnsupported(t("search.no_such_model", model=name))
     repository = name if "/" in name else f"sentence-transformers/{name}"
 
-    if cached := _cached(repository):
+    if (cached := _cached(repository)) and _is_whole(cached, cache_dir):
         return cached
     if on_download is None:
         raise ModelUnavailable(t("search.not_downloaded", model=name))
@@ -35,7 +37,9 @@ def model_folder(name: str, on_download: OnDownload | None, hub_url: str | None 
     from huggingface_hub import errors
 
     try:
-        return _download(repository, on_download, hub_url)
+        folder = _download(repository, on_download, hub_url)
+        _mark_whole(folder, cache_dir)
+        return folder
     except ModelUnavailable:
         raise
     except errors.RepositoryNotFoundError as error:
@@ -62,6 +66,52 @@ def _cached(repository: str) -> Path | None:
     return (
         folder if all((folder / file).exists() for file in ("tokenizer.json", "model.safetensors")) else None
     )
+
+
+def _is_whole(folder: Path, cache_dir: Path) -> bool:
+    """Damaged files are removed, to be fetched again. Files are read through only when they have changed."""
+    if _mark(folder, cache_dir).exists():
+        return True
+    damaged = [file for file in _files(folder) if _is_damaged(file)]
+    if not damaged:
+        _mark_whole(folder, cache_dir)
+        return True
+    # Without this file the model counts as missing, until all of it has been fetched.
+    (folder / "tokenizer.json").unlink(missing_ok=True)
+    for file in damaged:
+        file.resolve().unlink(missing_ok=True)
+        file.unlink(missing_ok=True)
+    return False
+
+
+def _is_damaged(file: Path) -> bool:
+    """The cache names a large file by its SHA-256, where it can make links."""
+    with file.open("rb") as stream:
+        if re.fullmatch("[0-9a-f]{64}", digest := file.resolve().name):
+            return hashlib.file_digest(stream, "sha256").hexdigest() != digest
+    from assistant.search.encoders.weights import map_weights
+
+    try:
+        return not (map_weights(file) if file.suffix == ".safetensors" else [json.loads(file.read_bytes())])
+    except (ValueError, TypeError, LookupError, AttributeError):
+        return True
+
+
+def _files(folder: Path) -> list[Path]:
+    return sorted(
+        file for kind in ("*.json", "*.safetensors") for file in folder.rglob(kind) if file.exists()
+    )
+
+
+def _mark(folder: Path, cache_dir: Path) -> Path:
+    state = [(str(file), (status := file.stat()).st_size, status.st_ctime_ns) for file in _files(folder)]
+    return cache_dir / "whole" / hashlib.sha256(ascii(state).encode()).hexdigest()[:24]
+
+
+def _mark_whole(folder: Path, cache_dir: Path) -> None:
+    with suppress(OSError):  # Then it is checked again next time.
+        (mark := _mark(folder, cache_dir)).parent.mkdir(parents=True, exist_ok=True)
+        mark.touch()
 
 
 def _download(repository: str, on_download: OnDownload, hub_url: str | None) -> Path:
