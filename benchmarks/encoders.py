@@ -43,7 +43,7 @@ def main() -> None:
     texts, cache = sample_texts(args.notes), load_settings().cache_dir
     jobs, ours = [], []
     for name in args.models:
-        folder = model_folder(name, lambda *_: None)
+        folder = model_folder(name, cache, None, None)
         encoder = LocalEncoder(name, folder, cache)
         ours.append(np.array([encoder.query(text) for text in texts]))
         jobs.append(json.dumps([name, [encoder.bert.layout.query_prompt + text for text in texts]]))

@@ -72,6 +72,10 @@ class Api:
     def page(self, page: str) -> Json:
         return self._request(self._client.pages.retrieve, page_id=page)
 
+    def property_items(self, page: str, name: str) -> Iterator[Json]:
+        for batch in self._batches(self._client.pages.properties.retrieve, page_id=page, property_id=name):
+            yield from batch["results"]
+
     def markdown(self, page: str) -> Json:
         return self._request(self._client.pages.retrieve_markdown, page_id=page)
 

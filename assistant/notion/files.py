@@ -4,14 +4,18 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from assistant.notion import marks
 from assistant.notion.ledger import Entry, Ledger
 from assistant.vault import edits
 from assistant.vault.editing.refusal import Refused
-from assistant.vault.read import digest_of
 
 
 def put(root: Path, ledger: Ledger, entry: Entry, path: str, expected: bytes | None, new: bytes) -> None:
-    entry = replace(entry, version=None, next_path=path, next_digest=digest_of(new))
+    """Changing the marks alone does not make an edited file the mirror's."""
+    if expected is not None and marks.digest(expected) == marks.digest(new):
+        entry = replace(entry, next_path=path, next_digest=entry.digest)
+    else:
+        entry = replace(entry, version=None, next_path=path, next_digest=marks.digest(new))
     ledger.save(replace(entry, old_data=expected, next_data=new))
     try:
         edits.write(root, path, expected, new)
@@ -40,5 +44,5 @@ def _settle(root: Path, ledger: Ledger, entry: Entry) -> None:
 def _holding(root: Path, path: str, digest: str | None) -> bytes | None:
     with suppress(Refused):
         data = edits.current(root, path)
-        return data if data and digest_of(data) == digest else None
+        return data if data and marks.digest(data) == digest else None
     return None

@@ -6,10 +6,11 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
-from pathlib import Path
+from functools import cached_property
+from pathlib import Path, PurePosixPath
 
 from assistant.errors import FootnoteError, SettingsError
-from assistant.notion import files, note, reading
+from assistant.notion import files, marks, note, reading
 from assistant.notion.api import Api
 from assistant.notion.failures import NotShared, Rejected, Unavailable
 from assistant.notion.incoming import to_markdown
@@ -22,6 +23,7 @@ from assistant.vault import edits
 from assistant.vault.editing.refusal import Refused
 from assistant.vault.names import clean_name, folded
 from assistant.vault.read import digest_of
+from assistant.vault.walk import walk
 
 # Edit times are rounded to the minute, so a page read this soon can change again under the same time.
 _SETTLING = timedelta(minutes=2)
@@ -78,9 +80,10 @@ class Mirror:
 
     def _attempt(self, key: str) -> FootnoteError | None:
         try:
-            self._visit(key)
-        except NotShared:
-            self._gone(key)
+            try:
+                self._visit(key)
+            except NotShared:
+                self._gone(key)
         except edits.Conflict:
             self._conflict(key, self._ledger.get(key).path, "notion.changed_here")
         except (Rejected, Refused, Unavailable) as error:
@@ -91,9 +94,11 @@ class Mirror:
         return None
 
     def _visit(self, key: str) -> None:
-        page, entry = self._page(key), self._ledger.get(key)
+        page = self._page(key)
         if page.trashed:
             return self._gone(key)
+        self._mark(key, gone=None)
+        entry = self._ledger.get(key)
         self._titles[key] = page.title
         # Formulas and rollups change without moving the edit time.
         version = digest_of(ascii(page).encode())
@@ -105,7 +110,7 @@ class Mirror:
             return self._unchanged(entry, missing)
         settled = self._api.now - page.edited >= _SETTLING
         new = self._note(page)
-        if digest_of(new) == entry.digest:
+        if marks.digest(new) == entry.digest:
             self._unchanged(entry, missing)
         elif not self._write(page, entry, new):
             return None
@@ -115,8 +120,36 @@ class Mirror:
     def _page(self, key: str) -> Page:
         """Absence from the listing proves nothing, so such a page is asked for by its id."""
         with suppress(KeyError, Rejected):
-            return read_page(self._listing.pages[key])
-        return read_page(self._api.page(key))
+            return read_page(reading.with_whole_lists(self._api, self._listing.pages[key]))
+        return read_page(reading.with_whole_lists(self._api, self._api.page(key)))
+
+    def _mark(self, key: str, **wanted: str | None) -> None:
+        entry, data = self._file(key)
+        if entry.path and data and (new := marks.changed(data, wanted)) != data:
+            files.put(self._root, self._ledger, entry, entry.path, data, new)
+
+    def _file(self, key: str) -> tuple[Entry, bytes | None]:
+        """A file that is as some sync wrote it is the mirror's, whatever the ledger remembers."""
+        entry = self._ledger.get(key)
+        path = entry.path
+        if not (path and os.path.lexists(self._root / path)):
+            path = self._untouched.get(key)
+        data = edits.current(self._root, path) if path else None
+        if data and marks.page_of(data) == key and marks.is_untouched(data):
+            found = replace(entry, path=path, digest=marks.digest(data))
+            self._ledger.save(entry if found == entry else replace(found, version=None))
+        return self._ledger.get(key), data
+
+    @cached_property
+    def _untouched(self) -> dict[str | None, str]:
+        """The files in the mirror's folder that the ledger does not know, by page."""
+        found = {}
+        for path in walk(self._root).files:
+            if PurePosixPath(path).is_relative_to(self._folder) and not self._ledger.has_path(path):
+                with suppress(Refused):
+                    if marks.is_untouched(data := edits.current(self._root, path) or b""):
+                        found[marks.page_of(data)] = path
+        return found
 
     def _note(self, page: Page) -> bytes:
         content = reading.read_content(self._api, page.id)
@@ -134,11 +167,12 @@ class Mirror:
             entry = replace(entry, source=page.source)
         path = entry.path or self._free_path(page, self._folder_for(page))
         old = edits.current(self._root, path)
-        if old == new:
-            self._ledger.save(replace(entry, path=path, digest=digest_of(new)))
+        held = None if old is None else marks.digest(old)
+        if held == marks.digest(new):
+            self._ledger.save(replace(entry, path=path, digest=held))
             self._report.unchanged += 1
             return True
-        if (None if old is None else digest_of(old)) != entry.digest:
+        if held != entry.digest:
             self._conflict(page.id, path, "notion.deleted_here" if old is None else "notion.changed_here")
             return False
         names = (entry.title, clean_name(path))
@@ -169,6 +203,7 @@ class Mirror:
             self._report.unchanged += 1
 
     def _gone(self, key: str) -> None:
+        self._mark(key, gone="true")
         if not (path := self._ledger.get(key).path):
             self._ledger.forget(key)
         elif os.path.lexists(self._root / path):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import yaml
 
+from assistant.notion import marks
 from assistant.notion.inline import literal
 from assistant.notion.pages import Page
 from assistant.vault.dates import date_in_name
@@ -17,7 +18,7 @@ from assistant.vault.edits import Exists, current, new_path
 
 _NAME_LENGTH = 60
 _NAME_BYTES = 180
-_OWN_KEYS = ("title", "url", "notion_id", "database", "created", "updated")
+_OWN_KEYS = ("title", "url", "notion_id", "notion_checksum", "notion_gone", "database", "created", "updated")
 
 
 def note_bytes(page: Page, database: str | None, body: str) -> bytes:
@@ -35,7 +36,7 @@ def note_bytes(page: Page, database: str | None, body: str) -> bytes:
         header[key] = values[0] if len(values) == 1 and name.casefold() != "tags" else values
     front = yaml.safe_dump(header, allow_unicode=True, sort_keys=False, width=math.inf)
     text = f"---\n{front}---\n\n# {literal(page.title)}\n\n{body}"
-    return (text.rstrip("\n") + "\n").encode(errors="replace")
+    return marks.sealed((text.rstrip("\n") + "\n").encode(errors="replace"))
 
 
 def safe_name(title: str) -> str:
@@ -74,5 +75,5 @@ def _names(page: Page) -> Iterator[str]:
 
 def _mirrors(root: Path, path: str, page: Page) -> bool:
     with suppress(Refused):
-        return bool(re.search(rf"(?m)^notion_id: .?{page.id}".encode(), current(root, path) or b""))
+        return marks.page_of(current(root, path) or b"") == page.id
     return False

@@ -12,6 +12,8 @@ from assistant.notion.report import Problem, Progress
 from assistant.texts import t
 
 _MAX_PARTS = 200
+_LISTS = ("relation", "people", "rich_text", "title")
+_LISTED = 25
 _SUBPAGE = re.compile(r'^\t*<page url="\{*([^"{}]+)', re.MULTILINE)
 
 
@@ -45,6 +47,19 @@ def list_shared(api: Api, on_progress: Callable[[Progress], None]) -> Listing:
         except (Rejected, Unavailable) as error:
             listing.failed.append(Problem(source, title, None, str(error)))
     return listing
+
+
+def with_whole_lists(api: Api, page: Json) -> Json:
+    """A page comes with only the first 25 entries of each property that is a list."""
+    try:
+        fields = dict(page["properties"])
+        for name, value in fields.items():
+            if (kind := value.get("type")) in _LISTS and value.get("has_more", len(value[kind]) >= _LISTED):
+                items = api.property_items(page["id"].replace("-", ""), value["id"])
+                fields[name] = value | {kind: [item[kind] for item in items]}
+    except (KeyError, TypeError, ValueError, AttributeError):
+        raise Rejected(t("notion.malformed")) from None
+    return page | {"properties": fields}
 
 
 def read_content(api: Api, page: str) -> str:

@@ -31,9 +31,11 @@ def parse_note(path: str, text: str, digest: str) -> Note:
         titles.append(outline.headings[title_line].text)
     date, faults = date_of(path, properties, lines)
     values = [value for values in properties.values() for value in values]
+    title = next((" ".join(title.split()) for title in titles if _is_title(title)), "") or clean_name(path)
     return Note(
         path=path,
-        title=next((" ".join(title.split()) for title in titles if _is_title(title)), "") or clean_name(path),
+        # The title goes wherever a passage does: to the model, and into each citation.
+        title=t("vault.gone_from_notion", title=title) if "notion_gone" in properties else title,
         aliases=aliases_of(properties) if properties else (),
         tags=tags_of(properties, tags_in(outline.prose)),
         properties=properties,

@@ -158,6 +158,52 @@ def test_absence_from_search_is_not_deletion(server, notion, folder):
     assert len(mirrored(folder)) == 3
 
 
+@pytest.mark.parametrize("mine", ["", "My words.\n"])
+def test_a_page_that_is_gone_says_so_until_it_returns(server, workspace, folder, mine):
+    key = server.add("Rates", "The day rate is 400.")
+    server.add("Other")
+    workspace.notion.sync()
+    write(folder, {"Notion/Rates.md": mirrored(folder)["Rates.md"] + mine})
+    before, page = mirrored(folder), server.pages.pop(key)
+    for _ in range(2):
+        assert workspace.notion.sync().gone == ["Notion/Rates.md"]
+    assert mirrored(folder)["Rates.md"].replace("notion_gone: true\n", "") == before["Rates.md"]
+    assert workspace.search("day rate").hits[0].title == "Rates (gone from Notion)"
+
+    server.pages[key] = page
+    assert workspace.notion.sync().unchanged == 2 and mirrored(folder) == before
+    server.edit(key, "The day rate is 450.")
+    assert len(workspace.notion.sync().conflicts) == bool(mine)
+
+
+def test_a_long_list_arrives_whole(server, workspace):
+    cast = [{"id": f"{n:032x}"} for n in range(130)]
+    crew = [{"name": f"Person {n}"} for n in range(26)]
+    server.add(
+        "Film", 演员=field("relation", cast), Crew=field("people", crew), Few=field("relation", cast[:25])
+    )
+    workspace.notion.sync()
+    properties = workspace.read("Notion/Film.md").properties
+    assert [len(properties[name]) for name in ("演员", "crew", "few")] == [130, 26, 25]
+
+
+@pytest.mark.parametrize("title", ["Plan", "Renamed"])
+def test_an_older_backup_brings_no_false_conflict(server, connect, footnote, folder, tmp_path, title):
+    key, edited = server.add("Plan"), server.add("Edited")
+    with connect() as workspace:
+        workspace.notion.sync()
+        assert footnote("backup", tmp_path / "old.zip").returncode == 0
+        later = server.add("Later")
+        server.edit(key, "Second.", title)
+        workspace.notion.sync()
+    write(folder, {"Notion/Edited.md": mirrored(folder)["Edited.md"] + "Mine.\n"})
+    assert footnote("restore", tmp_path / "old.zip", "--replace").returncode == 0
+    server.edit(key, "Third."), server.edit(later, "Third.", "Latest"), server.edit(edited, "Third.")
+    assert [problem.id for problem in connect().notion.sync().conflicts] == [edited]
+    endings = {name: text.split()[-1] for name, text in mirrored(folder).items()}
+    assert endings == {f"{title}.md": "Third.", "Latest.md": "Third.", "Edited.md": "Mine."}
+
+
 def test_what_search_omits_or_notion_cuts_short_is_fetched(server, notion, folder):
     table, child, block = server.add_database("Rows"), server.add("Child"), "b" * 32
     server.unlisted = {child, *(server.add(f"Row {n}", source=table) for n in range(7))}

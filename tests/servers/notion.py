@@ -4,7 +4,7 @@ import re
 import uuid
 from datetime import UTC, datetime
 from email.utils import formatdate
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 from tests.servers.loopback import LoopbackServer
 
@@ -81,7 +81,21 @@ class NotionServer(LoopbackServer):
         if fault := self.fault(http.command, path):
             return self._fail(http, *(fault if isinstance(fault, tuple) else (fault,)))
         reply = self._route(http.command, path.split("/"), body or {}, dict(parse_qsl(address.query)))
-        return self._fail(http, reply) if isinstance(reply, int) else http.send(200, reply)
+        return self._fail(http, reply) if isinstance(reply, int) else http.send(200, self._cut(reply))
+
+    def _cut(self, reply):
+        """A page has only the first 25 entries of a relation, or of a list of people."""
+        if reply.get("object") == "list":
+            return reply | {"results": list(map(self._cut, reply["results"]))}
+        if "properties" not in reply:
+            return reply
+        fields = {name: value | {"id": quote(name)} for name, value in reply["properties"].items()}
+        for value in fields.values():
+            if value["type"] == "relation":
+                value["has_more"] = len(value["relation"]) > 25
+            if value["type"] in ("relation", "people"):
+                value[value["type"]] = value[value["type"]][:25]
+        return reply | {"properties": fields}
 
     def _route(self, method, path, body, query):
         live = {key: page for key, page in self.pages.items() if not page["in_trash"]}
@@ -103,6 +117,9 @@ class NotionServer(LoopbackServer):
                 return reply | {"request_status": {"type": "incomplete" if cut else "complete"}}
             case "GET", "pages", key:
                 return self.pages.get(key, 404)
+            case "GET", "pages", key, "properties", name:
+                kind = (value := self.pages[key]["properties"][unquote(name)])["type"]
+                return self._list([{"object": "property_item", **field(kind, v)} for v in value[kind]], query)
             case "GET", "pages", key, "markdown":
                 left_out = self.left_out.get(key, [])
                 reply = {"object": "page_markdown", "id": key, "markdown": self.content.get(key)}

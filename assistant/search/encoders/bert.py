@@ -84,7 +84,7 @@ class Bert:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 4
-        onnxruntime.disable_telemetry_events()
+        onnxruntime.disable_telemetry_events()  # On Windows, and in releases before 1.29.
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_suffix(".lock")):
             try:
