@@ -141,7 +141,7 @@ def test_every_field_is_saved_as_typed_however_it_is_left(notes, visit, keys):
             for key in keys:
                 tab.page.keyboard.press(key)
         tab.button("Save").click()
-        expect(tab.main).to_contain_text("Saved")
+        expect(tab.main).to_contain_text("Saved to")
 
     saved = load_settings()
     model = [saved.llm.model, saved.llm.base_url, str(saved.llm.context_tokens)]
