@@ -122,7 +122,7 @@ class Database:
             with FileLock(self.path.with_suffix(".open")):
                 connection.execute("PRAGMA journal_mode = WAL")
             connection.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'NORMAL'}")
-            connection.execute(f"PRAGMA secure_delete = {'ON' if self._durable else 'OFF'}")
+            connection.execute("PRAGMA secure_delete = ON")
             connection.execute("PRAGMA foreign_keys = ON")
             connection.execute("PRAGMA cache_size = -32000")
         except BaseException:

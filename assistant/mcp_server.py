@@ -13,11 +13,11 @@ from mcp.server.stdio import stdio_server
 from assistant.errors import FootnoteError
 from assistant.llm.messages import ToolCall
 from assistant.memory.conversations import UnknownConversation
-from assistant.search.upkeep import check_folder
+from assistant.outbound.secrets import in_json
 from assistant.texts import t
 from assistant.tools import editing, notes
 from assistant.tools.tool import Status, Tool
-from assistant.tools.toolbox import Outcome, Toolbox
+from assistant.tools.toolbox import Outcome
 from assistant.workspace import assembly
 from assistant.workspace.workspace import Workspace
 
@@ -40,18 +40,28 @@ class Calls:
         self._workspace = workspace
         self._conversation = ""
         self._proposing = threading.Lock()
+        self._secrets = workspace.parts.door.secrets()
+        self._masking = threading.Lock()
 
     def answer(self, call: ToolCall) -> tuple[Status, str]:
+        with self._masking:
+            call = replace(call, arguments=in_json(call.arguments, self._secrets.restored))
+        status, text = self._answer(call)
+        with self._masking:
+            self._secrets.learn(text)
+            text = self._secrets.masked(text)
+        self._workspace.parts.door.record("MCP", "mcp", text)
+        return status, text
+
+    def _answer(self, call: ToolCall) -> tuple[Status, str]:
         try:
-            check_folder(self._workspace.settings)
-            self._workspace.index.catch_up()
             if any(tool.writes and tool.name == call.name for tool in TOOLS):
                 with self._proposing:
                     return self._propose(call)
             outcome = self._run(call)
             return outcome.result.status, outcome.text
         except FootnoteError as error:
-            return "error", self._workspace.settings.without_keys(str(error))
+            return "error", str(error)
 
     def _propose(self, call: ToolCall) -> tuple[Status, str]:
         conversations, is_new = self._workspace.conversations, False
@@ -68,9 +78,13 @@ class Calls:
 
     def _run(self, call: ToolCall) -> Outcome:
         """Which model reads the result, and what it still has in view, can't be known from here."""
-        context = assembly.context_for(self._workspace.parts, [], remote=True)
-        toolbox = Toolbox(TOOLS, replace(context, conversation=self._conversation))
-        return next(toolbox.run([call], shown=set(), stop=threading.Event()))
+        parts = self._workspace.parts
+        reader = replace(assembly.reader_for(parts, [], remote=True), conversation=self._conversation)
+        (outcome,) = assembly.toolbox_for(parts, TOOLS, reader, []).run([call], set(), threading.Event())
+        assert isinstance(outcome, Outcome)
+        with self._masking:
+            self._secrets.add(parts.keeper.secrets(outcome.notes))
+        return outcome
 
 
 def serve(workspace: Workspace) -> None:

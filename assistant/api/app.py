@@ -14,7 +14,7 @@ from assistant.api.reference import reference_page
 from assistant.api.turns import Turns
 from assistant.search.filters import make_filters
 from assistant.texts import t
-from assistant.workspace.documents import Json, search_json
+from assistant.workspace.documents import Json, private_json, search_json
 from assistant.workspace.workspace import Workspace
 
 
@@ -80,5 +80,9 @@ def _search_routes(workspace: Workspace) -> APIRouter:
         )
         workspace.index.catch_up()
         return search_json(workspace.index.search(asked.q, asked.k, filters, keyword_only=asked.keyword_only))
+
+    @router.get("/private", summary=t("privacy.help_list"), response_model=shapes.Private)
+    def private() -> Json:
+        return private_json(workspace.private.entries(), workspace.private_notes())
 
     return router

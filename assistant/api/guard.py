@@ -1,13 +1,15 @@
-"""What every request passes before any route sees it: Host, Origin, the token and the size of its body."""
+"""What every request passes before any route sees it: Host, Origin, the caller and the size of its body."""
 
+import asyncio
 import hmac
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from assistant.admission import Tries, is_from_another_account
 from assistant.api.failures import Refusal, failure
 from assistant.config import is_loopback
 from assistant.texts import t
@@ -26,6 +28,7 @@ class Guard:
     app: ASGIApp
     token: str | None
     loopback_only: bool
+    tries: Tries = field(default_factory=Tries)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -40,7 +43,7 @@ class Guard:
         try:
             self._check_source(request.headers)
             if scope["path"] != "/health":
-                self._check_token(request.headers)
+                await self._check_caller(request)
             unread: list[Message] = [{"type": "http.request", "body": await _body(request)}]
         except Refusal as refusal:
             await failure(refusal.status, str(refusal))(scope, receive, send_with_headers)
@@ -65,13 +68,22 @@ class Guard:
         if is_foreign:
             raise Refusal(403, t("api.bad_origin"))
 
-    def _check_token(self, headers: Headers) -> None:
+    async def _check_caller(self, request: Request) -> None:
         if self.token is None:
+            if is_from_another_account(request.scope):
+                raise Refusal(403, t("api.other_account"))
             return
-        scheme, _, given = headers.get("authorization", "").partition(" ")
-        if not (
-            scheme.lower() == "bearer" and hmac.compare_digest(given.strip().encode(), self.token.encode())
-        ):
+        scheme, _, given = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() != "bearer":
+            raise Refusal(401, t("api.bad_token"))
+        is_right = hmac.compare_digest(given.strip().encode(), self.token.encode())
+        # One machine has many loopback addresses, and one home many in IPv6.
+        host = request.client.host if request.client else ""
+        client = "" if is_loopback(host) else ":".join(host.split(":")[:4])
+        if (wait := self.tries.wait_for(client, is_right)) is None:
+            raise Refusal(429, t("api.too_many_tries"))
+        await asyncio.sleep(wait)
+        if not is_right:
             raise Refusal(401, t("api.bad_token"))
 
 

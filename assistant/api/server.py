@@ -72,6 +72,7 @@ class Server(uvicorn.Server):
                 http=_Protocol,
                 h11_max_incomplete_event_size=_MAX_HEAD_BYTES,
                 ws="none",
+                proxy_headers=False,
                 lifespan="off",
                 log_level="warning",
                 timeout_graceful_shutdown=_GRACE_SECONDS,

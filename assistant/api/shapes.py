@@ -34,6 +34,17 @@ class Search(Asked):
     until: str | None = None
 
 
+class PrivateNote(Answered):
+    path: str
+    reason: str
+    why: str
+
+
+class Private(Answered):
+    entries: list[str] = Field(alias="list")
+    notes: list[PrivateNote]
+
+
 class Question(Asked):
     question: str
 

@@ -74,7 +74,7 @@ async def frames(
         nonlocal last
         for event in events:
             if (last := last.next(event)) > after:
-                yield workspace.settings.without_keys(_frame(last, event))
+                yield _frame(last, event)
 
     async for events in _batches(workspace, turns, conversation, number):
         if (text := "".join(fresh(events))) or time.monotonic() > spoke + _QUIET_SECONDS:

@@ -1,7 +1,7 @@
 """The interactive chat."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import WordCompleter
@@ -120,12 +120,22 @@ class Chat:
         tell(f"{t('cli.new_conversation')} {persona.name}. {persona.hint}")
 
     def _sent(self, _: str) -> None:
-        turns = self._turns()
-        sent = self._workspace.history.sent(self._current(), len(turns) - 1, len(turns[-1].rounds))
-        tell(t("cli.sent_to", host=sent.host, model=sent.model) if sent else t("cli.sent_nothing"), "bold")
-        for message in sent.messages if sent else ():
-            show(message["role"], "bold")
-            show("\n".join([message["content"] or "", *map(str, message.get("tool_calls", ()))]))
+        requests = self._workspace.sent(self._current(), len(self._turns()) - 1)
+        before: Sequence[object] = []
+        for number, sent in enumerate(requests, 1):
+            tell(
+                t("cli.sent_to", number=number, total=len(requests), host=sent.host, model=sent.model), "bold"
+            )
+            # A round's request extends the one before it.
+            repeated = len(before) if sent.messages[: len(before)] == before else 0
+            if repeated:
+                tell(t("cli.sent_again", count=repeated))
+            for message in sent.messages[repeated:]:
+                show(message["role"], "bold")
+                show("\n".join([message["content"] or "", *map(str, message.get("tool_calls", ()))]))
+            before = sent.messages if sent.round_num else before
+        if not requests:
+            tell(t("cli.sent_nothing"), "bold")
 
     def _current(self) -> str:
         if self._conversation is None:

@@ -13,6 +13,7 @@ from assistant.cli import (
     history,
     memories,
     notion,
+    privacy,
     researching,
     searching,
     serving,
@@ -30,6 +31,7 @@ _FUNCTIONS: list[Callable[..., None]] = [
     searching.search,
     searching.explain,
     searching.index,
+    privacy.sent,
     backups.backup,
     backups.restore,
     researching.research,
@@ -39,7 +41,7 @@ _FUNCTIONS: list[Callable[..., None]] = [
     serving.serve,
     serving.mcp,
 ]
-_GROUPS = {"history": history.app, "memory": memories.app, "notion": notion.app}
+_GROUPS = {"history": history.app, "memory": memories.app, "notion": notion.app, "private": privacy.app}
 COMMANDS = (*(function.__name__ for function in _FUNCTIONS), *_GROUPS)
 
 app = typer.Typer(

@@ -139,6 +139,8 @@ def _print_pending(workspace: "Workspace", edits: Sequence["Edit"]) -> None:
 def _print_diffs(workspace: "Workspace", edits: Sequence["Edit"]) -> None:
     for number, edit in enumerate(edits, 1):
         tell(f"\n{number}. {edit.path} ({edit.id})", "bold")
+        if edit.makes_private:
+            tell(t("privacy.edit_marks", path=edit.path), "yellow")
         for line in edit.diff.rstrip("\n").split("\n"):
             tell(line, _DIFF_STYLES.get(line[:1], "dim"))
     mark_printed(workspace, edits)

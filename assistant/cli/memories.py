@@ -89,7 +89,7 @@ def print_facts(facts: Sequence["Fact"]) -> None:
             t("facts.from_conversation", id=fact.conversation) if fact.conversation else t("facts.no_source")
         )
         show(f"{fact.id:>3}  {fact.text}")
-        show("     " + " · ".join((local_time(fact.at), source, *fact.notes)), "dim")
+        show("     " + " · ".join((local_time(fact.at), source, *_paths(fact))), "dim")
         if not fact.confirmed:
             replaces = t("facts.would_replace", id=fact.replaces) if fact.replaces else ""
             show(f"     {t('facts.unconfirmed', id=fact.id)} {replaces}".rstrip(), "yellow")
@@ -101,8 +101,14 @@ def _facts(context: typer.Context) -> "Facts":
     return open_workspace(context, model=False).facts
 
 
+def _paths(fact: "Fact") -> list[str]:
+    from assistant.privacy.marks import paths_of
+
+    return paths_of(fact.notes)
+
+
 def _json(fact: "Fact") -> dict[str, object]:
-    return asdict(fact) | {"at": fact.at.isoformat()}
+    return asdict(fact) | {"at": fact.at.isoformat(), "notes": _paths(fact)}
 
 
 def _print_one(fact: "Fact", json: bool) -> None:

@@ -2,7 +2,7 @@
 
 import sys
 import textwrap
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -13,8 +13,9 @@ from assistant.errors import SettingsError
 from assistant.texts import t
 
 if TYPE_CHECKING:
-    from assistant.search.index import NoteIndex
+    from assistant.search.filters import Filters
     from assistant.search.results import SearchResult
+    from assistant.workspace.workspace import Workspace
 
 _PROBLEMS_SHOWN = 20
 
@@ -24,6 +25,7 @@ Folder = Annotated[str | None, typer.Option(metavar="F", help=t("help.folder"))]
 Properties = Annotated[
     list[str] | None, typer.Option("--property", metavar="NAME[=VALUE]", help=t("help.property"))
 ]
+Remote = Annotated[bool, typer.Option("--remote", help=t("help.remote"))]
 Since = Annotated[str | None, typer.Option(metavar="D", help=t("help.since"))]
 Until = Annotated[str | None, typer.Option(metavar="D", help=t("help.until"))]
 
@@ -39,6 +41,7 @@ def search(
     since: Since = None,
     until: Until = None,
     batch: Annotated[bool, typer.Option("--batch", help=t("help.batch"))] = False,
+    remote: Remote = False,
     json: Json = False,
 ) -> None:
     from assistant.search.filters import make_filters
@@ -47,7 +50,8 @@ def search(
     if batch == bool(query):
         raise SettingsError(t("cli.query_or_batch"))
     filters = make_filters(tuple(tags or ()), folder, tuple(properties or ()), since, until)
-    notes = _current_index(context, keyword_only)
+    workspace, filters = _opened(context, filters, remote, keyword_only)
+    notes = workspace.index
     if filters.narrows and not notes.notes(filters, 1).total:
         print_notice(t("cli.filters_leave_nothing"))
     said: set[str] = set()
@@ -61,6 +65,7 @@ def search(
             # One line out for each line in, so that a script can pair them.
             print_json({"query": text, "relevant": False, "ms": 0, "hits": [], "error": str(error)})
             continue
+        result = _masked(workspace, result) if remote else result
         if json or batch:
             print_json(search_json(result))
         else:
@@ -80,12 +85,14 @@ def explain(
     properties: Properties = None,
     since: Since = None,
     until: Until = None,
+    remote: Remote = False,
     json: Json = False,
 ) -> None:
     from assistant.search.filters import make_filters
 
     filters = make_filters(tuple(tags or ()), folder, tuple(properties or ()), since, until)
-    notes = _current_index(context)
+    workspace, filters = _opened(context, filters, remote)
+    notes = workspace.index
     explanation = notes.explain(query, path, filters)
     if json:
         print_json(asdict(explanation))
@@ -128,13 +135,24 @@ def index(
         raise typer.Exit(1)
 
 
-def _current_index(context: typer.Context, keyword_only: bool = False) -> "NoteIndex":
+def _opened(
+    context: typer.Context, filters: "Filters", remote: bool, keyword_only: bool = False
+) -> tuple["Workspace", "Filters"]:
     from assistant.cli.progress import showing_progress
 
-    notes = open_workspace(context, model=False).index
-    with showing_progress(notes):
-        notes.catch_up(keyword_only=keyword_only)
-    return notes
+    workspace = open_workspace(context, model=False)
+    with showing_progress(workspace.index):
+        workspace.index.catch_up(keyword_only=keyword_only)
+    if remote:
+        workspace.parts.keeper.check()
+        filters = replace(filters, hidden=workspace.index.private().others.hidden)
+    return workspace, filters
+
+
+def _masked(workspace: "Workspace", result: "SearchResult") -> "SearchResult":
+    keeper = workspace.parts.keeper
+    secrets = workspace.parts.door.secrets(keeper.secrets(hit.path for hit in result.hits))
+    return replace(result, hits=tuple(replace(hit, text=secrets.masked(hit.text)) for hit in result.hits))
 
 
 def _print_hits(result: "SearchResult") -> None:

@@ -87,6 +87,23 @@ def claim(folder: Path, notes: Path, list_notes: Callable[[], Iterable[str]]) ->
         replace_text(folder / _RECORD, json.dumps(asdict(new), indent=1))
 
 
+def neighbours(root: Path, notes: Path) -> dict[Path, Path]:
+    """The other notes folders that lie inside this one or around it, by their data folders."""
+    return {
+        folder: other
+        for folder, record in _records(root).items()
+        if (other := Path(record.path)) != notes
+        and (other.is_relative_to(notes) or notes.is_relative_to(other))
+        and record.is_at_home()
+    }
+
+
+def originals(folders: Iterable[Path], notes: Path) -> list[Path]:
+    """Those of these data folders whose notes this folder may be a copy of, or a replacement for."""
+    records = ((folder, _read(folder)) for folder in folders)
+    return [folder for folder, r in records if r and (r.path == str(notes) or r.is_like(notes))]
+
+
 def _is_away(notes: Path) -> bool:
     """A drive that is not mounted leaves no folder, or an empty one."""
     with suppress(OSError):

@@ -8,7 +8,7 @@ import platformdirs
 
 from assistant import samples
 from assistant.config.settings import EmbeddingSettings, ModelSettings, Price, Service, Settings
-from assistant.config.sources import environment, setting_sources
+from assistant.config.sources import PRIVATE_SETTING, environment, setting_sources
 from assistant.config.values import Values, as_path, system_language
 from assistant.errors import SettingsError
 from assistant.texts import set_language, t
@@ -20,12 +20,14 @@ def load_settings(notes: str | Path | None = None, overrides: Mapping[str, str] 
     for name, value in (overrides or {}).items():
         if not isinstance(value, str | int | float | Path):
             raise SettingsError(t("config.not_text", name=name))
-    values = Values(*setting_sources().values(), overrides or {})
+    sources = (*setting_sources().values(), overrides or {})
+    values = Values(*sources)
     lang = values.language()
     set_language(lang)
     data_root = as_path(values.text("FOOTNOTE_DATA_DIR") or default_data_root())
     default = "notes" if Path("notes").exists() else samples.copy_in(data_root)
     notes_dir = as_path(next(filter(None, (notes, values.text("NOTES_DIR"))), default))
+    keys = {name: value for name, value in values.all.items() if name.endswith("_API_KEY") and value}
     settings = Settings(
         notes_dir=notes_dir,
         sample=notes_dir in (samples.IN_CHECKOUT, samples.copy_in(data_root)),
@@ -42,9 +44,9 @@ def load_settings(notes: str | Path | None = None, overrides: Mapping[str, str] 
             temperature=values.number("LLM_TEMPERATURE", 0, 2),
             context_tokens=values.whole("LLM_CONTEXT_TOKENS", 1000, 100_000_000),
             reply_seconds=values.whole("LLM_REPLY_SECONDS", 1, 86_400),
-            local=values.switch("LLM_LOCAL", default=False),
+            local=values.switch("LLM_LOCAL", default=False) and _is_meant_as_local(*sources),
             price=_price(values),
-            keys={name: value for name, value in values.all.items() if name.endswith("_API_KEY") and value},
+            keys=keys,
         ),
         embedding=EmbeddingSettings(
             model=values.text("EMBEDDING_MODEL") or "auto",
@@ -55,7 +57,7 @@ def load_settings(notes: str | Path | None = None, overrides: Mapping[str, str] 
         max_rounds=values.whole("AGENT_MAX_ITERATIONS", 1, 100) or 8,
         tavily_key=values.key("TAVILY_API_KEY"),
         tavily_url=values.url("TAVILY_BASE_URL"),
-        private_folders=_private_folders(values.text("PRIVATE_FOLDERS") or "", notes_dir),
+        private_folders=tuple(name for source in sources for name in private_folders_in(source, notes_dir)),
         notion_token=values.key("NOTION_TOKEN"),
         notion_url=values.url("NOTION_BASE_URL"),
         notion_folder=values.text("NOTION_FOLDER") or "Notion",
@@ -65,11 +67,12 @@ def load_settings(notes: str | Path | None = None, overrides: Mapping[str, str] 
         chroma_url=values.url("CHROMA_URL"),
         weather=values.service("OPEN_METEO_BASE_URL"),
         geocoding=Service(url=values.url("OPEN_METEO_GEOCODING_URL")),
+        keys=tuple(keys.values()),
         vocabulary=values.service("TIKTOKEN_VOCABULARY_URL"),
     )
 
     for name in overrides or ():
-        if name.upper() not in values.asked and not name.upper().endswith("_API_KEY"):
+        if name.upper() not in (*values.asked, "PRIVATE_FOLDERS") and not name.upper().endswith("_API_KEY"):
             raise SettingsError(t("config.unknown", name=name))
     return settings
 
@@ -78,17 +81,38 @@ def default_data_root() -> Path:
     return as_path(platformdirs.user_data_dir("footnote", False))
 
 
-def _private_folders(text: str, notes_dir: Path) -> tuple[str, ...]:
+def private_folders_in(source: Mapping[str, str], notes_dir: Path) -> list[str]:
+    texts = (str(source[name]) for name in source if PRIVATE_SETTING.fullmatch(name.upper()))
+    return [private_path(name, notes_dir) for text in texts for name in listed_names(text)]
+
+
+def listed_names(text: str) -> list[str]:
+    return [name for part in re.split("[,;，；、]", text) if (name := part.strip().strip("\"'"))]
+
+
+def private_path(name: str, notes_dir: Path) -> str:
     """Relative to the notes folder. A full path is accepted, since missing it would expose the notes."""
-    folders = []
-    for name in filter(None, (part.strip(" \"'") for part in re.split("[,;，；、]", text))):
-        name = re.sub(r"[/\\]\*+$", "", name)
-        if (name.startswith("~") or Path(name).is_absolute()) and as_path(name).is_relative_to(notes_dir):
-            name = as_path(name).relative_to(notes_dir).as_posix()
-        if "*" in name or ".." in name.split("/") or not name.strip("./\\"):
-            raise SettingsError(t("config.bad_private_folder", value=name))
-        folders.append(name)
-    return tuple(folders)
+    name = re.sub(r"[/\\]\*+$", "", name)
+    if (name.startswith("~") or Path(name).is_absolute()) and as_path(name).is_relative_to(notes_dir):
+        name = as_path(name).relative_to(notes_dir).as_posix()
+    if "*" in name or ".." in name.split("/") or not name.strip("./\\"):
+        raise SettingsError(t("config.bad_private_folder", value=name))
+    return name
+
+
+def _is_meant_as_local(*sources: Mapping[str, str]) -> bool:
+    """LLM_LOCAL vouches for the address that held where it was set, and not for one that replaces that."""
+
+    def address(*some: Mapping[str, str]) -> str:
+        values = Values(*some)
+        return (values.text("LLM_BASE_URL") or values.text("LLM_PROVIDER") or "").rstrip("/").lower()
+
+    _config, dotenv, *_ = sources
+    said = max(at for at, source in enumerate(sources) if "LLM_LOCAL" in map(str.upper, source))
+    elsewhere = address(*(source for source in sources if source is not dotenv))
+    # The environment follows the user into every directory, whatever its `.env` holds.
+    replaced_here = sources[said] is environment() and elsewhere not in ("", address(*sources))
+    return address(*sources[: said + 1]) == address(*sources) and not replaced_here
 
 
 def _price(values: Values) -> Price | None:

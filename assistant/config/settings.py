@@ -78,6 +78,8 @@ class Settings:
     weather: Service = Service()
     geocoding: Service = Service()
     private_folders: tuple[str, ...] = ()
+    # Every `*_API_KEY` that is set, also for a command that uses no model.
+    keys: tuple[str, ...] = field(default=(), repr=False)
 
     @cached_property
     def data_dir(self) -> Path:
@@ -87,7 +89,7 @@ class Settings:
     @property
     def masks(self) -> dict[str, str]:
         """Each configured key, and what is shown in its place."""
-        keys = (*self.llm.keys.values(), self.notion_token, self.token)
+        keys = (*self.keys, self.notion_token, self.token)
         return {key: "***" for key in keys if key and len(key) >= _SHORTEST_SECRET}
 
     def without_keys(self, text: str) -> str:

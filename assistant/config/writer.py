@@ -9,6 +9,7 @@ from dotenv.parser import parse_stream
 
 from assistant.config import config_file
 from assistant.config.files import replace_text
+from assistant.config.sources import usual_name
 from assistant.decoding import decode
 from assistant.errors import SettingsError
 from assistant.texts import t
@@ -42,7 +43,7 @@ def _merged(text: str, lines: dict[str, str]) -> str:
     """A setting stays where it was first named, and a new one goes at the end."""
     unplaced, kept = dict(lines), ""
     for binding in parse_stream(io.StringIO(text, newline=None)):
-        source, name = binding.original.string, (binding.key or "").upper()
+        source, name = binding.original.string, usual_name((binding.key or "").upper())
         if name in lines:
             source = "\n" * source.removesuffix(source.lstrip()).count("\n") + unplaced.pop(name, "")
         kept += source

@@ -4,9 +4,11 @@ import json
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
+from assistant.llm import masking
 from assistant.llm.chunks import Draft
 from assistant.llm.cost import Cost, cost_of
 from assistant.llm.exchange import Exchange
@@ -16,6 +18,7 @@ from assistant.llm.presets import Model
 from assistant.llm.reply import ReplyReader
 from assistant.llm.request import Json, request_body
 from assistant.llm.sdk import keep_plain_headers, open_sdk
+from assistant.outbound.door import Door, Purpose
 from assistant.texts import t
 
 if TYPE_CHECKING:
@@ -23,6 +26,20 @@ if TYPE_CHECKING:
 
 # Text, reasoning and calls together. It is more than the 65,536 tokens that the most generous preset expects.
 MAX_REPLY_CHARACTERS = 300_000
+
+
+@dataclass(frozen=True)
+class Clearance:
+    """On what terms a request leaves."""
+
+    purpose: Purpose = "chat"
+    # Secrets that the request may hold with nothing around them to show it.
+    secrets: frozenset[str] = frozenset()
+    # Called before a retry. It raises if the request may no longer leave as it is.
+    renew: Callable[[], None] = lambda: None
+
+
+_PLAIN = Clearance()
 
 
 class ChatClient:
@@ -35,11 +52,12 @@ class ChatClient:
     def __init__(
         self,
         model: Model,
+        door: Door,
         backoff: Sequence[float] = (1, 2, 4, 8),
         deadline: float = 90,
         patience: float = 300,
     ) -> None:
-        self.model = model
+        self.model, self._door = model, door
         self._backoff, self._deadline, self._patience = backoff, deadline, patience
         self._starts_thinking = model.preset.starts_thinking
         self._sdk: OpenAI | None = None
@@ -66,8 +84,9 @@ class ChatClient:
         messages: Sequence[Message],
         stop: threading.Event | None = None,
         tools: Sequence[Json] = (),
+        clearance: Clearance = _PLAIN,
     ) -> Reply:
-        pieces = self.stream(system, messages, tools, stop=stop)
+        pieces = self.stream(system, messages, tools, stop=stop, clearance=clearance)
         while True:
             try:
                 next(pieces)
@@ -83,16 +102,31 @@ class ChatClient:
         *,
         allow_calls: bool = True,
         stop: threading.Event | None = None,
+        clearance: Clearance = _PLAIN,
     ) -> Generator[Piece, None, Reply]:
         """Yield the reply as it arrives, then return it whole."""
+        secrets = self._door.secrets(clearance.secrets, remote=not self.model.local)
+        body = self.request_body(system, masking.masked(messages, secrets), tools, allow_calls)
+        pieces = self._attempts(body, tools, allow_calls, stop, clearance)
+        return (yield from masking.restored(pieces, secrets) if secrets else pieces)
 
+    def _attempts(
+        self,
+        body: Json,
+        tools: Sequence[Json],
+        allow_calls: bool,
+        stop: threading.Event | None,
+        clearance: Clearance,
+    ) -> Generator[Piece, None, Reply]:
         def stopped() -> bool:
             return self._closed.is_set() or (stop is not None and stop.is_set())
 
-        body = self.request_body(system, messages, tools, allow_calls)
         failures: list[float] = []
         ends = time.monotonic() + self.model.reply_seconds
         while not stopped():
+            if failures:
+                clearance.renew()
+            self._door.record(self.model.base_url, clearance.purpose, body)
             reader = ReplyReader(self.model, body, tools, allow_calls, self._starts_thinking)
             try:
                 return (yield from self._attempt(body, reader, stopped, ends))

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from assistant.errors import FootnoteError
 from assistant.llm.sdk import keep_plain_headers, open_sdk
+from assistant.outbound.door import Door
 from assistant.texts import t
 
 # DashScope takes no more in one request.
@@ -14,7 +15,8 @@ _SECONDS = 30
 
 
 class EmbeddingClient:
-    def __init__(self, model: str, base_url: str, api_key: str | None) -> None:
+    def __init__(self, model: str, base_url: str, api_key: str | None, door: Door) -> None:
+        self._url, self._door = base_url, door
         self._model, self._key = model, api_key or ""
         self._host = urlsplit(base_url).hostname
         self._sdk = open_sdk(base_url.removesuffix("/embeddings"), self._key, keep_plain_headers)
@@ -27,9 +29,10 @@ class EmbeddingClient:
     def _request(self, texts: Sequence[str]) -> list[list[float]]:
         import openai
 
+        inputs = self._door.send(self._url, "embedding", [text.strip() or "-" for text in texts])
         try:
             reply: Any = self._sdk.with_options(max_retries=2, timeout=_SECONDS).embeddings.create(
-                model=self._model, input=[text.strip() or "-" for text in texts], encoding_format="float"
+                model=self._model, input=inputs, encoding_format="float"
             )
             vectors = [
                 list(map(float, item.embedding)) for item in sorted(reply.data, key=lambda i: i.index or 0)

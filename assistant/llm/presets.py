@@ -131,12 +131,23 @@ def resolve_model(settings: ModelSettings) -> Model | None:
         api_key=key and checked_key(variable, key),
         context_tokens=settings.context_tokens or preset.context_tokens,
         temperature=settings.temperature,
-        # A setting left over from a local model must not open private notes to a provider's own cloud.
-        local=settings.local and not (preset.key_variable and preset.owns(base_url)),
+        local=settings.local and not _is_hosted(base_url, name),
         price=settings.price,
         reply_seconds=settings.reply_seconds or _REPLY_SECONDS,
         preset=preset,
         key_variable=variable,
+    )
+
+
+def _is_hosted(url: str, model: str) -> bool:
+    """A setting left over from a local model must not open private notes to a provider's cloud."""
+    hosted = (preset for preset in map(preset_for, providers()) if preset.key_variable)
+    secure = urlsplit(url)._replace(scheme="https")
+    # Ollama passes these models on to its own servers, also when it is asked on this machine.
+    return (
+        re.search(r"[:-]cloud(?::latest)?$", model, re.IGNORECASE) is not None
+        or f".{secure.hostname}".endswith(".ollama.com")
+        or any(preset.owns(secure.geturl()) for preset in hosted)
     )
 
 

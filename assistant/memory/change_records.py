@@ -10,6 +10,8 @@ Status = Literal["pending", "applied", "rejected", "conflict", "undone"]
 Kind = Literal["approved", "rejected", "undone"]
 # Of a pending edit: a command has printed its diff, or the user has left it out in the page.
 Mark = Literal["printed", "unticked"]
+# Actions. The last ends that of an edit which also marks its note private.
+CREATE, CREATE_PRIVATE, AND_PRIVATE = "create", "create private", ", and mark private"
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,15 @@ class Edit:
     actions: tuple[str, ...]
     status: Status
     problem: str
+
+    @property
+    def is_new(self) -> bool:
+        return self.actions[0] in (CREATE, CREATE_PRIVATE)
+
+    @property
+    def makes_private(self) -> bool:
+        """Its text may come from a private note, so it marks its own note too."""
+        return any(action == CREATE_PRIVATE or action.endswith(AND_PRIVATE) for action in self.actions)
 
 
 @dataclass(frozen=True)

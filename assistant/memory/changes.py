@@ -74,6 +74,10 @@ class Changes:
                 return edits_where(db, "status = 'pending'")
             return edits_where(db, _PENDING, conversation)
 
+    def pending_on(self, conversation: str, path: str) -> list[Edit]:
+        with self._reading() as db:
+            return edits_where(db, f"{_PENDING} AND path = ?", conversation, path)
+
     def pending_new(self, conversation: str | None, name: str) -> list[Edit]:
         """The pending edits that create the note `name`, in any letter case, or any conversation's."""
         stem = folded(without_suffix(name))

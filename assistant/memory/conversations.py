@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 
 from assistant.database import Database
 from assistant.errors import FootnoteError, SettingsError
+from assistant.memory.forgetting import Cause, erase_recalled
 from assistant.memory.locks import Locks
 from assistant.texts import t
 
@@ -32,6 +33,7 @@ class Conversation:
     created_at: datetime
     updated_at: datetime
     persona: str
+    erasures: int = 0
 
 
 class Conversations:
@@ -46,7 +48,7 @@ class Conversations:
         identifier, now = secrets.token_hex(5), _now()
         with self._database.write() as db:
             db.execute(
-                "INSERT INTO conversations VALUES (?, ?, ?, ?, ?)", (identifier, title, now, now, persona)
+                "INSERT INTO conversations VALUES (?, ?, ?, ?, ?, 0)", (identifier, title, now, now, persona)
             )
         return self.get(identifier)
 
@@ -84,7 +86,16 @@ class Conversations:
     def delete(self, conversation: str) -> None:
         with self.hold(conversation), self._database.write() as db:
             db.execute("DELETE FROM conversations WHERE id = ?", (conversation,))
+            erase_recalled(db)
         self._database.erase_log()
+
+    def withheld(self, conversation: str) -> list[tuple[int, Cause]]:
+        """The turns that no model gets again, counted from 0."""
+        with self._database.read() as db:
+            rows = db.execute(
+                "SELECT number, cause FROM withheld_turns WHERE conversation = ?", (conversation,)
+            )
+            return [(number, cause) for number, cause in rows]
 
     def append(self, conversation: str, kind: str, data: str) -> None:
         with self._database.write() as db:
@@ -133,4 +144,4 @@ def _now() -> str:
 
 def _conversation(row: sqlite3.Row) -> Conversation:
     created, updated = (datetime.fromisoformat(row[name]) for name in ("created_at", "updated_at"))
-    return Conversation(row["id"], row["title"], created, updated, row["persona"])
+    return Conversation(row["id"], row["title"], created, updated, row["persona"], row["erasures"])

@@ -2,13 +2,14 @@
 
 import json
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from assistant.database import Database
 from assistant.errors import SettingsError
 from assistant.llm.tokens import estimate_tokens
+from assistant.memory.forgetting import withhold_facts
 from assistant.memory.meaning import Embedder, Meanings, NotesTest, notes_of, nothing
 from assistant.memory.wording import coverages, searchable, without_subject
 from assistant.search.query import MAX_QUERY_LENGTH
@@ -46,7 +47,10 @@ class Fact:
 
 
 class Facts:
-    def __init__(self, database: Database, embedder: Embedder, private: NotesTest) -> None:
+    def __init__(
+        self, database: Database, embedder: Embedder, private: NotesTest, without_keys: Callable[[str], str]
+    ) -> None:
+        self._without_keys = without_keys
         self._database = database
         self._meanings = Meanings(database, "facts", embedder, private)
 
@@ -59,6 +63,10 @@ class Facts:
     def set_enabled(self, enabled: bool) -> None:
         with self._database.write() as db:
             db.execute("INSERT OR REPLACE INTO switches VALUES ('memory', ?)", (enabled,))
+            if enabled:
+                db.execute("DELETE FROM withheld_turns WHERE cause = 'paused'")
+            else:
+                withhold_facts(db, _every_text(db), "paused")
 
     def add(
         self,
@@ -69,7 +77,7 @@ class Facts:
         replaces: int | None = None,
     ) -> Fact:
         """The same text twice is one fact. An unconfirmed one changes nothing that is already there."""
-        text = _checked(text)
+        text = _checked(self._without_keys(text))
         with self._database.write() as db:
             if replaces is not None:
                 _get(db, replaces)
@@ -102,12 +110,13 @@ class Facts:
 
     def correct(self, fact: int, text: str) -> Fact:
         """It keeps its notes, since the new wording may still give them away."""
-        text = _checked(text)
+        text = _checked(self._without_keys(text))
         with self._database.write() as db:
-            _get(db, fact)
+            old = _get(db, fact)
             if (same := _same(db, text)) and same.id != fact:
                 raise SettingsError(t("facts.same", id=fact, other=same.id))
             db.execute("UPDATE facts SET text = ?, at = ? WHERE id = ?", (text, _now(), fact))
+            withhold_facts(db, {old.text: text}, "forgotten")
             db.execute("DELETE FROM facts_vectors WHERE record = ?", (fact,))
         self._database.erase_log()
         return self.get(fact)
@@ -118,12 +127,14 @@ class Facts:
 
     def forget(self, fact: int) -> None:
         with self._database.write() as db:
-            db.execute("DELETE FROM facts WHERE id = ?", (_get(db, fact).id,))
+            withhold_facts(db, {_get(db, fact).text: ""}, "forgotten")
+            db.execute("DELETE FROM facts WHERE id = ?", (fact,))
         self._database.erase_log()
 
     def forget_all(self) -> int:
         """Returns how many there were."""
         with self._database.write() as db:
+            withhold_facts(db, _every_text(db), "forgotten")
             count = db.execute("DELETE FROM facts").rowcount
         self._database.erase_log()
         return count
@@ -189,9 +200,15 @@ def _get(db: sqlite3.Connection, fact: int) -> Fact:
 
 
 def _confirm(db: sqlite3.Connection, fact: int) -> Fact:
-    db.execute("DELETE FROM facts WHERE id = ?", (_get(db, fact).replaces,))
+    if (new := _get(db, fact)).replaces is not None:
+        withhold_facts(db, {_get(db, new.replaces).text: new.text}, "forgotten", spare=new.conversation)
+        db.execute("DELETE FROM facts WHERE id = ?", (new.replaces,))
     db.execute("UPDATE facts SET confirmed = 1 WHERE id = ?", (fact,))
     return _get(db, fact)
+
+
+def _every_text(db: sqlite3.Connection) -> dict[str, str]:
+    return {text: "" for (text,) in db.execute("SELECT text FROM facts")}
 
 
 def _now() -> str:

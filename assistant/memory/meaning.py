@@ -5,6 +5,7 @@ import logging
 import sqlite3
 import time
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -76,11 +77,8 @@ class Meanings:
         with self._database.read() as db:
             stored = db.execute(f"SELECT record FROM {self._table}_vectors WHERE model = ?", (model,))
             done = {record for (record,) in stored}
-        missing = [
-            row
-            for row in rows
-            if row["id"] not in done and not (active.remote and self._private(notes_of(row)))
-        ]
+        private = cache(self._private)
+        missing = [r for r in rows if r["id"] not in done and not (active.remote and private(notes_of(r)))]
         size = _REMOTE_BATCH if active.remote else _BATCH
         for start in range(0, len(missing), size):
             batch = missing[start : start + size]

@@ -69,12 +69,13 @@ class Recall:
         rows = [
             row
             for row in self._parts(conversation)
-            if (since or date.min) <= _local_day(row) <= (until or date.max) and not is_hidden(row["notes"])
+            if (since or date.min) <= _local_day(row) <= (until or date.max)
+            and not (row["withheld"] or is_hidden(row["notes"]))
         ]
         if not query:
-            return _best(rows, ("conversation", "number"), 1, count)
+            return _best(rows, ("conversation", "number"), 1, count, "shown_title")
         ranked = self._ranked(query, rows, [row["terms"] for row in rows], keyword_only)
-        return _best(ranked, ("conversation", "number"), _PARTS_OF_A_TURN, count)
+        return _best(ranked, ("conversation", "number"), _PARTS_OF_A_TURN, count, "shown_title")
 
     def conversations(self, query: str, limit: int = 20) -> list[Recalled]:
         """The best match of each conversation, title included. It is for the user, so nothing is hidden."""
@@ -83,13 +84,15 @@ class Recall:
             title_terms = cache(searchable)
             terms = [row["terms"] + title_terms(row["title"]) for row in rows]
             rows = self._ranked(query, rows, terms, keyword_only=False)
-        return _best(rows, ("conversation",), 1, limit)
+        return _best(rows, ("conversation",), 1, limit, "title")
 
     def _ranked(
         self, query: str, rows: list[sqlite3.Row], terms: list[str], keyword_only: bool
     ) -> list[sqlite3.Row]:
         words = dict(zip((row["id"] for row in rows), coverages(query, terms), strict=True))
-        likeliest = sorted(rows, key=lambda row: words[row["id"]] < _ENOUGH_WORDS)
+        likeliest = sorted(
+            (row for row in rows if not row["withheld"]), key=lambda row: words[row["id"]] < _ENOUGH_WORDS
+        )
         near = {} if keyword_only else self._meanings.nearness(query, likeliest)
         related = [
             row
@@ -102,9 +105,13 @@ class Recall:
     def _parts(self, conversation: str | None) -> list[sqlite3.Row]:
         """The newest turn first."""
         self._catch_up()
+        withheld = "EXISTS (SELECT 1 FROM withheld_turns WHERE conversation = c.id AND number = {})"
         with self._database.read() as db:
             rows = db.execute(
-                "SELECT recall.*, title FROM recall JOIN conversations ON conversations.id = conversation"
+                # A title is made of the first question.
+                f"SELECT recall.*, title, iif({withheld.format(0)}, '…', title) AS shown_title,"
+                f" {withheld.format('recall.number')} AS withheld"
+                " FROM recall JOIN conversations AS c ON c.id = conversation"
                 " WHERE conversation = coalesce(?, conversation)",
                 (conversation,),
             ).fetchall()
@@ -158,7 +165,9 @@ def _mark_read(db: sqlite3.Connection, conversation: str, latest: int) -> None:
         db.execute("INSERT OR REPLACE INTO recall_progress VALUES (?, ?)", (conversation, latest))
 
 
-def _best(rows: Iterable[sqlite3.Row], group: tuple[str, ...], each: int, count: int) -> list[Recalled]:
+def _best(
+    rows: Iterable[sqlite3.Row], group: tuple[str, ...], each: int, count: int, title: str
+) -> list[Recalled]:
     """The first `count`, with at most `each` that agree in the columns of `group`."""
     taken: list[tuple[object, ...]] = []
     found: list[Recalled] = []
@@ -169,7 +178,7 @@ def _best(rows: Iterable[sqlite3.Row], group: tuple[str, ...], each: int, count:
             taken.append(key)
             at = datetime.fromisoformat(row["at"])
             found.append(
-                Recalled(row["conversation"], row["title"], row["number"], at, row["text"], notes_of(row))
+                Recalled(row["conversation"], row[title], row["number"], at, row["text"], notes_of(row))
             )
     return found
 

@@ -17,6 +17,7 @@ from assistant.memory.locks import Locks
 from assistant.memory.scratch import scratch_folder
 from assistant.memory.state import open_state
 from assistant.memory.unpacking import Unpacked, unpack
+from assistant.search.private_list import PrivateList
 from assistant.texts import t
 
 _BUSY_SECONDS = 20
@@ -53,6 +54,8 @@ def restore_backup(settings: Settings, source: Path, replace: bool = False) -> R
             personas = tuple(name for name in unpacked.personas if name not in skipped)
             with needs_room(state.parent, personas_dir()), _alone(settings):
                 previous = _restore_state(settings, unpacked, replace, replace and bool(clashes))
+                # It only adds: an old backup must not open what has become private since.
+                PrivateList(settings).extend(unpacked.private, unpacked.once_hidden)
                 for name in personas:
                     personas_dir().mkdir(parents=True, exist_ok=True)
                     (personas_dir() / name).write_bytes(unpacked.personas[name])

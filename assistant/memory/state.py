@@ -6,6 +6,7 @@ from pathlib import Path
 
 from assistant.database import Damaged, Database, is_sound, run_script
 from assistant.errors import FootnoteError
+from assistant.memory.forgetting import erase_recalled
 from assistant.texts import t
 
 # A released migration never changes: add the next number instead.
@@ -23,6 +24,7 @@ def open_state(path: Path) -> Database:
             with database.write() as db:
                 for script in MIGRATIONS[_version(db) :]:
                     run_script(db, script.read_text(encoding="utf-8"))
+                erase_recalled(db)  # Format 5 kept those copies.
                 db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
     except BaseException:
         database.close()

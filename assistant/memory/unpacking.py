@@ -9,18 +9,20 @@ import zlib
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from assistant.database import needs_room
 from assistant.errors import SettingsError
 from assistant.memory.backup import FORMAT, MANIFEST, STATE, VERSION, copy_state
 from assistant.memory.state import MIGRATIONS, open_state
+from assistant.search.private_list import LIST_FILE, RECORD_FILE, read_list
 from assistant.texts import t
 
 _PERSONA = re.compile(r"personas/([^/\\\x00]+\.[mM][dD])")
 _SQLITE = b"SQLite format 3\0"
 _ZIP = b"PK\3\4"
 # What `zipfile` raises for a broken, encrypted or oddly compressed archive, and `json` for a broken manifest.
-_BROKEN = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, KeyError)
+_BROKEN = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, KeyError, TypeError)
 
 
 @dataclass(frozen=True)
@@ -28,19 +30,24 @@ class Unpacked:
     state: Path
     # By file name.
     personas: dict[str, bytes]
+    # The list of private folders, and the record of what was once hidden.
+    private: list[str]
+    once_hidden: list[str]
 
 
 def unpack(source: Path, scratch: Path) -> Unpacked:
     """`source` is only read. It is refused if it is foreign, damaged or from a newer Footnote."""
-    state, personas = scratch / STATE, {}
+    state, personas = scratch / STATE, dict[str, bytes]()
     try:
         with source.open("rb") as stream:
             start = stream.read(len(_SQLITE))
         with needs_room(scratch.parent, source.parent):
             if start == _SQLITE:
                 copy_state(source, state)
+                lists = [read_list(source.parent / name) for name in (LIST_FILE, RECORD_FILE)]
             elif start.startswith(_ZIP):
-                personas = _extract(source, scratch / "extracted.db")
+                manifest, personas = _extract(source, scratch / "extracted.db")
+                lists = [list(map(str, manifest.get(name, ()))) for name in ("private", "once_hidden")]
                 copy_state(scratch / "extracted.db", state)
             else:
                 raise SettingsError(t("backup.foreign", path=source))
@@ -49,10 +56,10 @@ def unpack(source: Path, scratch: Path) -> Unpacked:
         raise SettingsError(t("backup.unreadable", path=source, reason=error.strerror)) from error
     except (sqlite3.Error, *_BROKEN) as error:
         raise SettingsError(t("backup.damaged", path=source, reason=error)) from error
-    return Unpacked(state, personas)
+    return Unpacked(state, personas, *lists)
 
 
-def _extract(source: Path, state: Path) -> dict[str, bytes]:
+def _extract(source: Path, state: Path) -> tuple[dict[str, Any], dict[str, bytes]]:
     with zipfile.ZipFile(source) as archive:
         manifest = json.loads(archive.read(MANIFEST)) if MANIFEST in archive.namelist() else None
         if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
@@ -63,7 +70,7 @@ def _extract(source: Path, state: Path) -> dict[str, bytes]:
             shutil.copyfileobj(packed, file)
         names = filter(None, map(_PERSONA.fullmatch, archive.namelist()))
         # On Windows, a name such as "C:x.md" would leave the folder.
-        return {name[1]: archive.read(name[0]) for name in names if Path(name[1]).name == name[1]}
+        return manifest, {name[1]: archive.read(name[0]) for name in names if Path(name[1]).name == name[1]}
 
 
 def _migrate(state: Path, source: Path) -> None:

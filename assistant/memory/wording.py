@@ -41,7 +41,7 @@ def check_query(query: str) -> str:
 def coverages(query: str, texts: Sequence[str]) -> list[float]:
     """For each `searchable` text, the share of the query that it holds. Rare terms weigh more."""
     held, total = [0.0] * len(texts), 0.0
-    for term in _wanted(query):
+    for term in wanted_terms(query):
         spaced = f" {term} "
         holders = [at for at, text in enumerate(texts) if spaced in text]
         # As if there were more texts: among a handful, every word would look common.
@@ -57,7 +57,7 @@ def coverages(query: str, texts: Sequence[str]) -> list[float]:
     return [weight / total if total else 0 for weight in held]
 
 
-def _wanted(query: str) -> list[str]:
+def wanted_terms(query: str) -> list[str]:
     terms = terms_of(_CHAT_FILLER_RUNS.sub(" ", FILLER_RUNS.sub(" ", query))).all.split()
     wanted = [term for term in terms if term not in FILLER and term not in _CHAT_FILLER]
     return list(dict.fromkeys(wanted or terms_of(query).all.split()))[:_MOST_TERMS]

@@ -16,6 +16,7 @@ from assistant.errors import FootnoteError, SettingsError
 from assistant.notion.failures import NotShared, Rejected, Unavailable
 from assistant.notion.pace import Pace
 from assistant.notion.pages import Json
+from assistant.outbound.door import Door
 from assistant.texts import t
 
 _VERSION = "2026-03-11"
@@ -28,7 +29,8 @@ _GATEWAY = (502, 504)
 
 
 class Api:
-    def __init__(self, token: str, url: str | None, pace: Pace) -> None:
+    def __init__(self, token: str, url: str | None, pace: Pace, door: Door) -> None:
+        self._door = door
         self.pace = pace
         # Notion's clock at its last answer. Edit times are compared with it, since ours may be off.
         self.now = datetime.now(UTC)
@@ -72,6 +74,9 @@ class Api:
     def page(self, page: str) -> Json:
         return self._request(self._client.pages.retrieve, page_id=page)
 
+    def block(self, block: str) -> Json:
+        return self._request(self._client.blocks.retrieve, block_id=block)
+
     def property_items(self, page: str, name: str) -> Iterator[Json]:
         for batch in self._batches(self._client.pages.properties.retrieve, page_id=page, property_id=name):
             yield from batch["results"]
@@ -109,6 +114,7 @@ class Api:
         failures = limits = 0
         while True:
             self.pace.take_turn()
+            self._door.record(str(self._client.client.base_url), "notion", arguments)
             try:
                 if isinstance(reply := method(**arguments), dict):
                     return reply

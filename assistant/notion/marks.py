@@ -9,7 +9,8 @@ from collections.abc import Mapping
 from assistant.vault.read import digest_of
 
 _MARKS = re.compile(
-    rb"^notion_id: .?(?P<id>[0-9a-f]{32}).*?(?P<end>\r?\n)(?P<marks>(?:notion_(?:checksum|gone): .*\n)*)",
+    rb"^notion_id: .?(?P<id>[0-9a-f]{32}).*?(?P<end>\r?\n)"
+    rb"(?P<marks>(?:notion_(?:checksum|gone|private|within): .*\n)*)",
     re.MULTILINE,
 )
 

@@ -1,12 +1,13 @@
 """One sync. Each page is recorded as it is written, so the next sync resumes by skipping what is done."""
 
+import json
 import os
 from collections import deque
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path, PurePosixPath
 
 from assistant.errors import FootnoteError, SettingsError
@@ -16,7 +17,8 @@ from assistant.notion.failures import NotShared, Rejected, Unavailable
 from assistant.notion.incoming import to_markdown
 from assistant.notion.inline import Links
 from assistant.notion.ledger import Entry, Ledger
-from assistant.notion.pages import Page, read_page
+from assistant.notion.lineage import Lineage, is_private
+from assistant.notion.pages import Json, Page, read_page
 from assistant.notion.report import Problem, Progress, Report
 from assistant.texts import t
 from assistant.vault import edits
@@ -53,6 +55,7 @@ class Mirror:
         self._titles: dict[str, str] = {}
         self._queue: deque[str] = deque()
         self._report = Report()
+        self._folder_of = cache(self._database_folder)
 
     def run(self, on_progress: Callable[[Progress], None]) -> Report:
         files.recover(self._root, self._ledger)
@@ -94,10 +97,12 @@ class Mirror:
         return None
 
     def _visit(self, key: str) -> None:
-        page = self._page(key)
+        data, page = self._page(key)
         if page.trashed:
             return self._gone(key)
-        self._mark(key, gone=None)
+        # First, since it must hold also if the text can't be fetched, or the user's edit is in the way.
+        place = self._place(data, page)
+        self._mark(key, gone=None, **place)
         entry = self._ledger.get(key)
         self._titles[key] = page.title
         # Formulas and rollups change without moving the edit time.
@@ -109,7 +114,7 @@ class Mirror:
         if version == entry.version:
             return self._unchanged(entry, missing)
         settled = self._api.now - page.edited >= _SETTLING
-        new = self._note(page)
+        new = marks.changed(self._note(page), place)
         if marks.digest(new) == entry.digest:
             self._unchanged(entry, missing)
         elif not self._write(page, entry, new):
@@ -117,11 +122,27 @@ class Mirror:
         entry = replace(self._ledger.get(key), title=page.title, failures=0)
         return self._ledger.save(replace(entry, version=version if settled else None))
 
-    def _page(self, key: str) -> Page:
+    def _page(self, key: str) -> tuple[Json, Page]:
         """Absence from the listing proves nothing, so such a page is asked for by its id."""
         with suppress(KeyError, Rejected):
-            return read_page(reading.with_whole_lists(self._api, self._listing.pages[key]))
-        return read_page(reading.with_whole_lists(self._api, self._api.page(key)))
+            return (data := self._listing.pages[key]), read_page(reading.with_whole_lists(self._api, data))
+        return (data := self._api.page(key)), read_page(reading.with_whole_lists(self._api, data))
+
+    def _place(self, data: Json, page: Page) -> dict[str, str | None]:
+        """The marks that pass privacy down: the pages and the database folders that it lies in."""
+        above = list(self._lineage.above(data))
+        path = self._ledger.get(page.id).path or f"{self._folder_of(page.source)}/"
+        places = (key if parent else f"{self._folder_of(key)}/" for key, parent in above)
+        within = [place for place in places if not path.startswith(place)]
+        private = any(is_private(each) for each in (page, *(parent for _, parent in above)) if each)
+        return {
+            "private": "true" if private else None,
+            "within": json.dumps(within, ensure_ascii=False) if within else None,
+        }
+
+    @cached_property
+    def _lineage(self) -> Lineage:
+        return Lineage(self._api, self._listing)
 
     def _mark(self, key: str, **wanted: str | None) -> None:
         entry, data = self._file(key)
@@ -165,7 +186,7 @@ class Mirror:
         """False if the user's file is in the way."""
         if entry.path is None:  # The database that gave it its folder, even if it later moves to another.
             entry = replace(entry, source=page.source)
-        path = entry.path or self._free_path(page, self._folder_for(page))
+        path = entry.path or self._free_path(page, self._folder_of(page.source))
         old = edits.current(self._root, path)
         held = None if old is None else marks.digest(old)
         if held == marks.digest(new):
@@ -188,13 +209,12 @@ class Mirror:
     def _free_path(self, page: Page, folder: str) -> str:
         return note.free_path(self._root, folder, page, self._ledger.has_path)
 
-    def _folder_for(self, page: Page) -> str:
-        """A database keeps its folder when it is renamed, since PRIVATE_FOLDERS may name it."""
-        if page.source is None:
+    def _database_folder(self, source: str | None) -> str:
+        """A database keeps its folder when it is renamed, since that may be a private one."""
+        if source is None:
             return self._folder
-        title = self._listing.sources.get(page.source, "")
-        known = self._ledger.folder_of(page.source)
-        return known or note.database_folder(self._root, self._folder, title, page.source)
+        title = self._listing.sources.get(source, "")
+        return self._ledger.folder_of(source) or note.database_folder(self._root, self._folder, title, source)
 
     def _unchanged(self, entry: Entry, missing: bool) -> None:
         if missing and entry.path:

@@ -18,7 +18,10 @@ from assistant.vault.edits import Exists, current, new_path
 
 _NAME_LENGTH = 60
 _NAME_BYTES = 180
-_OWN_KEYS = ("title", "url", "notion_id", "notion_checksum", "notion_gone", "database", "created", "updated")
+_OWN_KEYS = (
+    *("title", "url", "database", "created", "updated"),
+    *("notion_id", "notion_checksum", "notion_gone", "notion_private", "notion_within"),
+)
 
 
 def note_bytes(page: Page, database: str | None, body: str) -> bytes:

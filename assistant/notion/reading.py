@@ -22,6 +22,8 @@ class Listing:
     pages: dict[str, Json] = field(default_factory=dict)
     # The titles of the data sources, by id.
     sources: dict[str, str] = field(default_factory=dict)
+    # What the database of each data source lies in.
+    parents: dict[str, Json | None] = field(default_factory=dict)
     failed: list[Problem] = field(default_factory=list)
 
     def add(self, item: Json) -> None:
@@ -31,6 +33,7 @@ class Listing:
             self.pages[key] = item
         elif item.get("object") == "data_source" and not item.get("in_trash"):
             self.sources[key] = plain_text(item.get("title"))
+            self.parents[key] = item.get("database_parent")
 
 
 def list_shared(api: Api, on_progress: Callable[[Progress], None]) -> Listing:

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 
-from assistant.llm.client import ChatClient
+from assistant.llm.client import ChatClient, Clearance
 from assistant.llm.failures import ContextOverflow, ToolsUnsupported
 from assistant.llm.messages import Reply
 from assistant.react import events as ev
@@ -69,18 +69,24 @@ class Agent:
     def _think(self, number: int, mode: ev.Mode) -> Generator[ev.Event, None, Reply]:
         """One model call, with room made for it."""
         yield from self.window.make_room(self.log, self.stop)
-        model, withheld = self.client.model, self.window.withheld(self.log)
-        yield ev.RoundStarted(number, mode, model.host, model.label, tuple(sorted(withheld)))
+        model, withheld = self.client.model, self.window.screen.withheld(self.log, afresh=True)
+        clearance = self.window.screen.clearance(self.log, withheld, "chat")
+        yield ev.RoundStarted(number, mode, model.host, model.label, tuple(sorted(withheld)), not model.local)
         try:
-            reply = yield from self._stream(mode, withheld)
+            reply = yield from self._stream(mode, withheld, clearance)
         except ContextOverflow as overflow:
             yield from self.window.shrink(self.log, self.stop, overflow)
-            reply = yield from self._stream(mode, withheld)
+            clearance.renew()
+            reply = yield from self._stream(mode, withheld, clearance)
         yield ev.ModelReplied(number, thought_of(reply), reply, self.client.cost(reply))
         return reply
 
-    def _stream(self, mode: ev.Mode, withheld: frozenset[str]) -> Generator[ev.Event, None, Reply]:
+    def _stream(
+        self, mode: ev.Mode, withheld: frozenset[str], clearance: Clearance
+    ) -> Generator[ev.Event, None, Reply]:
         view = screening.screen(self.log, withheld)
         system, messages, tools = transcript.request(view, self.system, self.toolbox.schemas, mode)
-        pieces = self.client.stream(system, messages, tools, allow_calls=mode == "tools", stop=self.stop)
+        pieces = self.client.stream(
+            system, messages, tools, allow_calls=mode == "tools", stop=self.stop, clearance=clearance
+        )
         return (yield from steps.streamed(pieces))

@@ -71,8 +71,25 @@ class Compressed(Event):
     # Tool results among the first this many events are left out too.
     cleared: int = 0
     spent: Spent = field(default_factory=Spent)
-    # Every note that the summary may draw on.
+    # The marks of every note that the summary may draw on, and of what was kept out of it.
     notes: tuple[str, ...] = ()
+    withheld: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class SummaryRequested(Event):
+    """A request beside the rounds: to summarize a note's `text`, or to add `turns` to the summary so far."""
+
+    phase = "understand"
+    host: str
+    model: str
+    remote: bool
+    system: str = field(repr=False)
+    text: str = field(repr=False)
+    turns: tuple[int, ...] = ()
+    # The tokens that each of those turns was cut to, and what was kept out of them.
+    room: int = 0
+    withheld: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -83,8 +100,10 @@ class RoundStarted(Event):
     # Where its request goes. Empty when there is none.
     host: str = ""
     model: str = ""
-    # Private notes that were kept out of it.
+    # The marks of what was kept out of it.
     withheld: tuple[str, ...] = ()
+    # Secrets left as placeholders.
+    remote: bool = False
 
 
 @dataclass(frozen=True)
@@ -139,12 +158,14 @@ class ToolFinished(Event):
     status: Status
     result: str
     sources: tuple[Source, ...] = ()
-    # Every note that the result draws on.
+    # The mark of every note that the result draws on.
     notes: tuple[str, ...] = ()
     seconds: float = 0
     # Outside services that it contacted.
     hosts: tuple[str, ...] = ()
     spent: Spent = field(default_factory=Spent)
+    # The lasting facts that it may quote.
+    memories: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

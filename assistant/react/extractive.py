@@ -34,7 +34,7 @@ def answer_without_model(
     if found.status == "error":
         yield ev.TurnEnded("failed", error=found.result.removeprefix("Error: "))
         return
-    best = best_sentences(toolbox.context.index.term_weights(question[:2000]), found.sources)
+    best = best_sentences(toolbox.reader.keeper.index.term_weights(question[:2000]), found.sources)
     lead = (
         "react.extract_found"
         if found.status == "ok"

@@ -1,29 +1,83 @@
-"""The log with private notes taken out, and with everything that the model wrote while it could see them."""
+"""The log without what has become hidden, and without all that the model wrote while it could see that."""
 
 from collections.abc import Iterator, Set
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import islice, takewhile
 
+from assistant.llm.client import Clearance
 from assistant.llm.messages import Reply, ToolCall
+from assistant.outbound.door import Purpose
+from assistant.outbound.patterns import secrets_in
+from assistant.privacy.exposure import Seen
+from assistant.privacy.keeper import Keeper, answer_mark, fact_mark, turn_mark
+from assistant.privacy.view import TurnedPrivate
 from assistant.react import events as ev
 from assistant.react.prompts import prompt
-from assistant.react.transcript import Log
+from assistant.react.transcript import Log, of_kind
+
+
+@dataclass(frozen=True)
+class Screen:
+    """Decides what one model is not sent."""
+
+    keeper: Keeper
+    remote: bool
+
+    def withheld(self, log: Log, afresh: bool = False) -> frozenset[str]:
+        """Before a request it must be `afresh`: by the folder itself, and not by the index."""
+        conversation = next((event.conversation for event in log if isinstance(event, ev.TurnStarted)), "")
+        marks, hidden = drawn_on(log), self.keeper.taken_back(conversation, _memories(log))
+        if self.remote and marks:
+            return hidden | (self.keeper.now() if afresh else self.keeper.standing()).among(marks)
+        if self.remote and afresh:
+            self.keeper.check()
+        return hidden
+
+    def clearance(self, log: Log, withheld: Set[str], purpose: Purpose) -> Clearance:
+        def renew() -> None:
+            if not self.withheld(log, afresh=True) <= withheld:
+                raise TurnedPrivate
+
+        return Clearance(purpose, secrets_of(self.keeper, log) if self.remote else frozenset(), renew)
+
+
+def secrets_of(keeper: Keeper, log: Log) -> frozenset[str]:
+    """An answer or a summary can repeat a password with nothing to show that it is one."""
+    texts = [e.question for e in of_kind(log, ev.TurnStarted)] + [
+        e.result for e in of_kind(log, ev.ToolFinished)
+    ]
+    return keeper.secrets(drawn_on(log)).union(*map(secrets_in, texts))
 
 
 def drawn_on(log: Log) -> frozenset[str]:
-    """Every note that has come into the conversation."""
+    """The mark of every note that has come into the conversation."""
     return frozenset(note for e in log if isinstance(e, ev.ToolFinished | ev.Reminded) for note in e.notes)
 
 
-def in_view(log: Log) -> frozenset[str]:
-    """The notes that the model could see in its latest round."""
+def last_withheld(log: Log) -> frozenset[str]:
     latest = next((event for event in reversed(log) if isinstance(event, ev.RoundStarted)), None)
-    return drawn_on(log).difference(latest.withheld if latest else ())
+    return frozenset(latest.withheld if latest else ())
+
+
+def seen(log: Log) -> Seen:
+    """What the model could see in its latest round."""
+    texts = []
+    for event in log:
+        if isinstance(event, ev.ToolFinished | ev.Reminded):
+            whole = event.text if isinstance(event, ev.Reminded) else event.result
+            is_chat = isinstance(event, ev.ToolFinished) and any(s.conversation for s in event.sources)
+            texts.append((whole if event.notes or is_chat else "\n".join(event.memories), event.notes))
+    typed = tuple(event.question for event in of_kind(log, ev.TurnStarted))
+    return Seen(drawn_on(log) - last_withheld(log), tuple(texts), typed)
 
 
 def screen(log: Log, hidden: Set[str]) -> Log:
     """Events keep their places, and calls their results."""
     return list(_screened(log, hidden)) if hidden else log
+
+
+def _memories(log: Log) -> Iterator[str]:
+    return (text for e in log if isinstance(e, ev.ToolFinished | ev.Reminded) for text in e.memories)
 
 
 def _in_round(event: ev.Event) -> bool:
@@ -33,31 +87,51 @@ def _in_round(event: ev.Event) -> bool:
 def _screened(log: Log, hidden: Set[str]) -> Iterator[ev.Event]:
     gone = prompt("withheld")
     entered: set[str] = set()
-    tainted = False
+    shown: set[int] = set()
+    turn, tainted, answer_hidden = -1, False, False
+
+    def without_facts(text: str, memories: tuple[str, ...]) -> str:
+        for fact in sorted(memories, key=len, reverse=True):
+            text = text.replace(fact, prompt("forgotten")) if fact_mark(fact) in hidden else text
+        return text
+
     for at, event in enumerate(log):
         match event:
+            case ev.TurnStarted():
+                turn += 1
+                tainted = answer_hidden = answer_mark(turn) in hidden
             case ev.RoundStarted():
                 # The call that fetched a private note names it, so that round goes too.
                 fetched = drawn_on(list(takewhile(_in_round, islice(log, at + 1, None)))) & hidden
-                tainted = bool(entered.difference(event.withheld) or fetched)
-            case ev.TurnStarted():
-                tainted = False
+                tainted = bool(answer_hidden or entered.difference(event.withheld) or fetched)
             case ev.ModelReplied() if tainted:
                 calls = tuple(ToolCall(f"x{call.id}", call.name, "{}") for call in event.reply.tool_calls)
                 event = replace(event, thought="", reply=Reply("" if calls else gone, tool_calls=calls))
-            case ev.ToolFinished():
+            case ev.ToolFinished() if tainted:
                 entered |= hidden & set(event.notes)
-                if tainted:  # Under its own id, a provider would miss the call's signature.
-                    event = replace(event, call_id=f"x{event.call_id}", result=gone, sources=())
+                # Under its own id, a provider would miss the call's signature.
+                event = replace(event, call_id=f"x{event.call_id}", result=gone, sources=())
+            case ev.ToolFinished():
+                shown.update(source.id for source in event.sources)
+                event = replace(event, result=without_facts(event.result, event.memories))
             case ev.Reminded() if not hidden.isdisjoint(event.notes):
                 entered |= hidden & set(event.notes)
-                event = replace(event, text=gone)
+                event = replace(event, text=gone, memories=())
+            case ev.Reminded():
+                event = replace(event, text=without_facts(event.text, event.memories))
             case ev.Advised() if tainted:
                 event = replace(event, text=gone)
-            case ev.Compressed() if not hidden.isdisjoint(event.notes):
-                event = replace(event, summary=gone)
-            case ev.TurnEnded() if tainted or any(
-                c.source and c.source.path in hidden for c in event.citations
-            ):
-                event = replace(event, answer=gone, citations=())
+            case ev.Compressed():
+                turns = {mark(number) for number in range(event.turns) for mark in (turn_mark, answer_mark)}
+                if not hidden.isdisjoint({*event.notes, *turns.difference(event.withheld)}):
+                    event = replace(event, summary=gone)
+            case ev.TurnEnded():
+                # A model can guess the number of a passage that it was not shown.
+                citations = () if tainted else tuple(c for c in event.citations if c.id in shown)
+                event = replace(
+                    event,
+                    answer=gone if tainted else event.answer,
+                    citations=citations,
+                    withdrawn=event.withdrawn or turn_mark(turn) in hidden,
+                )
         yield event

@@ -11,7 +11,7 @@ from assistant.llm.cost import Cost
 from assistant.llm.failures import ContextOverflow, ModelError, Moderated, Stopped
 from assistant.llm.messages import Piece, ReasoningPiece, Reply, TextPiece, ToolCall
 from assistant.react import events as ev
-from assistant.react import transcript
+from assistant.react import screening, transcript
 from assistant.react.citations import check_citations
 from assistant.react.spending import Spent
 from assistant.react.trace import shown_arguments
@@ -52,7 +52,14 @@ def act(
     for call in calls:
         yield ev.ToolStarted(call.id, call.name, shown_arguments(call))
     said = {event.text for event in transcript.of_kind(transcript.last_turn(log), ev.Noticed)}
-    for done in toolbox.run(calls, transcript.sources_in_view(log), stop):
+    shown = transcript.sources_in_view(screening.screen(log, screening.last_withheld(log)))
+    for done in toolbox.run(calls, shown, stop):
+        if isinstance(done, str):
+            summarizer = toolbox.context.summarizer
+            assert summarizer
+            model = summarizer.client.model
+            yield ev.SummaryRequested(model.host, model.label, not model.local, summarizer.system, done)
+            continue
         yield ev.ToolFinished(
             call_id=done.call.id,
             name=done.call.name,
@@ -63,6 +70,7 @@ def act(
             seconds=done.seconds,
             hosts=tuple(sorted(done.footprint.hosts)),
             spent=Spent.total(Spent.on(reply.usage, cost(reply)) for reply in done.footprint.replies),
+            memories=done.memories,
         )
         yield from (ev.Noticed(notice) for notice in done.result.notices if notice not in said)
         said.update(done.result.notices)

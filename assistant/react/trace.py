@@ -5,13 +5,13 @@ from datetime import datetime
 from typing import Any, Literal
 
 from assistant.llm.messages import Reply, ToolCall
+from assistant.privacy.marks import paths_of
 from assistant.react import events as ev
 from assistant.react.citations import Citation
 from assistant.react.spending import Spent
 from assistant.react.transcript import Log, of_kind, split_turns
 from assistant.tools.arguments import read_arguments
 from assistant.tools.plan import Step, steps_in, update_plan
-from assistant.tools.privacy import WAS_PRIVATE
 from assistant.tools.sources import Source
 from assistant.tools.tool import Status
 
@@ -41,9 +41,11 @@ class RoundTrace:
     seconds: float
     # Empty until the model has replied, and for a round that no model wrote.
     model: str
-    # Where its request went, and how many private notes were kept out of it.
+    # Where its request went, and how many notes were kept out of it.
     host: str
     withheld: int
+    # Earlier turns that it left out, since they hold something that the user took back.
+    withheld_turns: int
     retries: tuple[ev.Retrying, ...]
     advice: str
     finished: bool
@@ -73,6 +75,8 @@ class Turn:
     # Its rounds', and that of any summary made during it.
     spent: Spent
     seconds: float
+    # Where the requests for its summaries went.
+    summary_hosts: tuple[str, ...]
 
     @property
     def is_cut_off(self) -> bool:
@@ -125,6 +129,7 @@ def turn_of(log: Log) -> Turn:
         memories=tuple(memory for event in of_kind(log, ev.Reminded) for memory in event.memories),
         spent=Spent.total(spent),
         seconds=sum(trace.seconds for trace in rounds),
+        summary_hosts=tuple(event.host for event in of_kind(log, ev.SummaryRequested)),
     )
 
 
@@ -155,7 +160,8 @@ def _round(log: Log, finished: bool) -> RoundTrace:
         seconds=(last - start.at).total_seconds(),
         model=reply.provider and f"{reply.provider}/{reply.model}",
         host=start.host,
-        withheld=len(set(start.withheld) - {WAS_PRIVATE}) or len(start.withheld),
+        withheld=len(paths_of(start.withheld)),
+        withheld_turns=sum(mark.startswith(("<turn ", "<answer ")) for mark in start.withheld),
         retries=tuple(event for event in of_kind(log, ev.Retrying) if event.attempt),
         advice="\n".join(event.text for event in of_kind(log, ev.Advised)),
         finished=finished,

@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from assistant.llm.client import ChatClient
@@ -10,8 +10,9 @@ from assistant.llm.failures import ContextOverflow, ModelError
 from assistant.llm.messages import Message, Reply, UserMessage
 from assistant.llm.tokens import TokenCounter
 from assistant.react import screening, transcript
-from assistant.react.events import Compressed, Event, ModelReplied, Noticed
+from assistant.react.events import Compressed, Event, ModelReplied, Noticed, SummaryRequested
 from assistant.react.prompts import prompt
+from assistant.react.screening import Screen
 from assistant.react.spending import Spent
 from assistant.react.trace import turn_of
 from assistant.react.transcript import Log
@@ -43,10 +44,9 @@ class Window:
         counter: TokenCounter,
         system: str,
         tools: Sequence[dict[str, object]],
-        private: Callable[[Iterable[str]], frozenset[str]] | None,
+        screen: Screen,
     ) -> None:
-        """`private` picks out the notes to withhold. A local model has none."""
-        self._private = private
+        self.screen = screen
         self._client = client
         self._counter = counter
         self._fixed = counter.count(system + json.dumps(tools, ensure_ascii=False))
@@ -60,13 +60,10 @@ class Window:
         """What is left for the conversation, beside the system prompt and the tools."""
         return self.budget - self._fixed
 
-    def withheld(self, log: Log) -> frozenset[str]:
-        return self._private(screening.drawn_on(log)) if self._private else frozenset()
-
     def state(self, log: Log) -> ContextState:
         """The provider's last count, plus ours for what has come since."""
         compression = transcript.last_compression(log)
-        messages = transcript.messages(screening.screen(log, self.withheld(log)))
+        messages = transcript.messages(screening.screen(log, self.screen.withheld(log)))
         used, estimated = self._fixed + self._count(messages), not self._counter.exact
         last = next((e for e in reversed(log) if isinstance(e, ModelReplied | Compressed)), None)
         if isinstance(last, ModelReplied) and last.reply.provider and not last.reply.usage.estimated:
@@ -83,7 +80,7 @@ class Window:
         """Summarize whole turns, so no call is parted from its result. `log` grows by what is yielded."""
         if not force and self.state(log).used <= self.budget * _FULL:
             return
-        withheld = self.withheld(log)
+        withheld = self.screen.withheld(log, afresh=True)
         view = screening.screen(log, withheld)
         before, turns = transcript.last_compression(view), transcript.split_turns(view)
         cut, kept = len(turns) - 1, self._size(turns[-1])
@@ -94,9 +91,8 @@ class Window:
             cut -= 1
         if cut > before.turns:
             notes = screening.drawn_on(log[: transcript.turn_starts(log)[cut]]) - withheld
-            yield from self._summarize(
-                replace(before, notes=tuple(sorted(notes))), turns[before.turns : cut], stop
-            )
+            before = replace(before, notes=tuple(sorted(notes)), withheld=tuple(sorted(withheld)))
+            yield from self._summarize(log, before, turns[:cut], stop)
             force = False
         if force or self.state(log).used > self.budget:
             # This turn alone is too large: only its latest round keeps its results.
@@ -104,7 +100,7 @@ class Window:
             replies = [at for at, event in enumerate(log) if isinstance(event, ModelReplied)]
             in_turn = [at for at in replies if at > transcript.turn_starts(log)[-1]]
             if len(in_turn) > 1 and in_turn[-1] > now.cleared:
-                yield Compressed(now.summary, now.turns, cleared=in_turn[-1], notes=now.notes)
+                yield Compressed(now.summary, now.turns, in_turn[-1], notes=now.notes, withheld=now.withheld)
 
     def shrink(self, log: Log, stop: threading.Event, overflow: ContextOverflow) -> Iterator[Event]:
         """After the provider refused a request as too long. Raises that again if nothing can be done."""
@@ -116,14 +112,24 @@ class Window:
         if len(log) == events:
             raise overflow
 
-    def _summarize(self, before: Compressed, turns: Sequence[Log], stop: threading.Event) -> Iterator[Event]:
-        size = min(int(self.budget * _SUMMARY), _LONGEST_SUMMARY)
-        summary, spent = before.summary, list[Spent]()
-        heard = [turn for turn in turns if not transcript.is_withdrawn(turn)]
+    def _summarize(
+        self, log: Log, before: Compressed, turns: Sequence[Log], stop: threading.Event
+    ) -> Iterator[Event]:
+        size, model = min(int(self.budget * _SUMMARY), _LONGEST_SUMMARY), self._client.model
+        summary, spent, system = before.summary, list[Spent](), prompt("summarize", words=size // 2)
+        heard = [n for n in range(before.turns, len(turns)) if not transcript.is_withdrawn(turns[n])]
+        clearance = self.screen.clearance(log, set(before.withheld), "summary")
+        # The summary's request has to fit the context too.
+        room = self.budget // 2
         try:
-            for batch in self._batches(heard):
-                request = UserMessage(prompt("summarize_input", summary=summary or "-", turns=batch))
-                reply = self._client.complete(prompt("summarize", words=size // 2), [request], stop)
+            for count, batch in enumerate(self._batches(turns, heard, room)):
+                if count:
+                    clearance.renew()
+                request = SummaryRequested(
+                    model.host, model.label, not model.local, system, summary, batch, room, before.withheld
+                )
+                yield request
+                reply = self._client.complete(system, [summary_input(request, turns)], stop, (), clearance)
                 if not reply.content.strip():
                     raise ModelError(t("react.empty_reply"))
                 summary = clip(reply.content.strip(), size)
@@ -131,32 +137,44 @@ class Window:
         except ModelError as error:
             yield Noticed(t("react.summary_failed", reason=error))
             latest = heard[-max(size // 100, 1) :]
-            asked = (f"The user asked: {clip(turn_of(turn).question, 40)}" for turn in latest)
+            asked = (f"The user asked: {clip(turn_of(turns[n]).question, 40)}" for n in latest)
             summary = "\n".join([clip(before.summary, size // 2), *asked])
         yield Compressed(
-            summary.strip(), before.turns + len(turns), before.cleared, Spent.total(spent), before.notes
+            summary.strip(), len(turns), before.cleared, Spent.total(spent), before.notes, before.withheld
         )
 
-    def _batches(self, turns: Sequence[Log]) -> Iterator[str]:
-        """The summary's request has to fit the context too."""
-        room = self.budget // 2
-        batch, used = "", 0
-        for turn in map(turn_of, turns):
-            cited = "; ".join(f"[{c.id}] {c.source.path or c.source.url}" for c in turn.citations if c.source)
-            question, answer = clip(turn.question, room // 2), clip(f"{turn.answer} {cited}", room // 2)
-            text = f"User: {question}\nAssistant: {answer}\n\n"
-            size = self._counter.count(text)
+    def _batches(self, turns: Sequence[Log], numbers: list[int], room: int) -> Iterator[tuple[int, ...]]:
+        batch, used = list[int](), 0
+        for number in numbers:
+            size = self._counter.count(_retold(turns[number], room))
             if batch and used + size > room:
-                yield batch
-                batch, used = "", 0
-            batch, used = batch + text, used + size
-        yield batch
+                yield tuple(batch)
+                batch, used = [], 0
+            batch, used = [*batch, number], used + size
+        if batch:
+            yield tuple(batch)
 
     def _size(self, turn: Log) -> int:
         return self._count(transcript.messages([e for e in turn if not isinstance(e, Compressed)]))
 
     def _count(self, messages: Sequence[Message]) -> int:
         return sum(self._counter.count(_text(message)) + _MESSAGE_OVERHEAD for message in messages)
+
+
+def summary_input(request: SummaryRequested, turns: Sequence[Log]) -> UserMessage:
+    """`turns` are screened as the request says."""
+    if not request.turns:
+        return UserMessage(request.text)
+    retold = "".join(_retold(turns[number], request.room) for number in request.turns)
+    return UserMessage(prompt("summarize_input", summary=request.text or "-", turns=retold))
+
+
+def _retold(events: Log, room: int) -> str:
+    turn = turn_of(events)
+    cited = "; ".join(f"[{c.id}] {c.source.path or c.source.url}" for c in turn.citations if c.source)
+    return (
+        f"User: {clip(turn.question, room // 2)}\nAssistant: {clip(f'{turn.answer} {cited}', room // 2)}\n\n"
+    )
 
 
 def _text(message: Message) -> str:

@@ -3,6 +3,7 @@
 import re
 import threading
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Annotated, Literal
 
 from pydantic import TypeAdapter
@@ -28,7 +29,7 @@ class Finding:
     claim: str
     quote: str
     source: Source | None
-    # Every note that its author had seen.
+    # The mark of every note that its author had seen.
     notes: tuple[str, ...]
     # The finding that this one is evidence against.
     against: int = 0
@@ -103,17 +104,16 @@ def board_tools(board: Board, author: str) -> tuple[Tool, Tool]:
         against: Annotated[int, "The number of a finding that this contradicts"] = 0,
     ) -> Result:
         """Put one finding on the shared board. Make several calls in one round."""
-        notes = context.parts.privacy.recorded(context.in_view())
+        view = context.view
         cited = context.sources.by_id.get(source)
         # The numbers are shared, so a guessed one could name a passage that this model may not see.
-        cited = None if cited and cited.path and cited.path not in notes else cited
+        cited = None if cited and cited.path and not view.has_seen(cited.path) else cited
         posted = board.post(
-            Finding(0, author, one_line(claim, 600), one_line(quote, 800), cited, notes, against)
+            Finding(0, author, one_line(claim, 600), one_line(quote, 800), cited, view.in_view(), against)
         )
         news = (f for f in board.findings if f.author != author and f.id not in told)
-        others = [f for f in news if not context.hidden(f.notes)][:_OTHERS_SHOWN]
+        others = list(islice((f for f in news if view.admit(f.notes)), _OTHERS_SHOWN))
         told.update(other.id for other in others)
-        context.footprint.notes.update(note for other in others for note in other.notes)
         lines = (f"Someone else posted F{other.id}: {one_line(other.claim, 120)}" for other in others)
         return Result("\n".join([f"Posted as F{posted.id}.", *lines]))
 
@@ -122,9 +122,7 @@ def board_tools(board: Board, author: str) -> tuple[Tool, Tool]:
         context: ToolContext, finding: Annotated[int, "Its number"], verdict: Verdict, reason: str
     ) -> Result:
         """Mark one finding. Make a call for each, in one round."""
-        board.judge(
-            finding, verdict, one_line(reason, 400), context.parts.privacy.recorded(context.in_view())
-        )
+        board.judge(finding, verdict, one_line(reason, 400), context.view.in_view())
         return Result(f"F{finding} is marked {verdict}.")
 
     return post_finding, judge_finding

@@ -4,8 +4,10 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
+from assistant.config import Settings
 from assistant.errors import FootnoteError
 from assistant.llm.tokens import estimate_tokens
+from assistant.privacy.view import Reader
 from assistant.react import events as ev
 from assistant.react.prompts import prompt
 from assistant.research import report
@@ -15,7 +17,6 @@ from assistant.research.plan import RESEARCHERS, Angle, angles_from
 from assistant.research.store import Stage
 from assistant.texts import t
 from assistant.tools import notes, web
-from assistant.tools.context import ToolContext
 from assistant.tools.formatting import one_line
 from assistant.tools.tool import Tool
 
@@ -29,8 +30,8 @@ class Workflow:
     question: str
     cast: Cast
     board: Board
-    # For the settings, and for what the model may see.
-    context: ToolContext
+    settings: Settings
+    reader: Reader
     today: str
     # What is remembered about the user, if anything.
     memories: Sequence[ev.Reminded]
@@ -41,7 +42,7 @@ class Workflow:
     limits: list[str] = field(default_factory=list)
 
     def run(self) -> str:
-        if not self.context.settings.tavily_key:
+        if not self.settings.tavily_key:
             self.limits.append(t("research.notes_only"))
         self.enter("planning")
         planned = self.cast.play(Role("planner", prompt("planner"), ev.Reminded(self.today), self._budget))
@@ -111,10 +112,10 @@ class Workflow:
 
     @property
     def _budget(self) -> int:
-        return self.context.settings.research_tokens
+        return self.settings.research_tokens
 
     def _tools(self, *own: Tool) -> list[Tool]:
-        online = [web.web_search, web.read_web_page] if self.context.settings.tavily_key else []
+        online = [web.web_search, web.read_web_page] if self.settings.tavily_key else []
         return [
             notes.search_notes,
             *own,
@@ -125,20 +126,21 @@ class Workflow:
         ]
 
     def _listed(self, findings: Sequence[Finding]) -> list[ev.Reminded]:
-        listed, left = list[ev.Reminded](), self.room
+        listed, left, view = list[ev.Reminded](), self.room, self.reader.view(afresh=self.reader.remote)
         for finding in findings:
             left -= estimate_tokens(text := describe(finding))
-            if self.context.hidden(finding.notes) or (left < 0 and listed):
+            if not view.admit(finding.notes) or (left < 0 and listed):
                 self.limits.append(t("research.left_out"))
             else:
                 listed.append(ev.Reminded(text, finding.notes))
         return [ev.Reminded(prompt("findings")), *listed]
 
     def _briefing(self, *parts: ev.Reminded) -> ev.Reminded:
-        shown = [part for part in parts if not self.context.hidden(part.notes)]
+        view = self.reader.view(afresh=self.reader.remote)
+        shown = [part for part in parts if view.admit(part.notes)]
         return ev.Reminded(
             "\n\n".join([self.today, *(part.text for part in shown)]),
-            self.context.parts.privacy.recorded(note for part in shown for note in part.notes),
+            view.recorded(),
             tuple(memory for part in shown for memory in part.memories),
         )
 

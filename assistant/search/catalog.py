@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
 from itertools import accumulate
 
@@ -16,7 +16,7 @@ from assistant.search.terms import fold
 from assistant.vault.names import folded
 from assistant.vault.records import Problem
 
-_COLUMNS = "path, title, date, date_from_file, tags, private"
+_COLUMNS = "path, title, date, date_from_file, tags"
 # Mentions are looked for in this many of a note's chunks.
 _CHUNKS_READ = 40
 
@@ -85,9 +85,38 @@ def property_values(db: sqlite3.Connection, paths: Sequence[str], names: Sequenc
     return dict(rows.fetchall())
 
 
-def private_paths(db: sqlite3.Connection, filters: Filters) -> frozenset[str]:
-    condition, values = filters.private_sql()
-    return frozenset(row[0] for row in db.execute(f"SELECT path FROM notes WHERE {condition}", values))
+def carriers(db: sqlite3.Connection, filters: Filters) -> dict[tuple[str, str], str]:
+    """One note for each folder, tag and property, by its kind and its folded name."""
+    condition, values = filters.sql()
+    found: dict[tuple[str, str], str] = {}
+    for (path,) in db.execute(f"SELECT path FROM notes WHERE {condition}", values):
+        found |= {("folders", fold(name)): path for name in accumulate(path.split("/")[:-1], "{}/{}".format)}
+    labelled = f"SELECT name, value, min(path) FROM labels JOIN notes ON notes.id = note WHERE {condition}"
+    for name, value, path in db.execute(f"{labelled} GROUP BY name, iif(name = '#', value, '')", values):
+        found[("tags", value) if name == "#" else ("properties", name)] = path
+    return found
+
+
+def digests(db: sqlite3.Connection) -> dict[str, str]:
+    return dict(json.loads(db.execute("SELECT json_group_object(path, digest) FROM notes").fetchone()[0]))
+
+
+def paths_by_digest(db: sqlite3.Connection) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for path, digest in digests(db).items():
+        found.setdefault(digest, []).append(path)
+    return found
+
+
+def texts(db: sqlite3.Connection, paths: Iterable[str]) -> dict[str, tuple[str, str]]:
+    """Each note's digest and text."""
+    rows = db.execute(
+        f"""SELECT path, digest, (SELECT group_concat(text, char(10))
+                                  FROM (SELECT text FROM chunks WHERE note = notes.id ORDER BY id))
+            FROM notes WHERE path {IN_LIST}""",
+        (as_list(paths),),
+    )
+    return {path: (digest, text) for path, digest, text in rows}
 
 
 def paths(db: sqlite3.Connection) -> frozenset[str]:
@@ -161,4 +190,4 @@ def backlinks(db: sqlite3.Connection, path: str) -> list[NoteSummary]:
 def _summary(row: sqlite3.Row) -> NoteSummary:
     tags = tuple(json.loads(row["tags"]))
     day, from_file = date.fromisoformat(row["date"]), bool(row["date_from_file"])
-    return NoteSummary(row["path"], row["title"], day, from_file, tags, bool(row["private"]))
+    return NoteSummary(row["path"], row["title"], day, from_file, tags)

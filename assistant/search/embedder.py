@@ -10,13 +10,19 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from assistant.config import Settings
+from assistant.outbound.door import Door
+from assistant.search import catalog
 from assistant.search.chroma import ChromaBusy
 from assistant.search.encoders.encoder import Encoder, Floats, OnDownload
 from assistant.search.encoders.hub import model_folder
-from assistant.search.filters import Filters, check_private_folders
+from assistant.search.filters import Filters
 from assistant.search.passages import passage_text
-from assistant.search.store import IndexFile
+from assistant.search.private_list import PrivateList
+from assistant.search.private_notes import private_notes
+from assistant.search.store import IndexFile, get_meta
 from assistant.search.vectors import Vectors
+from assistant.vault.read import file_digest
+from assistant.vault.walk import why_left_out
 
 _BATCH = 32
 # Each write to Chroma makes other processes reopen it, so writes are spaced out.
@@ -35,7 +41,7 @@ _UNRELATED = (
 
 
 class Embedder:
-    def __init__(self, name: str, file: IndexFile, settings: Settings) -> None:
+    def __init__(self, name: str, file: IndexFile, settings: Settings, private_list: PrivateList) -> None:
         self.name = name
         self.remote = settings.embedding.base_url is not None
         self.vectors = Vectors(file, f"{settings.embedding.base_url or ''} {name}", settings.chroma_url)
@@ -45,8 +51,7 @@ class Embedder:
         self._settings = settings
         self._loading = threading.Lock()
         self._turn = FileLock(file.path.parent / f"embed-{self.vectors.model}.lock")
-        # A service never gets private notes: they are found by keywords alone.
-        self._eligible = Filters(public=self.remote, private_folders=settings.private_folders)
+        self._private_list = private_list
 
     def load(self, on_download: OnDownload | None = None) -> Encoder:
         """Downloads nothing without `on_download`, and then never waits for a download either."""
@@ -69,7 +74,7 @@ class Embedder:
     def coverage(self) -> tuple[int, int]:
         """How many chunks can be found by meaning, of how many should be."""
         with self._file.database().read() as db:
-            return self._file.memo(db, _coverage, self.vectors.model, self._eligible)
+            return self._file.memo(db, _coverage, self.vectors.model, self._eligible(db))
 
     def fill(self) -> Generator[int | None, None, None]:
         """Embed what is missing, the newest first, yielding how many after each step.
@@ -86,14 +91,12 @@ class Embedder:
                         latest = db.execute("SELECT max(id) FROM chunks").fetchone()[0]
                         if latest != newest:
                             below, newest = _NEWEST, latest
-                        rows = self._missing(db, below)
-                    if not rows:
-                        break
-                    if self.remote:
-                        check_private_folders(self._settings.notes_dir, self._settings.private_folders)
-                    below = rows[-1]["id"]
+                        if not (rows := self._missing(db, below)):
+                            break
+                        below, rows = rows[-1]["id"], self._sendable(db, rows) if self.remote else rows
                     texts = {r["key"]: passage_text(r["title"], r["heading"], r["text"]) for r in rows}
-                    self.vectors.save(list(texts), encoder.passages(list(texts.values())))
+                    if texts:
+                        self.vectors.save(list(texts), encoder.passages(list(texts.values())))
             except Timeout:
                 yield None
                 continue
@@ -113,10 +116,30 @@ class Embedder:
             else:
                 yield 0
 
+    def _eligible(self, db: sqlite3.Connection) -> Filters:
+        """A service never gets private notes: they are found by keywords alone."""
+        if not self.remote:
+            return Filters()
+        return self._file.memo(
+            db, private_notes, self._settings.notes_dir, self._private_list.entries()
+        ).others
+
+    def _sendable(self, db: sqlite3.Connection, rows: list[sqlite3.Row]) -> list[sqlite3.Row]:
+        """What the index trails may have become private. It is embedded after the next reading."""
+        root = self._settings.notes_dir
+        self._private_list.check(lambda: catalog.paths(db))
+        if get_meta(db, "links") == "stale":
+            return []
+        versions = {(row["path"], row["digest"]) for row in rows}
+        current = {
+            p for p, digest in versions if file_digest(root, p) == digest and not why_left_out(root, p)
+        }
+        return [row for row in rows if row["path"] in current]
+
     def _missing(self, db: sqlite3.Connection, below: int) -> list[sqlite3.Row]:
-        eligible, values = self._eligible.sql()
+        eligible, values = self._eligible(db).sql()
         return db.execute(
-            f"""SELECT chunks.id, key, embedded_title AS title, heading, text
+            f"""SELECT chunks.id, key, path, digest, embedded_title AS title, heading, text
                 FROM chunks CROSS JOIN notes ON notes.id = note
                 WHERE chunks.id < ? AND {eligible}
                   AND NOT EXISTS (SELECT 1 FROM vectors WHERE model = ? AND vectors.key = chunks.key)
@@ -129,7 +152,9 @@ def _open(name: str, folder: Path | None, settings: Settings) -> Encoder:
     if folder is None:
         from assistant.search.encoders.remote import RemoteEncoder
 
-        return RemoteEncoder(name, str(settings.embedding.base_url), settings.embedding.api_key)
+        return RemoteEncoder(
+            name, str(settings.embedding.base_url), settings.embedding.api_key, Door(settings)
+        )
 
     from assistant.search.encoders.local import LocalEncoder
 
@@ -141,6 +166,6 @@ def _coverage(db: sqlite3.Connection, model: str, eligible: Filters) -> tuple[in
     done, total = db.execute(
         f"""SELECT total(EXISTS (SELECT 1 FROM vectors WHERE model = ? AND key = chunks.key)), count(*)
             FROM chunks WHERE ? OR note IN (SELECT id FROM notes WHERE {condition})""",
-        (model, not eligible.public, *values),
+        (model, not eligible.hidden, *values),
     ).fetchone()
     return int(done), total

@@ -41,6 +41,8 @@ def explain(
         skipped = db.execute("SELECT reason FROM skipped WHERE path = ?", (name,)).fetchone()
         on_disk = os.path.lexists(root / name)
         matches = [name] if on_disk else file.memo(db, link_resolver).find(name)
+        if matches and not (matches := [match for match in matches if match not in filters.hidden]):
+            return Explanation(name, "filtered", (t("explain.private"),))
         path = matches[0] if len(matches) == 1 else name
         note = catalog.note_id(db, path)
         if skipped and note is None:

@@ -1,10 +1,8 @@
 """Which notes a search or a listing may return."""
 
-import os
 import re
 from dataclasses import dataclass, replace
 from datetime import date
-from pathlib import Path
 
 from assistant.errors import SettingsError
 from assistant.search.rows import label_value
@@ -42,9 +40,8 @@ class Filters:
     date_pattern: str | None = None
     untagged: bool = False
     paths: tuple[str, ...] = ()
-    # Leaves out private notes: those marked so, and those under `private_folders`.
-    public: bool = False
-    private_folders: tuple[str, ...] = ()
+    # The paths that the reader may not see.
+    hidden: frozenset[str] = frozenset()
 
     def sql(self) -> tuple[str, list[str]]:
         """A condition on the `notes` table, with its parameters."""
@@ -65,22 +62,15 @@ class Filters:
             parts.append(("tags = '[]'",))
         if self.paths:
             parts.append((f"path {IN_LIST}", as_list(self.paths)))
-        if self.public:
-            private, values = self.private_sql()
-            parts.append((f"NOT ({private})", *values))
+        if self.hidden:
+            parts.append((f"path NOT {IN_LIST}", as_list(self.hidden)))
         condition = " AND ".join(part[0] for part in parts) or "1"
         return condition, [value for part in parts for value in part[1:]]
-
-    def private_sql(self) -> tuple[str, list[str]]:
-        ranges = " OR folded_path >= ? AND folded_path < ?" * len(self.private_folders)
-        return f"private = 1{ranges}", [
-            end for name in self.private_folders for end in _under(folder_key(name))
-        ]
 
     @property
     def narrows(self) -> bool:
         """Whether it asks for anything besides privacy."""
-        return replace(self, public=False, private_folders=()) != Filters()
+        return replace(self, hidden=frozenset()) != Filters()
 
 
 def make_filters(
@@ -118,17 +108,6 @@ def folder_key(folder: str) -> str:
     return "/".join(
         part for part in fold(folder).strip().replace("\\", "/").split("/") if part not in ("", ".")
     )
-
-
-def check_private_folders(root: Path, names: tuple[str, ...]) -> None:
-    """A misspelt or renamed private folder would protect nothing, so nothing is sent until it is fixed."""
-    for name in names:
-        places = [root]
-        for part in folder_key(name).split("/"):
-            inner = (entry for place in places for entry in list(os.scandir(place)) if entry.is_dir())
-            places = [Path(entry) for entry in inner if folder_key(entry.name) == part]
-        if not places:
-            raise SettingsError(t("tools.no_private_folder", name=name, root=root))
 
 
 def _period(text: str) -> tuple[date, date]:

@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import wraps
 from typing import Concatenate, ParamSpec, TypeVar
 
@@ -18,6 +18,8 @@ from assistant.search.explain import Explanation, explain
 from assistant.search.filters import Filters
 from assistant.search.follower import Follower
 from assistant.search.indexer import link_resolver
+from assistant.search.private_list import PrivateList
+from assistant.search.private_notes import PrivateNotes
 from assistant.search.query import parse_query
 from assistant.search.results import (
     IndexStatus,
@@ -68,7 +70,8 @@ class NoteIndex:
     def __init__(self, settings: Settings) -> None:
         self.root = settings.notes_dir
         self._file = IndexFile(settings.data_dir / "index.db")
-        self._upkeep = Upkeep(settings, self._file)
+        self.private_list = PrivateList(settings)
+        self._upkeep = Upkeep(settings, self._file, self.private_list)
         self._follower: Follower | None = None
         self._retry_at = 0.0
         self._foreign_question = False
@@ -98,11 +101,16 @@ class NoteIndex:
         elif not keyword_only:
             self._upkeep.embed(_ONE_SHOT_SECONDS, download=False)
 
+    @_healing
+    def refresh(self) -> None:
+        """See the folder as it is now, and embed nothing."""
+        self._upkeep.read_folder()
+
     def follow(self) -> None:
         """Keep up with the folder in the background, until `close`."""
         upkeep = self._upkeep
         self._follower = self._follower or Follower(
-            self.root, upkeep.read_saved, self._read, self._embed, upkeep.closing
+            self.root, upkeep.read_saved, self.refresh, self._embed, upkeep.closing
         )
 
     @_healing
@@ -183,9 +191,28 @@ class NoteIndex:
             return self._file.memo(db, link_resolver)
 
     @_healing
-    def private_paths(self, filters: Filters) -> frozenset[str]:
+    def private(self) -> PrivateNotes:
+        return self._upkeep.private()
+
+    @_healing
+    def carriers(self, filters: Filters) -> dict[tuple[str, str], str]:
+        with self._whole().read() as db:
+            return self._file.memo(db, catalog.carriers, filters)
+
+    @_healing
+    def digests(self) -> dict[str, str]:
         with self._file.database().read() as db:
-            return self._file.memo(db, catalog.private_paths, filters)
+            return self._file.memo(db, catalog.digests)
+
+    @_healing
+    def paths_with(self, digest: str) -> list[str]:
+        with self._file.database().read() as db:
+            return self._file.memo(db, catalog.paths_by_digest).get(digest, [])
+
+    @_healing
+    def texts(self, paths: Iterable[str]) -> dict[str, tuple[str, str]]:
+        with self._file.database().read() as db:
+            return catalog.texts(db, paths)
 
     @_healing
     def paths(self) -> frozenset[str]:
@@ -260,10 +287,6 @@ class NoteIndex:
     def _rebuild(self) -> None:
         self._file.discard()
         self._upkeep.rebuilt = True
-        self._upkeep.read_folder()
-
-    @_healing
-    def _read(self) -> None:
         self._upkeep.read_folder()
 
     @_healing

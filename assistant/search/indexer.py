@@ -26,6 +26,7 @@ _BATCH_BYTES = 500_000
 # Some file systems keep times to 2 s, so a second save can leave size and time as they were.
 _SETTLE_NS = 2_000_000_000
 _PARTLY_READ = "partly read"
+_TO_ERASE = "to erase"
 
 
 class _Known(NamedTuple):
@@ -113,10 +114,15 @@ def update_keywords(database: Database, root: Path, seen: Survey) -> Iterator[tu
     if gone or skips != skipped:
         with database.write() as db:
             _remove(db, gone)
+            # What was only moved is still in the folder.
+            kept = db.execute(f"SELECT digest FROM notes WHERE digest {IN_LIST}", (as_list(moved_titles),))
+            if moved_titles.keys() - {digest for (digest,) in kept}:
+                set_meta(db, _TO_ERASE, "yes")
             db.execute("DELETE FROM skipped")
             db.executemany("INSERT INTO skipped VALUES (?, ?, ?)", [(p, *s) for p, s in skips.items()])
     _resolve_links(database)
     _mark_whole(database)
+    _erase_deleted(database)
 
 
 def update_saved(database: Database, root: Path, paths: list[str]) -> bool:
@@ -161,6 +167,18 @@ def _mark_whole(database: Database) -> None:
             return
     with database.write() as db:
         db.execute("DELETE FROM meta WHERE key = ?", (_PARTLY_READ,))
+
+
+def _erase_deleted(database: Database) -> None:
+    """FTS5 keeps the words of a deleted row until its segments are merged, and the log keeps old pages."""
+    with database.read() as db:
+        if not get_meta(db, _TO_ERASE):
+            return
+    with database.write() as db:
+        for table in ("chunk_terms", "note_terms"):
+            db.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
+        db.execute("DELETE FROM meta WHERE key = ?", (_TO_ERASE,))
+    database.erase_log()
 
 
 def _reword_problems(database: Database) -> None:

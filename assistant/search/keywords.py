@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from assistant.search.filters import Filters
 from assistant.search.query import Query
+from assistant.search.store import IN_LIST, as_list
 
 # FTS5 scores every row that has any term, so the commonest terms are left to the second pass.
 _MOST_POSTINGS = 12_000
@@ -80,7 +81,6 @@ def _within(filters: Filters, rows: str) -> tuple[str, list[str]]:
     if filters.narrows:
         condition, values = filters.sql()
         return f"+rowid IN ({rows} WHERE {condition})", values
-    if filters.public:
-        condition, values = filters.private_sql()
-        return f"+rowid NOT IN ({rows} WHERE {condition})", values
+    if filters.hidden:
+        return f"+rowid NOT IN ({rows} WHERE path {IN_LIST})", [as_list(filters.hidden)]
     return "1", []

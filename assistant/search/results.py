@@ -46,7 +46,6 @@ class NoteSummary:
     # It has no date of its own, so this is when its file last changed.
     date_from_file: bool
     tags: tuple[str, ...]
-    private: bool
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from assistant.search.query import Query, parse_query
 from assistant.search.rank import rank
 from assistant.search.relevance import is_relevant
 from assistant.search.results import Hit, SearchResult
-from assistant.search.store import IndexFile
+from assistant.search.store import IN_LIST, IndexFile, as_list
 from assistant.texts import t
 
 # Candidates taken from each source before they are scored together.
@@ -73,7 +73,7 @@ def find(file: IndexFile, embedder: Embedder | None, text: str, filters: Filters
 def nearest(file: IndexFile, embedder: Embedder, vector: Floats, filters: Filters, count: int) -> list[int]:
     """The filter comes first, so a match in a small folder isn't crowded out by a large one."""
     with file.database().read() as db:
-        hidden = file.memo(db, _hidden_chunks, filters) if filters.public and not filters.narrows else 0
+        hidden = file.memo(db, _hidden_chunks, filters) if filters.hidden and not filters.narrows else 0
         among = _allowed_keys(db, filters) if filters.narrows or hidden > _FEW_HIDDEN else None
     return embedder.vectors.nearest(vector, count + (hidden if among is None else 0), among)
 
@@ -98,9 +98,8 @@ def similar_to(file: IndexFile, embedder: Embedder | None, path: str, filters: F
 
 
 def _hidden_chunks(db: sqlite3.Connection, filters: Filters) -> int:
-    condition, values = filters.private_sql()
-    sql = f"SELECT count(*) FROM chunks WHERE note IN (SELECT id FROM notes WHERE {condition})"
-    return int(db.execute(sql, values).fetchone()[0])
+    sql = f"SELECT count(*) FROM chunks WHERE note IN (SELECT id FROM notes WHERE path {IN_LIST})"
+    return int(db.execute(sql, (as_list(filters.hidden),)).fetchone()[0])
 
 
 def _allowed_keys(db: sqlite3.Connection, filters: Filters) -> list[int]:

@@ -5,7 +5,7 @@ import secrets
 import sqlite3
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -107,6 +107,9 @@ def _with_schema(path: Path) -> Database:
             with database.write() as db:
                 run_script(db, (Path(__file__).parent / "schema.sql").read_text(encoding="utf-8"))
                 db.execute(f"PRAGMA user_version = {VERSION}")
+            if version:  # Its free pages may hold the text of notes that are long deleted.
+                with closing(sqlite3.connect(path)) as old, suppress(sqlite3.OperationalError):
+                    old.execute("VACUUM")
     except sqlite3.Error:
         database.close()
         raise

@@ -15,6 +15,8 @@ from assistant.search import catalog, model_choice
 from assistant.search.embedder import Embedder
 from assistant.search.encoders.layout import ModelRefused
 from assistant.search.indexer import is_current, partly_read, survey, update_keywords, update_saved
+from assistant.search.private_list import IGNORED, PrivateList
+from assistant.search.private_notes import PrivateNotes, private_notes
 from assistant.search.results import Progress, Step
 from assistant.search.store import IndexFile
 from assistant.texts import t
@@ -25,7 +27,7 @@ _QUIET_SECONDS = 1.0
 
 
 class Upkeep:
-    def __init__(self, settings: Settings, file: IndexFile) -> None:
+    def __init__(self, settings: Settings, file: IndexFile, private_list: PrivateList) -> None:
         self.progress: Progress | None = None
         self.on_progress: Callable[[Progress], None] = lambda _: None
         # Why search by meaning is off or behind.
@@ -35,6 +37,8 @@ class Upkeep:
         self.closing = threading.Event()
         self._settings = settings
         self._file = file
+        self._private_list = private_list
+        self._remembered: frozenset[str] = frozenset()
         self._reading = FileLock(file.path.with_suffix(".read"))
         self._reading_here = False
         self._embedders: dict[str, Embedder] = {}
@@ -49,7 +53,9 @@ class Upkeep:
     def read_saved(self, paths: list[str]) -> bool:
         """Read just these notes again. False if the whole folder has to be checked as well."""
         with suppress(Timeout), self._reading.acquire(timeout=1):
-            return update_saved(self._file.database(), self._settings.notes_dir, paths)
+            is_enough = update_saved(self._file.database(), self._settings.notes_dir, paths)
+            self.private()
+            return is_enough
         return False
 
     def read_folder(self, stop: threading.Event | None = None) -> None:
@@ -58,12 +64,24 @@ class Upkeep:
         database, root = self._file.database(), self._settings.notes_dir
         seen = survey(database, root)
         claim(self._settings.data_dir, root, seen.listing.files.keys)
-        if not self._reading_is_free(_POLL_SECONDS) and is_current(database, seen):
-            return
-        with self._turn_to_read(stop):
-            for done, total in update_keywords(self._file.database(), root, seen):
-                self._check_wanted(stop)
-                self._report("reading", done, total)
+        if self._reading_is_free(_POLL_SECONDS) or not is_current(database, seen):
+            with self._turn_to_read(stop):
+                for done, total in update_keywords(self._file.database(), root, seen):
+                    self._check_wanted(stop)
+                    self._report("reading", done, total)
+        if ignored := seen.listing.ignored:
+            self._private_list.remember([IGNORED, *ignored])
+        self.private()
+
+    def private(self) -> PrivateNotes:
+        """Each is put on record as soon as it is seen."""
+        entries = self._private_list.entries()
+        with self._file.database().read() as db:
+            private = self._file.memo(db, private_notes, self._settings.notes_dir, entries)
+        if (paths := private.others.hidden) is not self._remembered:
+            self._private_list.remember(paths - self._remembered)
+            self._remembered = paths
+        return private
 
     def partly_read(self) -> tuple[int, int] | None:
         with self._file.database().read() as db:
@@ -171,7 +189,7 @@ class Upkeep:
 
     def _embedder(self, name: str) -> Embedder:
         return self._embedders.get(name) or self._embedders.setdefault(
-            name, Embedder(name, self._file, self._settings)
+            name, Embedder(name, self._file, self._settings, self._private_list)
         )
 
     def _report_download(self, done: int, total: int) -> None:

@@ -1,42 +1,36 @@
 """What the tools of one turn work with."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections import deque
 from dataclasses import dataclass, field
+from typing import Any
 
 from assistant.config import Settings
+from assistant.llm.client import ChatClient, Clearance
 from assistant.llm.failures import Stopped
-from assistant.llm.messages import Reply
-from assistant.llm.tokens import TokenCounter
-from assistant.memory.changes import Changes
-from assistant.memory.facts import Facts
-from assistant.memory.recall import Recall
+from assistant.llm.messages import Reply, UserMessage
+from assistant.outbound.door import Door, Purpose, host_of
+from assistant.privacy.view import View
 from assistant.search.filters import Filters
-from assistant.search.index import NoteIndex
-from assistant.tools.privacy import Privacy
 from assistant.tools.sources import SourceBook
 
 
 @dataclass(frozen=True)
-class Parts:
-    """What every turn in a workspace shares."""
-
-    settings: Settings
-    index: NoteIndex
-    privacy: Privacy
-    changes: Changes
-    facts: Facts
-    recall: Recall
-    counter: TokenCounter
+class Summarizer:
+    client: ChatClient
+    system: str
+    # The most that one request may hold.
+    tokens: int
+    stop: threading.Event
 
 
 @dataclass(frozen=True)
 class Footprint:
-    """What one call touched, kept even if it then fails."""
+    """What one call did, kept even if it then fails."""
 
-    notes: set[str] = field(default_factory=set)
     hosts: set[str] = field(default_factory=set)
-    # Model calls of its own.
+    # Model calls of its own: the texts that are not yet in the log, and the replies.
+    requests: deque[str] = field(default_factory=deque)
     replies: list[Reply] = field(default_factory=list)
     # Taken once, by whoever comes first: the call, to store something, or the toolbox, to give it up.
     fate: threading.Lock = field(default_factory=threading.Lock)
@@ -49,45 +43,30 @@ class Footprint:
 
 @dataclass(frozen=True)
 class ToolContext:
-    parts: Parts
-    # Whoever reads the results is not on this machine, and may not see private notes.
-    remote: bool
+    settings: Settings
+    # The only way to the user's data, and the only way out.
+    view: View
+    door: Door
     # The most that one result may cost.
     result_tokens: int
-    conversation: str = ""
     sources: SourceBook = field(default_factory=SourceBook)
-    # Everything the user has typed in this conversation.
-    user_words: tuple[str, ...] = ()
     # The notes that the user limited this question to.
     scope: Filters = field(default_factory=Filters)
-    # The notes that the model has been shown so far.
-    in_view: Callable[[], frozenset[str]] = frozenset
-    # Asks the model to summarize a text, of up to `summary_tokens`.
-    summarize: Callable[[str], Reply] | None = None
-    summary_tokens: int = 0
+    summarizer: Summarizer | None = None
     footprint: Footprint = field(default_factory=Footprint)
 
-    @property
-    def settings(self) -> Settings:
-        return self.parts.settings
+    def send(self, url: str, purpose: Purpose, payload: dict[str, Any]) -> dict[str, Any]:
+        """Returns the payload as it may leave for a service."""
+        self.footprint.hosts.add(host_of(url))
+        return dict(self.door.send(url, purpose, payload))
 
-    @property
-    def index(self) -> NoteIndex:
-        return self.parts.index
-
-    @property
-    def visible(self) -> Filters:
-        return self.parts.privacy.public if self.remote else Filters()
-
-    @property
-    def holds_private(self) -> bool:
-        """The model has seen private text, so anything it writes may carry some."""
-        return self.parts.privacy.covers(self.in_view())
-
-    @property
-    def keyword_only(self) -> bool:
-        """Whether the model's queries must be kept from an embedding service."""
-        return bool(self.settings.embedding.base_url) and self.holds_private
-
-    def hidden(self, notes: Sequence[str]) -> bool:
-        return self.remote and self.parts.privacy.covers(notes)
+    def summarize(self, text: str) -> str:
+        assert self.summarizer
+        self.view.confirm()
+        self.footprint.requests.append(text := self.settings.without_keys(text))
+        clearance = Clearance("summary", self.view.secrets(), self.view.confirm)
+        client, system, stop = self.summarizer.client, self.summarizer.system, self.summarizer.stop
+        self.footprint.replies.append(
+            reply := client.complete(system, [UserMessage(text)], stop, (), clearance)
+        )
+        return reply.content.strip()

@@ -6,15 +6,14 @@ from itertools import islice
 from typing import Annotated, Literal
 
 from assistant.llm.tokens import estimate_tokens
+from assistant.memory.change_records import CREATE
 from assistant.tools.context import ToolContext
 from assistant.tools.formatting import one_line
 from assistant.tools.notes import Filename, find_note, open_note
 from assistant.tools.tool import Result, ToolError, tool
 from assistant.vault.editing import body, properties
-from assistant.vault.edits import Exists, is_logseq, new_path
-from assistant.vault.names import folded
+from assistant.vault.edits import Exists
 
-CREATE, CREATE_PRIVATE = "create", "create private"
 _MOST_SUMMARY_PARTS = 50
 
 
@@ -24,12 +23,11 @@ def add_tag(
 ) -> Result:
     """Propose tags for a note, preferring those in use. For many notes, make all calls in one round."""
     path = _target(context, filename)
-    in_use = context.index.tag_spellings(context.parts.privacy.public)
     asked = [name.strip().removeprefix("#") for name in re.split(r"[,，]| (?=#)", tag) if name.strip()]
     if not asked:
         raise ToolError("The tag is empty.")
-    tags = [in_use.get(folded(name), name) for name in asked]
-    logseq = is_logseq(context.index.root, path)
+    tags = list(map(context.view.usual_spelling, asked))
+    logseq = context.view.is_logseq(path)
     action = "add " + " ".join(f"#{name}" for name in tags)
     return _change(context, path, action, lambda data: properties.with_tags(path, data, tags, logseq))
 
@@ -42,10 +40,10 @@ def summarize_note(
 ) -> Result:
     """Propose a `summary` property for a note. To only tell the user what it says, use read_full_note."""
     note = open_note(context, filename)
-    summary = summary.strip() or _summary(context, context.settings.without_keys("\n".join(note.lines)))
+    summary = summary.strip() or _summary(context, "\n".join(note.lines))
     if not (line := one_line(summary, 1000)):
         raise ToolError("The summary came back empty. Give one in the `summary` argument.")
-    logseq = is_logseq(context.index.root, note.path)
+    logseq = context.view.is_logseq(note.path)
     return _change(
         context,
         note.path,
@@ -60,21 +58,14 @@ def create_note(
 ) -> Result:
     """Propose a new Markdown note. Link other notes as [[Title]]; [n] numbers mean nothing in a note."""
     try:
-        path = new_path(context.index.root, filename)
-        # The same name again revises that proposal, but two spellings of it could not both be written.
-        for edit in context.parts.changes.pending_new(context.conversation, path):
-            if edit.path != path:
-                raise Exists(edit.path)
+        path = context.view.new_path(filename)
     except Exists:
         raise ToolError(
             f"A note called {one_line(filename)!r} already exists. Add to it with edit_note (append), or"
             " choose another name."
         ) from None
     data = body.new_note(content)
-    if private := context.holds_private:
-        data = properties.with_property(path, data, "private", True, is_logseq(context.index.root, path))
-    action = CREATE_PRIVATE if private else CREATE
-    return _propose(context, path, action, lambda _: data)
+    return _propose(context, path, CREATE, lambda _: data)
 
 
 @tool(writes=True)
@@ -108,11 +99,7 @@ def edit_note(
 
 def _target(context: ToolContext, filename: str) -> str:
     """A note in the folder, or one that this conversation has proposed to create."""
-    allowed = (CREATE,) if context.remote else (CREATE, CREATE_PRIVATE)
-    for edit in context.parts.changes.pending_new(context.conversation, filename.strip()):
-        if edit.actions[0] in allowed:
-            return edit.path
-    return find_note(context, filename)
+    return context.view.proposed(filename.strip()) or find_note(context, filename)
 
 
 def _change(context: ToolContext, path: str, action: str, change: Callable[[bytes], bytes]) -> Result:
@@ -130,7 +117,7 @@ def _propose(context: ToolContext, path: str, action: str, change: Callable[[byt
         context.footprint.commit()
         return result
 
-    if context.parts.changes.propose(context.conversation, path, committed, action) is None:
+    if context.view.propose(path, committed, action) is None:
         return Result(
             f"Nothing to change: {path} has that already, or it is already proposed.", status="empty"
         )
@@ -139,14 +126,11 @@ def _propose(context: ToolContext, path: str, action: str, change: Callable[[byt
 
 def _summary(context: ToolContext, text: str) -> str:
     """Of all the text. What is too long for one request is summarized in parts, and then the summaries."""
-    if context.summarize is None:
+    if context.summarizer is None:
         raise ToolError("Read the note, then give its summary in the `summary` argument.")
     most = _MOST_SUMMARY_PARTS
-    while len(parts := list(islice(_parts(text, context.summary_tokens), most + 1))) <= most:
-        replies = context.footprint.replies
-        for part in parts:
-            replies.append(context.summarize(part))
-        summaries = [reply.content.strip() for reply in replies[len(replies) - len(parts) :]]
+    while len(parts := list(islice(_parts(text, context.summarizer.tokens), most + 1))) <= most:
+        summaries = list(map(context.summarize, parts))
         if len(parts) <= 1 or not all(summaries):
             return summaries[0] if len(parts) == 1 else ""
         text, most = "\n\n".join(summaries), len(parts) - 1

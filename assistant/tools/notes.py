@@ -1,20 +1,18 @@
 """Tools that read the notes."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import islice
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from assistant.llm.tokens import estimate_tokens
 from assistant.search.filters import Filters, folder_key, make_filters
-from assistant.search.results import Hit, NoteSummary
+from assistant.search.results import Hit, NoteSummary, Tie
 from assistant.tools.context import ToolContext
 from assistant.tools.formatting import PASSAGE_OVERHEAD, clip, one_line
 from assistant.tools.sources import Source
 from assistant.tools.tool import Result, ToolError, tool
-from assistant.vault.read import read_note
 from assistant.vault.records import Chunk, Note
 
 _MOST_PASSAGES = 20
@@ -27,7 +25,7 @@ _NAMES_SHOWN = 30
 _WORDS_ONLY = (
     "Search by meaning is off or limited, so use the words and the language that the note would use."
 )
-_TIES = {
+_TIES: dict[Tie, str] = {
     "link": "It links to",
     "backlink": "Linked from",
     "mention": "It mentions",
@@ -56,12 +54,10 @@ def search_notes(
     """Search the user's notes by words and meaning. Use it first. Returns numbered passages.
     Set a filter only when the user asks for it."""
     filters = _filters(context, tag, folder, property, since, until)
-    found = context.index.search(
-        query, min(top_k, _MOST_PASSAGES), filters, keyword_only=context.keyword_only
-    )
-    passages = tuple(hit_source(hit) for hit in found.hits if not context.hidden([hit.path]))
+    found = context.view.search(query, min(top_k, _MOST_PASSAGES), filters, _NEAR_MISSES)
+    passages = tuple(map(hit_source, found.hits))
     caveats = _WORDS_ONLY if found.notices else ""
-    languages = ", ".join(context.index.languages()) or "none"
+    languages = ", ".join(context.view.languages()) or "none"
     if passages and (found.relevant or filters.paths):
         text = f"{len(passages)} passages, best first. (Languages of the notes: {languages}.)"
         return Result(text, passages, caveats, notices=found.notices)
@@ -69,7 +65,7 @@ def search_notes(
     text = f"The notes have nothing relevant to this query{scope}. Languages of the notes: {languages}." + (
         " The nearest passages follow: use one only if it does answer." if passages else ""
     )
-    return Result(text, passages[:_NEAR_MISSES], caveats, status="empty", notices=found.notices)
+    return Result(text, passages, caveats, status="empty", notices=found.notices)
 
 
 @tool()
@@ -79,7 +75,7 @@ def read_full_note(context: ToolContext, filename: Filename, page: Count = 1) ->
     pages = _pages(note.chunks, context.result_tokens - 100)
     if page > len(pages):
         raise ToolError(f"{note.path} ends at page {len(pages)}.")
-    dated = context.index.notes(Filters(paths=(note.path,))).notes
+    dated = context.view.notes(Filters(paths=(note.path,)), 1).notes
     date = _dated(dated[0]) if dated else ""
     passages = tuple(
         Source(
@@ -110,19 +106,19 @@ def list_notes(
     """List and count notes, newest first, with dates and tags. For "what did I write last week" or
     "how many notes". With no filter, also shows the folders, tags and properties in use."""
     filters = replace(_filters(context, tag, folder, property, since, until), untagged=untagged)
-    page = context.index.notes(
+    page = context.view.notes(
         filters, min(limit or (_MOST_LISTED if untagged else _LISTED), _MOST_LISTED), min(offset, 2**31)
     )
-    paths, public = [note.path for note in page.notes], context.parts.privacy.public
+    paths = [note.path for note in page.notes]
     # To tag a note, the model has to know what it is about, and which tags there are.
-    details = context.index.property_values(paths, [condition.name for condition in filters.properties])
-    details = context.index.openings(paths) if untagged else details
-    in_use = [] if filters.narrows else [_in_use("Folders", _counted(context.index.folders(public)))]
+    details = context.view.property_values(paths, [condition.name for condition in filters.properties])
+    details = context.view.openings(paths) if untagged else details
+    in_use = [] if filters.narrows else [_in_use(context, "folders")]
     if untagged or not filters.narrows or (tag and not paths):
-        in_use.append(_in_use("Tags", _counted(context.index.tags(public))))
+        in_use.append(_in_use(context, "tags"))
     if not filters.narrows or (property and not paths):
-        in_use.append(_in_use("Properties", context.index.property_names(public)))
-    notes = _fitting(context, page.notes, context.result_tokens - estimate_tokens(str(in_use)) - 100, details)
+        in_use.append(_in_use(context, "properties"))
+    notes = _fitting(page.notes, context.result_tokens - estimate_tokens(str(in_use)) - 100, details)
     lines = [f"{len(notes)} of {page.total} matching notes.", *notes]
     if notes and (seen := offset + len(notes)) < page.total:
         lines.append(f"For more, set offset to {seen}.")
@@ -136,32 +132,28 @@ def related_notes(context: ToolContext, filename: Filename) -> Result:
     """Notes that one note links to or mentions, that refer back to it, or that are similar. Use it when
     an answer spans notes."""
     note = open_note(context, filename)
-    related = context.index.related(note.path, context.visible)
+    related = context.view.related(note.path, _MOST_RELATED)
     lines = []
     for how, title in _TIES.items():
-        group = [other.note for other in related if other.how == how]
-        if shown := _fitting(context, group[:_MOST_RELATED], context.result_tokens // len(_TIES), {}):
-            lines += [f"{title} ({len(shown)} of {len(group)}):", *shown]
+        if group := related.get(how):
+            shown = _fitting(group.notes, context.result_tokens // len(_TIES), {})
+            lines += [f"{title} ({len(shown)} of {group.total}):", *shown]
     if not lines:
         return Result(f"No note is related to {one_line(note.path)}.", status="empty")
     return Result("\n".join([f"Related to {one_line(note.path)}.", *lines]))
 
 
 def open_note(context: ToolContext, filename: str) -> Note:
-    return read_note(context.index.root, find_note(context, filename))
+    return context.view.read(find_note(context, filename))
 
 
 def find_note(context: ToolContext, filename: str) -> str:
-    """Only a note that the index knows and the reader may see. A hidden one looks like a missing one."""
-    paths = tuple(context.index.resolver().find(filename)[:_MOST_LISTED])
-    named = context.index.notes(replace(context.visible, paths=paths), 10).notes if paths else ()
-    matches = [note for note in named if not context.hidden([note.path])]
-    context.footprint.notes.update(note.path for note in matches)
+    matches = context.view.find(filename)
     if len(matches) > 1:
-        raise ToolError(f"Several notes match. Give one path: {'; '.join(one_line(n.path) for n in matches)}")
+        raise ToolError(f"Several notes match. Give one path: {'; '.join(map(one_line, matches))}")
     if not matches:
         raise ToolError(f"No note is called {one_line(filename)!r}. Find its path with search_notes.")
-    return matches[0].path
+    return matches[0]
 
 
 def hit_source(hit: Hit) -> Source:
@@ -173,35 +165,33 @@ def _dated(note: Hit | NoteSummary) -> str:
     return f"{note.date} (file time)" if note.date_from_file else note.date.isoformat()
 
 
-def _in_use(kind: str, names: Iterable[str]) -> str:
-    return f"{kind} in use: {one_line(', '.join(islice(names, _NAMES_SHOWN)), 600) or 'none'}"
-
-
-def _counted(counts: dict[str, int]) -> Iterator[str]:
-    return (f"{name} ({count})" for name, count in counts.items())
+def _in_use(
+    context: ToolContext, kind: Literal["folders", "tags", "properties"], wanted: Callable[[str], bool] = bool
+) -> str:
+    counts = context.view.in_use(kind, _NAMES_SHOWN, wanted)
+    names = (f"{name} ({count})" if count else name for name, count in counts.items())
+    return f"{kind.capitalize()} in use: {one_line(', '.join(names), 600) or 'none'}"
 
 
 def _filters(context: ToolContext, tag: str, folder: str, prop: str, since: str, until: str) -> Filters:
-    scope, visible = context.scope, context.visible
+    scope = context.scope
     place = scope.folder or _find_folder(context, folder)
     asked = make_filters(tuple(tag.split(",")), place, tuple(prop.split(";")), since, until)
-    asked = replace(asked, tags=asked.tags + scope.tags, paths=scope.paths)
-    return replace(asked, public=visible.public, private_folders=visible.private_folders)
+    return replace(asked, tags=asked.tags + scope.tags, paths=scope.paths)
 
 
 def _find_folder(context: ToolContext, name: str) -> str | None:
-    """People call a folder by its last name. A hidden one looks like a missing one."""
+    """People call a folder by its last name."""
     if not (key := folder_key(name)):
         return None
-    matches = [f for f in context.index.folders(context.visible) if f"/{folder_key(f)}".endswith(f"/{key}")]
+    matches = context.view.folders_named(lambda folder: f"/{folder_key(folder)}".endswith(f"/{key}"))
     if key in map(folder_key, matches):
         return name
     if len(matches) == 1:
         return matches[0]
-    public = context.index.folders(context.parts.privacy.public)
-    choices = {folder: count for folder, count in public.items() if not matches or folder in matches}
+    choices = _in_use(context, "folders", lambda folder: not matches or folder in matches)
     problem = "Several folders are" if matches else "No folder with notes is"
-    raise ToolError(f"{problem} called {one_line(name)!r}. {_in_use('Folders', _counted(choices))}")
+    raise ToolError(f"{problem} called {one_line(name)!r}. {choices}")
 
 
 def _pages(chunks: tuple[Chunk, ...], budget: int) -> list[list[Chunk]]:
@@ -217,12 +207,10 @@ def _pages(chunks: tuple[Chunk, ...], budget: int) -> list[list[Chunk]]:
     return pages
 
 
-def _fitting(
-    context: ToolContext, notes: Sequence[NoteSummary], budget: int, details: dict[str, str]
-) -> list[str]:
+def _fitting(notes: Sequence[NoteSummary], budget: int, details: dict[str, str]) -> list[str]:
     """A line for each note, as far as the budget goes."""
     lines: list[str] = []
-    for note in (note for note in notes if not context.hidden([note.path])):
+    for note in notes:
         title = "" if note.path.rpartition("/")[2].startswith(f"{note.title}.") else note.title
         tags = " ".join(f"#{tag}" for tag in note.tags[:8])
         detail = clip(details.get(note.path, ""), _OPENING_TOKENS).removesuffix(" (cut)")
@@ -231,5 +219,4 @@ def _fitting(
         if budget < 0 and lines:
             break
         lines.append(line)
-        context.footprint.notes.add(note.path)
     return lines

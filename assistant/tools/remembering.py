@@ -2,13 +2,11 @@
 
 from typing import Annotated
 
-from assistant.memory.recall import Recalled
 from assistant.memory.wording import without_subject
 from assistant.search.filters import make_filters
 from assistant.texts import t
 from assistant.tools.context import ToolContext
 from assistant.tools.notes import Since, Until
-from assistant.tools.outbound import share_typed
 from assistant.tools.sources import Source
 from assistant.tools.tool import Result, ToolError, tool
 
@@ -25,27 +23,15 @@ def recall(
     until: Until = "",
 ) -> Result:
     """Search what was said in earlier turns and past conversations. This is chat, not notes."""
-    days, parts = make_filters(since=since, until=until), context.parts
-
-    def search(words: str) -> list[Recalled]:
-        return parts.recall.search(
-            words,
-            _RECALLED + 1,
-            since=days.since,
-            until=days.until,
-            conversation=None if parts.facts.enabled else context.conversation,
-            hidden=context.hidden,
-            keyword_only=context.keyword_only,
-        )
-
+    days = make_filters(since=since, until=until)
     lead = "From earlier chat, not from notes. An answer may have been wrong, and its edits decided since."
-    if not (found := search(query)):
-        lead, found = f"Nothing matches those words, so here are the latest turns. {lead}", search("")
+    found, is_more = context.view.recall(query, _RECALLED, days.since, days.until)
+    if not found:
+        lead = f"Nothing matches those words, so here are the latest turns. {lead}"
+        found, is_more = context.view.recall("", _RECALLED, days.since, days.until)
     if not found:
         return Result("There is no earlier chat to recall.", status="empty")
-    more = "There is more: ask with other words or dates." if found[_RECALLED:] else ""
-    del found[_RECALLED:]
-    context.footprint.notes.update(note for turn in found for note in turn.notes)
+    more = "There is more: ask with other words or dates." if is_more else ""
     passages = (
         Source(
             turn.title,
@@ -65,20 +51,16 @@ def remember(
     replaces: Annotated[int, "The number of a memory that this outdates"] = 0,
 ) -> Result:
     """Keep a lasting fact or preference that the user told you about themselves, for later conversations."""
-    facts = context.parts.facts
-    outdated = next(
-        (old for old in facts.all() if old.id == replaces and not context.hidden(old.notes)), None
-    )
+    view = context.view
+    outdated = view.fact(replaces)
     if replaces and outdated is None:
         raise ToolError(f"There is no memory {replaces}.")
-    notes = context.parts.privacy.recorded(context.in_view())
-    typed = share_typed(context, without_subject(fact))
-    alike = facts.similar(fact, hidden=context.hidden, keyword_only=context.keyword_only)
+    typed, alike = view.exposure.share_typed(without_subject(fact)), view.similar_facts(fact)
     # Else a note could have any memory removed, in exchange for something that the user said.
     fair = outdated is None or outdated in alike
-    confirmed = (typed >= _OWN_WORDS and fair) or not (notes or context.sources.by_id)
+    confirmed = (typed >= _OWN_WORDS and fair) or not (view.in_view() or context.sources.by_id)
     context.footprint.commit()
-    saved = facts.add(fact, context.conversation, notes, confirmed, replaces or None)
+    saved = view.remember(fact, confirmed, replaces or None)
     replacing = (t("tools.memory_replaces", fact=outdated.text),) if outdated else ()
     if not saved.confirmed:
         text = (
@@ -88,6 +70,5 @@ def remember(
         return Result(text, notices=(t("tools.memory_waits", id=saved.id, fact=saved.text), *replacing))
     text = f"Remembered as memory {saved.id}."
     for old in [] if replaces else alike:
-        context.footprint.notes.update(old.notes)
         text += f"\nIf this outdates memory {old.id} ({old.text}), call again with replaces={old.id}."
     return Result(text, notices=(t("tools.remembered", id=saved.id, fact=saved.text), *replacing))

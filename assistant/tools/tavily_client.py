@@ -1,9 +1,11 @@
 """The only user of tavily-python."""
 
+from collections.abc import Callable
 from typing import Any
 
 from assistant.config import Settings
 from assistant.errors import FootnoteError
+from assistant.outbound.door import Purpose
 from assistant.texts import t
 from assistant.tools.formatting import one_line
 
@@ -16,7 +18,10 @@ class TavilyFailure(FootnoteError):
         self.passing = passing
 
 
-def ask_tavily(settings: Settings, method: str, **arguments: Any) -> dict[str, Any]:
+def ask_tavily(
+    settings: Settings, send: Callable[[str, Purpose, Any], Any], method: str, **arguments: Any
+) -> dict[str, Any]:
+    """`send` is the door out."""
     import requests
     from tavily import TavilyClient, errors
 
@@ -31,6 +36,7 @@ def ask_tavily(settings: Settings, method: str, **arguments: Any) -> dict[str, A
         errors.TimeoutError: "down",
         requests.RequestException: "down",
     }
+    arguments = send(settings.tavily_url or "https://api.tavily.com", "web", arguments)
     try:
         with TavilyClient(api_key=key, api_base_url=settings.tavily_url) as client:
             reply = getattr(client, method)(timeout=_TIMEOUT, **arguments)

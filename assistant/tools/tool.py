@@ -45,6 +45,8 @@ class Tool:
     timeout: float
     # It stages an edit or keeps a memory, so it runs in its turn, and never where tools are read-only.
     writes: bool
+    # Its arguments go to a web service.
+    sends: bool
     # Raises `Denied`. It gets the same arguments as the function.
     permit: Callable[..., None] | None
 
@@ -76,6 +78,12 @@ class Tool:
             "function": {"name": self.name, "description": self.description, "parameters": parameters},
         }
 
+    def free_text(self, arguments: dict[str, Any]) -> str:
+        """All that the model has worded itself."""
+        fields = self.schema["function"]["parameters"]["properties"]
+        own = (v for name, v in arguments.items() if "enum" not in fields[name] and isinstance(v, str | list))
+        return "\n".join(text if isinstance(text, str) else " ".join(map(str, text)) for text in own)
+
     def __call__(self, context: "ToolContext", arguments: dict[str, Any]) -> Result:
         if self.permit:
             self.permit(context, **arguments)
@@ -83,10 +91,10 @@ class Tool:
 
 
 def tool(
-    timeout: float = 30, writes: bool = False, permit: Callable[..., None] | None = None
+    timeout: float = 30, writes: bool = False, sends: bool = False, permit: Callable[..., None] | None = None
 ) -> Callable[[Callable[..., Result]], Tool]:
     """The docstring is the description; a string in `Annotated` describes an argument."""
-    return lambda function: Tool(function, timeout, writes, permit)
+    return lambda function: Tool(function, timeout, writes, sends, permit)
 
 
 def _described(annotation: Any) -> Any:

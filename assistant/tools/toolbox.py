@@ -3,13 +3,15 @@
 import logging
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from assistant.errors import FootnoteError
 from assistant.llm.failures import Stopped
 from assistant.llm.messages import ToolCall
+from assistant.outbound.patterns import PLACEHOLDER
+from assistant.privacy.view import Reader, TurnedPrivate, View
 from assistant.tools.arguments import validate
 from assistant.tools.context import Footprint, ToolContext
 from assistant.tools.formatting import format_result, one_line
@@ -28,13 +30,16 @@ class Outcome:
     result: Result
     text: str
     sources: tuple[Source, ...]
+    # The marks of the notes that it drew on, and the facts.
     notes: tuple[str, ...]
+    memories: tuple[str, ...]
     footprint: Footprint
     seconds: float
 
 
 class Toolbox:
-    def __init__(self, tools: Iterable[Tool], context: ToolContext) -> None:
+    def __init__(self, tools: Iterable[Tool], reader: Reader, context: ToolContext) -> None:
+        self.reader = reader
         self.tools = {tool.name: tool for tool in tools}
         self.context = context
 
@@ -42,25 +47,30 @@ class Toolbox:
     def schemas(self) -> list[dict[str, object]]:
         return [tool.schema for tool in self.tools.values()]
 
-    def run(self, calls: Sequence[ToolCall], shown: set[int], stop: threading.Event) -> Iterator[Outcome]:
+    def run(
+        self, calls: Sequence[ToolCall], shown: set[int], stop: threading.Event
+    ) -> Iterator[Outcome | str]:
         """Reads run side by side, and are reported in order, so passage numbers don't depend on timing.
 
-        `shown` holds the passages that the model already has in view.
+        `shown` holds the passages that the model already has in view. A string is a text that a call has sent
+        to be summarized.
         """
         cap = self.context.result_tokens
         budget = max(min(cap, 2 * cap // len(calls)), _SMALLEST_RESULT)
-        writes = any(call.name in self.tools and self.tools[call.name].writes for call in calls)
-        at_once = 1 if writes else _AT_ONCE
+        tools = [self.tools[call.name] for call in calls if call.name in self.tools]
+        at_once = 1 if any(tool.writes for tool in tools) else _AT_ONCE
+        view = self.reader.view(afresh=self.reader.remote or any(tool.writes or tool.sends for tool in tools))
         for start in range(0, len(calls), at_once):
             if stop.is_set():
                 raise Stopped
-            for job in [_Job(self, call) for call in calls[start : start + at_once]]:
-                result = self._cleaned(job.wait(stop))
+            for job in [_Job(self, call, view) for call in calls[start : start + at_once]]:
+                result = self._cleaned((yield from job.wait(stop)))
                 with self.context.sources.lock:
                     text, sources = format_result(result, self.context.sources, shown, budget)
-                paths = {*job.footprint.notes, *(source.path for source in sources if source.path)}
-                notes = self.context.parts.privacy.recorded(paths)
-                yield Outcome(job.call, result, text, sources, notes, job.footprint, job.seconds)
+                served = job.view.served
+                result = replace(result, notices=(*result.notices, *served.notices))
+                drew_on = job.view.recorded(), tuple(served.memories)
+                yield Outcome(job.call, result, text, sources, *drew_on, job.footprint, job.seconds)
 
     def _cleaned(self, result: Result) -> Result:
         """With no key in it, and no half of a character, which could be neither stored nor sent."""
@@ -80,19 +90,25 @@ class Toolbox:
         )
         return replace(result, text=clean(result.text), passages=passages)
 
-    def execute(self, call: ToolCall, footprint: Footprint) -> Result:
+    def execute(self, job: "_Job") -> Result:
         """Whatever goes wrong, but for a stop, is a result that the model can act on."""
+        call = job.call
         try:
             if call.name not in self.tools:
                 raise ToolError(f"There is no tool {one_line(call.name)!r}. Use: {', '.join(self.tools)}.")
             tool = self.tools[call.name]
             arguments = validate(tool, call.arguments)
-            context = replace(self.context, footprint=footprint)
+            _permit(tool, written := tool.free_text(arguments), job.view)
+
+            def attempt() -> Result:
+                job.view = job.view.again(written)
+                return tool(replace(self.context, view=job.view, footprint=job.footprint), arguments)
+
             try:
-                return tool(context, arguments)
-            except TryAgain:
+                return attempt()
+            except (TryAgain, TurnedPrivate):
                 time.sleep(_RETRY_SECONDS)
-                return tool(context, arguments)
+                return attempt()
         except Stopped:
             raise
         except Denied as error:
@@ -104,11 +120,21 @@ class Toolbox:
             return Result(f"Error: {call.name} failed ({one_line(repr(error))}).", status="error")
 
 
+def _permit(tool: Tool, written: str, view: View) -> None:
+    if tool.sends and (objection := view.exposure.objection(written, view.secrets())):
+        raise Denied(objection)
+    # The real value has taken the place of each one that is known.
+    if tool.writes and (unknown := PLACEHOLDER.search(written)):
+        raise Denied(
+            f"{unknown[0]} stands for a secret that can't be put here. Copy its line as the note has it."
+        )
+
+
 class _Job:
     """On a daemon thread, not in a pool: a call that hangs must not keep the program from exiting."""
 
-    def __init__(self, toolbox: Toolbox, call: ToolCall) -> None:
-        self.call = call
+    def __init__(self, toolbox: Toolbox, call: ToolCall, view: View) -> None:
+        self.call, self.view = call, view
         self.footprint = Footprint()
         self.seconds = self._timeout = tool.timeout if (tool := toolbox.tools.get(call.name)) else 1.0
         self._result: Result | None = None
@@ -116,8 +142,11 @@ class _Job:
         self._thread = threading.Thread(target=self._work, args=(toolbox,), daemon=True)
         self._thread.start()
 
-    def wait(self, stop: threading.Event) -> Result:
-        while self._thread.is_alive():
+    def wait(self, stop: threading.Event) -> Generator[str, None, Result]:
+        while self._thread.is_alive() or self.footprint.requests:
+            if self.footprint.requests:
+                yield self.footprint.requests.popleft()
+                continue
             is_over = stop.is_set() or time.monotonic() > self._started + self._timeout
             if is_over and self.footprint.fate.acquire(blocking=False):
                 if stop.is_set():
@@ -132,5 +161,5 @@ class _Job:
 
     def _work(self, toolbox: Toolbox) -> None:
         with suppress(Stopped):
-            self._result = toolbox.execute(self.call, self.footprint)
+            self._result = toolbox.execute(self)
         self.seconds = time.monotonic() - self._started

@@ -5,7 +5,6 @@ from typing import Annotated, Any, Literal
 from assistant.search.terms import fold, is_unspaced
 from assistant.tools.context import ToolContext
 from assistant.tools.formatting import one_line
-from assistant.tools.outbound import contacting, nothing_private
 from assistant.tools.sources import Source
 from assistant.tools.tool import Result, ToolError, TryAgain, tool
 
@@ -34,7 +33,7 @@ _CITY = 100_000
 Place = dict[str, Any]
 
 
-@tool(timeout=45, permit=nothing_private)
+@tool(timeout=45, sends=True)
 def get_weather(
     context: ToolContext,
     location: Annotated[str, "A city, like 杭州 or Paris, France"],
@@ -42,11 +41,10 @@ def get_weather(
 ) -> Result:
     """The weather now in one place."""
     service = context.settings.weather
-    place = _find_place(
-        contacting(context, context.settings.geocoding.url or service.url or _GEOCODING), location
-    )
+    place = _find_place(context, context.settings.geocoding.url or service.url or _GEOCODING, location)
     reply = _get(
-        f"{contacting(context, service.url or _FORECAST)}/v1/forecast",
+        context,
+        f"{service.url or _FORECAST}/v1/forecast",
         latitude=place["latitude"],
         longitude=place["longitude"],
         current=_MEASURES,
@@ -72,14 +70,16 @@ def get_weather(
     return Result("Name the place in your answer, so the user can see that it is the right one.", (source,))
 
 
-def _find_place(base: str, location: str) -> Place:
+def _find_place(context: ToolContext, base: str, location: str) -> Place:
     name, _, region = (part.strip() for part in one_line(location, 100).replace("，", ",").partition(","))
     chinese = is_unspaced(name)
     # Two characters match only exactly, and a city may be listed with or without 市.
     bare = name.rpartition("省")[2].removesuffix("市") or name
     found: list[Place] = []
     for spelling in (bare, f"{bare}市", _pinyin(bare)) if chinese else (name,):
-        reply = _get(f"{base}/v1/search", name=spelling, count=20, language="zh" if chinese else "en")
+        reply = _get(
+            context, f"{base}/v1/search", name=spelling, count=20, language="zh" if chinese else "en"
+        )
         found += [place for place in reply.get("results") or () if _is_in(place, region)]
         if any((place.get("population") or 0) >= _CITY for place in found):
             break
@@ -109,11 +109,11 @@ def _is_in(place: Place, region: str) -> bool:
     )
 
 
-def _get(url: str, **parameters: str | float) -> dict[str, Any]:
+def _get(context: ToolContext, url: str, **parameters: str | float) -> dict[str, Any]:
     import requests
 
     try:
-        response = requests.get(url, parameters, timeout=_TIMEOUT)
+        response = requests.get(url, context.send(url, "weather", parameters), timeout=_TIMEOUT)
         if response.status_code == 400:
             raise ToolError(f"Open-Meteo refused the request: {one_line(response.text)}")
         response.raise_for_status()

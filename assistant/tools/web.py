@@ -10,7 +10,6 @@ from assistant.llm.tokens import estimate_tokens
 from assistant.texts import t
 from assistant.tools.context import ToolContext
 from assistant.tools.formatting import PASSAGE_OVERHEAD, one_line
-from assistant.tools.outbound import contacting, nothing_private
 from assistant.tools.sources import Source
 from assistant.tools.tavily_client import TavilyFailure, ask_tavily
 from assistant.tools.tool import Denied, Result, ToolError, TryAgain, tool
@@ -30,7 +29,7 @@ _NO_KEY = (
 )
 
 
-@tool(timeout=45, permit=nothing_private)
+@tool(timeout=45, sends=True)
 def web_search(context: ToolContext, query: str, max_results: Annotated[int, Field(ge=1)] = 3) -> Result:
     """Search the web. The fallback: use it only after search_notes found nothing that answers the
     question, or when the user asks for the web. The query leaves the user's machine."""
@@ -55,7 +54,7 @@ def web_search(context: ToolContext, query: str, max_results: Annotated[int, Fie
 
 def _given_address(context: ToolContext, url: str, **_: Any) -> None:
     """An address that a model made up, or that a note or page planted, could carry the notes out."""
-    typed = [address for words in context.user_words for address in _ADDRESS.findall(words)]
+    typed = [address for words in context.view.exposure.seen.typed for address in _ADDRESS.findall(words)]
     given = [
         *typed,
         *(address.rstrip(".,;:!?')]") for address in typed),
@@ -90,9 +89,8 @@ def read_web_page(context: ToolContext, url: str, page: Annotated[int, Field(ge=
 
 
 def _ask(context: ToolContext, method: str, **arguments: Any) -> dict[str, Any]:
-    contacting(context, context.settings.tavily_url or "https://api.tavily.com")
     try:
-        return ask_tavily(context.settings, method, **arguments)
+        return ask_tavily(context.settings, context.send, method, **arguments)
     except TavilyFailure as error:
         message = f"{error} Tell the user that you could not look on the web."
         raise (TryAgain if error.passing else ToolError)(message) from None

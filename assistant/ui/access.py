@@ -1,13 +1,17 @@
-"""Who may use the page: anyone on this machine or, with FOOTNOTE_TOKEN set, whoever knows it."""
+"""Who may use the page: its owner or, with FOOTNOTE_TOKEN set, whoever knows it."""
 
 import hmac
 import re
+import time
 from contextlib import suppress
 from urllib.parse import urlsplit
 
 import streamlit as st
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
 from streamlit import config
 
+from assistant.admission import Tries, is_from_another_account
 from assistant.config import is_loopback, load_settings, setting_sources
 from assistant.errors import FootnoteError, SettingsError
 from assistant.texts import t
@@ -16,6 +20,8 @@ from assistant.ui.literal import tag
 _LOCAL_NAMES = ["127.0.0.1", "localhost"]
 # It stays in force if the setting is removed, or its file breaks, while the page is served.
 _token_at_start = ""
+# Shared by all, since a tab can claim any address. One that has given the token makes no further try.
+_tries = Tries()
 
 
 def check_address(address: str | None) -> None:
@@ -35,6 +41,18 @@ def guard(address: str | None) -> None:
         config.set_option("server.allowedHosts", names)
 
 
+def owner_only(app: ASGIApp) -> ASGIApp:
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        if not is_from_another_account(scope) or _token():
+            await app(scope, receive, send)
+        elif scope["type"] == "websocket":
+            await send({"type": "websocket.close", "code": 1008})
+        else:
+            await PlainTextResponse(t("api.other_account"), 403)(scope, receive, send)
+
+    return serve
+
+
 def admit() -> bool:
     """Asks for the token, unless there is none or this tab has given it."""
     if not (token := _token()) or _matches(st.session_state.get("token", ""), token):
@@ -48,12 +66,15 @@ def admit() -> bool:
         with st.form("token_form", border=False, clear_on_submit=True):
             given = st.text_input(t("setup.token"), type="password", autocomplete="current-password").strip()
             submitted = st.form_submit_button(t("setup.unlock"), type="primary")
-        if submitted and _matches(given, token):
+        if not submitted:
+            return False
+        wait = _tries.wait_for("", _matches(given, token))
+        time.sleep(wait or 0)
+        if wait is not None and _matches(given, token):
             st.session_state["token"] = given
             gate.empty()
             st.rerun()
-        elif submitted:
-            st.error(t("setup.wrong_token"))
+        st.error(t("api.too_many_tries" if wait is None else "setup.wrong_token"))
     return False
 
 

@@ -72,7 +72,9 @@ def _draw_history(workspace: Workspace, conversation: str, history: list[Turn], 
     decided = [made for made in workspace.edits.decisions(conversation) if made.kind != "undone"]
     for position, turn in enumerate(history[first:], first):
         latest = position == len(history) - 1
-        show_sent = partial(sent.draw, workspace.history, conversation, position)
+        show_sent = partial(
+            sent.draw, f"{conversation}_{position}", partial(workspace.sent, conversation, position)
+        )
         with st.container(key=f"turn_{position}"):
             if latest and run:
                 _stream(run, position, show_sent)

@@ -62,7 +62,7 @@ def workspace_for(settings: Settings) -> "Workspace":
     from assistant.workspace.lasting import LastingWorkspace
 
     with _lock:
-        if settings.notes_dir in _open and _open[settings.notes_dir].must_reopen(settings):
+        if settings.notes_dir in _open and _open[settings.notes_dir].settings.data_dir != settings.data_dir:
             _open.pop(settings.notes_dir).close()
         if settings.notes_dir not in _open:
             _open[settings.notes_dir] = LastingWorkspace(settings)

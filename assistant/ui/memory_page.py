@@ -53,7 +53,7 @@ def _add(workspace: Workspace) -> None:
         submitted = st.form_submit_button(t("ui.remember"))
     with st.container(key="fact_refusal"), alerts.on_refusal():
         if submitted:
-            workspace.facts.add(workspace.settings.without_keys(text))
+            workspace.facts.add(text)
             st.session_state["facts_added"] = added + 1
             st.rerun()
 
@@ -104,7 +104,7 @@ def _correct(workspace: Workspace, fact: Fact) -> None:
         text = st.text_area(t("ui.fact"), fact.text)
         submitted = st.form_submit_button(t("ui.save"), type="primary")
     if submitted:
-        dialogs.finish_dialog(lambda: workspace.facts.correct(fact.id, workspace.settings.without_keys(text)))
+        dialogs.finish_dialog(lambda: workspace.facts.correct(fact.id, text))
 
 
 def _forget(workspace: Workspace, fact: Fact) -> None:

@@ -59,13 +59,14 @@ def _heading(workspace: Workspace, key: str, shown: Sequence[str], every: bool) 
 def _is_chosen(workspace: Workspace, edit: Edit, ticked: bool) -> bool:
     key = f"edit_{edit.id}"
     st.session_state[key] = ticked
-    label = literal(edit.path) + (f" *{t('ui.new_note')}*" if "create" in edit.actions else "")
+    label = literal(edit.path) + (f" *{t('ui.new_note')}*" if edit.is_new else "")
     chosen = st.checkbox(
         label,
         key=key,
         on_change=lambda: workspace.edits.mark("unticked", [edit.id], not st.session_state[key]),
     )
-    st.html(diffs.to_html(edit))
+    notice = tag("div", "notice", t("privacy.edit_marks", path=edit.path)) if edit.makes_private else ""
+    st.html(notice + diffs.to_html(edit))
     return chosen
 
 

@@ -12,8 +12,8 @@ from assistant.react.trace import RoundTrace, ToolTrace, Turn, thought_of
 from assistant.texts import t
 from assistant.ui.literal import literal, tag
 
-# Draws the fold with a round's request.
-ShowSent = Callable[[RoundTrace], None]
+# Draws the fold with a round's requests under a label. Round 0 stands for the summaries.
+ShowSent = Callable[[int, str], None]
 _State = Literal["running", "complete", "error"]
 _ICONS = {"running": ":material/more_horiz:", "complete": ":material/check:", "error": ":material/error:"}
 
@@ -32,7 +32,9 @@ def draw(turn: Turn, *, latest: bool, live_reasoning: str, show_sent: ShowSent |
         with card.container(gap="xsmall"):
             _body(trace, thought, reasoning)
             if show_sent and trace.host:
-                show_sent(trace)
+                show_sent(trace.round_num, t("ui.sent", host=trace.host))
+    if show_sent and (hosts := turn.summary_hosts):
+        show_sent(0, t("ui.sent_for_summaries", count=len(hosts), host=", ".join(dict.fromkeys(hosts))))
 
 
 def spent(amount: Spent, seconds: float) -> str:
@@ -75,6 +77,8 @@ def _body(trace: RoundTrace, thought: str, reasoning: str) -> None:
         st.html(tag("div", "notice", t("ui.advice", advice=trace.advice)))
     if trace.withheld:
         st.html(tag("div", "notice", t("ui.withheld", count=trace.withheld)))
+    if trace.withheld_turns:
+        st.html(tag("div", "notice", t("ui.withheld_turns", count=trace.withheld_turns)))
     if trace.finished or trace.model:
         st.html(
             tag("div", "meta", " · ".join(filter(None, [trace.model, spent(trace.spent, trace.seconds)])))

@@ -1,25 +1,27 @@
-"""What a round sent to the model. It is rebuilt from the log only when its fold is opened."""
+"""What was sent to the model. It is rebuilt from the log only when its fold is opened."""
 
 import json
+from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
 
-from assistant.react.trace import RoundTrace
 from assistant.texts import t
 from assistant.ui import alerts
 from assistant.ui.literal import literal, tag
-from assistant.workspace.history import History
+from assistant.workspace.sent import Sent
 
 
-def draw(history: History, conversation: str, position: int, trace: RoundTrace) -> None:
-    key = f"sent_{conversation}_{position}_{trace.round_num}"
-    fold = st.expander(literal(t("ui.sent", host=trace.host)), type="compact", key=key, on_change="rerun")
+def draw(key: str, requests: Callable[[int], list[Sent]], round_num: int, label: str) -> None:
+    fold = st.expander(literal(label), type="compact", key=f"sent_{key}_{round_num}", on_change="rerun")
     with fold, alerts.on_refusal():
-        if fold.open and (sent := history.sent(conversation, position, trace.round_num)):
+        for number, sent in enumerate(found := requests(round_num) if fold.open else [], 1):
             parts = [_part(message["role"], _text(message)) for message in sent.messages]
             parts += [_part("tools", json.dumps(sent.tools, ensure_ascii=False))] if sent.tools else []
-            st.html(f'<div class="fn-sent">{"".join(parts)}</div>')
+            heading = t("cli.sent_to", number=number, total=len(found), host=sent.host, model=sent.model)
+            st.html(
+                f'{tag("div", "meta", heading) * (len(found) > 1)}<div class="fn-sent">{"".join(parts)}</div>'
+            )
 
 
 def _text(message: dict[str, Any]) -> str:

@@ -46,7 +46,7 @@ def _with_headers(app: ASGIApp) -> ASGIApp:
     return serve
 
 
-MIDDLEWARE = [Middleware(_with_headers), Middleware(presses.once)]
+MIDDLEWARE = [Middleware(_with_headers), Middleware(access.owner_only), Middleware(presses.once)]
 
 
 @asynccontextmanager

@@ -12,7 +12,7 @@ def draw(workspace: Workspace) -> None:
     st.title(t("ui.page_settings"), anchor=False)
     st.html(tag("div", "lead", t("setup.lead")))
     with st.container(), alerts.on_refusal():
-        workspace.parts.privacy.check_folders()
+        workspace.parts.keeper.check()
     with st.container(key="setup"):
         setup_form.draw(workspace.settings)
     if workspace.notion.configured:

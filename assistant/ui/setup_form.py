@@ -1,7 +1,8 @@
 """The set-up form. A saved key never goes to the browser: its field is empty, and empty means "keep it"."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 
 import streamlit as st
 
@@ -9,6 +10,7 @@ from assistant.config import Settings, config_file
 from assistant.config.writer import save_settings
 from assistant.errors import FootnoteError
 from assistant.llm.presets import preset_for, providers
+from assistant.search.private_list import PrivateList
 from assistant.texts import LANGUAGES, t
 from assistant.ui import folders
 from assistant.ui.literal import literal, tag
@@ -16,26 +18,28 @@ from assistant.workspace import doctor
 from assistant.workspace.setup import Setup, read_setup
 
 _NO_MODEL = "none"
-_FIELDS = re.compile(
-    r"LLM_(MODEL|BASE_URL|API_KEY|CONTEXT_TOKENS)|TAVILY_API_KEY|NOTION_TOKEN|PRIVATE_FOLDERS"
-)
+_FIELDS = re.compile(r"LLM_(MODEL|BASE_URL|API_KEY|CONTEXT_TOKENS)|TAVILY_API_KEY|NOTION_TOKEN")
 
 
 def draw(settings: Settings) -> None:
-    setup = read_setup(settings)
+    private = PrivateList(settings)
+    # The fields keep what they were drawn with, whatever another tab saves meanwhile.
+    if _key("provider") not in st.session_state or "setup_drawn" not in st.session_state:
+        st.session_state["setup_drawn"] = read_setup(settings), private.entries()
+    setup, listed = st.session_state["setup_drawn"]
     wanted = _model(setup)
     _heading("services")
     for name in ("TAVILY_API_KEY", "NOTION_TOKEN"):
         wanted[name] = _secret(setup, name, name, setup.value(name), hint=t(f"setup.{name.lower()}_hint"))
     _heading("general")
-    private, language = st.columns(2)
-    with private:
-        saved = setup.value("PRIVATE_FOLDERS")
-        wanted["PRIVATE_FOLDERS"] = _text(setup, "PRIVATE_FOLDERS", saved, hint=t("setup.private_hint"))
-    with language:
+    left, right = st.columns(2)
+    with left, st.container(gap="xxsmall"):
+        typed = st.text_input(t("setup.private_folders"), ", ".join(listed), key=_key("private"))
+        st.caption(t("setup.private_hint"))
+    with right:
         wanted["FOOTNOTE_LANG"] = _language(setup)
     with st.container(key="setup_actions", gap="xsmall"):
-        _actions(setup, wanted)
+        _actions(setup, wanted, partial(private.rewrite, listed, typed))
 
 
 def _heading(name: str) -> None:
@@ -44,7 +48,9 @@ def _heading(name: str) -> None:
 
 def _key(*parts: str) -> str:
     """Saving starts a new set of fields, which empties those that held a key."""
-    return "_".join(("setup", str(st.session_state.get("setups_saved", 0)), *parts))
+    return "_".join(
+        ("setup", str(st.session_state.get("setups_saved", 0)), st.query_params.get("folder", ""), *parts)
+    )
 
 
 def _model(setup: Setup) -> dict[str, str]:
@@ -182,13 +188,14 @@ def _note(setup: Setup, name: str, hint: str = "") -> None:
         st.caption(hint)
 
 
-def _actions(setup: Setup, wanted: Mapping[str, str]) -> None:
+def _actions(setup: Setup, wanted: Mapping[str, str], save_private: Callable[[], None]) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         save, test = st.button(t("ui.save"), type="primary"), st.button(t("setup.test"))
         st.html(tag("div", "meta", t("setup.test_hint")))
     try:
         if save:
             setup.preview(wanted)
+            save_private()
             save_settings(setup.changes(wanted))
             folders.apply_saved_settings()
             st.session_state.update(setups_saved=st.session_state.get("setups_saved", 0) + 1, just_saved=True)

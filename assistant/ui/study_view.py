@@ -22,6 +22,7 @@ from assistant.ui import (
     reader,
     review,
     rounds,
+    sent,
     watching,
 )
 from assistant.ui.literal import literal, tag
@@ -182,6 +183,8 @@ def _actor(actor: Actor, unfinished: str) -> None:
         state = t(f"studies.actor_{turn.status or unfinished}")
         meta = tag("span", "meta", " · ".join(filter(None, [role, state])))
         st.html(f"{tag('span', 'card-title', actor.title)} {meta}")
-        rounds.draw(turn, latest=False, live_reasoning="", show_sent=None)
+        rounds.draw(
+            turn, latest=False, live_reasoning="", show_sent=partial(sent.draw, actor.name, actor.sent)
+        )
         if turn.error:
             st.html(tag("div", "notice fn-failed", turn.error))

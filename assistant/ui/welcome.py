@@ -56,7 +56,7 @@ def _suggested(workspace: Workspace, notes: int, reading: bool) -> list[str]:
     folder, kept = workspace.settings.notes_dir, st.session_state.get("suggested")
     if reading:
         return list(kept[1]) if kept and kept[0][0] == folder else []
-    state = (folder, notes, workspace.index.private_paths(workspace.parts.privacy.public))
+    state = (folder, notes, workspace.index.private().others)
     if not kept or kept[0] != state:
         st.session_state["suggested"] = kept = (state, suggest(workspace.parts))
     return list(kept[1])

@@ -1,6 +1,7 @@
 """The rules by which a notes folder leaves files out."""
 
 import json
+import os
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -12,47 +13,88 @@ from pathspec import GitIgnoreSpec
 from assistant.decoding import decode, other_readings, recognise
 from assistant.errors import FootnoteError
 from assistant.texts import t
+from assistant.vault.copies import likely_originals
 from assistant.vault.parse import split_lines
 from assistant.vault.records import Problem
 
 IGNORE_FILE = ".footnoteignore"
 _OBSIDIAN = ".obsidian/app.json"
 _LOGSEQ = "logseq/config.edn"
-_LOGSEQ_COPIES = ("/logseq/bak/", "/logseq/version-files/")
+# A folder that holds one of these may have rules of its own.
+RULE_HOLDERS = frozenset(name.partition("/")[0] for name in (IGNORE_FILE, _OBSIDIAN, _LOGSEQ))
 
 
 class IgnoreRules:
+    """As in git, each folder's rules hold for all that is below it, and the nearest rule wins."""
+
     def __init__(self, root: Path) -> None:
         self.problems: list[Problem] = []
-        self._lines = split_lines(_read(root, IGNORE_FILE))
-        self._spec = _own_rules(self._lines)
-        if misread := list(_misread_rules(root / IGNORE_FILE, self._lines)):
-            self._lines = misread + self._lines
-            self._spec = _own_rules(self._lines)
-        # Each of an app's rules: its pattern, its file and its text.
-        self._app_rules: list[tuple[re.Pattern[str], str, str]] = []
-        self._add_obsidian(_read(root, _OBSIDIAN))
-        self._add_logseq(_read(root, _LOGSEQ))
+        self._root = root
+        # For each folder with rules: what to cut from the start of a path, and what to put there.
+        self._scopes: list[tuple[str, str, _FolderRules]] = []
+        for above in reversed(root.parents):
+            way = f"{root.relative_to(above).as_posix()}/"
+            if any(os.path.lexists(above / name) for name in RULE_HOLDERS):
+                rules = _FolderRules(above, "../" * way.count("/"))
+                if not rules.reason(way):  # A folder that the user opens is not ignored as a whole.
+                    self._scopes.append(("", way, rules))
+        self.enter("")
+
+    def enter(self, folder: str) -> None:
+        """Takes on the rules of a folder, given with a final slash."""
+        rules = _FolderRules(self._root / folder, folder)
+        self.problems += rules.problems
+        self._scopes = [scope for scope in self._scopes if folder.startswith(scope[0])]
+        if rules.exist:
+            self._scopes.append((folder, "", rules))
 
     def reason(self, path: str) -> str | None:
         """Why a file, or a folder given with a final slash, is left out. Its parents are not checked."""
-        if path.endswith("/") and f"/{path}".endswith(_LOGSEQ_COPIES):
-            return t("vault.logseq_copies")
+        for cut, put, rules in reversed(self._scopes):
+            if path.startswith(cut) and (reason := rules.reason(put + path.removeprefix(cut))) is not None:
+                return reason or None
+        return None
+
+    def original_of(self, path: str) -> str | None:
+        """The ignored file or folder that this is likely a copy of."""
+        if not self._scopes:
+            return None
+        folder, slash, name = path.removesuffix("/").rpartition("/")
+        originals = (folder + slash + plain + "/" * path.endswith("/") for plain in likely_originals(name))
+        return next(filter(self.reason, originals), None)
+
+
+class _FolderRules:
+    def __init__(self, folder: Path, label: str) -> None:
+        self.problems: list[Problem] = []
+        self._label = label
+        self._lines = split_lines(_read(folder, IGNORE_FILE))
+        self._lines[:0] = list(_misread_rules(folder / IGNORE_FILE, self._lines))
+        self._spec = _own_rules(self._lines, label)
+        # Each of an app's rules: its pattern, its file and its text.
+        self._app_rules: list[tuple[re.Pattern[str], str, str]] = []
+        self._add_obsidian(_read(folder, _OBSIDIAN))
+        self._add_logseq(_read(folder, _LOGSEQ))
+        self.exist = bool(self._spec or self._app_rules)
+
+    def reason(self, path: str) -> str | None:
+        """Empty if a rule lets it in, and None if none applies."""
         path = unicodedata.normalize("NFC", path)
-        if self._spec and (match := self._spec.check_file(path.lower())).include and match.index is not None:
+        match = self._spec.check_file(path.lower()) if self._spec else None
+        if match and match.include and match.index is not None:
             rule = [line for line in self._lines if line.strip()][match.index]
-            return t("vault.ignored", rule=rule.strip(), file=IGNORE_FILE)
+            return t("vault.ignored", rule=rule.strip(), file=self._label + IGNORE_FILE)
         for pattern, file, rule in self._app_rules:
             if pattern.search(path):
-                return t("vault.ignored", rule=rule, file=file)
-        return None
+                return t("vault.ignored", rule=rule, file=self._label + file)
+        return "" if match and match.include is False else None
 
     def _add_obsidian(self, text: str) -> None:
         """Each of Obsidian's "Excluded files" is the start of a path, or a /regular expression/."""
         try:
             rules = [rule.strip() for rule in json.loads(text or "{}").get("userIgnoreFilters") or ()]
         except (ValueError, AttributeError, TypeError, RecursionError):
-            self.problems.append(Problem(_OBSIDIAN, t("vault.bad_obsidian")))
+            self.problems.append(Problem(self._label + _OBSIDIAN, t("vault.bad_obsidian")))
             return
         for rule in filter(None, rules):
             is_pattern = len(rule) > 2 and rule[0] == rule[-1] == "/"
@@ -60,7 +102,9 @@ class IgnoreRules:
                 pattern = re.compile(rule[1:-1] if is_pattern else f"^{re.escape(rule)}", re.IGNORECASE)
                 self._app_rules.append((pattern, _OBSIDIAN, rule))
             except re.error:
-                self.problems.append(Problem(_OBSIDIAN, t("vault.bad_obsidian_rule", rule=rule)))
+                self.problems.append(
+                    Problem(self._label + _OBSIDIAN, t("vault.bad_obsidian_rule", rule=rule))
+                )
 
     def _add_logseq(self, text: str) -> None:
         hidden = re.search(r"^[^;\n]*:hidden\s*\[([^\]]*)\]", text, re.MULTILINE)
@@ -85,11 +129,11 @@ def _misread_rules(file: Path, lines: list[str]) -> Iterator[str]:
         for line in split_lines(unicodedata.normalize("NFC", text)):
             if not line.isascii() and not line.lstrip().startswith("!") and line not in lines:
                 with suppress(FootnoteError):
-                    _own_rules([line])
+                    _own_rules([line], "")
                     yield line
 
 
-def _own_rules(lines: list[str]) -> GitIgnoreSpec | None:
+def _own_rules(lines: list[str], label: str) -> GitIgnoreSpec | None:
     """Letter case is ignored, and a backslash before a name is a Windows separator."""
     rules = []
     for number, line in enumerate(lines, 1):
@@ -98,6 +142,7 @@ def _own_rules(lines: list[str]) -> GitIgnoreSpec | None:
             try:
                 GitIgnoreSpec.from_lines([rule])
             except (ValueError, re.error):
-                raise FootnoteError(t("vault.bad_rule", file=IGNORE_FILE, line=number, rule=line)) from None
+                file = label + IGNORE_FILE
+                raise FootnoteError(t("vault.bad_rule", file=file, line=number, rule=line)) from None
             rules.append(rule)
     return GitIgnoreSpec.from_lines(rules) if rules else None

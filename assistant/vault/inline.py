@@ -9,7 +9,7 @@ from assistant.vault.records import Link
 _CODE = re.compile(r"``[^\n]{1,500}?``|`[^`\n]+`")
 _WIKILINK = re.compile(r"\[\[([^\[\]\n]+)\]\]")
 _MARKDOWN_LINK = re.compile(
-    r"(?<!!)\[(?:[^\[\]\n]|\[[^\[\]\n]*+\])*+\]\((?:<([^<>\n]+)>|((?:[^()\n]|\([^()\n]*+\))++))[^()\n]*+\)"
+    r"\[(?:[^\[\]\n]|\[[^\[\]\n]*+\])*+\]\((?:<([^<>\n]+)>|((?:[^()\n]|\([^()\n]*+\))++))[^()\n]*+\)"
 )
 _DEFINITION = re.compile(r"^ {0,3}\[(?!\^)[^\[\]\n]+\]: +(?:<([^<>\n]+)>|(\S+))(?: +[\"'(].*)?$", re.M)
 _SCHEME = re.compile(r"[a-zA-Z][\w+.-]*:|//|www\.")
@@ -28,7 +28,7 @@ _COLOUR = re.compile(r"(?=.*\d)[0-9a-fA-F]{6}(?:[0-9a-fA-F]{2})?")
 def links_in(prose: str) -> tuple[Link, ...]:
     if "[[" not in prose and "](" not in prose and "]: " not in prose:
         return ()
-    links = (link for link in _links(_CODE.sub("`", prose)) if link.target)
+    links = (link for link in _links(without_code(prose)) if link.target)
     return tuple(dict.fromkeys(link for link in links if not _ATTACHMENT.search(link.target)))
 
 
@@ -36,8 +36,12 @@ def tags_in(prose: str) -> list[str]:
     """A number (`#12`) or a colour (`#ff8800`) is not a tag."""
     if not _TAG.search(prose):
         return []
-    tags = (phrase or word.strip("/") for phrase, word in _TAG.findall(_CODE.sub("`", prose)))
+    tags = (phrase or word.strip("/") for phrase, word in _TAG.findall(without_code(prose)))
     return [tag for tag in tags if tag.strip("0123456789-_/") and not _COLOUR.fullmatch(tag)]
+
+
+def without_code(prose: str) -> str:
+    return _CODE.sub("`", prose)
 
 
 def _links(prose: str) -> Iterator[Link]:

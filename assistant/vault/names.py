@@ -12,6 +12,11 @@ def is_note(name: str) -> bool:
     return name.lower().endswith(SUFFIXES)
 
 
+def is_attachment(path: str) -> bool:
+    """It can't be marked, as a note can."""
+    return not path.lower().endswith((".md", ".markdown", ".txt"))
+
+
 def without_suffix(path: str) -> str:
     return path.rpartition(".")[0] if is_note(path) else path
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from assistant.texts import t
 from assistant.vault.dates import date_in_name, is_ambiguous, parse_date
 from assistant.vault.header import TAG_KEYS, Fault, Header, Properties
+from assistant.vault.inline import tags_in, without_code
 from assistant.vault.names import clean_name, folded
 
 # In order of preference, without spaces, hyphens and underscores.
@@ -18,12 +19,19 @@ _DATE_KEYS = (
 _ITEM = re.compile(r"\[\[([^\[\]]+)\]\]|([^,，、;；\[\]]+)")
 _YEAR = re.compile(r"\d{4}|年")
 _FOLDER_DATE = re.compile(r"(?:^|/)(\d{4})[/-](\d\d?)(?:[- ][^\W\d]+|月)?/(?:\2-)?(\d\d?)(?![^\W_])")
-_PRIVATE_KEYS = ("private", "私密")
-_PRIVATE_LINE = re.compile(
-    r"""^[ \t]*(?:[-*] )?["']?(?:private|私密)["']? *[:：=]{1,2}[ \t]*["']?"""
-    r"""(?:true|yes|y|on|1|是)["']?[ \t]*(?:$|[#,}])""",
-    re.IGNORECASE | re.MULTILINE,
+_PRIVATE_WORDS = ("private", "私密", "隐私", "隱私")
+_PRIVATE = "|".join(_PRIVATE_WORDS)
+_ACCESS_KEYS = ("visibility", "privacy", "access", "可见性", "可見性")
+# A field opens a line, after any bullet, quote or comment sign, or it stands in brackets or a comment.
+_PRIVATE_FIELD = re.compile(
+    rf"""(?:^[ \t>*+#%-]*+|[\[(]|%%|<!--)[ \t"'*_]*+
+    (?: (?:is[_-]?)?(?:{_PRIVATE}) ["'*_ ]*+ [:：=]{{1,2}} [ \t"'*_]*+ (?:true|yes|y|on|1|是)
+      | (?:{"|".join(_ACCESS_KEYS)}) ["'*_ ]*+ [:：=]{{1,2}} [ \t"'*_\[]*+ (?:{_PRIVATE})
+    ) ["'*_ \t.。]*+ (?:$|[\#,}}\])]|%%|-->)
+    | (?:%%|<!--)[ \t]*+ \#?(?:{_PRIVATE}) [ \t]*+ (?:%%|-->)""",
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
+_TAG_LINE = re.compile(r"^[ \t>*-]*+(?:tags?|标签)[:：]{1,2}(.*)", re.IGNORECASE | re.MULTILINE)
 _NO = ("false", "no", "n", "off", "0", "null", "~", "否")
 _NOTION_PROPERTY = re.compile(r"([^\s:][^:]{0,40}): (.+)")
 
@@ -81,12 +89,22 @@ def date_of(
 
 def is_private(header: Header, lines: Sequence[str], prose: str) -> bool:
     """Fails closed: a misspelt value, a broken header or a misplaced line all keep the note private."""
-    if any(value.casefold() not in _NO for key in _PRIVATE_KEYS for value in header.properties.get(key, ())):
+    properties = header.properties
+    if any(value.casefold() not in _NO for key in _PRIVATE_WORDS for value in properties.get(key, ())):
         return True
-    text = "\n".join(lines if header.fault else lines[: header.end])
+    head = "\n".join(lines if header.fault else lines[: header.end])
+    if not any(word in f"{head}\n{prose}".lower() for word in _PRIVATE_WORDS):
+        return False
     # A header may hold several properties on one line: {a: 1, private: true}.
-    text = text.replace("{", "\n").replace(",", "\n") + "\n" + prose
-    return ("private" in text.lower() or "私密" in text) and _PRIVATE_LINE.search(text) is not None
+    if _PRIVATE_FIELD.search(head.replace("{", "\n").replace(",", "\n") + "\n" + without_code(prose)):
+        return True
+    # Tags may also be listed out of place: under a title, as Notion exports them, or in a block.
+    strays = [found[1].strip("[] ").replace('"', "") for found in _TAG_LINE.finditer(prose)]
+    labels = (
+        *tags_of({**properties, "tag": (*properties.get("tag", ()), *strays)}, tags_in(prose)),
+        *(value for key in _ACCESS_KEYS for value in properties.get(key, ())),
+    )
+    return any(folded(label).partition("/")[0] in _PRIVATE_WORDS for label in labels)
 
 
 def _bare(key: str) -> str:

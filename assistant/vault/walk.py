@@ -9,12 +9,13 @@ from typing import NamedTuple
 from assistant.errors import FootnoteError
 from assistant.texts import t
 from assistant.vault.copies import why_not_a_note
-from assistant.vault.ignore import IgnoreRules
+from assistant.vault.ignore import RULE_HOLDERS, IgnoreRules
 from assistant.vault.names import is_note
 from assistant.vault.read import resolve_inside
 from assistant.vault.records import Problem, Unreadable
 
 _JUNCTION = 0xA0000003
+_LOGSEQ_COPIES = ("/logseq/bak/", "/logseq/version-files/")
 
 
 class FileState(NamedTuple):
@@ -32,12 +33,14 @@ class Listing:
     skipped: list[Problem]
     # Files and folders that are out of reach just now. `skipped` has the reason for each.
     unreadable: list[str]
+    # Files and folders that the user's rules leave out.
+    ignored: list[str]
 
 
 def walk(root: Path) -> Listing:
     """Links are never followed: what they lead to is either read under its own path, or outside."""
     rules = IgnoreRules(root)
-    listing = Listing({}, list(rules.problems), [])
+    listing = Listing({}, [], [], [])
     folders = [""]
     while folders:
         folder = folders.pop()
@@ -49,6 +52,8 @@ def walk(root: Path) -> Listing:
                 raise FootnoteError(t("vault.no_folder", path=root, reason=error.strerror)) from None
             _out_of_reach(listing, folder[:-1], t("vault.unavailable", reason=error.strerror))
             continue
+        if folder and any(entry.name in RULE_HOLDERS for entry in entries):
+            rules.enter(folder)
         for entry in entries:
             path = folder + entry.name
             try:
@@ -58,6 +63,7 @@ def walk(root: Path) -> Listing:
                 continue
             except OSError as error:
                 _out_of_reach(listing, path, t("vault.unavailable", reason=error.strerror))
+    listing.skipped[:0] = rules.problems
     return listing
 
 
@@ -85,8 +91,13 @@ def why_left_out(root: Path, path: str) -> str | None:
         except OSError as error:
             return t("vault.unavailable", reason=error.strerror)
         is_folder = stat.S_ISDIR(status.st_mode)
-        if reason := rules.reason(so_far + "/" * is_folder) or _obstacle(root, so_far, status):
+        named = so_far + "/" * is_folder
+        if f"/{named}".endswith(_LOGSEQ_COPIES):
+            return t("vault.logseq_copies")
+        if reason := rules.reason(named) or _obstacle(root, so_far, status, rules):
             return reason
+        if is_folder:
+            rules.enter(named)
     if is_folder:
         return t("vault.not_a_file")
     return None if is_note(path) else t("vault.wrong_type")
@@ -105,10 +116,13 @@ def _visit(root: Path, entry: os.DirEntry[str], path: str, rules: IgnoreRules, l
     is_folder = os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()  # noqa: PTH112
     if not (is_folder or is_note(name) or (entry.is_symlink() and "." not in name)):
         return False
+    if is_folder and f"/{path}/".endswith(_LOGSEQ_COPIES):
+        return False
     if rules.reason(f"{path}/" if is_folder else path):
+        listing.ignored.append(path)
         return False
     status = entry.stat(follow_symlinks=False)
-    if reason := _obstacle(root, path, status):
+    if reason := _obstacle(root, path, status, rules):
         listing.skipped.append(Problem(_printable(path), reason))
         return False
     if not is_folder:
@@ -117,11 +131,13 @@ def _visit(root: Path, entry: os.DirEntry[str], path: str, rules: IgnoreRules, l
     return is_folder
 
 
-def _obstacle(root: Path, path: str, status: os.stat_result) -> str | None:
+def _obstacle(root: Path, path: str, status: os.stat_result, rules: IgnoreRules) -> str | None:
     if not _is_utf8(path):
         return t("vault.bad_name")
     if reason := why_not_a_note(path.rpartition("/")[2], stat.S_ISDIR(status.st_mode)):
         return reason
+    if original := rules.original_of(path + "/" * stat.S_ISDIR(status.st_mode)):
+        return t("vault.ignored_copy", original=original)
     if stat.S_ISREG(status.st_mode):
         return None
     if stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == _JUNCTION:

@@ -10,9 +10,9 @@ from functools import partial
 from assistant.config import Settings
 from assistant.errors import FootnoteError
 from assistant.llm.client import ChatClient
-from assistant.llm.messages import Reply, UserMessage
 from assistant.llm.tokens import estimate_tokens
 from assistant.personas import Persona
+from assistant.privacy.view import Reader
 from assistant.react import events as ev
 from assistant.react import screening
 from assistant.react.agent import Agent
@@ -24,9 +24,10 @@ from assistant.react.window import Window
 from assistant.search.scope import scope_of
 from assistant.texts import t
 from assistant.tools import calculator, clock, debate, editing, notes, plan, remembering, weather, web
-from assistant.tools.context import Parts, ToolContext
+from assistant.tools.context import Summarizer, ToolContext
 from assistant.tools.tool import Tool
 from assistant.tools.toolbox import Toolbox
+from assistant.workspace.parts import Parts
 from assistant.workspace.reminders import reminders
 
 # The most needed first: a small context gets only the head of the list.
@@ -49,7 +50,7 @@ TOOLS = (
     plan.update_plan,
 )
 _TOOLS_SHARE = 0.18
-_LARGEST_RESULT = 6000
+LARGEST_RESULT = 6000
 _SMALLEST_RESULT = 300
 
 
@@ -67,7 +68,8 @@ def tools_for(parts: Parts, persona: Persona, read_only: bool = False) -> list[T
     return [
         tool
         for tool in switched_on(parts.settings, tools)
-        if not (tool.writes and read_only) and (tool is not remembering.remember or parts.facts.enabled)
+        if not (tool.writes and read_only)
+        and (tool is not remembering.remember or parts.keeper.facts.enabled)
     ]
 
 
@@ -86,23 +88,23 @@ def fitting(tools: Sequence[Tool], context_tokens: int) -> list[Tool]:
 
 def window_for(parts: Parts, client: ChatClient, system: str, tools: Sequence[Tool]) -> Window:
     schemas = [tool.schema for tool in fitting(tools, client.model.context_tokens)]
-    return Window(client, parts.counter, system, schemas, None if client.model.local else parts.privacy.among)
+    return Window(
+        client, parts.counter, system, schemas, screening.Screen(parts.keeper, not client.model.local)
+    )
 
 
-def context_for(parts: Parts, log: Log, remote: bool, room: int | None = None) -> ToolContext:
-    if remote:
-        parts.privacy.check_folders()
-    questions = of_kind(log, ev.TurnStarted)
-    return ToolContext(
-        parts=parts,
-        remote=remote,
-        result_tokens=_LARGEST_RESULT
-        if room is None
-        else max(min(room // 3, _LARGEST_RESULT), _SMALLEST_RESULT),
-        conversation=questions[-1].conversation if questions else "",
-        sources=source_book(log),
-        user_words=tuple(event.question for event in questions),
-        in_view=partial(screening.in_view, log),
+def reader_for(parts: Parts, log: Log, remote: bool) -> Reader:
+    conversation = next((event.conversation for event in of_kind(log, ev.TurnStarted)), "")
+    embeds_remotely = parts.settings.embedding.base_url is not None
+    return Reader(parts.keeper, remote, conversation, partial(screening.seen, log), embeds_remotely)
+
+
+def toolbox_for(
+    parts: Parts, tools: Sequence[Tool], reader: Reader, log: Log, room: int | None = None
+) -> Toolbox:
+    largest = LARGEST_RESULT if room is None else max(min(room // 3, LARGEST_RESULT), _SMALLEST_RESULT)
+    return Toolbox(
+        tools, reader, ToolContext(parts.settings, reader.view(), parts.door, largest, source_book(log))
     )
 
 
@@ -112,13 +114,10 @@ def agent_for(
     if parts.settings.vocabulary.on:
         parts.counter.load_in_background()
     window = window_for(parts, client, system, tools)
-
-    def summarize(text: str) -> Reply:
-        return client.complete(prompt("summarize_note"), [UserMessage(text)], stop)
-
-    context = context_for(parts, log, not client.model.local, window.room)
-    context = replace(context, summarize=summarize, summary_tokens=window.budget // 2)
-    toolbox = Toolbox(fitting(tools, client.model.context_tokens), context)
+    reader = reader_for(parts, log, not client.model.local)
+    toolbox = toolbox_for(parts, fitting(tools, client.model.context_tokens), reader, log, window.room)
+    summarizer = Summarizer(client, prompt("summarize_note"), window.budget // 2, stop)
+    toolbox.context = replace(toolbox.context, summarizer=summarizer)
     return Agent(client, system, toolbox, window, parts.settings.max_rounds, log, stop)
 
 
@@ -145,11 +144,12 @@ def respond(
         yield ev.Noticed(t("workspace.not_a_scope", names=" ".join(scope.unknown)))
 
     if client is None:
-        context = replace(context_for(parts, log, remote=False), scope=scope.filters)
-        yield from answer_without_model(Toolbox(TOOLS, context), scope.rest, log, stop)
+        toolbox = toolbox_for(parts, TOOLS, reader_for(parts, log, remote=False), log)
+        toolbox.context = replace(toolbox.context, scope=scope.filters)
+        yield from answer_without_model(toolbox, scope.rest, log, stop)
         return
     tools = [] if is_small_talk(question) else tools_for(parts, persona, read_only)
     agent = agent_for(parts, client, system_prompt(persona), tools, log, stop)
     agent.toolbox.context = replace(agent.toolbox.context, scope=scope.filters)
-    yield from reminders(agent.toolbox.context, log)
+    yield from reminders(agent, log)
     yield from agent.run()

@@ -13,8 +13,8 @@ from assistant.personas import DEFAULT, load_persona
 from assistant.react import events as ev
 from assistant.react.steps import play
 from assistant.texts import t
-from assistant.tools.context import Parts
 from assistant.workspace import assembly
+from assistant.workspace.parts import Parts
 from assistant.workspace.run import Run
 
 _MOST_MODELS = 6
@@ -49,7 +49,7 @@ def model_named(own: ModelSettings, name: str) -> Model:
 def _turn(parts: Parts, model: Model, question: str, stop: threading.Event) -> Iterator[ev.Event]:
     log: list[ev.Event] = [ev.TurnStarted("", question, assembly.preface())]
     yield log[0]
-    with closing(ChatClient(model)) as client:
+    with closing(ChatClient(model, parts.door)) as client:
         yield from play(
             assembly.respond(parts, client, load_persona(DEFAULT), log, stop, read_only=True),
             log,

@@ -7,11 +7,12 @@ from typing import Literal
 
 from assistant.config import ModelSettings, Settings
 from assistant.errors import FootnoteError
-from assistant.llm.client import ChatClient
+from assistant.llm.client import ChatClient, Clearance
 from assistant.llm.failures import ToolsUnsupported
 from assistant.llm.messages import UserMessage
 from assistant.llm.presets import resolve_model
 from assistant.memory.state import check_state
+from assistant.outbound.door import Door
 from assistant.react.prompts import prompt
 from assistant.texts import t
 from assistant.tools.calculator import calculate
@@ -20,6 +21,7 @@ from assistant.workspace import assembly
 from assistant.workspace.workspace import Workspace
 
 _PATIENCE = 60
+_CHECK = Clearance("check")
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ def check_notes(settings: Settings) -> Iterator[Finding]:
         with Workspace(replace(settings, llm=ModelSettings())) as workspace:
             check_state(settings.data_dir / "state.db")
             workspace.index.catch_up()
-            workspace.parts.privacy.check_folders()
+            workspace.parts.keeper.check()
             status = workspace.index.status()
     except FootnoteError as error:
         yield Finding("folder", "failed", str(error))
@@ -62,12 +64,14 @@ def check_model(settings: Settings) -> Iterator[Finding]:
             yield Finding("model", "warning", t("doctor.no_model"))
             return
         question = [UserMessage(prompt("tool_check"))]
-        with closing(ChatClient(model, backoff=(1,), patience=_PATIENCE)) as client:
+        with closing(ChatClient(model, Door(settings), backoff=(1,), patience=_PATIENCE)) as client:
             try:
-                called = bool(client.complete("", question, tools=[calculate.schema]).tool_calls)
+                called = bool(
+                    client.complete("", question, tools=[calculate.schema], clearance=_CHECK).tool_calls
+                )
                 tools = Finding("tools", "ok" if called else "warning", t(f"doctor.tools_{called}".lower()))
             except ToolsUnsupported:
-                client.complete("", [UserMessage(prompt("model_check"))])
+                client.complete("", [UserMessage(prompt("model_check"))], clearance=_CHECK)
                 tools = Finding("tools", "warning", t("doctor.tools_refused"))
     except FootnoteError as error:
         yield Finding("model", "failed", str(error))
@@ -88,7 +92,9 @@ def check_web(settings: Settings) -> Finding:
     if not settings.tavily_key:
         return Finding("web", "warning", t("tools.no_tavily"))
     try:
-        ask_tavily(settings, "search", query="footnote", search_depth="basic", max_results=1)
+        ask_tavily(
+            settings, Door(settings).send, "search", query="footnote", search_depth="basic", max_results=1
+        )
     except TavilyFailure as error:
         return Finding("web", "failed", str(error))
     return Finding("web", "ok", t("doctor.web"))

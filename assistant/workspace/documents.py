@@ -1,6 +1,6 @@
 """The JSON that programs read. Fields may be added; none is renamed or removed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -10,6 +10,7 @@ from assistant.react.citations import Citation
 from assistant.react.spending import Spent
 from assistant.react.trace import RoundTrace, Turn
 from assistant.research.store import Study
+from assistant.search.private_notes import Reason
 from assistant.search.results import SearchResult
 
 Json = dict[str, Any]
@@ -29,6 +30,11 @@ def search_json(result: SearchResult) -> Json:
         "hits": hits,
         "notices": list(result.notices),
     }
+
+
+def private_json(entries: Sequence[str], notes: Mapping[str, Reason]) -> Json:
+    rows = [{"path": path, "reason": reason.kind, "why": str(reason)} for path, reason in notes.items()]
+    return {"list": list(entries), "notes": rows}
 
 
 def conversation_json(conversation: Conversation) -> Json:

@@ -14,15 +14,9 @@ class LastingWorkspace(Workspace):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         self._replaced = ExitStack()
-        self._embeds_remotely = settings.embedding.base_url is not None
         self.index.follow()
         self.research.resume_interrupted()
         self.notion.follow()
-
-    def must_reopen(self, settings: Settings) -> bool:
-        """The index would go on sending a folder that has become private to its embedding service."""
-        changed = settings.private_folders != self.settings.private_folders
-        return (changed and self._embeds_remotely) or settings.data_dir != self.settings.data_dir
 
     def reconfigure(self, settings: Settings) -> None:
         """Running turns and research end with the settings that they began with. The index keeps its own."""

@@ -18,9 +18,10 @@ from assistant.notion.ledger import Ledger
 from assistant.notion.pace import Pace
 from assistant.notion.pages import Page, id_in, one_line, page_id, read_page
 from assistant.notion.report import Progress, Report
+from assistant.react import screening
 from assistant.texts import t
-from assistant.tools.context import Parts
 from assistant.workspace.history import History
+from assistant.workspace.parts import Parts
 from assistant.workspace.review import Review
 
 if TYPE_CHECKING:
@@ -135,10 +136,12 @@ class Notion:
         """The title and the exact text that `write_journal` would send, in Notion's dialect."""
         from assistant.notion.outgoing import to_notion
 
-        title, markdown = map(self._settings.without_keys, self._edits.journal_text(conversation))
-        self._parts.index.catch_up(keyword_only=True)
-        if self._parts.privacy.covers(self._history.notes(conversation)):
+        title, markdown = self._edits.journal_text(conversation)
+        keeper, log = self._parts.keeper, self._history.log(conversation)
+        if keeper.now().covers(screening.drawn_on(log)):
             raise FootnoteError(t("notion.private"))
+        (secrets := self._parts.door.secrets(screening.secrets_of(keeper, log))).learn(markdown)
+        title, markdown = secrets.masked(title), secrets.masked(markdown)
         # The first line is the heading, for which the page has its title.
         text = to_notion(markdown.partition("\n")[2])
         if len(text.encode()) > _JOURNAL_KB * 1000 or text.count("\n") >= _JOURNAL_LINES:
@@ -170,7 +173,9 @@ class Notion:
             raise SettingsError(t("notion.no_token"))
         from assistant.notion.api import Api
 
-        return closing(Api(self._settings.notion_token, self._settings.notion_url, self.pace))
+        return closing(
+            Api(self._settings.notion_token, self._settings.notion_url, self.pace, self._parts.door)
+        )
 
     @contextmanager
     def _locked(self, name: str, on_wait: Callable[[], None]) -> Iterator[None]:

@@ -17,6 +17,7 @@ from assistant.llm.failures import Stopped
 from assistant.memory.changes import Edit
 from assistant.react import screening, trace
 from assistant.react.citations import Citation
+from assistant.react.transcript import turn_starts
 from assistant.research import report
 from assistant.research.board import Board
 from assistant.research.cast import Cast
@@ -24,9 +25,10 @@ from assistant.research.plan import angles_from
 from assistant.research.store import Studies, Study, new_id
 from assistant.research.workflow import Workflow
 from assistant.texts import t
-from assistant.tools.context import Parts
 from assistant.workspace import assembly, reminders
+from assistant.workspace.parts import Parts
 from assistant.workspace.review import Review
+from assistant.workspace.sent import Sent, requests_of
 
 _POLL_SECONDS = 0.3
 _log = logging.getLogger(__name__)
@@ -40,6 +42,8 @@ class Actor:
     title: str
     # Its latest attempt.
     turn: trace.Turn
+    # The requests of a round of that.
+    sent: Callable[[int], list[Sent]]
 
 
 class Research:
@@ -103,7 +107,8 @@ class Research:
         return self._studies.recent()
 
     def actors(self, study: str) -> list[Actor]:
-        turns = {name: trace.turns(log)[-1] for name, log in self._studies.logs(self.get(study).id).items()}
+        logs = self._studies.logs(self.get(study).id)
+        turns = {name: trace.turns(log)[-1] for name, log in logs.items()}
         angles = angles_from(turns["planner"].answer if "planner" in turns else "")
         actors = []
         for name in sorted(turns):  # The alphabet happens to follow the order of work.
@@ -113,7 +118,8 @@ class Research:
                 if role == "researcher"
                 else t(f"research.{role}", number=number)
             )
-            actors.append(Actor(name, title, turns[name]))
+            sent = partial(requests_of, self._parts, logs[name], len(turn_starts(logs[name])) - 1)
+            actors.append(Actor(name, title, turns[name], sent))
         return actors
 
     def report(self, study: str) -> str:
@@ -136,7 +142,6 @@ class Research:
         text, question = self.report(study), self.get(study).question
         notes = {note for finding in Board(self._studies, study).findings for note in finding.notes}
         notes |= screening.drawn_on(self._studies.logs(study).get("writer", []))
-        self._parts.index.catch_up(keyword_only=True)
         return self._edits.propose_note(self._edits.new_conversation(question), "", question, text, notes)
 
     def close(self) -> None:
@@ -197,14 +202,16 @@ class Research:
     def _workflow(self, study: str, client: ChatClient, stop: threading.Event) -> Workflow:
         self._parts.index.catch_up()
         found = self.get(study)
-        context = assembly.context_for(self._parts, [], remote=not client.model.local)
+        reader = assembly.reader_for(self._parts, [], remote=not client.model.local)
+        view = reader.view(afresh=reader.remote)
         return Workflow(
             question=found.question,
             cast=Cast(self._studies, found, partial(assembly.agent_for, self._parts, client), stop),
             board=Board(self._studies, study),
-            context=context,
+            settings=self._parts.settings,
+            reader=reader,
             today=assembly.preface(),
-            memories=list(reminders.memories(context, found.question)),
+            memories=list(reminders.memories(view, found.question, assembly.LARGEST_RESULT)),
             room=client.model.context_tokens // 3,
             enter=partial(self._studies.enter, study),
         )

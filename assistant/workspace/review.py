@@ -5,18 +5,18 @@ from datetime import datetime
 from itertools import count
 
 from assistant.errors import FootnoteError
+from assistant.memory.change_records import CREATE, CREATE_PRIVATE
 from assistant.memory.changes import ChangeSet, Edit, Mark
 from assistant.react.markdown import inert
 from assistant.react.small_talk import is_small_talk
 from assistant.texts import t
-from assistant.tools.context import Parts
-from assistant.tools.editing import CREATE, CREATE_PRIVATE
-from assistant.vault.editing import body, properties
+from assistant.vault.editing import body
 from assistant.vault.editing.diff import diff_of
 from assistant.vault.editing.naming import name_from
-from assistant.vault.edits import Exists, is_logseq, new_path
+from assistant.vault.edits import Exists, new_path
 from assistant.workspace import records
 from assistant.workspace.history import History
+from assistant.workspace.parts import Parts
 
 _JOURNAL_FOLDERS = ("journal", "daily", "diary", "daily notes", "日记", "日志")
 
@@ -27,34 +27,34 @@ class Review:
         self._history = history
 
     def pending(self, conversation: str | None = None) -> list[Edit]:
-        return self._parts.changes.pending(conversation)
+        return self._parts.keeper.changes.pending(conversation)
 
     def mark(self, mark: Mark, edits: Iterable[str], on: bool = True) -> None:
-        self._parts.changes.mark(mark, edits, on)
+        self._parts.keeper.changes.mark(mark, edits, on)
 
     def marked(self, mark: Mark, conversation: str) -> list[str]:
-        return self._parts.changes.marked(mark, conversation)
+        return self._parts.keeper.changes.marked(mark, conversation)
 
     def approve(
         self, conversation: str, only: Sequence[str] | None = None, shown: Sequence[str] | None = None
     ) -> ChangeSet:
         """Write the pending edits, or `only` those and reject the others. Any not in `shown` stay pending."""
         with self._history.conversations.hold(conversation):
-            return self._indexed(self._parts.changes.approve(conversation, only, shown))
+            return self._indexed(self._parts.keeper.changes.approve(conversation, only, shown))
 
     def reject(self, conversation: str, reason: str = "", shown: Sequence[str] | None = None) -> ChangeSet:
         with self._history.conversations.hold(conversation):
-            return self._parts.changes.reject(conversation, reason, shown)
+            return self._parts.keeper.changes.reject(conversation, reason, shown)
 
     def undo(self, change_set: int | None = None) -> ChangeSet:
-        return self._indexed(self._parts.changes.undo(change_set))
+        return self._indexed(self._parts.keeper.changes.undo(change_set))
 
     def history(self, limit: int = 50) -> list[ChangeSet]:
-        return self._parts.changes.history(limit)
+        return self._parts.keeper.changes.history(limit)
 
     def decisions(self, conversation: str) -> list[ChangeSet]:
         """Its approvals, rejections and undos, oldest first."""
-        return self._parts.changes.decisions(conversation)
+        return self._parts.keeper.changes.decisions(conversation)
 
     def save_answer(self, conversation: str, position: int = -1) -> Edit:
         turns = self._history.turns(conversation)
@@ -97,10 +97,10 @@ class Review:
 
         With `revises`, it takes the place of the conversation's pending note of that name.
         """
-        root, changes = self._parts.index.root, self._parts.changes
+        root, changes = self._parts.index.root, self._parts.keeper.changes
         # Logseq reads pages from one folder, and only date-named files from its journal.
         folder = "pages" if (root / "logseq").is_dir() and (root / "pages").is_dir() else folder
-        name, private = name_from(title), self._parts.privacy.covers(notes)
+        name, private = name_from(title), self._parts.keeper.now().covers(notes)
         for number in count(1):
             try:
                 path = new_path(root, f"{folder}/{name}{f' {number}' * (number > 1)}.md".lstrip("/"))
@@ -108,7 +108,7 @@ class Review:
                 continue
             data = body.new_note(text)
             if private:
-                data = properties.with_property(path, data, "private", True, is_logseq(root, path))
+                data = self._parts.keeper.marked_private(path, data)
             if all(
                 (edit.conversation, edit.path) == (conversation, path)
                 and (revises or edit.diff == diff_of(path, None, data))

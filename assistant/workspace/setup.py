@@ -1,22 +1,19 @@
 """What a set-up form means: which settings it changes, and where a key may go."""
 
 from collections.abc import Mapping
-from contextlib import closing
 from dataclasses import dataclass, field
 
 from assistant.config import Settings, load_settings, setting_sources
 from assistant.errors import FootnoteError, SettingsError
 from assistant.llm.presets import preset_for, providers, resolve_model
-from assistant.search.index import NoteIndex
 from assistant.texts import t
-from assistant.tools.privacy import Privacy
 
 _OF_A_MODEL = ("LLM_PROVIDER", "LLM_MODEL", "LLM_BASE_URL", "LLM_API_KEY", "LLM_CONTEXT_TOKENS", "LLM_LOCAL")
 
 
 @dataclass(frozen=True)
 class Setup:
-    """The settings as they stand."""
+    """The settings as they stood when a form was drawn. Saving changes only what differs from them."""
 
     settings: Settings
     values: Mapping[str, str] = field(repr=False)
@@ -71,7 +68,10 @@ class Setup:
 
     def preview(self, wanted: Mapping[str, str]) -> Settings:
         """The settings as they would be after saving. Refuses any that could not be used."""
-        changes = self.changes(wanted)
+        changes, now = self.changes(wanted), read_setup(self.settings)
+        # A key or a tick that was meant for one address must not go with another.
+        if changes.keys() & set(_OF_A_MODEL) and any(now.value(n) != self.value(n) for n in _OF_A_MODEL[:3]):
+            raise SettingsError(t("setup.changed_elsewhere"))
         changes.pop("FOOTNOTE_LANG", None)  # Loading it would switch the language already.
         if (provider := wanted.get("LLM_PROVIDER", "").lower()) in providers():
             name = self.key_name(provider, wanted["LLM_BASE_URL"])
@@ -79,9 +79,6 @@ class Setup:
                 raise SettingsError(t("setup.needs_key"))
         settings = load_settings(self.settings.notes_dir, changes)
         resolve_model(settings.llm)
-        if "PRIVATE_FOLDERS" in changes:
-            with closing(NoteIndex(settings)) as index:
-                Privacy(index, settings.private_folders).check_folders()
         return settings
 
 

@@ -8,8 +8,8 @@ from assistant.search.languages import language_of
 from assistant.search.passages import sentences
 from assistant.search.results import Hit, NoteSummary
 from assistant.texts import catalog
-from assistant.tools.context import Parts
 from assistant.tools.sources import Source
+from assistant.workspace.parts import Parts
 
 # Each with the paths of its notes.
 _Topics = dict[str, list[str]]
@@ -33,7 +33,7 @@ def suggest(parts: Parts) -> list[str]:
     """About recent notes from different folders, and about a common tag."""
     notes = [
         note
-        for note in parts.index.notes(parts.privacy.public, _RECENT_NOTES).notes
+        for note in parts.index.notes(parts.index.private().others, _RECENT_NOTES).notes
         if not _TEMPLATE.search(" ".join((note.path, *note.tags)))
     ]
     by_tag = _best(parts, "tag", _tags(notes), 1)
@@ -98,7 +98,11 @@ def _quoted(parts: Parts, question: str) -> list[tuple[str, str]]:
     found = parts.index.search(question, _PASSAGES, keyword_only=True)
     best = best_sentences(parts.index.term_weights(question), list(map(_source, found.hits)))
     quoted = [(source.path or "", text) for text, source in best]
-    return quoted if found.relevant and not parts.privacy.covers(path for path, _ in quoted) else []
+    return (
+        quoted
+        if found.relevant and parts.index.private().reasons.keys().isdisjoint(path for path, _ in quoted)
+        else []
+    )
 
 
 def _source(hit: Hit) -> Source:

@@ -1,7 +1,7 @@
 """One notes folder, with its index, its conversations and a model."""
 
 import threading
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 from datetime import tzinfo
@@ -22,6 +22,8 @@ from assistant.memory.conversations import Conversations
 from assistant.memory.facts import Facts
 from assistant.memory.recall import Recall
 from assistant.memory.state import open_state
+from assistant.outbound.door import Door
+from assistant.privacy.keeper import Keeper, kept_from_services
 from assistant.react import events as ev
 from assistant.react import transcript
 from assistant.react.small_talk import is_goodbye
@@ -31,11 +33,11 @@ from assistant.react.window import ContextState, Window
 from assistant.research.store import Studies
 from assistant.search.filters import Filters
 from assistant.search.index import NoteIndex
+from assistant.search.private_list import PrivateList
+from assistant.search.private_notes import Reason
 from assistant.search.results import SearchResult
 from assistant.search.upkeep import check_folder
 from assistant.texts import t
-from assistant.tools.context import Parts
-from assistant.tools.privacy import Privacy
 from assistant.vault.images import Images
 from assistant.vault.read import read_note
 from assistant.vault.records import Note
@@ -43,9 +45,11 @@ from assistant.vault.walk import walk
 from assistant.workspace import assembly, comparison
 from assistant.workspace.history import History
 from assistant.workspace.notion import Notion
+from assistant.workspace.parts import Parts
 from assistant.workspace.research import Research
 from assistant.workspace.review import Review
 from assistant.workspace.run import Run
+from assistant.workspace.sent import Sent, requests_of
 from assistant.workspace.usage import DayOfUse, by_day
 
 MAX_QUESTION_LENGTH = 200_000
@@ -63,7 +67,8 @@ class Workspace:
         self.index = NoteIndex(settings)
         self._state = _open_state(settings)
         self.conversations = Conversations(self._state)
-        self.history = History(self.conversations, settings.notes_dir)
+        self.history = History(self.conversations, self.index)
+        self.private = self.index.private_list
         self._counter = TokenCounter(settings.cache_dir, settings.vocabulary.url)
         # Turns and comparisons that may still be running.
         self._runs: list[Run] = []
@@ -71,17 +76,21 @@ class Workspace:
         self._configure(settings)
 
     def _configure(self, settings: Settings) -> None:
-        """Build the parts that depend on the model, the keys or the private folders."""
-        model, privacy = resolve_model(settings.llm), Privacy(self.index, settings.private_folders)
-        if settings.embedding.base_url:
-            privacy.check_folders()
+        """Build the parts that depend on the model or the keys."""
+        PrivateList(settings).entries()  # From here on, the folder keeps what the settings name.
+        model, door, private = (
+            resolve_model(settings.llm),
+            Door(settings),
+            partial(kept_from_services, self.index),
+        )
         self.settings, self.model = settings, model
-        self._client = ChatClient(model) if model else None
-        self.facts = Facts(self._state, self.index.encoder, privacy.covers)
-        self.recall = Recall(self._state, self.history.past_turns, self.index.encoder, privacy.covers)
+        self._client = ChatClient(model, door) if model else None
+        self.facts = Facts(self._state, self.index.encoder, private, settings.without_keys)
+        self.recall = Recall(self._state, self.history.past_turns, self.index.encoder, private)
         changes = Changes(self._state, settings.notes_dir)
         changes.recover()
-        self.parts = Parts(settings, self.index, privacy, changes, self.facts, self.recall, self._counter)
+        keeper = Keeper(self.index, self.conversations, self.facts, self.recall, changes)
+        self.parts = Parts(settings, self.index, keeper, door, self._counter)
         self.edits = Review(self.parts, self.history)
         self.notion = Notion(self.parts, self._state, self.history, self.edits)
         self.research = Research(self.parts, self._state, self._client, self.edits, self._checked)
@@ -114,9 +123,18 @@ class Workspace:
         self.index.catch_up()
         return self.index.search(query, k, filters or Filters())
 
+    def private_notes(self) -> Mapping[str, Reason]:
+        """By path, as the folder is now."""
+        self.index.refresh()
+        return self.index.private().reasons
+
     def read(self, path: str) -> Note:
         """A note as it is now, for the user's own eyes."""
         return read_note(self.settings.notes_dir, path)
+
+    def sent(self, conversation: str, position: int, round_num: int | None = None) -> list[Sent]:
+        """The requests of one turn, or of one of its rounds. Round 0 stands for the summaries."""
+        return requests_of(self.parts, self.history.log(conversation), position, round_num)
 
     def images(self, path: str) -> Images:
         """The folder's images, as the note at `path` names them."""

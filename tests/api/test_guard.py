@@ -3,8 +3,10 @@ import socket
 
 import pytest
 
+from assistant import admission
 from assistant.api.guard import MAX_BODY_BYTES
 from tests.api.serving import TOKEN, refused
+from tests.strangers import needs_accounts, status_for
 
 JSON = {"Content-Type": "application/json"}
 
@@ -109,3 +111,26 @@ def test_the_reference_covers_every_route_and_runs_no_script(serve):
         for method, operation in methods.items():
             assert f"{method.upper()} {path}<" in page and "422" not in operation["responses"]
     assert "start_line" in document["components"]["schemas"]["Hit"]["required"]
+
+
+@needs_accounts
+def test_another_account_on_this_machine_needs_the_token(serve):
+    url = str(serve().base_url.join("/search?q=tea"))
+    assert [status_for(account, url) for account in (0, 33, 1234, 65534)] == [200, 200, 403, 403]
+    assert status_for(1234, url, X_Forwarded_For="127.0.0.1:1") == 403
+    url = str(serve(FOOTNOTE_TOKEN=TOKEN).base_url.join("/private"))
+    assert status_for(1234, url, Authorization=f"Bearer {TOKEN}") == 200
+
+
+def test_guesses_wait_their_turn_and_a_right_one_waits_as_long(serve, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(admission.time, "monotonic", lambda: 5000.0)
+        tries = admission.Tries()
+        assert [tries.wait_for("a", False) for _ in range(6)] == [0, 0, 0, 1, 2, 3]
+        assert (tries.wait_for("a", True), tries.wait_for("b", True)) == (4, 0)
+
+    monkeypatch.setattr(admission, "_SECONDS_A_TRY", 3600)
+    api = serve(FOOTNOTE_TOKEN=TOKEN)
+    tokens = ["a", "b", "c", "d", TOKEN]
+    replies = [api.get("/conversations", headers={"Authorization": f"Bearer {each}"}) for each in tokens]
+    assert [reply.status_code for reply in replies] == [401, 401, 401, 429, 429]

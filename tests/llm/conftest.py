@@ -3,6 +3,7 @@ import pytest
 from assistant.config import load_settings
 from assistant.llm.client import ChatClient
 from assistant.llm.presets import resolve_model
+from assistant.outbound.door import Door
 
 
 @pytest.fixture
@@ -12,7 +13,7 @@ def connect():
 
     def connect(settings=None, **options):
         model = resolve_model(load_settings(overrides=settings).llm)
-        clients.append(ChatClient(model, **{"backoff": (0, 0, 0)} | options))
+        clients.append(ChatClient(model, Door(load_settings()), **{"backoff": (0, 0, 0)} | options))
         return clients[-1]
 
     yield connect

@@ -6,9 +6,11 @@ from dataclasses import replace
 
 import pytest
 
+from assistant.config import load_settings
 from assistant.llm.client import ChatClient
 from assistant.llm.failures import ContextOverflow, ModelError, Stopped, ToolsUnsupported
 from assistant.llm.messages import Retry, TextPiece, UserMessage
+from assistant.outbound.door import Door
 from assistant.texts import catalog
 from tests.llm.asking import QUESTION, ask, drain, on_screen, retries
 from tests.servers.chat import PROVIDERS, ChatServer, Raw, cut, events, fail, say
@@ -120,7 +122,9 @@ def test_a_wrong_path_points_at_the_address(chat, connect):
 
 
 def test_a_wrong_key_names_the_variable_it_came_from(chat, connect):
-    client = ChatClient(replace(connect().model, api_key="sk-wrong", key_variable="DEEPSEEK_API_KEY"))
+    client = ChatClient(
+        replace(connect().model, api_key="sk-wrong", key_variable="DEEPSEEK_API_KEY"), Door(load_settings())
+    )
     with pytest.raises(ModelError, match="Check DEEPSEEK_API_KEY"):
         ask(client)
     client.close()

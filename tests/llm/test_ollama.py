@@ -82,4 +82,4 @@ def test_a_whole_turn_streams_from_the_notes_without_tools(ollama, open_workspac
 
     assert run.wait(60) and len(pieces) == 5 and run.turn.error is None
     assert "can't call tools" in run.turn.rounds[0].thought
-    assert "late February" in workspace.history.sent(run.conversation, 0, 2).messages[-1]["content"]
+    assert "late February" in workspace.sent(run.conversation, 0, 2)[0].messages[-1]["content"]

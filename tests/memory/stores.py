@@ -53,7 +53,7 @@ class Stores:
         self.conversations = Conversations(self.database)
         self.active, self.reads, self._said = None, [], 0
         self.recall = Recall(self.database, self.read_turns, lambda: self.active, is_secret)
-        self.facts = Facts(self.database, lambda: self.active, is_secret)
+        self.facts = Facts(self.database, lambda: self.active, is_secret, str)
 
     def use_model(self, key="topics", remote=False):
         self.active = ActiveEncoder(key, TopicEncoder(), remote, lambda vector: 0.0)

@@ -45,7 +45,7 @@ def test_format_5_keeps_its_conversations_and_they_go_on(chat, workspace):
     assert first.citations[0].source.text == NOTES["garden/Apple tree.md"].rstrip()
     assert second.citations[0].source.url == "https://example.org/1" and last.status == "failed"
     assert workspace.context(garden).summary == "They talked about the garden."
-    assert "Footnote" in workspace.history.sent(garden, 0, 1).messages[0]["content"]
+    assert "Footnote" in workspace.sent(garden, 0, 1)[0].messages[0]["content"]
     assert workspace.recall.search("prune")[0].conversation == garden
 
     chat.script(say("Still February [1]."))

@@ -29,6 +29,7 @@ class NotionServer(LoopbackServer):
         self.env = {"NOTION_TOKEN": TOKEN, "NOTION_BASE_URL": self.origin}
         self.time = 1_900_000_020.0
         self.pages, self.content, self.sources, self.left_out = {}, {}, {}, {}
+        self.blocks = {}
         self.unlisted, self.partial = set(), set()
         self.requests, self.times, self.created = [], [], []
         self.fault = lambda method, path: None
@@ -55,9 +56,22 @@ class NotionServer(LoopbackServer):
         self.content[key] = content
         return key
 
-    def add_database(self, title):
+    def add_toggle(self, parent):
+        """A block that holds other blocks, subpages among them."""
+        key = self._new_id()
+        self.blocks[key] = {
+            "object": "block",
+            "id": key,
+            "parent": field("page_id", parent),
+        }
+        return field("block_id", str(uuid.UUID(key)))
+
+    def add_database(self, title, parent=None):
         key = self._new_id()
         self.sources[key] = {"object": "data_source", "id": str(uuid.UUID(key)), "title": runs(title)}
+        self.sources[key]["database_parent"] = (
+            field("page_id", parent) if parent else field("workspace", True)
+        )
         return key
 
     def edit(self, key, content=None, title=None):
@@ -125,6 +139,8 @@ class NotionServer(LoopbackServer):
                 reply = {"object": "page_markdown", "id": key, "markdown": self.content.get(key)}
                 reply |= {"truncated": bool(left_out), "unknown_block_ids": left_out}
                 return reply if key in self.content else 404
+            case "GET", "blocks", key:
+                return self.blocks.get(key, 404)
             case "GET", "blocks", key, "children":
                 blocks = [
                     {

@@ -5,8 +5,7 @@ import pytest
 
 from assistant.llm.messages import ToolCall
 from assistant.react.events import TurnStarted
-from assistant.tools.toolbox import Toolbox
-from assistant.workspace.assembly import TOOLS, context_for
+from assistant.workspace.assembly import TOOLS, reader_for, toolbox_for
 
 
 @pytest.fixture
@@ -16,7 +15,8 @@ def tools(open_workspace):
     def start(question="", room=None, **settings):
         workspace = open_workspace(**settings)
         workspace.index.catch_up()
-        toolbox = Toolbox(TOOLS, context_for(workspace.parts, [TurnStarted("c", question)], True, room))
+        log = [TurnStarted("c", question)]
+        toolbox = toolbox_for(workspace.parts, TOOLS, reader_for(workspace.parts, log, True), log, room)
         shown = set()
 
         def use(name, raw=None, /, **arguments):

@@ -50,9 +50,9 @@ def test_any_arguments_are_valid_or_a_tool_error(raw):
         assert "search_notes" in str(error)
 
 
-def run(context, declared, count=1):
+def run(toolbox, declared, count=1):
     calls = [ToolCall(str(n), declared.name, "{}") for n in range(count)]
-    return list(Toolbox([declared], context).run(calls, set(), threading.Event()))
+    return list(Toolbox([declared], toolbox.reader, toolbox.context).run(calls, set(), threading.Event()))
 
 
 def test_reads_in_a_round_run_side_by_side_and_report_in_order(tools):
@@ -63,11 +63,11 @@ def test_reads_in_a_round_run_side_by_side_and_report_in_order(tools):
         everyone.wait(20)
         return Result("met")
 
-    assert [(o.call.id, o.text) for o in run(tools().toolbox.context, meet, 3)] == [(n, "met") for n in "012"]
+    assert [(o.call.id, o.text) for o in run(tools().toolbox, meet, 3)] == [(n, "met") for n in "012"]
 
 
 def test_a_call_that_hangs_crashes_or_floods_is_contained(tools):
-    context, never = tools().toolbox.context, threading.Event()
+    toolbox, never = tools().toolbox, threading.Event()
 
     @tool(timeout=0.05)
     def hang(_):
@@ -81,6 +81,6 @@ def test_a_call_that_hangs_crashes_or_floods_is_contained(tools):
     def flood(_):
         return Result("word " * 100_000)
 
-    assert "gave no result" in run(context, hang)[0].text and "oops" in run(context, crash)[0].text
-    assert estimate_tokens(run(context, flood)[0].text) < context.result_tokens + 10
+    assert "gave no result" in run(toolbox, hang)[0].text and "oops" in run(toolbox, crash)[0].text
+    assert estimate_tokens(run(toolbox, flood)[0].text) < toolbox.context.result_tokens + 10
     never.set()

@@ -91,7 +91,8 @@ class Tab:
 
     def open_card(self, position):
         card = self.cards.nth(position)
-        card.locator("> summary").click()
+        # By keyboard, because a click can miss while another card unfolds and the page scrolls after it.
+        card.locator("> summary").press("Enter")
         return card
 
     def go_to(self, page):

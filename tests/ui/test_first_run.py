@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from assistant.config import config_file, load_settings
 from assistant.config.writer import save_settings
+from assistant.search.private_list import PrivateList
 from tests.folders import eventually
 from tests.servers.chat import ChatServer, call, say
 from tests.servers.hub import HubServer
@@ -76,17 +77,16 @@ def test_the_form_tests_and_saves_a_model_without_harming_a_turn_or_showing_a_ke
     notes, serve, visit, monkeypatch
 ):
     monkeypatch.delenv("FOOTNOTE_LANG")
-    (notes / "diary").mkdir()
     gate, received = threading.Event(), []
     with ChatServer("custom") as chat, ChatServer("custom") as other:
         chat.script(call("calculate", {"expression": "2+2"}), say("Prune it in February.", hold=gate))
-        tab = visit(serve(LANG="en_GB.UTF-8", LC_ALL="", PRIVATE_FOLDERS="diary").url)
+        tab = visit(serve(LANG="en_GB.UTF-8", LC_ALL="", TAVILY_API_KEY="tvly-1").url)
         tab.page.on(
             "websocket", lambda socket: socket.on("framereceived", lambda frame: received.append(frame))
         )
         tab.page.reload()
         tab.go_to("Set up a model")
-        expect(tab.main).to_contain_text("PRIVATE_FOLDERS is set in the environment")
+        expect(tab.main).to_contain_text("TAVILY_API_KEY is set in the environment")
         pick(tab, "Provider", "Another OpenAI-compatible server")
         fill(tab, "Address", chat.url)
         tab.button("Save").click()
@@ -143,10 +143,10 @@ def test_every_field_is_saved_as_typed_however_it_is_left(notes, visit, keys):
         tab.button("Save").click()
         expect(tab.main).to_contain_text("Saved to")
 
-    saved = load_settings()
+    saved = load_settings(notes)
     model = [saved.llm.model, saved.llm.base_url, str(saved.llm.context_tokens)]
     secrets = [saved.llm.api_key, saved.tavily_key, saved.notion_token]
-    assert [*model, *saved.private_folders, *secrets] == list(typed.values())
+    assert [*model, *PrivateList(saved).entries(), *secrets] == list(typed.values())
 
 
 def test_a_model_that_cannot_be_used_is_mended_on_the_page_that_reports_it(visit):

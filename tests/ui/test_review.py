@@ -100,6 +100,7 @@ def test_the_changes_page_reviews_edits_from_another_program_and_undo_spares_lat
     tab.button("Undo").click()
     expect(tab.decisions).to_contain_text("would erase later work in: apple.md")
     note.write_bytes(approved)
+    tab.page.wait_for_timeout(600)  # Any sooner, and it would be the second half of a double click.
     tab.button("Undo").click()
     expect(tab.decisions).to_contain_text("1 change undone")
     assert note.read_text() == APPLE

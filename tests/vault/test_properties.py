@@ -153,6 +153,17 @@ def test_a_doubtful_date_warns_and_is_not_guessed(note, value, cause):
         "+++\nprivate = true\n+++",
         "+++\nbroken\nprivate = true\n+++",
         "private:: true\n- text",
+        *("Lunch [private:: true] today", "Lunch (private:: yes)", "> private: true", "**Private:** yes"),
+        *("%% private: true %%", "Text <!-- private: true -->", "<!--\nprivate: true\n-->", "%%private%%"),
+        *(
+            "Lunch #private",
+            "#Private/health",
+            "%% #private %%",
+            "午饭 #私密",
+            "- a\n  tags:: [[private]], b",
+        ),
+        *(f"---\n{line}\n---" for line in ("tags: [a, private]", "tags:\n  - 私密", "隐私: true")),
+        *("---\nvisibility: Private\n---", "visibility:: private", "# Title\n\nTags: work, private"),
         "\ufeff---\r\nprivate: true\r\n---\r\n",
     ],
 )
@@ -161,7 +172,24 @@ def test_privacy_fails_closed(note, text):
 
 
 @pytest.mark.parametrize(
-    "text", ["---\nprivate: false\n---", "---\nprivate:\n---", "A private matter", "```\nprivate: true\n```"]
+    "text",
+    [
+        "---\nprivate: false\n---",
+        "---\nprivate:\n---",
+        "A private matter",
+        "```\nprivate: true\n```",
+        *(
+            "#private-equity on a private beach",
+            "Write `#private` or `[private:: true]`.",
+            "# Private",
+            "Private: only on Sundays",
+        ),
+        *(
+            "---\ntags: [private equity]\nvisibility: public\n---",
+            "Is it private: yes or no?",
+            "隐私: 很重要",
+        ),
+    ],
 )
 def test_other_notes_are_not_private(note, text):
     assert not note(text).private

@@ -73,12 +73,17 @@ def test_a_setting_from_elsewhere_is_named_and_not_saved(folder, monkeypatch):
 
     assert (setup.overridden["LLM_MODEL"], setup.overridden["LLM_API_KEY"]) == ("dotenv", "environment")
     assert setup.tied_by == "LLM_API_KEY"
-    assert setup.changes({"LLM_MODEL": "other", "PRIVATE_FOLDERS": "a"}) == {"PRIVATE_FOLDERS": "a"}
+    assert setup.changes({"LLM_MODEL": "other", "NOTION_TOKEN": "a"}) == {"NOTION_TOKEN": "a"}
 
 
-def test_a_misspelt_private_folder_is_refused(folder):
-    with pytest.raises(SettingsError, match="helth"):
-        read_setup(load_settings(folder)).preview({"PRIVATE_FOLDERS": "helth"})
+def test_a_form_drawn_before_the_model_changed_saves_nothing_for_the_new_one(folder):
+    save_settings({"LLM_BASE_URL": "http://localhost:8000/v1", "LLM_MODEL": "m"})
+    setup = read_setup(load_settings(folder))
+    save_settings({"LLM_BASE_URL": "http://models.example/v1"})
+
+    assert setup.preview({"TAVILY_API_KEY": "tvly-1"}).llm.base_url == "http://models.example/v1"
+    with pytest.raises(SettingsError, match="changed elsewhere"):
+        setup.preview({"LLM_LOCAL": "true"})
 
 
 def test_a_folder_made_private_stops_going_to_the_embedding_service(folder):

@@ -9,3 +9,14 @@ CREATE INDEX edits_pending_new ON edits (conversation, path) WHERE status = 'pen
 -- Both versions of a file while it is being overwritten, to mend it after a kill.
 ALTER TABLE notion_pages ADD COLUMN old_data BLOB;
 ALTER TABLE notion_pages ADD COLUMN next_data BLOB;
+
+-- Turns that no model gets again. One states a fact that is forgotten, or that is paused while memory is off.
+-- Or it follows a recall of a conversation that is deleted.
+CREATE TABLE withheld_turns (
+    conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE,
+    number INTEGER NOT NULL,
+    cause TEXT NOT NULL CHECK (cause IN ('forgotten', 'paused', 'deleted')),
+    PRIMARY KEY (conversation, number, cause)
+);
+-- How often text was erased from its events, which otherwise never change.
+ALTER TABLE conversations ADD COLUMN erasures INTEGER NOT NULL DEFAULT 0;

@@ -6,6 +6,7 @@ import numpy as np
 
 from assistant.errors import FootnoteError
 from assistant.llm.embeddings import EmbeddingClient
+from assistant.outbound.door import Door
 from assistant.search.encoders.encoder import Floats, unit
 from assistant.search.encoders.layout import ModelUnavailable
 
@@ -14,8 +15,8 @@ class RemoteEncoder:
     # Nearly every hosted model is.
     multilingual = True
 
-    def __init__(self, name: str, base_url: str, api_key: str | None) -> None:
-        self._client = EmbeddingClient(name, base_url, api_key)
+    def __init__(self, name: str, base_url: str, api_key: str | None, door: Door) -> None:
+        self._client = EmbeddingClient(name, base_url, api_key, door)
 
     def query(self, text: str) -> Floats:
         vector: Floats = self.passages([text])[0][0]

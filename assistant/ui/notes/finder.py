@@ -7,6 +7,7 @@ import streamlit as st
 
 from assistant.search.filters import Filters, make_filters
 from assistant.search.passages import prose, readable
+from assistant.search.private_notes import Reason
 from assistant.search.results import Hit, NoteSummary
 from assistant.texts import t
 from assistant.ui import watching
@@ -34,6 +35,7 @@ def draw(workspace: Workspace) -> None:
     watching.redraw_on_change(lambda: workspace.index.status().notes, notes)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.title(t("ui.page_notes"), anchor=False)
+        st.html(address.link(t("privacy.title"), 'class="fn-way"', privacy=1), width="content")
         st.html(address.link(t("library.health"), 'class="fn-way"', health=1), width="content")
     query = st.text_input(
         t("library.search"),
@@ -56,8 +58,10 @@ def filters() -> Filters:
     return make_filters(tuple(tags), folder, tuple(condition.split(";")), since.strip(), until.strip())
 
 
-def private_badge() -> str:
-    hint = html_text(t("library.private_hint"))
+def private_badge(reason: Reason | None) -> str:
+    if reason is None:
+        return ""
+    hint = html_text(f"{t('library.private_hint')} {reason}")
     return f'<span class="fn-private" title="{hint}">{t("library.private")}</span>'
 
 
@@ -122,11 +126,11 @@ def _results(workspace: Workspace, query: str, filters: Filters) -> None:
     else:
         html = tag("div", "empty", t("library.not_relevant"))
     html = f'<div class="fn-outcome">{html}{"".join(tag("div", "notice", n) for n in result.notices)}</div>'
-    terms, private = workspace.index.term_weights(query).keys(), _private(workspace)
-    st.html(html + "".join(_hit(hit, terms, hit.path in private) for hit in hits))
+    terms, private = workspace.index.term_weights(query).keys(), workspace.index.private().reasons
+    st.html(html + "".join(_hit(hit, terms, private.get(hit.path)) for hit in hits))
 
 
-def _hit(hit: Hit, terms: Set[str], private: bool) -> str:
+def _hit(hit: Hit, terms: Set[str], private: Reason | None) -> str:
     within = t("library.page", page=hit.page) if hit.page else hit.heading
     facts = [hit.path, within, "" if hit.date_from_file else str(hit.date)]
     title, text = matches.marked(hit.title, terms), matches.excerpt(readable(prose(hit.text)), terms)
@@ -147,9 +151,9 @@ def _listing(workspace: Workspace, filters: Filters) -> None:
     page = min(address.number("page") or 1, pages)
     skipped = (page - 1) * _AT_A_TIME
     notes = index.notes(filters, _AT_A_TIME, skipped).notes
-    openings, private = index.openings([note.path for note in notes]), _private(workspace)
+    openings, private = index.openings([note.path for note in notes]), workspace.index.private().reasons
     count = tag("div", "meta", t("library.listed", first=skipped + 1, last=skipped + len(notes), count=total))
-    rows = "".join(_summary(note, openings.get(note.path, ""), note.path in private) for note in notes)
+    rows = "".join(_summary(note, openings.get(note.path, ""), private.get(note.path)) for note in notes)
     st.html(f'{address.arrival()}<div class="fn-outcome">{count}</div>{rows}{pager("page", page, pages)}')
 
 
@@ -165,19 +169,15 @@ def pager(unit: str, current: int, total: int, **where: str) -> str:
     return f'<nav class="fn-pager">{before}{position}{after}</nav>'
 
 
-def _summary(note: NoteSummary, opening: str, private: bool) -> str:
+def _summary(note: NoteSummary, opening: str, private: Reason | None) -> str:
     day = t("library.changed", date=note.date) if note.date_from_file else str(note.date)
     facts = [note.path, day, " ".join(f"#{name}" for name in note.tags[:5])]
     row = _row(html_text(note.title), private, facts, matches.excerpt(opening, set()))
     return address.link(row, 'class="fn-found"', note=note.path)
 
 
-def _row(title: str, private: bool, facts: list[str], excerpt: str) -> str:
+def _row(title: str, private: Reason | None, facts: list[str], excerpt: str) -> str:
     return (
-        f'<div><span class="fn-found-title">{title}</span>{private_badge() * private}</div>'
+        f'<div><span class="fn-found-title">{title}</span>{private_badge(private)}</div>'
         f'<div class="fn-found-text">{excerpt}</div>{tag("div", "meta", " · ".join(filter(None, facts)))}'
     )
-
-
-def _private(workspace: Workspace) -> frozenset[str]:
-    return workspace.index.private_paths(workspace.parts.privacy.public)

@@ -51,13 +51,13 @@ def _explain(workspace: Workspace) -> None:
         with alerts.on_refusal():
             found = workspace.index.explain(query, note.strip(), finder.filters())
             indexed = found.verdict in ("filtered", "unmatched", "ranked")
-            st.html(_entry(found.path, found.reasons, "explanation", linked=indexed))
+            st.html(entry(found.path, found.reasons, "explanation", linked=indexed))
 
 
 def _problems(kind: str, problems: Sequence[Problem]) -> None:
     st.subheader(t(f"library.total_{kind}"), anchor=False)
     html = "".join(
-        _entry(problem.path, [problem.reason], "flaw", linked=kind == "warnings")
+        entry(problem.path, [problem.reason], "flaw", linked=kind == "warnings")
         for problem in problems[:_MOST_PROBLEMS]
     )
     if len(problems) > _MOST_PROBLEMS:
@@ -65,7 +65,7 @@ def _problems(kind: str, problems: Sequence[Problem]) -> None:
     st.html(html or tag("div", "empty", t(f"library.no_{kind}")))
 
 
-def _entry(path: str, reasons: Sequence[str], style: str, linked: bool) -> str:
+def entry(path: str, reasons: Sequence[str], style: str, linked: bool) -> str:
     name = address.link(html_text(path), note=path) if linked else html_text(path)
     said = "".join(f"<div>{html_text(reason)}</div>" for reason in reasons)
     return f'<div class="fn-{style}"><div class="fn-path">{name}</div>{said}</div>'

@@ -8,7 +8,7 @@ from assistant.search.results import Progress
 from assistant.texts import t
 from assistant.ui import alerts, sidebar
 from assistant.ui.literal import tag
-from assistant.ui.notes import address, finder, health, reading
+from assistant.ui.notes import address, finder, health, privacy, reading
 from assistant.workspace.workspace import Workspace
 
 _POLL_SECONDS = 1
@@ -27,6 +27,9 @@ def draw(workspace: Workspace) -> None:
         elif "health" in st.query_params:
             with st.container(key="note_health"):
                 health.draw(workspace)
+        elif "privacy" in st.query_params:
+            with st.container(key="note_privacy"):
+                privacy.draw(workspace)
         else:
             with st.container(key="note_finder"):
                 finder.draw(workspace)

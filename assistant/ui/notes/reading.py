@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 import streamlit as st
 
+from assistant.search.private_notes import Reason
 from assistant.texts import t
 from assistant.ui import place
 from assistant.ui.literal import html_text, tag
@@ -32,9 +33,10 @@ def draw(workspace: Workspace, path: str) -> None:
         raise Unreadable(t("library.cannot_read", path=path, reason=error)) from None
     pictures = Pictures(workspace.images(path))
     renderer = Renderer(path, workspace.index.resolver(), pictures)
-    private = note.private or path in workspace.index.private_paths(workspace.parts.privacy.public)
+    private = Reason("marked") if note.private else workspace.index.private().reasons.get(path)
     where = tag("span", "meta", " · ".join(filter(None, [path, str(note.date or "")])))
-    st.html(f"{tag('h1', 'note-title', note.title)}{where}{finder.private_badge() * private}")
+    why = " " + tag("span", "meta", str(private)) if private else ""
+    st.html(f"{tag('h1', 'note-title', note.title)}{where}{finder.private_badge(private)}{why}")
     _actions(workspace, path)
     warnings = "".join(tag("div", "notice", warning) for warning in note.warnings)
     text = _pdf(note) if note.chunks and note.chunks[0].page else _markdown(note, renderer)

@@ -124,7 +124,7 @@ def test_each_round_shows_exactly_what_was_sent_and_to_whom(chat, tavily, open_w
     conversation, turn = ask(workspace, "Tea on the web?")
     ask(workspace, "Thanks!", conversation)
 
-    rounds = [workspace.history.sent(conversation, *place) for place in ((0, 1), (0, 2), (1, 1))]
+    rounds = workspace.sent(conversation, 0) + workspace.sent(conversation, 1)
     assert [(s.messages, s.tools) for s in rounds] == [
         (r["messages"], r.get("tools", [])) for r in chat.requests
     ]

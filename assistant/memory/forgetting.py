@@ -1,0 +1,134 @@
+"""Finding the turns that hold a copy of what the user has taken back, so that no model gets them again."""
+
+import json
+import re
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Literal
+
+from assistant.memory.wording import wanted_terms, without_subject
+from assistant.search.terms import is_unspaced, terms_of
+
+Cause = Literal["forgotten", "paused", "deleted"]
+# A message states a fact if it has this share of its terms.
+_STATES = 0.6
+_NAME = re.compile(r"(?<=\s)[A-Z]\w+|\w*\d\w{2,}", re.ASCII)
+_ERASED = "(This came from a conversation that the user has deleted.)"
+# Each event's conversation and kind, what was said or given in it, and whether it is a recall.
+_SAID = """
+    SELECT conversation, kind, CASE
+        WHEN kind = 'TurnStarted' THEN json_extract(data, '$.question')
+        WHEN kind = 'ModelReplied'
+            THEN json_extract(data, '$.reply.content', '$.reply.reasoning', '$.reply.tool_calls')
+        WHEN kind = 'TurnEnded' THEN json_extract(data, '$.answer')
+        WHEN kind = 'ToolFinished'
+            THEN json_extract(data, iif(json_extract(data, '$.name') = 'recall', '$.result', '$.sources'))
+        WHEN kind = 'Reminded' THEN json_extract(data, '$.memories')
+    END, json_extract(data, '$.name') IS 'recall' FROM events ORDER BY conversation, id
+"""
+
+
+@dataclass
+class _Turn:
+    # The terms of each message that could state a fact, and how much of `given` there was by then.
+    messages: list[tuple[set[str], int]] = field(default_factory=list)
+    # The question, and the passages from notes and pages.
+    given: str = ""
+    offered: list[str] = field(default_factory=list)
+    is_open: bool = True
+
+
+def withhold_facts(
+    db: sqlite3.Connection, facts: Mapping[str, str], cause: Cause, spare: str | None = None
+) -> None:
+    """`facts` maps each text to its correction, if any. The running turn of `spare` is making that."""
+    wordings = [(text, *wording) for text, new in facts.items() if (wording := _wording(text, new))[1]]
+    for conversation, rows in groupby(db.execute(_SAID).fetchall() if wordings else (), lambda row: row[0]):
+        offered: set[str] = set()
+        for number, turn in enumerate(_turns(rows)):
+            offered.update(turn.offered)
+            if not (turn.is_open and conversation == spare) and any(
+                _states(turn, terms, lost, names if text in offered else ())
+                or (turn.is_open and text in offered)
+                for text, terms, lost, names in wordings
+            ):
+                _withhold(db, conversation, number, cause)
+
+
+def erase_recalled(db: sqlite3.Connection) -> None:
+    """Of conversations that no longer exist. What a model wrote after recalling one is kept, but withheld."""
+    existing = {name for (name,) in db.execute("SELECT id FROM conversations")}
+    tainted: set[str] = set()
+    rows = db.execute(
+        "SELECT id, conversation, kind, data FROM events WHERE kind IN ('ToolFinished', 'TurnEnded')"
+        """ AND data LIKE '%"conversation":"%' ORDER BY id"""
+    )
+    for event, conversation, kind, data in rows.fetchall():
+        fields = json.loads(data)
+        sources = fields.get("sources") or [citation["source"] for citation in fields.get("citations", ())]
+        recalled = [source for source in sources if source and source["conversation"] and source["text"]]
+        gone = [source for source in recalled if source["conversation"] not in existing]
+        if gone or any(source["conversation"] in tainted for source in recalled):
+            tainted.add(conversation)
+            starts = (
+                "SELECT count(*), total(id < ?) FROM events WHERE conversation = ? AND kind = 'TurnStarted'"
+            )
+            turns, before = db.execute(starts, (event, conversation)).fetchone()
+            for number in range(int(before) - 1, turns):
+                _withhold(db, conversation, number, "deleted")
+        if gone:
+            for source in gone:
+                source.update(title="…", text="")
+            fields |= {"result": _ERASED} if kind == "ToolFinished" else {}
+            data = json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
+            db.execute("UPDATE events SET data = ? WHERE id = ?", (data, event))
+            db.execute("UPDATE conversations SET erasures = erasures + 1 WHERE id = ?", (conversation,))
+
+
+def _withhold(db: sqlite3.Connection, conversation: str, number: int, cause: Cause) -> None:
+    db.execute("INSERT OR IGNORE INTO withheld_turns VALUES (?, ?, ?)", (conversation, number, cause))
+
+
+def _wording(fact: str, correction: str) -> tuple[set[str], set[str], set[str]]:
+    """Its terms, those that the correction drops, and the names and numbers among these."""
+    terms = set(wanted_terms(without_subject(fact)))
+    terms = {term for term in terms if len(term) > 1 or not is_unspaced(term)} or terms
+    lost = terms - _terms(correction)
+    return terms, lost, lost & _terms(" ".join(_NAME.findall(fact)))
+
+
+def _states(turn: _Turn, terms: set[str], lost: set[str], names: Iterable[str]) -> bool:
+    """A name that only the fact could have given the model is enough."""
+    return any(
+        (len(terms & said) >= _STATES * len(terms) and not lost.isdisjoint(said))
+        or any(name in said and turn.given.find(name, 0, known) < 0 for name in names)
+        for said, known in turn.messages
+    )
+
+
+def _turns(rows: Iterator[sqlite3.Row]) -> list[_Turn]:
+    turns: list[_Turn] = []
+    for _, kind, text, is_recall in rows:
+        if kind == "TurnStarted":
+            for dead in turns[-1:]:
+                dead.is_open = False
+            turns.append(_Turn())
+        if not turns or text is None:
+            continue
+        turn = turns[-1]
+        if kind == "Reminded":
+            turn.offered += json.loads(text)
+            continue
+        if kind in ("TurnStarted", "ToolFinished") and not is_recall:
+            turn.given += text.casefold()
+        if kind != "ToolFinished" or is_recall:
+            said = re.sub(r"\\+[nt]", " ", text) if kind == "ModelReplied" else text  # That is JSON.
+            turn.messages.append((_terms(said), len(turn.given)))
+        turn.is_open &= kind != "TurnEnded"
+    return turns
+
+
+def _terms(text: str) -> set[str]:
+    return set(terms_of(text).all.split())

@@ -1,0 +1,1 @@
+"""The door out. Every client of a model or a service passes it."""

@@ -1,0 +1,115 @@
+"""Finding keys and passwords in text."""
+
+import re
+from collections.abc import Iterator
+from functools import cache, lru_cache
+
+PLACEHOLDER = re.compile(r"SECRET_[0-9a-f]{8}")
+
+# Every key of a known make is such a run. Nothing else is worth the library's many patterns.
+_LONG_RUN = re.compile(r"[A-Za-z0-9_+/=:.-]{20,2000}")
+_BEFORE_A_RUN = 60
+# Notes are prose, which the library was not made for, and it knows few makers of models.
+_OTHER_MAKES = re.compile(
+    r"(?<![A-Za-z0-9])(?:(?:sk|tvly|xai|pplx)-|(?:hf|gsk|ntn|secret|github_pat|[sr]k_test)_)(?=[\w-]*[0-9A-Z])"
+    r"(?=[\w-]*[A-Za-z0-9]{16})[\w-]+|(?<![A-Za-z0-9])(?:AIza[\w-]{30,}|(?:LTAI|AKID|AKLT)[A-Za-z0-9]{12,})",
+    re.ASCII,
+)
+_BEARER = re.compile(r"\b(?:Bearer|Basic) (?=\S*\d)([\w+/=.~-]{16,})", re.ASCII)
+_IN_AN_ADDRESS = re.compile(r"://[^\s:/@]{0,100}:(?!\d+[/?#])(\S{1,200})@[\w\[]")
+_KEY_BLOCK = re.compile(
+    r"BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,10}-*+(.{0,20000}?)(?:--- ?END|\Z)", re.DOTALL
+)
+# A passage can begin in the middle of such a block.
+_KEY_LINE = re.compile(r"^[ \t>]*+(?=.*[a-z])(?=.*[A-Z])([A-Za-z0-9+/]{60,76}={0,2})[ \t]*$", re.MULTILINE)
+_LABELLED = re.compile(
+    r"""(?: (?<![a-z]) (?P<password>pass(?:word|wd|phrase|code)|pwd|pw|pin(?:[ _]code)?|密码|密碼|口令)
+          | (?<![a-z]) (?:secret|token|pass|(?:api|access|secret|private|license|licence)[ _-]?key)
+          | [密秘]钥|令牌
+        ) ["'*`\]]*+ [ \t]*+ (?: (?P<sign>::?|：|=>?) | \| | is[ \t:] | [是为][:：]? ) (?:\*\*(?=\s))? [ \t]*+
+        (?=(?P<rest>[^\n]{1,300}))""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_QUOTED = re.compile(r"""(["'`]|\*\*)(.+?)\1|[“「](.+?)[”」]""")
+_NO_SECRET = re.compile(
+    r"[<{$%\[(].*|[*x•.…_-]+|.*://.*|(?:see|ask|same|in|the|your|my|not?)\b.*|true|false|yes|none|null|n/a|string|str"
+    r"|required|optional|password|changed|unknown|unchanged",
+    re.IGNORECASE,
+)
+_SHORTEST_PASSWORD, _SHORTEST_TOKEN, _LONGEST_PHRASE = 4, 10, 8
+
+
+def find_secrets(text: str) -> frozenset[str]:
+    found = {*_of_known_makes(text), *_labelled(text)}
+    for pattern in (_BEARER, _IN_AN_ADDRESS, _KEY_LINE):
+        found.update(value for value in pattern.findall(text) if not _NO_SECRET.fullmatch(value))
+    for block in _KEY_BLOCK.findall(text):
+        lines = re.split(r"\s|\\n", block)
+        found.update(line for line in lines if re.fullmatch(r"[A-Za-z0-9+/]{16,}=*|[A-Za-z0-9+/]+=+", line))
+    return frozenset(value for value in found if not PLACEHOLDER.search(value))
+
+
+# For messages, which each request repeats.
+secrets_in = lru_cache(maxsize=2048)(find_secrets)
+
+
+def _of_known_makes(text: str) -> Iterator[str]:
+    for run in _LONG_RUN.finditer(text):
+        if run[0].islower() and not re.search(r"\d", run[0]):
+            continue
+        yield from _OTHER_MAKES.findall(run[0])
+        start = max(run.start() - _BEFORE_A_RUN, 0)
+        window = text[start : run.end() + 1]
+        for found in (found for pattern in _library() for found in pattern.finditer(window)):
+            if len(value := found[found.lastindex or 0]) >= 16 and found.lastindex:
+                yield value
+            elif start + found.end() > run.start() and not re.search(
+                r"[A-Za-z0-9]\Z", window[: found.start()]
+            ):
+                # Several patterns stop before the key does.
+                value = text[start + found.start() : run.end()].strip(' \n\t"=:.')
+                yield from [value] if len(value) >= 20 else []
+
+
+@cache
+def _library() -> list[re.Pattern[str]]:
+    from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
+
+    # The first is no secret, and for the others the library finds only a part.
+    left_out = ("IPPublicDetector", "PrivateKeyDetector", "BasicAuthDetector")
+    kinds: list[type] = list(get_mapping_from_secret_type_to_class().values())
+    plugins = [kind() for kind in kinds if kind.__name__ not in left_out and hasattr(kind, "denylist")]
+    return [pattern for plugin in plugins for pattern in plugin.denylist]
+
+
+def _labelled(text: str) -> Iterator[str]:
+    for found in _LABELLED.finditer(text):
+        rest, is_field = found["rest"], bool(found["password"] and found["sign"])
+        if quoted := _QUOTED.match(rest):
+            value = quoted[2] or quoted[3]
+        elif is_field and not _looks_made_up(_first_word(rest)):
+            value = re.split(r"[,;|，。；（]|\. | \(", rest)[0].rstrip(". \t")
+        else:
+            value = _first_word(rest)
+        shortest = _SHORTEST_PASSWORD if found["password"] else _SHORTEST_TOKEN
+        plausible = len(value.split()) <= _LONGEST_PHRASE if is_field else _looks_made_up(value)
+        if (
+            plausible
+            and len(value) >= shortest
+            and not (_NO_SECRET.fullmatch(value) and not _is_mixed(value))
+        ):
+            yield value
+
+
+def _first_word(text: str) -> str:
+    word = re.split(r"[^!-~]", text)[0].rstrip(".,;")
+    return word.rstrip(")]") if "(" not in word and "[" not in word else word
+
+
+def _looks_made_up(word: str) -> bool:
+    return " " not in word and bool(re.search(r"\d|[a-z][A-Z]|\w[!@#$%^&*+]", word))
+
+
+def _is_mixed(word: str) -> bool:
+    """A password may begin as a template's blank does."""
+    return not re.search(r"[\s<>{}]|://", word) and all(re.search(kind, word) for kind in (r"\d", "[a-z]"))

@@ -1,0 +1,273 @@
+"""All that a tool can reach of the user's data: filtered for its reader, with a record of what was served."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
+from itertools import islice
+from typing import Literal
+
+from assistant.errors import FootnoteError
+from assistant.memory.change_records import AND_PRIVATE, CREATE, CREATE_PRIVATE, Edit
+from assistant.memory.facts import Fact
+from assistant.memory.recall import Recalled
+from assistant.memory.wording import without_subject
+from assistant.privacy.exposure import Exposure, Seen
+from assistant.privacy.keeper import Keeper
+from assistant.privacy.marks import WAS_PRIVATE, Standing, mark_of, paths_of
+from assistant.search.filters import Filters
+from assistant.search.results import NotePage, SearchResult, Tie
+from assistant.search.rows import label_value
+from assistant.search.terms import fold
+from assistant.texts import t
+from assistant.vault import edits
+from assistant.vault.names import folded
+from assistant.vault.read import read_note
+from assistant.vault.records import Note
+
+_MOST_NAMESAKES = 10
+
+
+class TurnedPrivate(FootnoteError):
+    """Between the moment when a note was looked up, and the moment when it would have left."""
+
+    def __init__(self) -> None:
+        super().__init__(t("privacy.turned_private"))
+
+
+@dataclass(frozen=True)
+class Served:
+    marks: set[str] = field(default_factory=set)
+    # The texts of facts.
+    memories: list[str] = field(default_factory=list)
+    # For the user.
+    notices: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Reader:
+    keeper: Keeper
+    # It is not on this machine, and may not see private notes.
+    remote: bool
+    conversation: str = ""
+    seen: Callable[[], Seen] = Seen
+    # Queries are embedded by a service.
+    embeds_remotely: bool = False
+
+    def view(self, afresh: bool = False) -> "View":
+        standing = self.keeper.now() if afresh else self.keeper.standing()
+        return View(self, Exposure(self.seen(), standing), standing)
+
+
+class View:
+    """A hidden note looks as if it did not exist."""
+
+    def __init__(self, reader: Reader, exposure: Exposure, standing: Standing, written: str = "") -> None:
+        self.served = Served()
+        self.exposure = exposure
+        self._reader, self._keeper, self._index = reader, reader.keeper, reader.keeper.index
+        self._standing = standing
+        self._public = standing.private.others
+        self._visible = self._public if reader.remote else Filters()
+        self._written = written
+
+    def again(self, written: str = "") -> "View":
+        """With a record of its own. `written` is what the model asks to have stored."""
+        return View(self._reader, self.exposure, self._keeper.standing(), written)
+
+    def recorded(self) -> tuple[str, ...]:
+        """The marks of what was served."""
+        return self._standing.recorded(self.served.marks)
+
+    def confirm(self) -> None:
+        """Call it before what was served leaves by another way than a tool's result."""
+        if self._reader.remote and self._keeper.now().covers(self.served.marks):
+            raise TurnedPrivate
+
+    def secrets(self) -> frozenset[str]:
+        return self._keeper.secrets(self.served.marks | self.exposure.seen.marks)
+
+    # Notes.
+
+    def search(self, query: str, count: int, filters: Filters, near_misses: int) -> SearchResult:
+        """If nothing is relevant, only so many `near_misses` are served."""
+        found = self._index.search(query, count, self._within(filters), keyword_only=self._keyword_only)
+        hits = found.hits if found.relevant or filters.paths else found.hits[:near_misses]
+        self._serve(hit.path for hit in hits)
+        return replace(found, hits=hits)
+
+    def find(self, name: str) -> list[str]:
+        """The paths that a name may mean."""
+        paths = [path for path in self._index.resolver().find(name) if path not in self._visible.hidden]
+        return self._serve(paths[:_MOST_NAMESAKES])
+
+    def read(self, path: str) -> Note:
+        note = read_note(self._index.root, self._serve([path])[0])
+        if note.digest != self._index.digests().get(path):  # Saved just now.
+            self._check(note.private)
+            text = "\n".join(chunk.text for chunk in note.chunks)
+            self.served.marks.update([mark_of(path, note.digest, text), *[WAS_PRIVATE] * note.private])
+        return note
+
+    def notes(self, filters: Filters, limit: int, offset: int = 0) -> NotePage:
+        page = self._index.notes(self._within(filters), limit, offset)
+        self._serve(note.path for note in page.notes)
+        return page
+
+    def openings(self, paths: Sequence[str]) -> dict[str, str]:
+        return self._index.openings(self._serve(paths))
+
+    def property_values(self, paths: Sequence[str], names: Sequence[str]) -> dict[str, str]:
+        return self._index.property_values(self._serve(paths), names)
+
+    def related(self, path: str, each: int) -> dict[Tie, NotePage]:
+        related = self._index.related(self._serve([path])[0], self._visible)
+        groups = {how: [r.note for r in related if r.how == how] for how in {r.how for r in related}}
+        self._serve(note.path for group in groups.values() for note in group[:each])
+        return {how: NotePage(tuple(group[:each]), len(group)) for how, group in groups.items()}
+
+    def in_use(
+        self, kind: Literal["folders", "tags", "properties"], limit: int, wanted: Callable[[str], bool] = bool
+    ) -> dict[str, int]:
+        """Names in public notes, with their counts if known. Each is served with one note that has it."""
+        counts = (
+            dict.fromkeys(self._index.property_names(self._public), 0)
+            if kind == "properties"
+            else {"folders": self._index.folders, "tags": self._index.tags}[kind](self._public)
+        )
+        names = list(islice(filter(wanted, counts), limit))
+        carriers, key = self._index.carriers(self._public), label_value if kind == "tags" else fold
+        self._serve(filter(None, (carriers.get((kind, key(name))) for name in names)))
+        return {name: counts[name] for name in names}
+
+    def folders_named(self, is_meant: Callable[[str], bool]) -> list[str]:
+        """Unlike `in_use`, it serves no note: `is_meant` tests for a name that the reader gave."""
+        return list(filter(is_meant, self._index.folders(self._visible)))
+
+    def usual_spelling(self, tag: str) -> str:
+        return self._index.tag_spellings(self._public).get(folded(tag), tag)
+
+    def languages(self) -> list[str]:
+        return self._index.languages()
+
+    # What was drawn from notes earlier.
+
+    def admit(self, marks: Iterable[str] = (), paths: Iterable[str] = ()) -> bool:
+        """Serves text that drew on these, if the reader may see it."""
+        marks = {*marks, *self._keeper.marks(paths)}
+        if admitted := not self._hides(list(marks)):
+            self.served.marks.update(marks)
+        return admitted
+
+    def in_view(self) -> tuple[str, ...]:
+        """The marks for whatever the model writes now."""
+        return self._standing.recorded(self.exposure.seen.marks)
+
+    def has_seen(self, path: str) -> bool:
+        return path in paths_of(self.exposure.seen.marks)
+
+    # Facts and earlier chat.
+
+    def recall(
+        self, query: str, count: int, since: date | None, until: date | None
+    ) -> tuple[list[Recalled], bool]:
+        """The turns, and whether there are more."""
+        found = self._keeper.recall.search(
+            query,
+            count + 1,
+            since=since,
+            until=until,
+            conversation=None if self._keeper.facts.enabled else self._reader.conversation,
+            hidden=self._hides,
+            keyword_only=self._keyword_only,
+        )
+        self.served.marks.update(mark for turn in found[:count] for mark in turn.notes)
+        return found[:count], len(found) > count
+
+    def facts_for(self, question: str, room: int, known: Iterable[str] = ()) -> list[Fact]:
+        """What rides with a question, other than the `known` texts."""
+        facts, skipped = self._keeper.facts, set(known)
+        offered = facts.offered(question, self._hides, room) if facts.enabled else []
+        return self._serve_facts(fact for fact in offered if fact.text not in skipped)
+
+    def fact(self, number: int) -> Fact | None:
+        found = (
+            fact for fact in self._keeper.facts.all() if fact.id == number and not self._hides(fact.notes)
+        )
+        return next(iter(self._serve_facts(found)), None)
+
+    def similar_facts(self, text: str) -> list[Fact]:
+        return self._serve_facts(self._keeper.facts.similar(text, self._hides, self._keyword_only))
+
+    def remember(self, text: str, confirmed: bool, replaces: int | None) -> Fact:
+        """What is all in the user's own words owes nothing to a note."""
+        marks = () if self.exposure.share_typed(without_subject(text)) == 1 else self.in_view()
+        return self._keeper.facts.add(text, self._reader.conversation, marks, confirmed, replaces)
+
+    # Edits.
+
+    def is_logseq(self, path: str) -> bool:
+        return edits.is_logseq(self._index.root, path)
+
+    def new_path(self, name: str) -> str:
+        path = edits.new_path(self._index.root, name)
+        # The same name again revises that proposal, but two spellings of it could not both be written.
+        for edit in self._keeper.changes.pending_new(self._reader.conversation, path):
+            if edit.path != path:
+                raise edits.Exists(edit.path)
+        return path
+
+    def proposed(self, name: str) -> str | None:
+        """The path of a note that this conversation has proposed to create."""
+        pending = self._keeper.changes.pending_new(self._reader.conversation, name)
+        return next((edit.path for edit in pending if not (self._reader.remote and edit.makes_private)), None)
+
+    def propose(self, path: str, change: Callable[[bytes | None], bytes], action: str) -> Edit | None:
+        """If the new text may come from a private note, the edit marks its note private too."""
+        changes, conversation = self._keeper.changes, self._reader.conversation
+        if self._reader.remote and any(edit.makes_private for edit in changes.pending_on(conversation, path)):
+            raise FootnoteError(t("privacy.decide_first"))
+        if not self._must_mark(path, action):
+            return changes.propose(conversation, path, change, action)
+
+        def marked(data: bytes | None) -> bytes:
+            return new if (new := change(data)) == data else self._keeper.marked_private(path, new)
+
+        action = CREATE_PRIVATE if action == CREATE else action + AND_PRIVATE
+        if edit := changes.propose(conversation, path, marked, action):
+            self.served.notices.append(t("privacy.edit_marks", path=path))
+        return edit
+
+    def _must_mark(self, path: str, action: str) -> bool:
+        if not self.exposure.holds_private or path in self._public.hidden:
+            return False
+        own = (text for _, text in self._index.texts([path]).values())
+        public = (path, *own, *self._index.tags(self._public))
+        return action == CREATE or self.exposure.carries_private(self._written, public)
+
+    @property
+    def _keyword_only(self) -> bool:
+        """A model's query could repeat private text to an embedding service."""
+        return self._reader.embeds_remotely and self.exposure.holds_private
+
+    def _within(self, filters: Filters) -> Filters:
+        return replace(filters, hidden=self._visible.hidden)
+
+    def _hides(self, marks: Sequence[str]) -> bool:
+        return self._reader.remote and self._standing.covers(marks)
+
+    def _serve(self, paths: Iterable[str]) -> list[str]:
+        served = list(paths)
+        # Another thread or process may have read the folder since the filters were made.
+        self._check(self._reader.remote and not self._index.private().others.hidden.isdisjoint(served))
+        self.served.marks.update(self._keeper.marks(served))
+        return served
+
+    def _serve_facts(self, facts: Iterable[Fact]) -> list[Fact]:
+        served = list(facts)
+        self.served.marks.update(mark for fact in served for mark in fact.notes)
+        self.served.memories.extend(fact.text for fact in served)
+        return served
+
+    def _check(self, is_private: bool) -> None:
+        if is_private and self._reader.remote:
+            raise TurnedPrivate

@@ -1,0 +1,99 @@
+"""Which notes are private, and why. Nothing else decides it."""
+
+import os
+import sqlite3
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import accumulate
+from pathlib import Path
+from typing import Literal
+
+from assistant.search.filters import Filters, folder_key
+from assistant.search.private_list import EVERYTHING
+from assistant.search.terms import fold
+from assistant.texts import t
+from assistant.vault.copies import likely_originals
+from assistant.vault.names import is_attachment
+
+
+@dataclass(frozen=True)
+class Reason:
+    kind: Literal["marked", "listed", "copy", "attached", "notion", "ticked", "enclosed", "unreadable"]
+    # The entry of the list, or the note, that it owes its privacy to.
+    cause: str = ""
+
+    def __str__(self) -> str:
+        return t(f"privacy.why_{self.kind}", cause=self.cause)
+
+
+@dataclass(frozen=True, eq=False)
+class PrivateNotes:
+    reasons: Mapping[str, Reason]
+    # Passes all the other notes.
+    others: Filters
+
+
+def private_notes(db: sqlite3.Connection, root: Path, entries: tuple[str, ...]) -> PrivateNotes:
+    listed = {folder_key(name): name for name in entries}
+    reasons = {path: Reason("marked") for (path,) in db.execute("SELECT path FROM notes WHERE private = 1")}
+    # Such a file may have been marked since it was last read.
+    for (path,) in db.execute("SELECT path FROM skipped JOIN notes USING (path)"):
+        if os.path.lexists(root / path):
+            reasons.setdefault(path, Reason("unreadable"))
+    paths = [path for (path,) in db.execute("SELECT path FROM notes")] if reasons or listed else []
+    for path in paths if listed else ():
+        if entry := _entry_over(path, listed):
+            reasons.setdefault(path, Reason("enclosed") if entry == EVERYTHING else Reason("listed", entry))
+    reasons = dict(_below_in_notion(db, reasons, listed)) | reasons
+    reasons = dict(_attached(db, reasons)) | reasons
+    reasons = dict(_copies(paths, reasons, listed)) | reasons
+    return PrivateNotes(dict(sorted(reasons.items())), Filters(hidden=frozenset(reasons)))
+
+
+def _entry_over(path: str, listed: Mapping[str, str]) -> str | None:
+    places = ("", *accumulate(folder_key(path).split("/"), "{}/{}".format))
+    return next(filter(None, map(listed.get, places)), None)
+
+
+def _copies(
+    paths: list[str], private: Mapping[str, Reason], listed: Mapping[str, str]
+) -> Iterator[tuple[str, Reason]]:
+    originals = {fold(path): path for path in private}
+    for path in paths:
+        parts = path.split("/")
+        for at, part in enumerate(parts):
+            for plain in likely_originals(part):
+                original = "/".join([*parts[:at], plain, *parts[at + 1 :]])
+                if cause := originals.get(fold(original)) or _entry_over(original, listed):
+                    yield path, Reason("copy", cause)
+
+
+def _attached(db: sqlite3.Connection, private: Mapping[str, Reason]) -> Iterator[tuple[str, Reason]]:
+    """Files that no public note embeds or links to."""
+    users: dict[str, list[str]] = {}
+    query = (
+        "SELECT file.path, user.path FROM notes AS file CROSS JOIN links ON resolved = file.id"
+        " CROSS JOIN notes AS user ON user.id = links.note WHERE file.path NOT LIKE '%.md'"
+    )
+    for file, user in db.execute(query) if private else ():
+        users.setdefault(file, []).append(user)
+    for file, notes in users.items():
+        if is_attachment(file) and all(note in private for note in notes):
+            yield file, Reason("attached", min(notes))
+
+
+def _below_in_notion(
+    db: sqlite3.Connection, private: Mapping[str, Reason], listed: Mapping[str, str]
+) -> Iterator[tuple[str, Reason]]:
+    """The mirror is flat, so its files tell which pages and database folders they lie in."""
+
+    def values(name: str) -> list[sqlite3.Row]:
+        query = "SELECT path, value FROM labels CROSS JOIN notes ON notes.id = note WHERE name = ?"
+        return db.execute(query, (name,)).fetchall()
+
+    ticked = {path: Reason("ticked") for path, _ in values("notion_private")}
+    yield from ticked.items()
+    pages = {page: path for path, page in values("notion_id") if path in private or path in ticked}
+    for path, place in values("notion_within"):
+        if cause := pages.get(place) or (_entry_over(place, listed) if place.endswith("/") else None):
+            yield path, Reason("notion", cause)

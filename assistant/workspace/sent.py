@@ -1,0 +1,78 @@
+"""What was sent to a model, derived from the log by the code that built it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from assistant.errors import SettingsError
+from assistant.llm.masking import masked
+from assistant.llm.presets import Model, preset_for
+from assistant.llm.request import request_body
+from assistant.react import events as ev
+from assistant.react import screening, transcript
+from assistant.react.window import summary_input
+from assistant.texts import t
+from assistant.workspace.parts import Parts
+
+_Request = ev.RoundStarted | ev.SummaryRequested
+
+
+@dataclass(frozen=True)
+class Sent:
+    host: str
+    model: str
+    # 0 for a summary.
+    round_num: int
+    messages: list[dict[str, Any]]
+    tools: list[dict[str, Any]]
+
+
+def requests_of(parts: Parts, log: transcript.Log, position: int, round_num: int | None) -> list[Sent]:
+    bounds = [*transcript.turn_starts(log), len(log)]
+    if not 0 <= position < len(bounds) - 1:
+        raise SettingsError(t("workspace.no_such_turn", count=len(bounds) - 1))
+    return [
+        _sent(parts, log, at, request)
+        for at, request in _requests(log, bounds[position], bounds[position + 1])
+        if round_num in (None, _round_of(request))
+    ]
+
+
+def _requests(log: transcript.Log, start: int, end: int) -> Iterator[tuple[int, _Request]]:
+    """Each with the length of the log when it left."""
+    waiting = None
+    for at in range(start, end):
+        event = log[at]
+        if isinstance(event, ev.RoundStarted | ev.SummaryRequested) and event.host:
+            yield at, event
+        if isinstance(event, ev.RoundStarted | ev.ModelReplied):
+            waiting = event if isinstance(event, ev.RoundStarted) and event.host else None
+        # The provider refused the round as too long, and it was asked again once room was made.
+        if (
+            waiting
+            and isinstance(event, ev.Compressed)
+            and not transcript.of_kind(log[at + 1 : at + 2], ev.Compressed)
+        ):
+            yield at + 1, waiting
+
+
+def _round_of(request: _Request) -> int:
+    return request.round_num if isinstance(request, ev.RoundStarted) else 0
+
+
+def _sent(parts: Parts, log: transcript.Log, at: int, request: _Request) -> Sent:
+    view, drew_on = screening.screen(log[:at], set(request.withheld)), log[:at]
+    if isinstance(request, ev.RoundStarted):
+        briefing, mode = transcript.of_kind(view, ev.Briefed)[-1], request.mode
+        system, messages, tools = transcript.request(view, briefing.system, list(briefing.tools), mode)
+    else:
+        system, tools, mode = request.system, [], "plain"
+        messages = [summary_input(request, transcript.split_turns(view))]
+        if not request.turns:  # The tool's result tells which note it was.
+            drew_on = [*drew_on, *transcript.of_kind(log[at:], ev.ToolFinished)[:1]]
+    secrets = parts.door.secrets(screening.secrets_of(parts.keeper, drew_on), request.remote)
+    provider, _, name = request.model.partition("/")
+    preset = preset_for(provider, name)
+    model = Model(provider, name, "", "", preset.context_tokens, None, False, preset)
+    body = request_body(model, system, masked(messages, secrets), tools, mode == "tools")
+    return Sent(request.host, request.model, _round_of(request), body["messages"], body.get("tools", []))
