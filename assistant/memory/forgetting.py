@@ -14,14 +14,14 @@ from assistant.search.terms import is_unspaced, terms_of
 Cause = Literal["forgotten", "paused", "deleted"]
 # A message states a fact if it has this share of its terms.
 _STATES = 0.6
-_NAME = re.compile(r"(?<=\s)[A-Z]\w+|\w*\d\w{2,}", re.ASCII)
+_NAME = re.compile(r"(?<=\s)[A-Z]\w+|\b(?=\w{3})\w*\d\w*", re.ASCII)
 _ERASED = "(This came from a conversation that the user has deleted.)"
 # Each event's conversation and kind, what was said or given in it, and whether it is a recall.
 _SAID = """
     SELECT conversation, kind, CASE
         WHEN kind = 'TurnStarted' THEN json_extract(data, '$.question')
         WHEN kind = 'ModelReplied'
-            THEN json_extract(data, '$.reply.content', '$.reply.reasoning', '$.reply.tool_calls')
+            THEN json_extract(data, '$.reply.content', '$.reply.tool_calls')
         WHEN kind = 'TurnEnded' THEN json_extract(data, '$.answer')
         WHEN kind = 'ToolFinished'
             THEN json_extract(data, iif(json_extract(data, '$.name') = 'recall', '$.result', '$.sources'))
@@ -92,15 +92,15 @@ def _withhold(db: sqlite3.Connection, conversation: str, number: int, cause: Cau
 
 
 def _wording(fact: str, correction: str) -> tuple[set[str], set[str], set[str]]:
-    """Its terms, those that the correction drops, and the names and numbers among these."""
-    terms = set(wanted_terms(without_subject(fact)))
-    terms = {term for term in terms if len(term) > 1 or not is_unspaced(term)} or terms
-    lost = terms - _terms(correction)
-    return terms, lost, lost & _terms(" ".join(_NAME.findall(fact)))
+    """Its terms, those that the correction drops, and its point: the names, the numbers and the last word."""
+    terms = wanted_terms(without_subject(fact))
+    terms = [term for term in terms if len(term) > 1 or not is_unspaced(term)] or terms
+    lost = set(terms) - _terms(correction)
+    return set(terms), lost, lost & {*_terms(" ".join(_NAME.findall(fact))), *terms[-1:]}
 
 
 def _states(turn: _Turn, terms: set[str], lost: set[str], names: Iterable[str]) -> bool:
-    """A name that only the fact could have given the model is enough."""
+    """A word of its point that only the fact could have given the model is enough."""
     return any(
         (len(terms & said) >= _STATES * len(terms) and not lost.isdisjoint(said))
         or any(name in said and turn.given.find(name, 0, known) < 0 for name in names)

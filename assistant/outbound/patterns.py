@@ -61,11 +61,10 @@ def _of_known_makes(text: str) -> Iterator[str]:
         start = max(run.start() - _BEFORE_A_RUN, 0)
         window = text[start : run.end() + 1]
         for found in (found for pattern in _library() for found in pattern.finditer(window)):
+            is_inside_a_word = re.search(r"[A-Za-z0-9]\Z", window[: found.start()])
             if len(value := found[found.lastindex or 0]) >= 16 and found.lastindex:
                 yield value
-            elif start + found.end() > run.start() and not re.search(
-                r"[A-Za-z0-9]\Z", window[: found.start()]
-            ):
+            elif start + found.end() > run.start() and not is_inside_a_word:
                 # Several patterns stop before the key does.
                 value = text[start + found.start() : run.end()].strip(' \n\t"=:.')
                 yield from [value] if len(value) >= 20 else []

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from assistant.search.index import NoteIndex
-from assistant.search.private_list import IGNORED, sign_of
+from assistant.search.private_list import sign_of
 
 # Stands beside the marks when one was private at the time, so that no later rename or edit frees the text.
 WAS_PRIVATE = "<private>"
@@ -78,13 +78,18 @@ class Standing:
             return sign_of(path) in self._once_hidden
         if digest in ("", self._digests[path]) or not (lost := sample - self._lines([path])):
             return False
-        if lost == sample and not self._once_hidden.isdisjoint(map(sign_of, (path, IGNORED))):
-            return True  # Another note may have taken its place.
+        if lost == sample and (sign_of(path) in self._once_hidden or self._some_are_out_of_sight):
+            return True  # It may have gone there, and another note have taken its place.
         return not lost.isdisjoint(self._private_lines)
 
     @cached_property
     def _once_hidden(self) -> frozenset[str]:
         return self._index.private_list.once_hidden()
+
+    @cached_property
+    def _some_are_out_of_sight(self) -> bool:
+        """A hidden note is ignored or deleted, so its lines can't be compared."""
+        return bool(self._once_hidden and self._once_hidden.difference(map(sign_of, self._digests)))
 
     @cached_property
     def _private_lines(self) -> set[str]:

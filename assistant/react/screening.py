@@ -87,12 +87,15 @@ def _in_round(event: ev.Event) -> bool:
 def _screened(log: Log, hidden: Set[str]) -> Iterator[ev.Event]:
     gone = prompt("withheld")
     entered: set[str] = set()
+    facts: set[str] = set()
     shown: set[int] = set()
-    turn, tainted, answer_hidden = -1, False, False
+    turn, tainted, answer_hidden, knew_fact = -1, False, False, False
 
     def without_facts(text: str, memories: tuple[str, ...]) -> str:
         for fact in sorted(memories, key=len, reverse=True):
-            text = text.replace(fact, prompt("forgotten")) if fact_mark(fact) in hidden else text
+            if (mark := fact_mark(fact)) in hidden:
+                facts.add(mark)
+                text = text.replace(fact, prompt("forgotten"))
         return text
 
     for at, event in enumerate(log):
@@ -104,16 +107,24 @@ def _screened(log: Log, hidden: Set[str]) -> Iterator[ev.Event]:
                 # The call that fetched a private note names it, so that round goes too.
                 fetched = drawn_on(list(takewhile(_in_round, islice(log, at + 1, None)))) & hidden
                 tainted = bool(answer_hidden or entered.difference(event.withheld) or fetched)
+                knew_fact = bool(facts.difference(event.withheld))
             case ev.ModelReplied() if tainted:
                 calls = tuple(ToolCall(f"x{call.id}", call.name, "{}") for call in event.reply.tool_calls)
                 event = replace(event, thought="", reply=Reply("" if calls else gone, tool_calls=calls))
-            case ev.ToolFinished() if tainted:
-                entered |= hidden & set(event.notes)
-                # Under its own id, a provider would miss the call's signature.
-                event = replace(event, call_id=f"x{event.call_id}", result=gone, sources=())
+            case ev.ModelReplied() if knew_fact:
+                # What it said stays, but its reasoning may go over each fact that it was offered.
+                calls = tuple(replace(call, id=f"x{call.id}") for call in event.reply.tool_calls)
+                event = replace(event, reply=Reply(event.reply.content, tool_calls=calls))
             case ev.ToolFinished():
-                shown.update(source.id for source in event.sources)
-                event = replace(event, result=without_facts(event.result, event.memories))
+                entered |= hidden & set(event.notes)
+                result, sources = (
+                    without_facts(event.result, event.memories),
+                    () if tainted else event.sources,
+                )
+                shown.update(source.id for source in sources)
+                # Under its own id, a provider would miss the call's signature.
+                call_id = f"x{event.call_id}" if tainted or knew_fact else event.call_id
+                event = replace(event, call_id=call_id, result=gone if tainted else result, sources=sources)
             case ev.Reminded() if not hidden.isdisjoint(event.notes):
                 entered |= hidden & set(event.notes)
                 event = replace(event, text=gone, memories=())

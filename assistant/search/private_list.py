@@ -25,8 +25,6 @@ from assistant.texts import t
 LIST_FILE, RECORD_FILE = "private.json", "once-hidden.json"
 # The entry for a notes folder that lies inside another one's private folder.
 EVERYTHING = "."
-# In the record, it stands for whatever the ignore rules have left out.
-IGNORED = "/"
 
 
 class PrivateList:

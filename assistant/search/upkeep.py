@@ -15,7 +15,7 @@ from assistant.search import catalog, model_choice
 from assistant.search.embedder import Embedder
 from assistant.search.encoders.layout import ModelRefused
 from assistant.search.indexer import is_current, partly_read, survey, update_keywords, update_saved
-from assistant.search.private_list import IGNORED, PrivateList
+from assistant.search.private_list import PrivateList
 from assistant.search.private_notes import PrivateNotes, private_notes
 from assistant.search.results import Progress, Step
 from assistant.search.store import IndexFile
@@ -69,8 +69,7 @@ class Upkeep:
                 for done, total in update_keywords(self._file.database(), root, seen):
                     self._check_wanted(stop)
                     self._report("reading", done, total)
-        if ignored := seen.listing.ignored:
-            self._private_list.remember([IGNORED, *ignored])
+        self._private_list.remember(seen.listing.ignored)
         self.private()
 
     def private(self) -> PrivateNotes:

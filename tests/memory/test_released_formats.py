@@ -17,7 +17,7 @@ FIXTURES = Path(__file__).parents[1] / "fixtures"
 TAGGED = NOTES["garden/Apple tree.md"].replace("[garden]", "[garden, fruit]")
 
 
-@pytest.fixture(params=["data folder", "backup"])
+@pytest.fixture(params=["state-5.db", "state-6.db", "backup"])
 def workspace(request, chat, folder, open_workspace):
     write(folder, {"garden/Apple tree.md": TAGGED})
     if request.param == "backup":
@@ -26,7 +26,7 @@ def workspace(request, chat, folder, open_workspace):
         digest = hashlib.sha256(os.fsencode(folder)).hexdigest()[:12]
         data = load_settings(folder).data_root / f"notes-{digest}"
         data.mkdir(parents=True)
-        shutil.copy(FIXTURES / "state-5.db", data / "state.db")
+        shutil.copy(FIXTURES / request.param, data / "state.db")
     return open_workspace()
 
 
@@ -34,7 +34,7 @@ def conversation(workspace, title):
     return next(c.id for c in workspace.conversations.recent() if c.title == title)
 
 
-def test_format_5_keeps_its_conversations_and_they_go_on(chat, workspace):
+def test_each_format_keeps_its_conversations_and_they_go_on(chat, workspace):
     garden = conversation(workspace, "Garden 花园")
     first, second, *_, last = workspace.turns(garden)
     kinds = {kind for kind, _ in workspace.conversations.log(garden)}
@@ -53,7 +53,7 @@ def test_format_5_keeps_its_conversations_and_they_go_on(chat, workspace):
     assert debate_in(workspace.turns(conversation(workspace, "Debate"))) == Debate("Tea", "for", "You won.")
 
 
-def test_format_5_keeps_its_edits_facts_and_research(folder, workspace):
+def test_each_format_keeps_its_edits_facts_and_research(folder, workspace):
     workspace.edits.undo()
     assert (folder / "garden/Apple tree.md").read_text() == NOTES["garden/Apple tree.md"]
     workspace.edits.approve(conversation(workspace, "Edits"))
@@ -63,3 +63,18 @@ def test_format_5_keeps_its_edits_facts_and_research(folder, workspace):
     (study,) = workspace.research.recent()
     assert "70 degrees" in study.report and len(workspace.research.evidence(study.id)["findings"]) == 4
     assert [actor.title for actor in workspace.research.actors(study.id)][:2] == ["Planner", "Heat"]
+
+
+@pytest.mark.parametrize("workspace", ["state-6.db"], indirect=True)
+def test_format_6_keeps_its_marks_its_summaries_and_what_is_withheld(chat, folder, workspace):
+    boat = conversation(workspace, "Boat")
+    assert "sencha" in workspace.sent(boat, 1, 0)[0].messages[-1]["content"]
+    assert len(workspace.edits.marked("unticked", boat)) == 1
+
+    (folder / "Tea.md").rename(folder / "Green tea.md")
+    chat.script(say("Yes."))
+    assert ask(workspace, "Still?", boat)[1].rounds[0].withheld == 0
+    assert "Wombat" not in str(chat.requests) and "Wombat" in workspace.turns(boat)[0].question
+    workspace.private.add("Green tea.md")
+    chat.script(say("No."))
+    assert ask(workspace, "And now?", boat)[1].rounds[0].withheld == 1

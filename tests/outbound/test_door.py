@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -47,9 +48,7 @@ def leaked(sent):
 
 
 def password_line(body):
-    return next(
-        line for line in str(body["messages"][-1]["content"]).split("\n") if line.startswith("password")
-    )
+    return re.search("^password.*", body["messages"][-1]["content"], re.MULTILINE)[0]
 
 
 @pytest.mark.parametrize("secret", SECRETS)
@@ -119,7 +118,8 @@ def test_a_configured_key_is_masked_in_a_fact(chat, footnote):
 
 
 LINE = "Transfer the rent to Harbour Lettings before the fifth of each month, account 4417-1234-5678."
-LINES = f"{LINE}\nAsk jo.smith@example.org about 2031-03-05.\n房东说下个月开始房租要涨到每月三千二百元整。Sony WH-1000XM5"
+LINES = f"{LINE}\nAsk jo.smith@example.org about 2031-03-05.\n"
+LINES += "房东说下个月开始房租要涨到每月三千二百元整。Sony WH-1000XM5"
 
 
 @pytest.mark.parametrize(

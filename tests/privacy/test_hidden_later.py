@@ -38,7 +38,9 @@ def test_an_empty_folder_proves_nothing(chat, folder, tmp_path, open_workspace):
     assert "QUOKKA" not in sent_next(chat, workspace, conversation)
 
 
-@pytest.mark.parametrize("how", ["ignored", "marked and deleted", "replaced", "moved", "moved and edited"])
+@pytest.mark.parametrize(
+    "how", ["ignored", "marked and deleted", "replaced", "moved", "moved and edited", "moved and deleted"]
+)
 def test_an_answer_with_no_model_follows_its_note(chat, folder, open_workspace, how):
     plain = open_workspace(**dict.fromkeys(chat.env, ""))
     conversation, turn = ask(plain, "What does the tea budget hide?")
@@ -49,6 +51,9 @@ def test_an_answer_with_no_model_follows_its_note(chat, folder, open_workspace, 
             folder, {"Diary/Old.md": LEDGER + "More.\n" * ("edited" in how), "Ledger.md": "# Ledger\n\nNew."}
         )
         plain.private.add("Diary")
+        if "deleted" in how:
+            plain.search("tea")
+            (folder / "Diary/Old.md").unlink()
     else:
         write(folder, {"Ledger.md": f"{LEDGER}#private"})
         plain.search("tea")
@@ -87,13 +92,15 @@ def test_an_unrelated_change_withholds_nothing(chat, folder, open_workspace, cha
     assert "memory 1" in sent_next(chat, workspace)
 
 
-@pytest.mark.parametrize("local", ["true", "false"])
+@pytest.mark.parametrize(("chat", "local"), [("gemini", "true"), ("deepseek", "false")], indirect=["chat"])
 @pytest.mark.parametrize("how", ["forgotten", "all forgotten", "corrected", "off"])
 def test_a_fact_taken_back_goes_with_the_turns_that_state_it(chat, open_workspace, how, local):
     workspace = open_workspace(LLM_LOCAL=local)
     chat.script(call("remember", {"fact": "My team's mascot is Wombat"}), say("Noted."))
     told, _ = ask(workspace, "My team's mascot is Wombat.")
-    chat.script(say("In late February."), say("Try Wombat."))
+    thinking = {"reasoning": "Their team's mascot is Wombat, which is no matter here."}
+    chat.script(call("calculate", {"expression": "2"}, **thinking), say("In late February.", **thinking))
+    chat.script(say("Try Wombat."))
     rode_along, _ = ask(workspace, "When do I prune?")
     ask(workspace, "A name for the boat?", rode_along)
 
