@@ -18,7 +18,7 @@ _OTHER_MAKES = re.compile(
 _BEARER = re.compile(r"\b(?:Bearer|Basic) (?=\S*\d)([\w+/=.~-]{16,})", re.ASCII)
 _IN_AN_ADDRESS = re.compile(r"://[^\s:/@]{0,100}:(?!\d+[/?#])(\S{1,200})@[\w\[]")
 _KEY_BLOCK = re.compile(
-    r"BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,10}-*+(.{0,20000}?)(?:--- ?END|\Z)", re.DOTALL
+    r"BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,10}-*+((?:(?!--- ?END).){0,20000}+)", re.DOTALL
 )
 # A passage can begin in the middle of such a block.
 _KEY_LINE = re.compile(r"^[ \t>]*+(?=.*[a-z])(?=.*[A-Z])([A-Za-z0-9+/]{60,76}={0,2})[ \t]*$", re.MULTILINE)
@@ -32,8 +32,8 @@ _LABELLED = re.compile(
 )
 _QUOTED = re.compile(r"""(["'`]|\*\*)(.+?)\1|[“「](.+?)[”」]""")
 _NO_SECRET = re.compile(
-    r"[<{$%\[(].*|[*x•.…_-]+|.*://.*|(?:see|ask|same|in|the|your|my|not?)\b.*|true|false|yes|none|null|n/a|string|str"
-    r"|required|optional|password|changed|unknown|unchanged",
+    r"[<{$%\[(].*|.*(?:{{|}}).*|[*x•.…_-]+|.*://.*|(?:see|ask|same|in|the|your|my|not?)\b.*|true|false|yes|none|null|n/a|string|str"
+    r"|required|optional|pass|password]?|changed|unknown|unchanged",
     re.IGNORECASE,
 )
 _SHORTEST_PASSWORD, _SHORTEST_TOKEN, _LONGEST_PHRASE = 4, 10, 8
@@ -84,10 +84,12 @@ def _library() -> list[re.Pattern[str]]:
 def _labelled(text: str) -> Iterator[str]:
     for found in _LABELLED.finditer(text):
         rest, is_field = found["rest"], bool(found["password"] and found["sign"])
+        if re.search(r"[?&]\w*\Z", text[max(found.start() - 20, 0) : found.start()]):  # In a web address.
+            rest = re.split("[&#]", rest)[0]
         if quoted := _QUOTED.match(rest):
             value = quoted[2] or quoted[3]
         elif is_field and not _looks_made_up(_first_word(rest)):
-            value = re.split(r"[,;|，。；（]|\. | \(", rest)[0].rstrip(". \t")
+            value = re.split(r"[,;|`，。；（]|\. | \(", rest)[0].rstrip(". \t")
         else:
             value = _first_word(rest)
         shortest = _SHORTEST_PASSWORD if found["password"] else _SHORTEST_TOKEN

@@ -50,18 +50,21 @@ class IgnoreRules:
 
     def reason(self, path: str) -> str | None:
         """Why a file, or a folder given with a final slash, is left out. Its parents are not checked."""
-        for cut, put, rules in reversed(self._scopes):
-            if path.startswith(cut) and (reason := rules.reason(put + path.removeprefix(cut))) is not None:
-                return reason or None
-        return None
+        return self._verdict(path) or None
 
     def original_of(self, path: str) -> str | None:
         """The ignored file or folder that this is likely a copy of."""
-        if not self._scopes:
+        if not self._scopes or self._verdict(path) is not None:
             return None
         folder, slash, name = path.removesuffix("/").rpartition("/")
         originals = (folder + slash + plain + "/" * path.endswith("/") for plain in likely_originals(name))
         return next(filter(self.reason, originals), None)
+
+    def _verdict(self, path: str) -> str | None:
+        for cut, put, rules in reversed(self._scopes):
+            if path.startswith(cut) and (reason := rules.reason(put + path.removeprefix(cut))) is not None:
+                return reason
+        return None
 
 
 class _FolderRules:

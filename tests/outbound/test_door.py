@@ -27,6 +27,7 @@ SECRETS = {
     "eyJhbGciOiJIUzI1NiJ9" + ".eyJzdWIiOiIxMjM0In0.SflKxwRJSMeKKF2QT4fwpM": "cookie {} here",
     'Tr0ub4"dor&3': "password: {}",
     "correct horse battery staple": "**Passphrase:** {}",
+    "de7a55e1f834b445": "https://example.org/a?access_token={}&lang=zh",
     "swordfish": "- Password:: {}",
     "luyou8899": "路由器密码是{}，别告诉别人",
     "p@ss!w0rd": "postgres://admin:{}@db.example.org:5432/app",
@@ -60,7 +61,8 @@ def test_a_secret_is_found_whole(secret):
     "text",
     [
         "The password is on the fridge. A token: a word or a part of one. The secret is patience.",
-        "password: {{password}}\npassword: <yours>\nPassword: see the safe\npassword: ***\nbypass: A1-motorway",
+        "password: {{password}}\npassword: <yours>\nPassword: see the safe\npassword: ***",
+        "bypass: A1-motorway, and `useradd --password={{a}} {{b}}`",
         "commit 4f9a1c0e7b2d48e6a3c5f1d9b8e7a6c24f9a1c0e, task-management-for-beginners-2031, sk-learn",
         "https://example.org:8080/a@b and http://localhost:8000/v1, 550e8400-e29b-41d4-a716-446655440000",
     ],

@@ -169,13 +169,13 @@ def test_bins_and_packages_are_left_out_and_listed_but_gitignore_is_not_read(tmp
 def test_rules_hold_in_the_folders_above_and_below_them(root, write):
     write("vault/.footnoteignore", "/Hush.md\n*.txt\n")
     write("vault/.obsidian/app.json", json.dumps({"userIgnoreFilters": ["sub/Old/"]}))
-    write("vault/sub/.footnoteignore", "!keep.txt\n")
+    write("vault/sub/.footnoteignore", "!keep 2.txt\n")
     hidden = ["vault/Hush.md", "vault/a.txt", "vault/sub/b.txt", "vault/sub/Old/c.md"]
-    shown = ["Hush.md", "a.txt", "other/Hush.md", "vault/sub/Hush.md", "vault/sub/keep.txt", "vault2/a.txt"]
+    shown = ["Hush.md", "a.txt", "other/Hush.md", "vault/sub/Hush.md", "vault/sub/keep 2.txt", "vault2/a.txt"]
     for name in hidden + shown:
         write(name, "Text.")
 
     assert sorted(walk(root).files) == shown and not any(why_left_out(root, name) for name in shown)
     assert all(" vault/." in why_left_out(root, name) for name in hidden)
-    assert sorted(walk(root / "vault/sub").files) == ["Hush.md", "keep.txt"]
+    assert sorted(walk(root / "vault/sub").files) == ["Hush.md", "keep 2.txt"]
     assert list(walk(root / "vault/sub/Old").files) == ["c.md"]
