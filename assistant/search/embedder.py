@@ -120,9 +120,7 @@ class Embedder:
         """A service never gets private notes: they are found by keywords alone."""
         if not self.remote:
             return Filters()
-        return self._file.memo(
-            db, private_notes, self._settings.notes_dir, self._private_list.entries()
-        ).others
+        return private_notes(self._file, db, self._settings.notes_dir, self._private_list).others
 
     def _sendable(self, db: sqlite3.Connection, rows: list[sqlite3.Row]) -> list[sqlite3.Row]:
         """What the index trails may have become private. It is embedded after the next reading."""

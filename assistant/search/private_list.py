@@ -1,6 +1,6 @@
 """A notes folder's own list of private folders and files, and its record of what has ever been hidden.
 
-Both are files in the data folder, and are read afresh each time: any process may change them.
+They are files in the data folder, and are read afresh each time: any process may change them.
 """
 
 import hashlib
@@ -32,6 +32,7 @@ class PrivateList:
         self._root, self._data_root = settings.notes_dir, settings.data_root
         self._file = settings.data_dir / LIST_FILE
         self._record = settings.data_dir / RECORD_FILE
+        self._attached = settings.data_dir / "once-attached.json"
         named = self._in_settings()
         # Those that a program gave as an argument.
         self._given = [name for name in settings.private_folders if name not in named]
@@ -116,6 +117,15 @@ class PrivateList:
         """What was hidden once must not pass for a public note that was merely deleted."""
         if hidden and (new := set(map(sign_of, hidden)) - self.once_hidden()):
             self.extend((), new)
+
+    def remember_attached(self, files: Collection[str]) -> None:
+        """A scan must not become public because the private note that embedded it is deleted."""
+        if files and (new := set(map(sign_of, files)) - self.once_attached()):
+            with _changing(self._attached) as stored:
+                stored += new
+
+    def once_attached(self) -> frozenset[str]:
+        return frozenset(read_list(self._attached))
 
     def once_hidden(self) -> frozenset[str]:
         """The `sign_of` each path."""

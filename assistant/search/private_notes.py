@@ -9,16 +9,21 @@ from pathlib import Path
 from typing import Literal
 
 from assistant.search.filters import Filters, folder_key
-from assistant.search.private_list import EVERYTHING
+from assistant.search.private_list import EVERYTHING, PrivateList, sign_of
+from assistant.search.store import IndexFile
 from assistant.search.terms import fold
 from assistant.texts import t
 from assistant.vault.copies import likely_originals
 from assistant.vault.names import is_attachment
 
+Kind = Literal["marked", "listed", "enclosed", "copy", "attached", "left", "notion", "ticked", "unreadable"]
+
 
 @dataclass(frozen=True)
 class Reason:
-    kind: Literal["marked", "listed", "copy", "attached", "notion", "ticked", "enclosed", "unreadable"]
+    kind: Literal[
+        "marked", "listed", "copy", "attached", "left", "notion", "ticked", "enclosed", "unreadable"
+    ]
     # The entry of the list, or the note, that it owes its privacy to.
     cause: str = ""
 
@@ -33,7 +38,13 @@ class PrivateNotes:
     others: Filters
 
 
-def private_notes(db: sqlite3.Connection, root: Path, entries: tuple[str, ...]) -> PrivateNotes:
+def private_notes(file: IndexFile, db: sqlite3.Connection, root: Path, listed: PrivateList) -> PrivateNotes:
+    return file.memo(db, _private_notes, root, listed.entries(), listed.once_attached())
+
+
+def _private_notes(
+    db: sqlite3.Connection, root: Path, entries: tuple[str, ...], once_attached: frozenset[str]
+) -> PrivateNotes:
     listed = {folder_key(name): name for name in entries}
     reasons = {path: Reason("marked") for (path,) in db.execute("SELECT path FROM notes WHERE private = 1")}
     # Such a file may have been marked since it was last read.
@@ -45,7 +56,7 @@ def private_notes(db: sqlite3.Connection, root: Path, entries: tuple[str, ...]) 
         if entry := _entry_over(path, listed):
             reasons.setdefault(path, Reason("enclosed") if entry == EVERYTHING else Reason("listed", entry))
     reasons = dict(_below_in_notion(db, reasons, listed)) | reasons
-    reasons = dict(_attached(db, reasons)) | reasons
+    reasons = dict(_attached(db, reasons, once_attached)) | reasons
     reasons = dict(_copies(paths, reasons, listed)) | reasons
     return PrivateNotes(dict(sorted(reasons.items())), Filters(hidden=frozenset(reasons)))
 
@@ -68,18 +79,22 @@ def _copies(
                     yield path, Reason("copy", cause)
 
 
-def _attached(db: sqlite3.Connection, private: Mapping[str, Reason]) -> Iterator[tuple[str, Reason]]:
-    """Files that no public note embeds or links to."""
+def _attached(
+    db: sqlite3.Connection, private: Mapping[str, Reason], once_attached: frozenset[str]
+) -> Iterator[tuple[str, Reason]]:
+    """Files that no public note embeds or links to, and that a private one does, or did."""
     users: dict[str, list[str]] = {}
     query = (
-        "SELECT file.path, user.path FROM notes AS file CROSS JOIN links ON resolved = file.id"
-        " CROSS JOIN notes AS user ON user.id = links.note WHERE file.path NOT LIKE '%.md'"
+        "SELECT file.path, user.path FROM notes AS file LEFT JOIN links ON resolved = file.id"
+        " LEFT JOIN notes AS user ON user.id = links.note WHERE file.path NOT LIKE '%.md'"
     )
-    for file, user in db.execute(query) if private else ():
-        users.setdefault(file, []).append(user)
+    for file, user in db.execute(query) if private or once_attached else ():
+        users.setdefault(file, []).extend(filter(None, [user]))
     for file, notes in users.items():
-        if is_attachment(file) and all(note in private for note in notes):
+        if is_attachment(file) and notes and all(note in private for note in notes):
             yield file, Reason("attached", min(notes))
+        elif not notes and sign_of(file) in once_attached:
+            yield file, Reason("left")
 
 
 def _below_in_notion(

@@ -74,11 +74,12 @@ class Upkeep:
 
     def private(self) -> PrivateNotes:
         """Each is put on record as soon as it is seen."""
-        entries = self._private_list.entries()
         with self._file.database().read() as db:
-            private = self._file.memo(db, private_notes, self._settings.notes_dir, entries)
+            private = private_notes(self._file, db, self._settings.notes_dir, self._private_list)
         if (paths := private.others.hidden) is not self._remembered:
             self._private_list.remember(paths - self._remembered)
+            attached = [path for path, reason in private.reasons.items() if reason.kind == "attached"]
+            self._private_list.remember_attached(attached)
             self._remembered = paths
         return private
 

@@ -147,11 +147,15 @@ def test_a_request_is_not_tried_again_once_its_note_is_private(chat, open_worksp
 
 
 def test_a_file_that_only_private_notes_embed_is_private(folder, open_workspace):
-    files = {f"files/{name}.pdf": pdf(f"The {name} text.") for name in ("scan", "bill", "shared", "loose")}
+    files = {f"files/{name}.pdf": pdf([f"The {name} text."]) for name in ("scan", "bill", "shared", "loose")}
     embeds = "#private ![[scan.pdf]] ![](files/bill.pdf) ![[shared.pdf]]"
     write(folder, files | {"Secret.md": embeds, "Open.md": "![[shared.pdf#page=1]]"})
     attached = dict.fromkeys(("files/scan.pdf", "files/bill.pdf"), "attached")
     assert private(open_workspace()) == {"Secret.md": "marked"} | attached
+
+    (folder / "Secret.md").unlink()
+    write(folder, {"Open.md": "[[bill.pdf]]"})
+    assert private(open_workspace()) == {"files/scan.pdf": "left"}
 
 
 def test_a_likely_copy_is_hidden_like_its_original(folder, open_workspace):
