@@ -14,7 +14,8 @@ import re
 import struct
 import sys
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from itertools import count
@@ -39,7 +40,7 @@ class _Record:
     sample: dict[str, str] = field(default_factory=dict)
 
     def is_stamped(self, notes: Path) -> bool:
-        if (stamp := _stamp(notes)) not in self.stamps:
+        if (stamp := stamp_of(notes)) not in self.stamps:
             return False
         # Without a time of birth, the inode may be that of a folder that was deleted.
         return "@" in str(stamp) or self.path == str(notes) or self.is_like(notes)
@@ -78,7 +79,7 @@ def claim(folder: Path, notes: Path, list_notes: Callable[[], Iterable[str]]) ->
     if old and _is_away(notes) and not old.is_stamped(notes):
         return
     stamps, sample = (old.stamps, old.sample) if old else ([], {})
-    if (stamp := _stamp(notes)) and stamp not in stamps:
+    if (stamp := stamp_of(notes)) and stamp not in stamps:
         stamps = [*stamps, stamp][-_STAMPS_KEPT:]
     if len(sample) < _SAMPLE_NOTES or _digests(notes, sample) != sample:
         chosen = heapq.nsmallest(_SAMPLE_NOTES, list_notes(), key=lambda name: zlib.crc32(name.encode()))
@@ -98,10 +99,17 @@ def neighbours(root: Path, notes: Path) -> dict[Path, Path]:
     }
 
 
-def originals(folders: Iterable[Path], notes: Path) -> list[Path]:
-    """Those of these data folders whose notes this folder may be a copy of, or a replacement for."""
-    records = ((folder, _read(folder)) for folder in folders)
-    return [folder for folder, r in records if r and (r.path == str(notes) or r.is_like(notes))]
+def places_of(folder: Path, notes: Path, files: Collection[str]) -> list[str]:
+    """Where among these files the notes of another data folder lie, moved or copied. Each ends in a slash."""
+    if (record := _read(folder)) is None:
+        return []
+    names = {name.rpartition("/")[2] for name in record.sample}
+    namesakes = (f"/{path}" for path in files if path.rpartition("/")[2] in names)
+    starts = Counter(
+        path[1 : -len(name)] for path in namesakes for name in record.sample if path.endswith(f"/{name}")
+    )
+    likely = (start for start, count in starts.items() if 2 * count > len(record.sample))
+    return [start for start in likely if record.is_like(notes / start)] + [""] * (record.path == str(notes))
 
 
 def _is_away(notes: Path) -> bool:
@@ -117,7 +125,7 @@ def _names(root: Path, notes: Path) -> Iterator[Path]:
     return (root / f"{name}-{digest}{f'-{number}' * (number > 1)}" for number in count(1))
 
 
-def _stamp(folder: Path) -> str | None:
+def stamp_of(folder: Path) -> str | None:
     """Its inode and, where known, its time of birth. Device numbers change from one mount to the next."""
     try:
         status = folder.stat()

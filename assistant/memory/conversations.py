@@ -114,6 +114,15 @@ class Conversations:
             )
             return [(kind, data) for kind, data in rows]
 
+    def results(self, conversation: str) -> list[tuple[str, str]]:
+        """The kind and JSON of its questions and tool results. There are none if it is deleted."""
+        with self._database.read() as db:
+            kinds = "kind IN ('TurnStarted', 'ToolFinished')"
+            rows = db.execute(
+                f"SELECT kind, data FROM events WHERE conversation = ? AND {kinds}", (conversation,)
+            )
+            return [(kind, data) for kind, data in rows]
+
     def event_fields(self, kinds: Sequence[str], fields: Sequence[str]) -> list[str]:
         """For each event of these kinds in any conversation, a JSON array of two or more of its fields."""
         with self._database.read() as db:

@@ -15,6 +15,7 @@ Cause = Literal["forgotten", "paused", "deleted"]
 # A message states a fact if it has this share of its terms.
 _STATES = 0.6
 _NAME = re.compile(r"(?<=\s)[A-Z]\w+|\b(?=\w{3})\w*\d\w*", re.ASCII)
+_OF_ANY_CHAT = frozenset(terms_of("answer reply response question note 回答 回复 问题 笔记").all.split())
 _ERASED = "(This came from a conversation that the user has deleted.)"
 # Each event's conversation and kind, what was said or given in it, and whether it is a recall.
 _SAID = """
@@ -96,7 +97,7 @@ def _wording(fact: str, correction: str) -> tuple[set[str], set[str], set[str]]:
     terms = wanted_terms(without_subject(fact))
     terms = [term for term in terms if len(term) > 1 or not is_unspaced(term)] or terms
     lost = set(terms) - _terms(correction)
-    return set(terms), lost, lost & {*_terms(" ".join(_NAME.findall(fact))), *terms[-1:]}
+    return set(terms), lost, (lost & {*_terms(" ".join(_NAME.findall(fact))), *terms[-1:]}) - _OF_ANY_CHAT
 
 
 def _states(turn: _Turn, terms: set[str], lost: set[str], names: Iterable[str]) -> bool:

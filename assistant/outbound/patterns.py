@@ -22,25 +22,33 @@ _KEY_BLOCK = re.compile(
 )
 # A passage can begin in the middle of such a block.
 _KEY_LINE = re.compile(r"^[ \t>]*+(?=.*[a-z])(?=.*[A-Z])([A-Za-z0-9+/]{60,76}={0,2})[ \t]*$", re.MULTILINE)
+_PASSWORD = r"pass(?:word|wd|phrase|code)|密码|密碼|口令"
+# These also mean other things, so their value has to look made up.
+_SHORT_LABEL = r"(?<![a-z])(?:pwd|pw|pass|pin(?:[ _]code|码)?)"
+_TOKEN = r"secret|token|(?:api|access|secret|private|licen[cs]e)[ _-]?key|[密秘]钥|令牌"
 _LABELLED = re.compile(
-    r"""(?: (?<![a-z]) (?P<password>pass(?:word|wd|phrase|code)|pwd|pw|pin(?:[ _]code)?|密码|密碼|口令)
-          | (?<![a-z]) (?:secret|token|pass|(?:api|access|secret|private|license|licence)[ _-]?key)
-          | [密秘]钥|令牌
-        ) ["'*`\]]*+ [ \t]*+ (?: (?P<sign>::?|：|=>?) | \| | is[ \t:] | [是为][:：]? ) (?:\*\*(?=\s))? [ \t]*+
-        (?=(?P<rest>[^\n]{1,300}))""",
+    rf"""(?: (?P<password>{_PASSWORD}) | (?P<short>{_SHORT_LABEL}) | {_TOKEN} ) ["'*`\]]*+
+        (?: [ \t]*+ (?P<sign>::?|：|=>?) (?:\*\*(?=\s))? [ \t]*+ (?P<below>\n[ \t>-]*+)?
+          | [ ](?:for|of|to)[ ][^:\n]{{1,40}}: [ \t]*+
+          | [ \t]*+ (?: \| | is[ \t:] | [是为][:：]? ) [ \t]*+
+          | (?(password)[ ]|(?!))
+        ) (?=(?P<rest>[^\n]{{1,300}}))""",
     re.IGNORECASE | re.VERBOSE,
+)
+_COLUMN = re.compile(
+    rf"[\W_]*(?:\w+[ _])?(?:\w{{0,6}}(?:{_PASSWORD})|{_SHORT_LABEL}|{_TOKEN})[\W_]*", re.IGNORECASE
 )
 _QUOTED = re.compile(r"""(["'`]|\*\*)(.+?)\1|[“「](.+?)[”」]""")
 _NO_SECRET = re.compile(
-    r"[<{$%\[(].*|.*(?:{{|}}).*|[*x•.…_-]+|.*://.*|(?:see|ask|same|in|the|your|my|not?)\b.*|true|false|yes|none|null|n/a|string|str"
-    r"|required|optional|pass|password]?|changed|unknown|unchanged",
+    r"[<{$%\[(].*|.*(?:{{|}}).*|[*x•.…_-]+|.*://.*|(?:see|ask|same|in|the|your|not?)\b.*|true|false|yes|none|null|n/a|string|str"
+    r"|required|optional|pass|password]?|admin|root|guest|test|changed|unknown|unchanged",
     re.IGNORECASE,
 )
 _SHORTEST_PASSWORD, _SHORTEST_TOKEN, _LONGEST_PHRASE = 4, 10, 8
 
 
 def find_secrets(text: str) -> frozenset[str]:
-    found = {*_of_known_makes(text), *_labelled(text)}
+    found = {*_of_known_makes(text), *_labelled(text), *_in_columns(text)}
     for pattern in (_BEARER, _IN_AN_ADDRESS, _KEY_LINE):
         found.update(value for value in pattern.findall(text) if not _NO_SECRET.fullmatch(value))
     for block in _KEY_BLOCK.findall(text):
@@ -83,7 +91,7 @@ def _library() -> list[re.Pattern[str]]:
 
 def _labelled(text: str) -> Iterator[str]:
     for found in _LABELLED.finditer(text):
-        rest, is_field = found["rest"], bool(found["password"] and found["sign"])
+        rest, is_field = found["rest"], bool(found["password"] and found["sign"] and not found["below"])
         if re.search(r"[?&]\w*\Z", text[max(found.start() - 20, 0) : found.start()]):  # In a web address.
             rest = re.split("[&#]", rest)[0]
         if quoted := _QUOTED.match(rest):
@@ -92,14 +100,34 @@ def _labelled(text: str) -> Iterator[str]:
             value = re.split(r"[,;|`，。；（]|\. | \(", rest)[0].rstrip(". \t")
         else:
             value = _first_word(rest)
-        shortest = _SHORTEST_PASSWORD if found["password"] else _SHORTEST_TOKEN
+        shortest = _SHORTEST_PASSWORD if found["password"] or found["short"] else _SHORTEST_TOKEN
         plausible = len(value.split()) <= _LONGEST_PHRASE if is_field else _looks_made_up(value)
-        if (
-            plausible
-            and len(value) >= shortest
-            and not (_NO_SECRET.fullmatch(value) and not _is_mixed(value))
-        ):
+        # With only a space before it, a year or a size is more likely than a password.
+        is_loose = found[0] == f"{found['password']} "
+        if is_loose and not re.search(r"[A-Za-z].*\d|\d{6}", value):
+            continue
+        if plausible and len(value) >= shortest and _is_no_blank(value):
             yield value
+
+
+def _in_columns(text: str) -> Iterator[str]:
+    """Of a table, under a heading that names a password."""
+    columns: list[int] | None = None
+    for line in text.split("\n") if "|" in text else ():
+        cells = [cell.strip(" \t`*") for cell in line.strip().strip("|").split("|")]
+        if "|" not in line:
+            columns = None
+        elif columns is None:
+            columns = [at for at, cell in enumerate(cells) if len(cell) < 30 and _COLUMN.fullmatch(cell)]
+        else:
+            values = (cells[at] for at in columns if at < len(cells))
+            yield from (v for v in values if len(v) >= _SHORTEST_PASSWORD and _is_no_blank(v.strip(":")))
+
+
+def _is_no_blank(value: str) -> bool:
+    """A password may begin as a template's blank does."""
+    is_mixed = re.search(r"\d", value) and not re.search(r"[\s<>{}]|://|^\$\w+$", value)
+    return bool(is_mixed or not _NO_SECRET.fullmatch(value))
 
 
 def _first_word(text: str) -> str:
@@ -109,8 +137,3 @@ def _first_word(text: str) -> str:
 
 def _looks_made_up(word: str) -> bool:
     return " " not in word and bool(re.search(r"\d|[a-z][A-Z]|\w[!@#$%^&*+]", word))
-
-
-def _is_mixed(word: str) -> bool:
-    """A password may begin as a template's blank does."""
-    return not re.search(r"[\s<>{}]|://", word) and all(re.search(kind, word) for kind in (r"\d", "[a-z]"))

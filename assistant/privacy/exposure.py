@@ -17,8 +17,8 @@ _LONG_NUMBER = 6
 _FEW_WORDS = 3
 _DATE = re.compile(r"\b(?:(?:19|20)\d\d[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:19|20)\d\d)\b")
 _YEARS = re.compile(r"(?:(?:19|20)\d\d)+")
-_NUMBER = re.compile(r"\d+(?:[ .-]\d+)*")
-_CODE = re.compile(r"[a-z0-9._+-]{1,64}@[a-z0-9.-]+\.[a-z]+|[a-z0-9][a-z0-9_-]{7,200}")
+_NUMBER = re.compile(r"\d+(?:[ ./-]\d+)*")
+_CODE = re.compile(r"[a-z0-9._+-]{1,64}@[a-z0-9.-]+\.[a-z]+|[a-z0-9][a-z0-9_-]{5,200}")
 
 _GENERAL = "Ask in general words, such as a place, a name or a topic."
 
@@ -97,8 +97,10 @@ def _identifiers(text: str, parts: bool = False) -> Iterator[str]:
             ends = range(_LONG_NUMBER, len(digits) + 1)
             yield from (digits[end - _LONG_NUMBER : end] for end in ends) if parts else [digits]
     for code in _CODE.findall(text):
-        # A product's name, such as wh-1000xm5, changes between letters and digits less often.
-        if "@" in code or len(re.findall(r"[a-z][_-]?\d", code)) > 2:
+        # A product's name, such as wh-1000xm5, is shorter, and changes between letters and digits less often.
+        runs = re.findall(r"[a-z]+|\d+", re.sub("[_-]", "", code))
+        is_long = len(runs) > 2 and sum(map(len, runs)) >= 12 and max(map(len, runs)) <= 6
+        if "@" in code or len(runs) > 4 or is_long:
             yield code
 
 

@@ -101,8 +101,8 @@ class Standing:
 
 
 def _signs(lines: Iterable[str]) -> list[str]:
-    """Of the lines that say something: a rule or a short heading is in every other note."""
-    encoded = (line.encode(errors="replace") for line in lines)
+    """Of the lines that say something: a rule, or a template's heading, is in every other note."""
+    encoded = (line.encode(errors="replace") for line in lines if not line.startswith(("# ", "##")))
     return [f"{zlib.crc32(line):08x}" for line in encoded if len(line.strip(b"#-=|`*:_ ")) > 8]
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
+from functools import cache, partial
 from itertools import islice
 from typing import Literal
 
@@ -11,6 +12,7 @@ from assistant.memory.change_records import AND_PRIVATE, CREATE, CREATE_PRIVATE,
 from assistant.memory.facts import Fact
 from assistant.memory.recall import Recalled
 from assistant.memory.wording import without_subject
+from assistant.outbound.patterns import find_secrets
 from assistant.privacy.exposure import Exposure, Seen
 from assistant.privacy.keeper import Keeper
 from assistant.privacy.marks import WAS_PRIVATE, Standing, mark_of, paths_of
@@ -21,6 +23,7 @@ from assistant.search.terms import fold
 from assistant.texts import t
 from assistant.vault import edits
 from assistant.vault.names import folded
+from assistant.vault.parse import marks_private
 from assistant.vault.read import read_note
 from assistant.vault.records import Note
 
@@ -55,13 +58,22 @@ class Reader:
 
     def view(self, afresh: bool = False) -> "View":
         standing = self.keeper.now() if afresh else self.keeper.standing()
-        return View(self, Exposure(self.seen(), standing), standing)
+        seen = self.seen()
+        return View(self, Exposure(seen, standing), cache(partial(self.keeper.secrets, seen.marks)), standing)
 
 
 class View:
     """A hidden note looks as if it did not exist."""
 
-    def __init__(self, reader: Reader, exposure: Exposure, standing: Standing, written: str = "") -> None:
+    def __init__(
+        self,
+        reader: Reader,
+        exposure: Exposure,
+        secrets: Callable[[], frozenset[str]],
+        standing: Standing,
+        written: str = "",
+    ) -> None:
+        self._seen_secrets = secrets
         self.served = Served()
         self.exposure = exposure
         self._reader, self._keeper, self._index = reader, reader.keeper, reader.keeper.index
@@ -72,7 +84,7 @@ class View:
 
     def again(self, written: str = "") -> "View":
         """With a record of its own. `written` is what the model asks to have stored."""
-        return View(self._reader, self.exposure, self._keeper.standing(), written)
+        return View(self._reader, self.exposure, self._seen_secrets, self._keeper.standing(), written)
 
     def recorded(self) -> tuple[str, ...]:
         """The marks of what was served."""
@@ -84,7 +96,7 @@ class View:
             raise TurnedPrivate
 
     def secrets(self) -> frozenset[str]:
-        return self._keeper.secrets(self.served.marks | self.exposure.seen.marks)
+        return self._keeper.secrets(self.served.marks) | self._seen_secrets()
 
     # Notes.
 
@@ -226,6 +238,9 @@ class View:
         changes, conversation = self._keeper.changes, self._reader.conversation
         if self._reader.remote and any(edit.makes_private for edit in changes.pending_on(conversation, path)):
             raise FootnoteError(t("privacy.decide_first"))
+        self._refuse_bare_secret(path)
+        if not self._reader.remote and (self._standing.private.lists(path) or marks_private(self._written)):
+            self.served.marks.add(WAS_PRIVATE)  # The call holds what that note will.
         if not self._must_mark(path, action):
             return changes.propose(conversation, path, change, action)
 
@@ -236,6 +251,12 @@ class View:
         if edit := changes.propose(conversation, path, marked, action):
             self.served.notices.append(t("privacy.edit_marks", path=path))
         return edit
+
+    def _refuse_bare_secret(self, path: str) -> None:
+        """With no label, and in another note, nothing would show it to be one when that note is read."""
+        written = {secret for secret in self._seen_secrets() if secret in self._written}
+        if written and written - find_secrets(self._written) - self._keeper.secrets([path]):
+            raise FootnoteError(t("privacy.bare_secret"))
 
     def _must_mark(self, path: str, action: str) -> bool:
         if not self.exposure.holds_private or path in self._public.hidden:

@@ -42,10 +42,15 @@ class Screen:
 
 
 def secrets_of(keeper: Keeper, log: Log) -> frozenset[str]:
-    """An answer or a summary can repeat a password with nothing to show that it is one."""
-    texts = [e.question for e in of_kind(log, ev.TurnStarted)] + [
-        e.result for e in of_kind(log, ev.ToolFinished)
-    ]
+    """An answer can repeat a password with no label, and be recalled after its note has changed."""
+    events, recalled = list(log), set[str]()
+    for event in events:  # It grows by the conversations that these events recalled.
+        for source in event.sources if isinstance(event, ev.ToolFinished) else ():
+            if source.conversation and source.conversation not in recalled:
+                recalled.add(source.conversation)
+                events += (ev.decode(*row) for row in keeper.conversations.results(source.conversation))
+    texts = [event.question for event in of_kind(events, ev.TurnStarted)]
+    texts += [event.result for event in of_kind(events, ev.ToolFinished)]
     return keeper.secrets(drawn_on(log)).union(*map(secrets_in, texts))
 
 

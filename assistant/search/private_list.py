@@ -13,7 +13,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from assistant.config import Settings, setting_sources
-from assistant.config.data_folder import neighbours, originals
+from assistant.config.data_folder import neighbours, places_of, stamp_of
 from assistant.config.files import replace_text
 from assistant.config.loading import listed_names, private_folders_in, private_path
 from assistant.config.writer import save_settings
@@ -33,6 +33,10 @@ class PrivateList:
         self._file = settings.data_dir / LIST_FILE
         self._record = settings.data_dir / RECORD_FILE
         self._attached = settings.data_dir / "once-attached.json"
+        # What was taken off the list, and the file system's stamp for each entry.
+        self._removed, self._stamps = (
+            settings.data_dir / f"private-{name}.json" for name in ("off", "stamps")
+        )
         named = self._in_settings()
         # Those that a program gave as an argument.
         self._given = [name for name in settings.private_folders if name not in named]
@@ -43,14 +47,23 @@ class PrivateList:
         offered = [*self._given, *self._in_settings(), *self._next_door()]
         known = {*map(folder_key, own), ""}
         new = [name for name in offered if folder_key(name) not in known]
-        if not self._file.exists():
-            others = (file.parent for file in self._data_root.glob(f"*/{LIST_FILE}") if read_list(file))
-            new += [
-                name for folder in originals(others, self._root) for name in read_list(folder / LIST_FILE)
-            ]
-        if (found := list(filter(None, map(self._spelling, new)))) or not self._file.exists():
+        if found := list(filter(None, map(self._spelling, new))):
             self.extend(found)
         return tuple(dict.fromkeys([*own, *found, *offered]))
+
+    def follow(self, files: Collection[str]) -> None:
+        """Takes in a private folder that was renamed, and those of a vault that was moved or copied here."""
+        own, stamps = self.own(), set(read_list(self._stamps))
+        beside = {inner for name in own for inner in _inside((self._root / name).parent) if inner.is_dir()}
+        found = [inner.relative_to(self._root).as_posix() for inner in beside if stamp_of(inner) in stamps]
+        for file in self._data_root.glob(f"*/{LIST_FILE}"):
+            if file != self._file and (names := read_list(file)):
+                paths = (
+                    start + name for start in places_of(file.parent, self._root, files) for name in names
+                )
+                found += filter(None, map(self._spelling, paths))
+        if new := set(found).difference(own, read_list(self._removed)):
+            self.extend(new)
 
     def own(self) -> list[str]:
         return read_list(self._file)
@@ -77,6 +90,11 @@ class PrivateList:
     def extend(self, paths: Iterable[str], record: Iterable[str] = ()) -> None:
         with _changing(self._file) as own:
             own += paths
+        if stamps := [
+            stamp for name in own if (self._root / name).is_dir() and (stamp := stamp_of(self._root / name))
+        ]:
+            with _changing(self._stamps) as stored:
+                stored += stamps
         if record:
             with _changing(self._record) as stored:
                 stored += record
@@ -102,7 +120,10 @@ class PrivateList:
         folders = {self._file.parent: self._root} | neighbours(self._data_root, self._root)
         for folder, notes in folders.items():
             with _changing(folder / LIST_FILE) as own:
-                own[:] = [path for path in own if folder_key(self._seen_from_here(notes / path)) != key]
+                gone = [path for path in own if folder_key(self._seen_from_here(notes / path)) == key]
+                own[:] = set(own).difference(gone)
+            with _changing(folder / self._removed.name) as removed:
+                removed += gone
 
     def check(self, notes: Callable[[], Collection[str]]) -> None:
         """A misspelt or renamed entry would protect nothing, so nothing is sent until it is put right."""

@@ -36,6 +36,12 @@ class PrivateNotes:
     reasons: Mapping[str, Reason]
     # Passes all the other notes.
     others: Filters
+    # The entries of the private list, by their `folder_key`.
+    listed: Mapping[str, str]
+
+    def lists(self, path: str) -> bool:
+        """Also for a note that does not exist yet."""
+        return _entry_over(path, self.listed) is not None
 
 
 def private_notes(file: IndexFile, db: sqlite3.Connection, root: Path, listed: PrivateList) -> PrivateNotes:
@@ -56,9 +62,10 @@ def _private_notes(
         if entry := _entry_over(path, listed):
             reasons.setdefault(path, Reason("enclosed") if entry == EVERYTHING else Reason("listed", entry))
     reasons = dict(_below_in_notion(db, reasons, listed)) | reasons
-    reasons = dict(_attached(db, reasons, once_attached)) | reasons
     reasons = dict(_copies(paths, reasons, listed)) | reasons
-    return PrivateNotes(dict(sorted(reasons.items())), Filters(hidden=frozenset(reasons)))
+    attached = dict(_attached(db, reasons, once_attached))
+    reasons = dict(_copies(list(filter(is_attachment, paths)), attached, {})) | attached | reasons
+    return PrivateNotes(dict(sorted(reasons.items())), Filters(hidden=frozenset(reasons)), listed)
 
 
 def _entry_over(path: str, listed: Mapping[str, str]) -> str | None:

@@ -38,6 +38,7 @@ class Upkeep:
         self._settings = settings
         self._file = file
         self._private_list = private_list
+        self._paths_followed: int | None = None
         self._remembered: frozenset[str] = frozenset()
         self._reading = FileLock(file.path.with_suffix(".read"))
         self._reading_here = False
@@ -64,6 +65,9 @@ class Upkeep:
         database, root = self._file.database(), self._settings.notes_dir
         seen = survey(database, root)
         claim(self._settings.data_dir, root, seen.listing.files.keys)
+        if (paths := hash(frozenset(seen.listing.files))) != self._paths_followed:
+            self._private_list.follow(seen.listing.files)
+            self._paths_followed = paths
         if self._reading_is_free(_POLL_SECONDS) or not is_current(database, seen):
             with self._turn_to_read(stop):
                 for done, total in update_keywords(self._file.database(), root, seen):

@@ -30,10 +30,11 @@ _CONFLICT = re.compile(
 )
 # iCloud, Google Drive, OneDrive and file managers name a copy as people also name a note of its own.
 _LIKELY_COPY = re.compile(
-    r"(?<=.)(?=[ _(（的副-])(?=("
-    r"[ _]\d\d?| ?[(（]\d\d?[)）]|(?: -)? [Cc]opy(?: \(?\d\d?\)?)?|(?: - |的)?副本(?: ?\(?\d\d?\)?)?"
-    r"|-[A-Z][A-Z0-9-]{3,14}|-[^/]{0,30}(?:MacBook|iMac|Mac[ -](?:mini|Studio))[\w ()-]{0,20}"
-    rf"){_END})"
+    r"(?<=.)(?=[ _(（的副-])(?=((?:"
+    r"[ _]\d\d?| ?\([Cc]onflict[^()]{0,60}\)| ?[(（]\d\d?[)）]"
+    r"|(?: -)? [Cc]opy(?: \(?\d\d?\)?)?|(?: - |的)?副本(?: ?\(?\d\d?\)?)?"
+    r"|-[A-Z][A-Z0-9-]{3,14}|-[^/]{0,30}(?:MacBook|iMac|Mac[ -](?:mini|Studio)|Laptop|Desktop)[\w ()-]{0,20}"
+    rf"){{1,2}}){_END})"
 )
 _HINT = re.compile("conflict|冲突|衝突|-desktop-|-laptop-")
 
@@ -49,4 +50,5 @@ def why_not_a_note(name: str, is_folder: bool) -> str | None:
 
 def likely_originals(name: str) -> list[str]:
     """The names of the files or folders that this may be a copy of."""
-    return [name[: found.start(1)] + name[found.end(1) :] for found in _LIKELY_COPY.finditer(name)]
+    originals = [name[: found.start(1)] + name[found.end(1) :] for found in _LIKELY_COPY.finditer(name)]
+    return [*originals, name.removeprefix("Copy of ")] if name.startswith("Copy of ") else originals

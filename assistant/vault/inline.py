@@ -12,6 +12,7 @@ _MARKDOWN_LINK = re.compile(
     r"\[(?:[^\[\]\n]|\[[^\[\]\n]*+\])*+\]\((?:<([^<>\n]+)>|((?:[^()\n]|\([^()\n]*+\))++))[^()\n]*+\)"
 )
 _DEFINITION = re.compile(r"^ {0,3}\[(?!\^)[^\[\]\n]+\]: +(?:<([^<>\n]+)>|(\S+))(?: +[\"'(].*)?$", re.M)
+_FRAME = re.compile(r"""<(?:iframe|embed|object)\b[^<>]{0,300}?\b(?:src|data)=(?:"([^"<>]+)"|'([^'<>]+)')""")
 _SCHEME = re.compile(r"[a-zA-Z][\w+.-]*:|//|www\.")
 _ATTACHMENT = re.compile(
     r"\.(?:png|jpe?g|gif|svg|webp|avif|bmp|heic|tiff?|mp[34]|m4a|wav|ogg|flac|mov|webm|mkv"
@@ -26,7 +27,7 @@ _COLOUR = re.compile(r"(?=.*\d)[0-9a-fA-F]{6}(?:[0-9a-fA-F]{2})?")
 
 
 def links_in(prose: str) -> tuple[Link, ...]:
-    if "[[" not in prose and "](" not in prose and "]: " not in prose:
+    if not any(sign in prose for sign in ("[[", "](", "]: ", "src=", "data=")):
         return ()
     links = (link for link in _links(without_code(prose)) if link.target)
     return tuple(dict.fromkeys(link for link in links if not _ATTACHMENT.search(link.target)))
@@ -50,7 +51,7 @@ def _links(prose: str) -> Iterator[Link]:
         target = inside.partition("|")[0].removesuffix("\\")
         if "://" not in target:
             yield Link(percent_decoded(re.split(r"#(?=[^\s#])", target)[0]).strip(), wiki=True)
-    for bracketed, bare in _MARKDOWN_LINK.findall(prose) + _DEFINITION.findall(prose):
+    for bracketed, bare in _MARKDOWN_LINK.findall(prose) + _DEFINITION.findall(prose) + _FRAME.findall(prose):
         target = (bracketed or re.split(r" [\"']", bare)[0]).strip()
         if not _SCHEME.match(target) and not target.startswith(("[[", "((")):
             yield Link(percent_decoded(target.partition("#")[0]), wiki=False)

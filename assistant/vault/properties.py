@@ -24,14 +24,17 @@ _PRIVATE = "|".join(_PRIVATE_WORDS)
 _ACCESS_KEYS = ("visibility", "privacy", "access", "可见性", "可見性")
 # A field opens a line, after any bullet, quote or comment sign, or it stands in brackets or a comment.
 _PRIVATE_FIELD = re.compile(
-    rf"""(?:^[ \t>*+#%-]*+|[\[(]|%%|<!--)[ \t"'*_]*+
+    rf"""(?:^[ \t>*+#%-]*+|[\[(]|%%|<!--|\[!\w{{1,20}}\][+-]?)[ \t"'*_]*+
     (?: (?:is[_-]?)?(?:{_PRIVATE}) ["'*_ ]*+ [:：=]{{1,2}} [ \t"'*_]*+ (?:true|yes|y|on|1|是)
       | (?:{"|".join(_ACCESS_KEYS)}) ["'*_ ]*+ [:：=]{{1,2}} [ \t"'*_\[]*+ (?:{_PRIVATE})
-    ) ["'*_ \t.。]*+ (?:$|[\#,}}\])]|%%|-->)
-    | (?:%%|<!--)[ \t]*+ \#?(?:{_PRIVATE}) [ \t]*+ (?:%%|-->)""",
+    ) ["'*_ \t.。]*+ (?:$|[\#,}}\])]|%%|-->|<!--)
+    | (?:%%|<!--)[ \t]*+ \#?(?:{_PRIVATE}) [ \t]*+ (?:%%|-->)
+    # A tag with no space before it is none to an app, but is meant as one. A link to a heading is not.
+    | (?<![A-Za-z0-9/.&=\[\#])(?<!\]\() \#(?:{_PRIVATE}) (?![\w|-]|\]\])""",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
-_TAG_LINE = re.compile(r"^[ \t>*-]*+(?:tags?|标签)[:：]{1,2}(.*)", re.IGNORECASE | re.MULTILINE)
+_TAG_LINE = re.compile(r"(?:^[ \t>*-]*+|%% ?|<!-- ?)(?:tags?|标签)[:：]{1,2}((?:(?!%%|-->).)*)", re.I | re.M)
+_SPACED_TAGS = re.compile(r"^tags?: ([\w /-]+)$", re.IGNORECASE | re.MULTILINE)
 _NO = ("false", "no", "n", "off", "0", "null", "~", "否")
 _NOTION_PROPERTY = re.compile(r"([^\s:][^:]{0,40}): (.+)")
 
@@ -101,6 +104,7 @@ def is_private(header: Header, lines: Sequence[str], prose: str) -> bool:
     # Tags may also be listed out of place: under a title, as Notion exports them, or in a block.
     strays = [found[1].strip("[] ").replace('"', "") for found in _TAG_LINE.finditer(prose)]
     labels = (
+        *" ".join(_SPACED_TAGS.findall(head)).split(),
         *tags_of({**properties, "tag": (*properties.get("tag", ()), *strays)}, tags_in(prose)),
         *(value for key in _ACCESS_KEYS for value in properties.get(key, ())),
     )

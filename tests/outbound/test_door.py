@@ -28,6 +28,14 @@ SECRETS = {
     'Tr0ub4"dor&3': "password: {}",
     "correct horse battery staple": "**Passphrase:** {}",
     "de7a55e1f834b445": "https://example.org/a?access_token={}&lang=zh",
+    "Zx81kQ0pLm2vB7": "AccessKeySecret: {}",
+    "$UMMER2024!": "PGPASSWORD={}",
+    "hunter25": "DB_PASS={}",
+    "482193": "PIN码：{}",
+    "hunter2023": "Password for the router: {}",
+    "hunter2026": "WiFi密码 {}",
+    "hunter2027": "Password:\n  {}",
+    "tigerlily": "\n| Site | Password |\n|---|:--|\n| Bank | `{}` |\n",
     "swordfish": "- Password:: {}",
     "luyou8899": "路由器密码是{}，别告诉别人",
     "p@ss!w0rd": "postgres://admin:{}@db.example.org:5432/app",
@@ -62,6 +70,7 @@ def test_a_secret_is_found_whole(secret):
     [
         "The password is on the fridge. A token: a word or a part of one. The secret is patience.",
         "password: {{password}}\npassword: <yours>\nPassword: see the safe\npassword: ***",
+        "Pin: Kyoto\nDefault password: admin\npwd: print working directory\nMy password 2024 review",
         "bypass: A1-motorway, and `useradd --password={{a}} {{b}}`",
         "commit 4f9a1c0e7b2d48e6a3c5f1d9b8e7a6c24f9a1c0e, task-management-for-beginners-2031, sk-learn",
         "https://example.org:8080/a@b and http://localhost:8000/v1, 550e8400-e29b-41d4-a716-446655440000",
@@ -93,12 +102,22 @@ def test_a_remote_model_sees_placeholders_and_the_user_the_real_value(chat, fold
     assert (folder / "Server.md").read_text() == SERVER.replace("dor&3", "dor&3 (new)") + "\n"
 
 
-def test_a_password_that_a_local_model_repeated_is_masked_without_its_label(chat, open_workspace):
+def test_a_password_that_a_model_repeated_is_masked_without_its_label_or_its_note(
+    chat, folder, open_workspace
+):
     chat.script(READ, say("Use swordfish."), call("recall", {}), say("Done."))
     ask(open_workspace(LLM_LOCAL="true"), "How do I log in?")
     assert len(leaked(chat.requests)) == len(SECRETS) + len(KEY_LINES)
+    (folder / "Server.md").unlink()
     ask(open_workspace(), "What did you say?")
     assert "Use SECRET_" in str(chat.requests[-1]) and leaked(chat.requests[-2:]) == []
+
+
+def test_a_secret_is_not_copied_into_another_note_without_its_label(chat, open_workspace):
+    texts = ("Log in with swordfish.", "password: swordfish")
+    chat.script(READ, calls(*(("edit_note", {"filename": "Tea", "content": t}) for t in texts)), say("Done."))
+    _, turn = ask(open_workspace(LLM_LOCAL="true"), "Copy it")
+    assert [c.status for c in turn.rounds[1].tool_calls] == ["error", "ok"]
 
 
 def test_an_mcp_client_sees_placeholders_and_its_edit_keeps_the_value(open_workspace):
@@ -120,7 +139,7 @@ def test_a_configured_key_is_masked_in_a_fact(chat, footnote):
 
 
 LINE = "Transfer the rent to Harbour Lettings before the fifth of each month, account 4417-1234-5678."
-LINES = f"{LINE}\nAsk jo.smith@example.org about 2031-03-05.\n"
+LINES = f"{LINE}\nAsk jo.smith@example.org about 2031-03-05, X7K9QP and ABCD-1234-EFGH.\n"
 LINES += "房东说下个月开始房租要涨到每月三千二百元整。Sony WH-1000XM5"
 
 
@@ -129,6 +148,9 @@ LINES += "房东说下个月开始房租要涨到每月三千二百元整。Sony
     [
         (LINE, False),
         ("account 441712345678", False),
+        ("4417/1234/5678", False),
+        ("booking X7K9QP", False),
+        ("voucher ABCD-1234-EFGH", False),
         ("bank code 4417 1234", False),
         ("who is jo.smith@example.org", False),
         ("transfer the rent to Harbour Lettings before the fifth", False),

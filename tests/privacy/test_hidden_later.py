@@ -191,3 +191,10 @@ def test_private_text_that_a_local_model_appends_does_not_become_public(
     assert "QUOKKA" not in str(chat.requests[-1])
     local.edits.undo()
     assert (folder / "Tea.md").read_text() == NOTES["Tea.md"]
+
+
+def test_what_a_local_model_writes_into_a_private_folder_is_not_recalled(chat, folder, open_workspace):
+    write(folder, {"Diary/Old.md": "Mine."})
+    chat.script(call("create_note", {"filename": "Diary/Today", "content": "Saw Dr NUMBAT"}), say("Done."))
+    ask(open_workspace(LLM_LOCAL="true", PRIVATE_FOLDERS="Diary"), "Put in my diary that I saw Dr NUMBAT")
+    assert "NUMBAT" not in sent_next(chat, open_workspace())

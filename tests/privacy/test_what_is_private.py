@@ -92,6 +92,24 @@ def test_the_list_holds_for_a_folder_above_below_or_copied(folder, tmp_path, ope
     assert private(inner) == {} and set(private(open_workspace())) == set(DIARY)
 
 
+def test_the_list_follows_a_vault_into_a_folder_that_was_opened_before(folder, tmp_path, open_workspace):
+    open_workspace().private.add("Diary")
+    documents = open_workspace(write(tmp_path / "Documents", {"a.md": "Open."}))
+    assert private(documents) == {}
+    folder.rename(tmp_path / "Documents/Vault")
+    assert set(private(documents)) == {"Vault/Diary/Monday.md"}
+
+    documents.private.remove("Vault/Diary")
+    assert private(open_workspace(tmp_path / "Documents")) == {}
+
+
+def test_a_private_folder_that_is_archived_and_made_anew_stays_private(folder, open_workspace):
+    (workspace := open_workspace()).private.add("Diary")
+    (folder / "Diary").rename(folder / "Diary 2030")
+    write(folder, {"Diary/New.md": "Mine."})
+    assert set(private(workspace)) == {"Diary 2030/Monday.md", "Diary/New.md"}
+
+
 def test_a_renamed_private_folder_stops_all_sending(chat, folder, open_workspace):
     (workspace := open_workspace()).private.add("Diary")
     (folder / "Diary").rename(folder / "Journal")
@@ -147,19 +165,37 @@ def test_a_request_is_not_tried_again_once_its_note_is_private(chat, open_worksp
 
 
 def test_a_file_that_only_private_notes_embed_is_private(folder, open_workspace):
-    files = {f"files/{name}.pdf": pdf([f"The {name} text."]) for name in ("scan", "bill", "shared", "loose")}
-    embeds = "#private ![[scan.pdf]] ![](files/bill.pdf) ![[shared.pdf]]"
-    write(folder, files | {"Secret.md": embeds, "Open.md": "![[shared.pdf#page=1]]"})
-    attached = dict.fromkeys(("files/scan.pdf", "files/bill.pdf"), "attached")
-    assert private(open_workspace()) == {"Secret.md": "marked"} | attached
+    files = {
+        f"files/{name}.pdf": pdf([f"The {name} text."])
+        for name in ("scan", "bill", "lease", "shared", "loose")
+    }
+    embeds = '![[scan.pdf]] ![](files/bill.pdf) ![[shared.pdf]] <embed src="files/lease.pdf">'
+    write(
+        folder,
+        files
+        | {"Secret.md": f"#private {embeds}", "Secret 2.md": embeds, "Open.md": "![[shared.pdf#page=1]]"},
+    )
+    attached = dict.fromkeys(("files/scan.pdf", "files/bill.pdf", "files/lease.pdf"), "attached")
+    assert private(open_workspace()) == {"Secret.md": "marked", "Secret 2.md": "copy"} | attached
 
     (folder / "Secret.md").unlink()
-    write(folder, {"Open.md": "[[bill.pdf]]"})
+    (folder / "Secret 2.md").unlink()
+    write(folder, {"Open.md": "[[bill.pdf]] [[lease.pdf]]"})
     assert private(open_workspace()) == {"files/scan.pdf": "left"}
 
 
 def test_a_likely_copy_is_hidden_like_its_original(folder, open_workspace):
-    endings = (" 2", " (1)", " copy", " - 副本", "-Anns-MacBook-Pro", "-OFFICE-PC", " (conflicted copy 2031)")
+    endings = (
+        " 2",
+        " (1)",
+        " copy",
+        " 2 2",
+        " (conflict 2031-01-02)",
+        " - 副本",
+        "-Anns-MacBook-Pro",
+        "-OFFICE-PC",
+        " (conflicted copy 2031)",
+    )
     copies = [
         name.format(ending) for ending in endings for name in ("Secret{}.md", "Diary{}/a.md", "Hush{}.md")
     ]

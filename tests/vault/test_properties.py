@@ -153,6 +153,8 @@ def test_a_doubtful_date_warns_and_is_not_guessed(note, value, cause):
         "+++\nprivate = true\n+++",
         "+++\nbroken\nprivate = true\n+++",
         "private:: true\n- text",
+        *("今天去医院#私密", "【#私密】", "**#private**", "Lunch (#private)", "<!-- tags: [private] -->"),
+        *("private: true <!-- keep -->", "> [!note] private: true", "---\ntags: health private\n---"),
         *("Lunch [private:: true] today", "Lunch (private:: yes)", "> private: true", "**Private:** yes"),
         *("%% private: true %%", "Text <!-- private: true -->", "<!--\nprivate: true\n-->", "%%private%%"),
         *(
@@ -177,6 +179,7 @@ def test_privacy_fails_closed(note, text):
         "---\nprivate: false\n---",
         "---\nprivate:\n---",
         "A private matter",
+        "See [[Plan#Private]], [[计划#私密]], [this](#private), https://a.example/#private and this.#private",
         "```\nprivate: true\n```",
         *(
             "#private-equity on a private beach",
