@@ -74,13 +74,13 @@ def test_a_new_user_goes_from_the_samples_to_a_cited_answer_from_their_own_folde
 
 
 def test_the_form_tests_and_saves_a_model_without_harming_a_turn_or_showing_a_key(
-    notes, serve, visit, monkeypatch
+    tavily, notes, serve, visit, monkeypatch
 ):
     monkeypatch.delenv("FOOTNOTE_LANG")
     gate, received = threading.Event(), []
     with ChatServer("custom") as chat, ChatServer("custom") as other:
         chat.script(call("calculate", {"expression": "2+2"}), say("Prune it in February.", hold=gate))
-        tab = visit(serve(LANG="en_GB.UTF-8", LC_ALL="", TAVILY_API_KEY="tvly-1").url)
+        tab = visit(serve(LANG="en_GB.UTF-8", LC_ALL="").url)
         tab.page.on(
             "websocket", lambda socket: socket.on("framereceived", lambda frame: received.append(frame))
         )
