@@ -1,5 +1,6 @@
 import gc
 import json
+import shutil
 import weakref
 
 import numpy as np
@@ -138,7 +139,9 @@ def test_an_embedding_service_is_used_but_never_gets_a_private_note(indexed):
 def test_a_service_gets_nothing_once_a_private_folder_is_renamed(indexed):
     with EmbeddingServer() as service:
         index = indexed({"diary/a.md": "SECRET", "b.md": "plain"}, PRIVATE_FOLDERS="diary", **service.env)
-        (index.root / "diary").rename(index.root / "journal")
+        # As a copy, which the file system does not know for the same folder.
+        shutil.copytree(index.root / "diary", index.root / "journal")
+        shutil.rmtree(index.root / "diary")
         index.update()
         assert "SECRET" not in str(service.texts) and "“diary”" in index.status().notices[0]
 
