@@ -37,7 +37,7 @@ def restored(pieces: Generator[Piece, None, Reply], secrets: Secrets) -> Generat
             except Exception:
                 yield from _released(held, secrets)
                 raise
-            if isinstance(piece, Retry) or isinstance(held, Retry) or type(piece) is not type(held):
+            if isinstance(piece, Retry) or type(piece) is not type(held):
                 yield from _released(held, secrets)
             elif held:
                 piece = replace(piece, text=held.text + piece.text)

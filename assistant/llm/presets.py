@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 
 from assistant.config import ModelSettings, Price, checked_key
 from assistant.errors import SettingsError
+from assistant.outbound.door import host_of
 from assistant.texts import t
 
 # One reply, with its retries, is ended after this long.
@@ -77,7 +78,7 @@ class Model:
 
     @property
     def host(self) -> str:
-        return urlsplit(self.base_url).netloc.rpartition("@")[2]
+        return host_of(self.base_url)
 
     @property
     def reply_tokens(self) -> int:

@@ -9,13 +9,13 @@ from itertools import groupby
 from typing import Literal
 
 from assistant.memory.wording import wanted_terms, without_subject
-from assistant.search.terms import is_unspaced, terms_of
+from assistant.search.terms import is_unspaced, term_set
 
 Cause = Literal["forgotten", "paused", "deleted"]
 # A message states a fact if it has this share of its terms.
 _STATES = 0.6
 _NAME = re.compile(r"(?<=\s)[A-Z]\w+|\b(?=\w{3})\w*\d\w*", re.ASCII)
-_OF_ANY_CHAT = frozenset(terms_of("answer reply response question note 回答 回复 问题 笔记").all.split())
+_OF_ANY_CHAT = frozenset(term_set("answer reply response question note 回答 回复 问题 笔记"))
 _ERASED = "(This came from a conversation that the user has deleted.)"
 # Each event's conversation and kind, what was said or given in it, and whether it is a recall.
 _SAID = """
@@ -96,8 +96,8 @@ def _wording(fact: str, correction: str) -> tuple[set[str], set[str], set[str]]:
     """Its terms, those that the correction drops, and its point: the names, the numbers and the last word."""
     terms = wanted_terms(without_subject(fact))
     terms = [term for term in terms if len(term) > 1 or not is_unspaced(term)] or terms
-    lost = set(terms) - _terms(correction)
-    return set(terms), lost, (lost & {*_terms(" ".join(_NAME.findall(fact))), *terms[-1:]}) - _OF_ANY_CHAT
+    lost = set(terms) - term_set(correction)
+    return set(terms), lost, (lost & {*term_set(" ".join(_NAME.findall(fact))), *terms[-1:]}) - _OF_ANY_CHAT
 
 
 def _states(turn: _Turn, terms: set[str], lost: set[str], names: Iterable[str]) -> bool:
@@ -126,10 +126,6 @@ def _turns(rows: Iterator[sqlite3.Row]) -> list[_Turn]:
             turn.given += text.casefold()
         if kind != "ToolFinished" or is_recall:
             said = re.sub(r"\\+[nt]", " ", text) if kind == "ModelReplied" else text  # That is JSON.
-            turn.messages.append((_terms(said), len(turn.given)))
+            turn.messages.append((term_set(said), len(turn.given)))
         turn.is_open &= kind != "TurnEnded"
     return turns
-
-
-def _terms(text: str) -> set[str]:
-    return set(terms_of(text).all.split())

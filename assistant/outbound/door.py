@@ -45,14 +45,12 @@ class Door:
         """A local model may read the secrets in the notes, but not Footnote's own keys."""
         return Secrets(self._sign, (*self._keys, *(known if remote else ())), detects=remote)
 
-    def masked(self, payload: Any) -> Any:
-        (secrets := self.secrets()).learn(payload)
-        return each_string(payload, secrets.masked)
-
     def send(self, url: str, purpose: Purpose, payload: Any) -> Any:
         """Returns the payload as it may leave."""
-        self.record(url, purpose, payload := self.masked(payload))
-        return payload
+        (secrets := self.secrets()).learn(payload)
+        masked = each_string(payload, secrets.masked)
+        self.record(url, purpose, masked)
+        return masked
 
     def record(self, url: str, purpose: Purpose, payload: Any) -> None:
         size = len(json.dumps(payload, ensure_ascii=False).encode(errors="replace"))

@@ -8,7 +8,7 @@ from functools import cached_property
 from assistant.outbound.patterns import PLACEHOLDER, find_secrets
 from assistant.privacy.marks import Standing
 from assistant.search.query import FILLER
-from assistant.search.terms import fold, is_unspaced, terms_of
+from assistant.search.terms import fold, is_unspaced, term_set, terms_of
 
 # This many words in a row are a copy, and no longer a name or a topic. Two Chinese characters make a word.
 _COPIED_WORDS = 8
@@ -85,7 +85,7 @@ class Exposure:
 
 
 def _words(text: str) -> set[str]:
-    return set(terms_of(text).all.split()) - FILLER
+    return term_set(text) - FILLER
 
 
 def _identifiers(text: str, parts: bool = False) -> Iterator[str]:

@@ -25,6 +25,10 @@ def answer_mark(number: int) -> str:
     return f"<answer {number}>"
 
 
+def is_of_turn(mark: str) -> bool:
+    return mark.startswith(("<turn ", "<answer "))
+
+
 def fact_mark(text: str) -> str:
     return f"<fact {hashlib.sha256(text.encode()).hexdigest()[:12]}>"
 

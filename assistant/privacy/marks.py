@@ -70,9 +70,8 @@ class Standing:
         (path, digest, sample), homes = _parsed(mark), self.homes(mark)
         if any(home in self.private.reasons for home in homes):
             return True
-        if (
-            not homes
-        ):  # The drive is away, or the note is ignored, or it may have turned private before it went.
+        if not homes:
+            # The drive is away, or the note is ignored, or it may have turned private before it went.
             return not self._digests or bool(self._once_hidden) or os.path.lexists(self._index.root / path)
         if path not in self._digests:
             return sign_of(path) in self._once_hidden

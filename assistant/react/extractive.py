@@ -10,7 +10,7 @@ from assistant.react.citations import Citation
 from assistant.react.small_talk import is_small_talk
 from assistant.react.steps import search_first
 from assistant.search.passages import prose, readable, sentences
-from assistant.search.terms import terms_of
+from assistant.search.terms import term_set
 from assistant.texts import t
 from assistant.tools.sources import Source
 from assistant.tools.toolbox import Toolbox
@@ -60,11 +60,11 @@ def best_sentences(weights: dict[str, float], passages: Sequence[Source]) -> lis
 
     scored: dict[str, tuple[float, Source]] = {}
     for rank, source in enumerate(passages):
-        before = place = _terms(f"{source.title} {source.heading}")
+        before = place = term_set(f"{source.title} {source.heading}")
         # Properties are quoted only for what they add to the title, as in "rating: 7".
-        facts = [line for line in _PROPERTY.findall(source.text) if share(_terms(line) - place)]
+        facts = [line for line in _PROPERTY.findall(source.text) if share(term_set(line) - place)]
         for sentence in (*_sentences(prose(source.text)), *map(readable, facts)):
-            terms = _terms(sentence)
+            terms = term_set(sentence)
             score = share(terms) + 0.5 * share(terms | before | place) + 0.8 / (1 + rank)
             if terms - place:
                 scored.setdefault(sentence, (score, source))
@@ -72,10 +72,6 @@ def best_sentences(weights: dict[str, float], passages: Sequence[Source]) -> lis
     best = sorted(scored, key=lambda sentence: -scored[sentence][0])[:_SENTENCES]
     quoted = [(s if len(s) <= _LONGEST else s[:_LONGEST] + "…", scored[s][1]) for s in best]
     return quoted or [(source.title, source) for source in passages[:1]]
-
-
-def _terms(text: str) -> set[str]:
-    return set(terms_of(text).all.split())
 
 
 def _sentences(text: str) -> list[str]:

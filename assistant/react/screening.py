@@ -122,10 +122,8 @@ def _screened(log: Log, hidden: Set[str]) -> Iterator[ev.Event]:
                 event = replace(event, reply=Reply(event.reply.content, tool_calls=calls))
             case ev.ToolFinished():
                 entered |= hidden & set(event.notes)
-                result, sources = (
-                    without_facts(event.result, event.memories),
-                    () if tainted else event.sources,
-                )
+                result = without_facts(event.result, event.memories)
+                sources = () if tainted else event.sources
                 shown.update(source.id for source in sources)
                 # Under its own id, a provider would miss the call's signature.
                 call_id = f"x{event.call_id}" if tainted or knew_fact else event.call_id

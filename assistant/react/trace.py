@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 from assistant.llm.messages import Reply, ToolCall
+from assistant.privacy.keeper import is_of_turn
 from assistant.privacy.marks import paths_of
 from assistant.react import events as ev
 from assistant.react.citations import Citation
@@ -161,7 +162,7 @@ def _round(log: Log, finished: bool) -> RoundTrace:
         model=reply.provider and f"{reply.provider}/{reply.model}",
         host=start.host,
         withheld=len(paths_of(start.withheld)),
-        withheld_turns=sum(mark.startswith(("<turn ", "<answer ")) for mark in start.withheld),
+        withheld_turns=sum(map(is_of_turn, start.withheld)),
         retries=tuple(event for event in of_kind(log, ev.Retrying) if event.attempt),
         advice="\n".join(event.text for event in of_kind(log, ev.Advised)),
         finished=finished,

@@ -81,23 +81,17 @@ class PrivateList:
         old = {folder_key(name): name for name in shown if name not in kept}
         new = {folder_key(name): name for name in listed_names(typed) if name != EVERYTHING}
         self.extend([self._existing(name) for key, name in new.items() if key not in old])
+        dropped = old.keys() - {folder_key(private_path(name, self._root)) for name in new.values()}
         for name in self.entries():
-            if folder_key(name) in old.keys() - {
-                folder_key(private_path(n, self._root)) for n in new.values()
-            }:
+            if folder_key(name) in dropped:
                 self.remove(name)
 
     def extend(self, paths: Iterable[str], record: Iterable[str] = ()) -> None:
         with _changing(self._file) as own:
             own += paths
-        if stamps := [
-            stamp for name in own if (self._root / name).is_dir() and (stamp := stamp_of(self._root / name))
-        ]:
-            with _changing(self._stamps) as stored:
-                stored += stamps
-        if record:
-            with _changing(self._record) as stored:
-                stored += record
+        folders = filter(Path.is_dir, (self._root / name for name in own))
+        _record(self._stamps, set(filter(None, map(stamp_of, folders))))
+        _record(self._record, set(record))
 
     def remove(self, name: str) -> None:
         """From everywhere that Footnote keeps it, so that nothing puts it back."""
@@ -137,13 +131,11 @@ class PrivateList:
     def remember(self, hidden: Collection[str]) -> None:
         """What was hidden once must not pass for a public note that was merely deleted."""
         if hidden and (new := set(map(sign_of, hidden)) - self.once_hidden()):
-            self.extend((), new)
+            self.extend((), new)  # Which also stamps a listed folder that was made anew.
 
     def remember_attached(self, files: Collection[str]) -> None:
         """A scan must not become public because the private note that embedded it is deleted."""
-        if files and (new := set(map(sign_of, files)) - self.once_attached()):
-            with _changing(self._attached) as stored:
-                stored += new
+        _record(self._attached, set(map(sign_of, files)))
 
     def once_attached(self) -> frozenset[str]:
         return frozenset(read_list(self._attached))
@@ -216,6 +208,13 @@ def _changing(file: Path) -> Iterator[list[str]]:
                 replace_text(file, json.dumps(sorted(set(names)), indent=1))
     except OSError as error:
         raise FootnoteError(t("setup.cannot_save", path=file, reason=error)) from None
+
+
+def _record(file: Path, signs: set[str]) -> None:
+    """Adds to the file, and writes it only if that changes it."""
+    if signs and (new := signs.difference(read_list(file))):
+        with _changing(file) as stored:
+            stored += new
 
 
 def _inside(folder: Path) -> list[Path]:

@@ -21,9 +21,7 @@ Kind = Literal["marked", "listed", "enclosed", "copy", "attached", "left", "noti
 
 @dataclass(frozen=True)
 class Reason:
-    kind: Literal[
-        "marked", "listed", "copy", "attached", "left", "notion", "ticked", "enclosed", "unreadable"
-    ]
+    kind: Kind
     # The entry of the list, or the note, that it owes its privacy to.
     cause: str = ""
 

@@ -58,6 +58,10 @@ def terms_of(text: str) -> Terms:
     return Terms(" ".join(words), " ".join(filter(None, pairs)))
 
 
+def term_set(text: str) -> set[str]:
+    return set(terms_of(text).all.split())
+
+
 @lru_cache(maxsize=4096)
 def name_terms_of(name: str) -> Terms:
     """For titles, tags, folders and headings, which come up again and again."""

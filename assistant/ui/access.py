@@ -68,9 +68,10 @@ def admit() -> bool:
             submitted = st.form_submit_button(t("setup.unlock"), type="primary")
         if not submitted:
             return False
-        wait = _tries.wait_for("", _matches(given, token))
+        is_right = _matches(given, token)
+        wait = _tries.wait_for("", is_right)
         time.sleep(wait or 0)
-        if wait is not None and _matches(given, token):
+        if wait is not None and is_right:
             st.session_state["token"] = given
             gate.empty()
             st.rerun()

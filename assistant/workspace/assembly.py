@@ -3,15 +3,17 @@
 import json
 import threading
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 
 from assistant.config import Settings
 from assistant.errors import FootnoteError
 from assistant.llm.client import ChatClient
-from assistant.llm.tokens import estimate_tokens
+from assistant.llm.tokens import TokenCounter, estimate_tokens
+from assistant.outbound.door import Door
 from assistant.personas import Persona
+from assistant.privacy.keeper import Keeper
 from assistant.privacy.view import Reader
 from assistant.react import events as ev
 from assistant.react import screening
@@ -21,13 +23,13 @@ from assistant.react.prompts import prompt
 from assistant.react.small_talk import is_small_talk
 from assistant.react.transcript import Log, of_kind, source_book
 from assistant.react.window import Window
+from assistant.search.index import NoteIndex
 from assistant.search.scope import scope_of
 from assistant.texts import t
 from assistant.tools import calculator, clock, debate, editing, notes, plan, remembering, weather, web
 from assistant.tools.context import Summarizer, ToolContext
 from assistant.tools.tool import Tool
 from assistant.tools.toolbox import Toolbox
-from assistant.workspace.parts import Parts
 from assistant.workspace.reminders import reminders
 
 # The most needed first: a small context gets only the head of the list.
@@ -52,6 +54,18 @@ TOOLS = (
 _TOOLS_SHARE = 0.18
 LARGEST_RESULT = 6000
 _SMALLEST_RESULT = 300
+
+
+@dataclass(frozen=True)
+class Parts:
+    """What every turn in a workspace shares."""
+
+    settings: Settings
+    index: NoteIndex
+    # The door in, and the door out.
+    keeper: Keeper
+    door: Door
+    counter: TokenCounter
 
 
 def preface() -> str:

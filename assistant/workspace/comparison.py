@@ -14,7 +14,7 @@ from assistant.react import events as ev
 from assistant.react.steps import play
 from assistant.texts import t
 from assistant.workspace import assembly
-from assistant.workspace.parts import Parts
+from assistant.workspace.assembly import Parts
 from assistant.workspace.run import Run
 
 _MOST_MODELS = 6

@@ -20,8 +20,8 @@ from assistant.notion.pages import Page, id_in, one_line, page_id, read_page
 from assistant.notion.report import Progress, Report
 from assistant.react import screening
 from assistant.texts import t
+from assistant.workspace.assembly import Parts
 from assistant.workspace.history import History
-from assistant.workspace.parts import Parts
 from assistant.workspace.review import Review
 
 if TYPE_CHECKING:

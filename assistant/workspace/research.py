@@ -26,7 +26,7 @@ from assistant.research.store import Studies, Study, new_id
 from assistant.research.workflow import Workflow
 from assistant.texts import t
 from assistant.workspace import assembly, reminders
-from assistant.workspace.parts import Parts
+from assistant.workspace.assembly import Parts
 from assistant.workspace.review import Review
 from assistant.workspace.sent import Sent, requests_of
 
@@ -203,7 +203,9 @@ class Research:
         self._parts.index.catch_up()
         found = self.get(study)
         reader = assembly.reader_for(self._parts, [], remote=not client.model.local)
-        view = reader.view(afresh=reader.remote)
+        if reader.remote:
+            self._parts.keeper.check()
+        view = reader.view()
         return Workflow(
             question=found.question,
             cast=Cast(self._studies, found, partial(assembly.agent_for, self._parts, client), stop),

@@ -15,8 +15,8 @@ from assistant.vault.editing.diff import diff_of
 from assistant.vault.editing.naming import name_from
 from assistant.vault.edits import Exists, new_path
 from assistant.workspace import records
+from assistant.workspace.assembly import Parts
 from assistant.workspace.history import History
-from assistant.workspace.parts import Parts
 
 _JOURNAL_FOLDERS = ("journal", "daily", "diary", "daily notes", "日记", "日志")
 

@@ -12,7 +12,7 @@ from assistant.react import events as ev
 from assistant.react import screening, transcript
 from assistant.react.window import summary_input
 from assistant.texts import t
-from assistant.workspace.parts import Parts
+from assistant.workspace.assembly import Parts
 
 _Request = ev.RoundStarted | ev.SummaryRequested
 

@@ -9,7 +9,7 @@ from assistant.search.passages import sentences
 from assistant.search.results import Hit, NoteSummary
 from assistant.texts import catalog
 from assistant.tools.sources import Source
-from assistant.workspace.parts import Parts
+from assistant.workspace.assembly import Parts
 
 # Each with the paths of its notes.
 _Topics = dict[str, list[str]]
@@ -98,11 +98,8 @@ def _quoted(parts: Parts, question: str) -> list[tuple[str, str]]:
     found = parts.index.search(question, _PASSAGES, keyword_only=True)
     best = best_sentences(parts.index.term_weights(question), list(map(_source, found.hits)))
     quoted = [(source.path or "", text) for text, source in best]
-    return (
-        quoted
-        if found.relevant and parts.index.private().reasons.keys().isdisjoint(path for path, _ in quoted)
-        else []
-    )
+    is_public = parts.index.private().reasons.keys().isdisjoint(path for path, _ in quoted)
+    return quoted if found.relevant and is_public else []
 
 
 def _source(hit: Hit) -> Source:

@@ -43,9 +43,9 @@ from assistant.vault.read import read_note
 from assistant.vault.records import Note
 from assistant.vault.walk import walk
 from assistant.workspace import assembly, comparison
+from assistant.workspace.assembly import Parts
 from assistant.workspace.history import History
 from assistant.workspace.notion import Notion
-from assistant.workspace.parts import Parts
 from assistant.workspace.research import Research
 from assistant.workspace.review import Review
 from assistant.workspace.run import Run
@@ -78,11 +78,8 @@ class Workspace:
     def _configure(self, settings: Settings) -> None:
         """Build the parts that depend on the model or the keys."""
         PrivateList(settings).entries()  # From here on, the folder keeps what the settings name.
-        model, door, private = (
-            resolve_model(settings.llm),
-            Door(settings),
-            partial(kept_from_services, self.index),
-        )
+        model, door = resolve_model(settings.llm), Door(settings)
+        private = partial(kept_from_services, self.index)
         self.settings, self.model = settings, model
         self._client = ChatClient(model, door) if model else None
         self.facts = Facts(self._state, self.index.encoder, private, settings.without_keys)
