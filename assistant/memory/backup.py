@@ -15,7 +15,7 @@ from assistant.config.loading import default_data_root
 from assistant.database import Damaged, is_damage, needs_room
 from assistant.errors import FootnoteError, SettingsError
 from assistant.memory.scratch import draft_in, scratch_folder
-from assistant.search.private_list import LIST_FILE, RECORD_FILE, read_list
+from assistant.search.private_list import saved_in
 from assistant.texts import t
 
 FORMAT = "footnote-backup"
@@ -38,8 +38,7 @@ def write_backup(settings: Settings, file: Path) -> Path:
         "version": VERSION,
         "created_at": datetime.now(UTC).isoformat(timespec="seconds"),
         "notes_dir": str(settings.notes_dir),
-        "private": read_list(settings.data_dir / LIST_FILE),
-        "once_hidden": read_list(settings.data_dir / RECORD_FILE),
+        **saved_in(settings.data_dir),
     }
     try:
         folder = file if file.is_dir() else file.parent

@@ -54,8 +54,7 @@ def restore_backup(settings: Settings, source: Path, replace: bool = False) -> R
             personas = tuple(name for name in unpacked.personas if name not in skipped)
             with needs_room(state.parent, personas_dir()), _alone(settings):
                 previous = _restore_state(settings, unpacked, replace, replace and bool(clashes))
-                # It only adds: an old backup must not open what has become private since.
-                PrivateList(settings).extend(unpacked.private, unpacked.once_hidden)
+                PrivateList(settings).take_in(unpacked.privacy)
                 for name in personas:
                     personas_dir().mkdir(parents=True, exist_ok=True)
                     (personas_dir() / name).write_bytes(unpacked.personas[name])

@@ -15,7 +15,7 @@ from assistant.database import needs_room
 from assistant.errors import SettingsError
 from assistant.memory.backup import FORMAT, MANIFEST, STATE, VERSION, copy_state
 from assistant.memory.state import MIGRATIONS, open_state
-from assistant.search.private_list import LIST_FILE, RECORD_FILE, read_list
+from assistant.search.private_list import FILES, saved_in
 from assistant.texts import t
 
 _PERSONA = re.compile(r"personas/([^/\\\x00]+\.[mM][dD])")
@@ -30,9 +30,8 @@ class Unpacked:
     state: Path
     # By file name.
     personas: dict[str, bytes]
-    # The list of private folders, and the record of what was once hidden.
-    private: list[str]
-    once_hidden: list[str]
+    # The list of private folders, and the records of what was once hidden.
+    privacy: dict[str, list[str]]
 
 
 def unpack(source: Path, scratch: Path) -> Unpacked:
@@ -44,10 +43,10 @@ def unpack(source: Path, scratch: Path) -> Unpacked:
         with needs_room(scratch.parent, source.parent):
             if start == _SQLITE:
                 copy_state(source, state)
-                lists = [read_list(source.parent / name) for name in (LIST_FILE, RECORD_FILE)]
+                privacy = saved_in(source.parent)
             elif start.startswith(_ZIP):
                 manifest, personas = _extract(source, scratch / "extracted.db")
-                lists = [list(map(str, manifest.get(name, ()))) for name in ("private", "once_hidden")]
+                privacy = {name: list(map(str, manifest.get(name, ()))) for name in FILES}
                 copy_state(scratch / "extracted.db", state)
             else:
                 raise SettingsError(t("backup.foreign", path=source))
@@ -56,7 +55,7 @@ def unpack(source: Path, scratch: Path) -> Unpacked:
         raise SettingsError(t("backup.unreadable", path=source, reason=error.strerror)) from error
     except (sqlite3.Error, *_BROKEN) as error:
         raise SettingsError(t("backup.damaged", path=source, reason=error)) from error
-    return Unpacked(state, personas, *lists)
+    return Unpacked(state, personas, privacy)
 
 
 def _extract(source: Path, state: Path) -> tuple[dict[str, Any], dict[str, bytes]]:

@@ -6,7 +6,7 @@ They are files in the data folder, and are read afresh each time: any process ma
 import hashlib
 import json
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -22,7 +22,9 @@ from assistant.errors import FootnoteError, SettingsError
 from assistant.search.filters import folder_key
 from assistant.texts import t
 
-LIST_FILE, RECORD_FILE = "private.json", "once-hidden.json"
+LIST_FILE = "private.json"
+# All that decides what is private: each file, by its name in a backup.
+FILES = {"private": LIST_FILE, "once_hidden": "once-hidden.json", "once_attached": "once-attached.json"}
 # The entry for a notes folder that lies inside another one's private folder.
 EVERYTHING = "."
 
@@ -31,8 +33,8 @@ class PrivateList:
     def __init__(self, settings: Settings) -> None:
         self._root, self._data_root = settings.notes_dir, settings.data_root
         self._file = settings.data_dir / LIST_FILE
-        self._record = settings.data_dir / RECORD_FILE
-        self._attached = settings.data_dir / "once-attached.json"
+        self._record = settings.data_dir / FILES["once_hidden"]
+        self._attached = settings.data_dir / FILES["once_attached"]
         # What was taken off the list, and the file system's stamp for each entry.
         self._removed, self._stamps = (
             settings.data_dir / f"private-{name}.json" for name in ("off", "stamps")
@@ -92,6 +94,11 @@ class PrivateList:
         folders = filter(Path.is_dir, (self._root / name for name in own))
         _record(self._stamps, set(filter(None, map(stamp_of, folders))))
         _record(self._record, set(record))
+
+    def take_in(self, saved: Mapping[str, Sequence[str]]) -> None:
+        """What a backup has of `FILES`. It only adds, so it opens nothing that has become private since."""
+        self.extend(saved["private"], saved["once_hidden"])
+        _record(self._attached, set(saved["once_attached"]))
 
     def remove(self, name: str) -> None:
         """From everywhere that Footnote keeps it, so that nothing puts it back."""
@@ -184,6 +191,10 @@ class PrivateList:
 def sign_of(path: str) -> str:
     """The record needs no names."""
     return hashlib.sha256(os.fsencode(path)).hexdigest()[:12]
+
+
+def saved_in(data_dir: Path) -> dict[str, list[str]]:
+    return {name: read_list(data_dir / file) for name, file in FILES.items()}
 
 
 def read_list(file: Path) -> list[str]:

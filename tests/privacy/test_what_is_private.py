@@ -164,7 +164,7 @@ def test_a_request_is_not_tried_again_once_its_note_is_private(chat, open_worksp
     assert "became private" in turn.error and len(chat.requests) == 2
 
 
-def test_a_file_that_only_private_notes_embed_is_private(folder, open_workspace):
+def test_a_file_that_only_private_notes_embed_is_private(folder, open_workspace, tmp_path):
     files = {
         f"files/{name}.pdf": pdf([f"The {name} text."])
         for name in ("scan", "bill", "lease", "shared", "loose")
@@ -182,6 +182,11 @@ def test_a_file_that_only_private_notes_embed_is_private(folder, open_workspace)
     (folder / "Secret 2.md").unlink()
     write(folder, {"Open.md": "[[bill.pdf]] [[lease.pdf]]"})
     assert private(open_workspace()) == {"files/scan.pdf": "left"}
+
+    backup = write_backup(load_settings(folder), tmp_path)
+    elsewhere = {"FOOTNOTE_DATA_DIR": str(tmp_path / "another machine")}
+    restore_backup(load_settings(folder, elsewhere), backup)
+    assert private(open_workspace(**elsewhere)) == {"files/scan.pdf": "left"}
 
 
 def test_a_likely_copy_is_hidden_like_its_original(folder, open_workspace):
