@@ -14,14 +14,14 @@ from pathlib import Path
 
 import yaml
 
-from assistant.decoding import decode, decode_exactly
-from assistant.memory.changes import Changes
+from assistant.edits.changes import Changes
+from assistant.edits.properties import with_tags
+from assistant.edits.splices import Refused
+from assistant.edits.writer import is_logseq
 from assistant.memory.conversations import Conversations
-from assistant.memory.state import open_state
-from assistant.vault.editing.properties import with_tags
-from assistant.vault.editing.refusal import Refused
-from assistant.vault.edits import is_logseq
-from assistant.vault.read import read_note
+from assistant.storage.state import open_state
+from assistant.text.decoding import decode, decode_exactly
+from assistant.vault.notes import read_note
 from assistant.vault.walk import walk
 
 TAG = "benchmark-tag"

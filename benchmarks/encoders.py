@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from assistant.config import load_settings
-from assistant.search.encoders.hub import model_folder
-from assistant.search.encoders.local import LocalEncoder
-from assistant.search.passages import readable
+from assistant.config.loading import load_settings
+from assistant.search.vectors.local_encoder import LocalEncoder
+from assistant.search.vectors.model_files import model_folder
+from assistant.vault.markdown.plain import readable
 from benchmarks.sets import spread
 
 _TEXTS = 12

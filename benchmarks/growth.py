@@ -12,10 +12,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from assistant import Workspace
-from assistant.react.citations import check_citations
+from assistant.claims.citations import Source, check_citations
 from assistant.react.events import TurnStarted
 from assistant.react.transcript import of_kind
-from assistant.tools.sources import Source
 from tests.servers.chat import ChatServer, calls, say
 
 LIMIT = 15

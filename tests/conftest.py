@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-from assistant.texts import set_language
+from assistant.locales import set_language
 
 pytest_plugins = ["tests.folders", "tests.program", "tests.servers.fixtures"]
 

@@ -12,8 +12,8 @@ from assistant.api.failures import answer_failures
 from assistant.api.guard import Guard
 from assistant.api.reference import reference_page
 from assistant.api.turns import Turns
+from assistant.locales import t
 from assistant.search.filters import make_filters
-from assistant.texts import t
 from assistant.workspace.documents import Json, private_json, search_json
 from assistant.workspace.workspace import Workspace
 

@@ -7,7 +7,7 @@ from fastapi.responses import JSONResponse
 
 from assistant.api import shapes
 from assistant.api.failures import Refusal
-from assistant.texts import t
+from assistant.locales import t
 from assistant.workspace.documents import Json, change_set_json
 from assistant.workspace.workspace import Workspace
 

@@ -8,7 +8,7 @@ from fastapi.responses import StreamingResponse
 from assistant.api import shapes, stream
 from assistant.api.failures import Refusal
 from assistant.api.turns import Turns
-from assistant.texts import t
+from assistant.locales import t
 from assistant.workspace.documents import Json, conversation_json, turn_json
 from assistant.workspace.workspace import Workspace
 

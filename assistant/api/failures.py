@@ -9,13 +9,13 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from assistant.config import Settings
+from assistant.config.settings import Settings
 from assistant.errors import FootnoteError, SettingsError
+from assistant.locales import t
 from assistant.memory.conversations import UnknownConversation
-from assistant.research.store import UnknownStudy
-from assistant.search.chroma import ChromaUnreachable
-from assistant.texts import t
-from assistant.tools.formatting import one_line
+from assistant.research.runs import UnknownRun
+from assistant.search.vectors.chroma import ChromaUnreachable
+from assistant.text.lines import one_line
 
 _FAULTS_NAMED = 5
 _LONGEST_MESSAGE = 2000
@@ -49,7 +49,7 @@ def _explained(request: Request, error: Exception) -> tuple[int, str]:
     match error:
         case Refusal():
             return error.status, str(error)
-        case UnknownConversation() | UnknownStudy():
+        case UnknownConversation() | UnknownRun():
             return 404, str(error)
         case SettingsError():
             return 400, str(error)

@@ -9,10 +9,10 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from assistant.admission import Tries, is_from_another_account
 from assistant.api.failures import Refusal, failure
-from assistant.config import is_loopback
-from assistant.texts import t
+from assistant.config.loading import is_loopback
+from assistant.locales import t
+from assistant.workspace.access import Tries, is_from_another_account
 
 MAX_BODY_BYTES = 2**20
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([^:]+))(?::\d+)?")

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from html import escape
 
-from assistant.texts import language, t
+from assistant.locales import language, t
 from assistant.workspace.documents import Json
 
 _STYLE = (

@@ -9,9 +9,10 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 from assistant.api.app import create_app
 from assistant.api.failures import failure
 from assistant.api.turns import Turns
-from assistant.config import Settings, is_loopback
+from assistant.config.loading import is_loopback
+from assistant.config.settings import Settings
 from assistant.errors import FootnoteError, SettingsError
-from assistant.texts import t
+from assistant.locales import t
 from assistant.workspace.workspace import Workspace
 
 _GRACE_SECONDS = 5

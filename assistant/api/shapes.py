@@ -5,12 +5,12 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from assistant.api.guard import MAX_BODY_BYTES
+from assistant.claims.citations import Fault
+from assistant.edits.journal import Kind, Status
 from assistant.llm.messages import Usage
-from assistant.memory.change_records import Kind, Status
-from assistant.react.citations import Fault
 from assistant.react.events import TurnStatus
-from assistant.research import store
-from assistant.research.board import Verdict
+from assistant.research import runs as store
+from assistant.research.findings import Verdict
 from assistant.search.index import MAX_HITS
 
 
@@ -207,11 +207,11 @@ class Conversations(Answered):
     conversations: list[Conversation]
 
 
-class StartedStudy(Answered):
+class StartedResearch(Answered):
     run_id: str
 
 
-class Study(Spent):
+class ResearchRun(Spent):
     run_id: str
     question: str
     status: store.Status
@@ -220,8 +220,8 @@ class Study(Spent):
     created_at: str
 
 
-class Studies(Answered):
-    runs: list[Study]
+class ResearchRuns(Answered):
+    runs: list[ResearchRun]
 
 
 class Source(Answered):

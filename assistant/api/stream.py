@@ -16,10 +16,10 @@ from starlette.concurrency import run_in_threadpool
 
 from assistant.api.failures import Refusal
 from assistant.api.turns import Turns
+from assistant.locales import t
 from assistant.memory.conversations import UnknownConversation
 from assistant.react import events as ev
 from assistant.react import transcript
-from assistant.texts import t
 from assistant.workspace.documents import citation_json
 from assistant.workspace.workspace import Workspace
 

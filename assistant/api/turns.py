@@ -4,10 +4,10 @@ import threading
 from itertools import takewhile
 
 from assistant.api.failures import Refusal
+from assistant.locales import t
 from assistant.react import events as ev
 from assistant.react.transcript import of_kind
-from assistant.texts import t
-from assistant.workspace.run import Run
+from assistant.workspace.background import Run
 from assistant.workspace.workspace import Workspace
 
 MAX_TURNS = 32

@@ -9,7 +9,7 @@ import typer
 from assistant.cli import editing
 from assistant.cli.options import ConversationOption, Json, open_workspace
 from assistant.cli.output import print_json
-from assistant.texts import t
+from assistant.locales import t
 
 Persona = Annotated[str | None, typer.Option(metavar="NAME", help=t("help.persona"))]
 _EXIT = {"answered": 0, "awaiting_approval": 0, "failed": 1, "stopped": 1}

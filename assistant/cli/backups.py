@@ -8,7 +8,7 @@ import typer
 
 from assistant.cli.options import Json
 from assistant.cli.output import print_json, print_notice, show, tell
-from assistant.texts import t
+from assistant.locales import t
 
 
 def backup(
@@ -18,7 +18,7 @@ def backup(
     ] = Path(),
     json: Json = False,
 ) -> None:
-    from assistant.memory.backup import write_backup
+    from assistant.storage.backup import write_backup
 
     written = write_backup(context.obj, file.expanduser().absolute())
     if json:
@@ -34,7 +34,7 @@ def restore(
     replace: Annotated[bool, typer.Option("--replace", help=t("backup.help_replace"))] = False,
     json: Json = False,
 ) -> None:
-    from assistant.memory.restore import restore_backup
+    from assistant.storage.restore import restore_backup
 
     done = restore_backup(context.obj, file.expanduser(), replace)
     if json:

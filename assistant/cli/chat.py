@@ -12,9 +12,9 @@ from assistant.cli.output import print_error, print_notice, show, tell
 from assistant.cli.progress import describe
 from assistant.cli.turn_view import print_answer, watch
 from assistant.errors import FootnoteError, SettingsError
-from assistant.personas import load_persona, persona_files
+from assistant.locales import t
+from assistant.react.prompts import load_persona, persona_files
 from assistant.react.trace import Turn
-from assistant.texts import t
 from assistant.workspace.workspace import Workspace
 
 _LISTED = 15

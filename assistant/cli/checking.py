@@ -7,7 +7,7 @@ import typer
 
 from assistant.cli.options import Json, open_workspace
 from assistant.cli.output import err, print_json, show
-from assistant.texts import t
+from assistant.locales import t
 
 _MARKS = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "failed": ("✗", "red")}
 

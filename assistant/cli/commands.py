@@ -19,7 +19,7 @@ from assistant.cli import (
     serving,
 )
 from assistant.cli.output import show
-from assistant.texts import t
+from assistant.locales import t
 
 _FUNCTIONS: list[Callable[..., None]] = [
     asking.ask,

@@ -11,10 +11,10 @@ import typer
 from assistant.cli.options import ConversationId, Json, open_workspace
 from assistant.cli.output import err, local_time, print_error, print_json, show, tell
 from assistant.errors import FootnoteError
-from assistant.texts import t
+from assistant.locales import t
 
 if TYPE_CHECKING:
-    from assistant.memory.changes import ChangeSet, Edit
+    from assistant.edits.journal import ChangeSet, Edit
     from assistant.workspace.workspace import Workspace
 
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}

@@ -8,7 +8,7 @@ import typer
 
 from assistant.cli.options import ConversationId, Json, open_workspace
 from assistant.cli.output import local_time, print_json, show, tell
-from assistant.texts import t
+from assistant.locales import t
 
 if TYPE_CHECKING:
     from assistant.memory.conversations import Conversation
@@ -37,7 +37,7 @@ def _list(context: typer.Context, json: Json = False) -> None:
 @app.command("show", help=t("help.history_show"))
 def _show(context: typer.Context, conversation: ConversationId, json: Json = False) -> None:
     from assistant.workspace.documents import conversation_json, turn_json
-    from assistant.workspace.records import debate_in
+    from assistant.workspace.history import debate_in
 
     workspace = open_workspace(context, model=False)
     if json:
@@ -71,7 +71,7 @@ def _search(
 
 @app.command("export", help=t("help.history_export"))
 def _export(context: typer.Context, conversation: ConversationId) -> None:
-    from assistant.workspace.records import conversation_markdown
+    from assistant.workspace.history import conversation_markdown
 
     workspace = open_workspace(context, model=False)
     show(
@@ -103,7 +103,7 @@ def print_conversations(conversations: Sequence["Conversation"]) -> None:
 
 def print_turns(workspace: "Workspace", conversation: str, last: int = 0) -> None:
     from assistant.cli.turn_view import print_answer
-    from assistant.workspace.records import debate_in
+    from assistant.workspace.history import debate_in
 
     turns = workspace.turns(conversation)
     if debate := debate_in(turns):

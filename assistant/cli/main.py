@@ -10,9 +10,9 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from assistant.cli.output import print_error, print_json
-from assistant.config import load_settings
+from assistant.config.loading import load_settings
 from assistant.errors import FootnoteError, SettingsError
-from assistant.texts import t
+from assistant.locales import t
 
 _INTERRUPTED = 130
 

@@ -9,7 +9,7 @@ import typer
 from assistant.cli.options import Json, open_workspace
 from assistant.cli.output import local_time, print_json, print_notice, show, tell
 from assistant.errors import SettingsError
-from assistant.texts import t
+from assistant.locales import t
 
 if TYPE_CHECKING:
     from assistant.memory.facts import Fact, Facts

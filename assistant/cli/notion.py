@@ -9,7 +9,7 @@ import typer
 from assistant.cli.options import ConversationId, Json, open_workspace
 from assistant.cli.output import err, print_error, print_json, print_notice, show, tell
 from assistant.errors import FootnoteError
-from assistant.texts import t
+from assistant.locales import t
 
 app = typer.Typer(no_args_is_help=True)
 

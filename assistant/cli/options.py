@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from assistant.cli.output import print_notice
-from assistant.config import ModelSettings, Settings
-from assistant.texts import t
+from assistant.config.settings import ModelSettings, Settings
+from assistant.locales import t
 
 if TYPE_CHECKING:
     from assistant.workspace.workspace import Workspace

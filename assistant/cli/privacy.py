@@ -8,7 +8,7 @@ import typer
 from assistant.cli.options import Json, open_workspace
 from assistant.cli.output import print_json, print_notice, show, tell
 from assistant.errors import SettingsError
-from assistant.texts import t
+from assistant.locales import t
 
 app = typer.Typer()
 
@@ -35,7 +35,7 @@ def _list(context: typer.Context, json: Json = False) -> None:
             show(f"{path}: {reason}")
         tell(t("privacy.count", count=len(notes)))
     try:
-        workspace.parts.keeper.check()
+        workspace.parts.user_data.check()
     except SettingsError as error:
         print_notice(str(error))
 

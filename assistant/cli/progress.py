@@ -9,9 +9,9 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from assistant.cli.output import err, tell
+from assistant.locales import t
 from assistant.search.index import NoteIndex
 from assistant.search.results import Progress
-from assistant.texts import t
 
 _LOG_SECONDS = 10
 

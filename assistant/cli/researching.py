@@ -9,7 +9,7 @@ from assistant.cli import editing
 from assistant.cli.options import Json, open_workspace
 from assistant.cli.output import local_time, out, print_error, print_json, print_notice, show, tell
 from assistant.errors import SettingsError
-from assistant.texts import t
+from assistant.locales import t
 
 if TYPE_CHECKING:
     from assistant.workspace.research import Research
@@ -26,7 +26,7 @@ def research(
     json: Json = False,
 ) -> None:
     from assistant.cli.turn_view import markdown
-    from assistant.workspace.documents import study_json
+    from assistant.workspace.documents import research_json
 
     if sum(map(bool, (question, resume, cancel))) > 1:
         raise SettingsError(t("research.one_thing"))
@@ -36,42 +36,42 @@ def research(
         runs.cancel(cancel)
     if not (question or resume):
         if json:
-            print_json({"runs": list(map(study_json, runs.recent()))})
-        for study in () if json else runs.recent():
-            status = t(f"research.status_{study.status}")
-            asked = " ".join(study.question.split())[:80]
-            show(f"{study.id}  {local_time(study.created_at)}  {status}  {asked}")
+            print_json({"runs": list(map(research_json, runs.recent()))})
+        for run in () if json else runs.recent():
+            status = t(f"research.status_{run.status}")
+            asked = " ".join(run.question.split())[:80]
+            show(f"{run.id}  {local_time(run.created_at)}  {status}  {asked}")
         return
 
     if resume and runs.get(resume).status != "completed":
         runs.resume(resume)
-    _watch(runs, run := resume or runs.start(" ".join(question or ())))
-    study = runs.get(run)
+    _watch(runs, run_id := resume or runs.start(" ".join(question or ())))
+    run = runs.get(run_id)
     if json:
-        print_json(study_json(study) | {"report": study.report, "evidence": runs.evidence(run)})
-    elif study.report and out.is_terminal:
-        out.print(markdown(study.report))
-    elif study.report:
-        show(study.report.rstrip())
-    tell(" · ".join(filter(None, [study.spent.describe(), run])))
-    if study.report is None:
-        if study.error:
-            print_error(study.error)
-        print_notice(t("research.how_to_resume", id=run))
+        print_json(research_json(run) | {"report": run.report, "evidence": runs.evidence(run_id)})
+    elif run.report and out.is_terminal:
+        out.print(markdown(run.report))
+    elif run.report:
+        show(run.report.rstrip())
+    tell(" · ".join(filter(None, [run.spent.describe(), run_id])))
+    if run.report is None:
+        if run.error:
+            print_error(run.error)
+        print_notice(t("research.how_to_resume", id=run_id))
         raise typer.Exit(1)
     if save:
-        decision = editing.review(workspace, runs.save_as_note(run).conversation)
+        decision = editing.review(workspace, runs.save_as_note(run_id).conversation)
         raise typer.Exit(int(editing.has_conflict(decision)))
 
 
-def _watch(runs: "Research", run: str) -> None:
+def _watch(runs: "Research", run_id: str) -> None:
     """A line for each round that any agent finishes. Ctrl-C cancels."""
     printed: set[tuple[str, object, int]] = set()
     running = True
     try:
         while running:
-            running = runs.get(run).status == "running"
-            for actor in runs.actors(run):
+            running = runs.get(run_id).status == "running"
+            for actor in runs.actors(run_id):
                 for trace in actor.turn.rounds:
                     key = (actor.name, actor.turn.at, trace.round_num)
                     if trace.finished and trace.model and key not in printed:
@@ -83,4 +83,4 @@ def _watch(runs: "Research", run: str) -> None:
                         tell(f"{actor.title} · {t('cli.round', number=trace.round_num)} · {names} {thought}")
             time.sleep(_POLL_SECONDS * running)
     except KeyboardInterrupt:
-        runs.cancel(run)
+        runs.cancel(run_id)

@@ -10,7 +10,7 @@ import typer
 from assistant.cli.options import Json, open_workspace
 from assistant.cli.output import print_json, print_notice, show, tell
 from assistant.errors import SettingsError
-from assistant.texts import t
+from assistant.locales import t
 
 if TYPE_CHECKING:
     from assistant.search.filters import Filters
@@ -144,19 +144,19 @@ def _opened(
     with showing_progress(workspace.index):
         workspace.index.catch_up(keyword_only=keyword_only)
     if remote:
-        workspace.parts.keeper.check()
+        workspace.parts.user_data.check()
         filters = replace(filters, hidden=workspace.index.private().others.hidden)
     return workspace, filters
 
 
 def _masked(workspace: "Workspace", result: "SearchResult") -> "SearchResult":
-    keeper = workspace.parts.keeper
-    secrets = workspace.parts.door.secrets(keeper.secrets(hit.path for hit in result.hits))
+    user_data = workspace.parts.user_data
+    secrets = workspace.parts.door.secrets(user_data.secrets(hit.path for hit in result.hits))
     return replace(result, hits=tuple(replace(hit, text=secrets.masked(hit.text)) for hit in result.hits))
 
 
 def _print_hits(result: "SearchResult") -> None:
-    from assistant.search.passages import readable
+    from assistant.vault.markdown.plain import readable
 
     if not result.relevant:
         tell(t("cli.near_misses" if result.hits else "cli.no_hits"), "yellow")

@@ -8,7 +8,7 @@ import typer
 
 from assistant.cli.options import open_workspace
 from assistant.cli.output import tell
-from assistant.texts import t
+from assistant.locales import t
 
 
 def ui(
@@ -39,6 +39,6 @@ def serve(
 def mcp(context: typer.Context) -> None:
     workspace = open_workspace(context, model=False)  # First, so that a bad folder is reported at once.
 
-    from assistant import mcp_server
+    from assistant.mcp import server as mcp_server
 
     mcp_server.serve(workspace)

@@ -14,16 +14,16 @@ from rich.spinner import Spinner
 from rich.table import Table
 from rich.text import Text
 
+from assistant.claims.citations import Citation, markers
 from assistant.cli.output import err, out, print_error, print_notice, safe, show, tell
 from assistant.cli.progress import describe
+from assistant.llm.cost import Spent
+from assistant.locales import t
 from assistant.react import events as ev
-from assistant.react.citations import Citation, markers
-from assistant.react.spending import Spent
 from assistant.react.trace import Turn
-from assistant.texts import t
-from assistant.tools.formatting import one_line
-from assistant.tools.plan import steps_in
-from assistant.workspace.run import Run
+from assistant.text.lines import one_line
+from assistant.tools.builtin.planning import steps_in
+from assistant.workspace.background import Run
 from assistant.workspace.workspace import Workspace
 
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])

@@ -13,6 +13,7 @@ import os
 import re
 import struct
 import sys
+import tempfile
 import zlib
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -20,8 +21,6 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from itertools import count
 from pathlib import Path
-
-from assistant.config.files import replace_text
 
 _RECORD = "folder.json"
 _SAMPLE_NOTES = 32
@@ -160,3 +159,17 @@ def _read(folder: Path) -> _Record | None:
     with suppress(OSError, ValueError, TypeError):
         return _Record(**json.loads((folder / _RECORD).read_bytes()))
     return None
+
+
+def replace_text(path: Path, text: str) -> None:
+    """All or nothing, and readable by the owner alone."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f"{path.name}.")
+    try:
+        with os.fdopen(descriptor, "w", encoding="utf-8") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(descriptor)
+        Path(draft).replace(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)

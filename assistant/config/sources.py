@@ -1,21 +1,27 @@
-"""Where settings come from. This is the only reader of the environment."""
+"""Where settings come from, and saving them. This is the only reader of the environment."""
 
 import io
 import os
 import re
+import threading
 from collections.abc import Mapping
 from pathlib import Path
 
 import platformdirs
 from dotenv.parser import parse_stream
 
-from assistant.decoding import decode
+from assistant.config.data_folder import replace_text
 from assistant.errors import SettingsError
-from assistant.texts import t
+from assistant.locales import t
+from assistant.text.decoding import decode
 
 # A slip in this name would leave notes unprotected, so its near misses count too.
 PRIVATE_SETTING = re.compile(r"(?:FOOTNOTE_)?PRIVATE[_-]?FOLDERS?")
 _PRIVATE_IN_A_FILE = re.compile(r"(?:FOOTNOTE_)?PRIV[A-Z]{1,5}[_-]?(?:FOL|DIR|NOTE|PATH|FILE)[A-Z]*")
+
+_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r"})
+_NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff]")
+_lock = threading.Lock()
 
 
 def config_file() -> Path:
@@ -57,3 +63,36 @@ def _read_file(path: Path) -> dict[str, str]:
                 value = f"{values[name]}, {value}"
             values[name] = value
     return values
+
+
+def save_settings(values: Mapping[str, str]) -> None:
+    """An empty value removes the setting. Every other line is kept, and only the owner can read the file."""
+    path = config_file().resolve()  # A link into a dotfiles folder stays a link.
+    lines = {name: _line(name, value.strip()) for name, value in values.items()}
+    with _lock:
+        try:
+            before = decode(path.read_bytes()) if path.exists() else ""
+            replace_text(path, _merged(before, lines))
+        except (OSError, UnicodeError) as error:
+            raise SettingsError(t("setup.cannot_save", path=path, reason=error)) from None
+
+
+def _line(name: str, value: str) -> str:
+    if _NOT_TEXT.search(value):
+        raise SettingsError(t("setup.not_text", name=name))
+    # The reader takes `"C:\` for a Windows path with no escapes. It strips the space that prevents this.
+    space = " " if re.match(r'[A-Za-z]:["\n\r]', value) else ""
+    return f'{name}="{space}{value.translate(_ESCAPES)}"\n' if value else ""
+
+
+def _merged(text: str, lines: dict[str, str]) -> str:
+    """A setting stays where it was first named, and a new one goes at the end."""
+    unplaced, kept = dict(lines), ""
+    for binding in parse_stream(io.StringIO(text, newline=None)):
+        source, name = binding.original.string, usual_name((binding.key or "").upper())
+        if name in lines:
+            source = "\n" * source.removesuffix(source.lstrip()).count("\n") + unplaced.pop(name, "")
+        kept += source
+    if kept and not kept.endswith("\n"):
+        kept += "\n"
+    return kept + "".join(unplaced.values())

@@ -1,31 +1,33 @@
 """The streaming chat client."""
 
 import json
+import queue
+import socket
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
-from assistant.llm import masking
-from assistant.llm.chunks import Draft
 from assistant.llm.cost import Cost, cost_of
-from assistant.llm.exchange import Exchange
 from assistant.llm.failures import ModelError, Moderated, Stopped, Transient, Unreachable, detail, failure
 from assistant.llm.messages import Message, Piece, Reply, Retry
+from assistant.llm.parsing.stream import Draft, ReplyReader
 from assistant.llm.presets import Model
-from assistant.llm.reply import ReplyReader
-from assistant.llm.request import Json, request_body
+from assistant.llm.request import Json, masked, request_body, restored
 from assistant.llm.sdk import keep_plain_headers, open_sdk
+from assistant.locales import t
 from assistant.outbound.door import Door, Purpose
-from assistant.texts import t
 
 if TYPE_CHECKING:
     from openai import OpenAI
 
 # Text, reasoning and calls together. It is more than the 65,536 tokens that the most generous preset expects.
 MAX_REPLY_CHARACTERS = 300_000
+
+_POLL_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -106,9 +108,9 @@ class ChatClient:
     ) -> Generator[Piece, None, Reply]:
         """Yield the reply as it arrives, then return it whole."""
         secrets = self._door.secrets(clearance.secrets, remote=not self.model.local)
-        body = self.request_body(system, masking.masked(messages, secrets), tools, allow_calls)
+        body = self.request_body(system, masked(messages, secrets), tools, allow_calls)
         pieces = self._attempts(body, tools, allow_calls, stop, clearance)
-        return (yield from masking.restored(pieces, secrets) if secrets else pieces)
+        return (yield from restored(pieces, secrets) if secrets else pieces)
 
     def _attempts(
         self,
@@ -245,3 +247,48 @@ class ChatClient:
         request.headers["Connection"] = "close"
         if isinstance(exchange := threading.current_thread(), Exchange):
             request.extensions["trace"] = exchange.trace
+
+
+class Exchange(threading.Thread):
+    def __init__(self, source: Callable[[], Iterator[dict[str, Any]]]) -> None:
+        super().__init__(name="chat-request", daemon=True)
+        self._source = source
+        self._received: queue.SimpleQueue[dict[str, Any] | BaseException | None] = queue.SimpleQueue()
+        self._socket: socket.socket | None = None
+        self._abandoned = False
+
+    def run(self) -> None:
+        try:
+            for chunk in self._source():
+                self._received.put(chunk)
+            self._received.put(None)
+        except BaseException as error:
+            self._received.put(error)
+
+    def chunks(self, stopped: Callable[[], bool]) -> Iterator[dict[str, Any]]:
+        """Empty ones come while the server is silent, so that the caller can watch the clock."""
+        while not stopped():
+            try:
+                item = self._received.get(timeout=_POLL_SECONDS)
+            except queue.Empty:
+                item = {}
+            if item is None:
+                return
+            if isinstance(item, BaseException):
+                raise Stopped if stopped() else item
+            yield item
+        raise Stopped
+
+    def trace(self, event: str, info: dict[str, Any]) -> None:
+        """The HTTP library's trace hook is the only way to the socket before the headers arrive."""
+        if event.endswith(("connect_tcp.complete", "start_tls.complete")):
+            self._socket = info["return_value"].get_extra_info("socket")
+            if self._abandoned:
+                self.hang_up()
+
+    def hang_up(self) -> None:
+        """Unlike closing, a shutdown wakes a blocked read, and tells the server to stop generating."""
+        self._abandoned = True
+        if self._socket:
+            with suppress(OSError):
+                self._socket.shutdown(socket.SHUT_RDWR)

@@ -1,11 +1,13 @@
-"""What a reply cost, at the user's own price or the provider's list price."""
+"""What replies cost, at the user's own price or the provider's list price, added up and put into words."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from assistant.config import Price
-from assistant.llm.messages import Reply
+from assistant.config.settings import Price
+from assistant.llm.messages import Reply, Usage
 from assistant.llm.presets import preset_for, providers
+from assistant.locales import t
 
 
 @dataclass(frozen=True)
@@ -35,3 +37,49 @@ def cost_of(reply: Reply, at: datetime, own: Price | None) -> Cost | None:
     except LookupError:
         return None
     return Cost(float(price.total_price), "USD")
+
+
+@dataclass(frozen=True)
+class Spent:
+    usage: Usage = field(default_factory=Usage)
+    # One for each currency.
+    costs: tuple[Cost, ...] = ()
+    # Some of the tokens have no known price.
+    unpriced: bool = False
+
+    @staticmethod
+    def on(usage: Usage, cost: Cost | None) -> "Spent":
+        return Spent(usage, (cost,) if cost else (), cost is None and usage.prompt_tokens > 0)
+
+    @staticmethod
+    def total(parts: Iterable["Spent"]) -> "Spent":
+        usage, amounts, unpriced = Usage(), dict[str, float](), False
+        for part in parts:
+            usage, unpriced = usage + part.usage, unpriced or part.unpriced
+            for cost in part.costs:
+                amounts[cost.currency] = amounts.get(cost.currency, 0) + cost.amount
+        return Spent(usage, tuple(Cost(amount, currency) for currency, amount in amounts.items()), unpriced)
+
+    def describe(self) -> str:
+        """Empty when no model was used."""
+        usage = self.usage
+        if not usage.prompt_tokens + usage.completion_tokens:
+            return ""
+        cached = t("react.cached", count=usage.cached_tokens) if usage.cached_tokens else ""
+        reasoning = t("react.reasoning", count=usage.reasoning_tokens) if usage.reasoning_tokens else ""
+        tokens = t(
+            "react.tokens",
+            prompt=usage.prompt_tokens,
+            completion=usage.completion_tokens,
+            cached=cached,
+            reasoning=reasoning,
+        )
+        return f"{'≈' * usage.estimated}{tokens} · {self.describe_cost()}"
+
+    def describe_cost(self) -> str:
+        money = [f"{_amount(cost.amount)} {cost.currency}" for cost in self.costs]
+        return " + ".join(money + [t("react.cost_unknown")] * self.unpriced)
+
+
+def _amount(amount: float) -> str:
+    return f"{amount:,.2f}" if amount >= 1 else f"{amount:.4f}" if amount >= 0.001 else f"{amount:.6f}"

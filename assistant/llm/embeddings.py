@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 
 from assistant.errors import FootnoteError
 from assistant.llm.sdk import keep_plain_headers, open_sdk
+from assistant.locales import t
 from assistant.outbound.door import Door
-from assistant.texts import t
 
 # DashScope takes no more in one request.
 _BATCH = 10

@@ -6,7 +6,7 @@ from typing import Any
 
 from assistant.errors import FootnoteError
 from assistant.llm.presets import Model
-from assistant.texts import t
+from assistant.locales import t
 
 
 class ModelError(FootnoteError):

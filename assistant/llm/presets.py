@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from assistant.config import ModelSettings, Price, checked_key
+from assistant.config.loading import checked_key
+from assistant.config.settings import ModelSettings, Price
 from assistant.errors import SettingsError
+from assistant.locales import t
 from assistant.outbound.door import host_of
-from assistant.texts import t
 
 # One reply, with its retries, is ended after this long.
 _REPLY_SECONDS = 900

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from assistant.config import is_loopback
+from assistant.config.loading import is_loopback
 from assistant.llm.failures import ModelError
-from assistant.texts import t
+from assistant.locales import t
 
 if TYPE_CHECKING:
     from openai import OpenAI

@@ -112,3 +112,9 @@ class TokenCounter:
 
 def _verified(data: bytes) -> bytes | None:
     return data if hashlib.sha256(data).hexdigest() == VOCABULARY_SHA256 else None
+
+
+def clip(text: str, tokens: int) -> str:
+    if (size := estimate_tokens(text)) <= tokens:
+        return text
+    return text[: len(text) * tokens // size] + "… (cut)"

@@ -1,1 +1,1 @@
-"""What Footnote keeps: conversations, and what is drawn from them."""
+"""What Footnote remembers: conversations, and the facts and recall that are drawn from them."""

@@ -2,16 +2,16 @@
 
 import secrets
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from assistant.database import Database
 from assistant.errors import FootnoteError, SettingsError
-from assistant.memory.forgetting import Cause, erase_recalled
-from assistant.memory.locks import Locks
-from assistant.texts import t
+from assistant.locales import t
+from assistant.storage.database import Database
+from assistant.storage.events import Cause, EventStore, Stored, erase_recalled
+from assistant.storage.locks import Locks
 
 _TITLE_LENGTH = 60
 _MAX_TITLE_LENGTH = 200
@@ -39,7 +39,7 @@ class Conversation:
 class Conversations:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self.decoding = database.decoding
+        self.events = EventStore(database, "conversation")
         self._locks = Locks(database.path.parent)
 
     def create(self, question: str, persona: str = "assistant") -> Conversation:
@@ -70,7 +70,7 @@ class Conversations:
         with self._database.read() as db:
             rows = db.execute(
                 "SELECT json_extract(data, '$.question') FROM events WHERE kind = 'TurnStarted'"
-                " ORDER BY id DESC LIMIT ?",
+                " AND conversation IS NOT NULL ORDER BY id DESC LIMIT ?",
                 (limit,),
             )
             return [row[0] for row in rows][::-1]
@@ -97,41 +97,14 @@ class Conversations:
             )
             return [(number, cause) for number, cause in rows]
 
-    def append(self, conversation: str, kind: str, data: str) -> None:
+    def append(self, conversation: str, event: Stored) -> None:
         with self._database.write() as db:
-            db.execute(
-                "INSERT INTO events (conversation, kind, data) VALUES (?, ?, ?)", (conversation, kind, data)
-            )
+            self.events.append(db, conversation, event)
             db.execute("UPDATE conversations SET updated_at = ? WHERE id = ?", (_now(), conversation))
 
-    def log(self, conversation: str, skip: int = 0) -> list[tuple[str, str]]:
-        """Each event's kind and JSON, in order, after the first `skip`."""
-        self.get(conversation)
-        with self._database.read() as db:
-            rows = db.execute(
-                "SELECT kind, data FROM events WHERE conversation = ? ORDER BY id LIMIT -1 OFFSET ?",
-                (conversation, skip),
-            )
-            return [(kind, data) for kind, data in rows]
-
-    def results(self, conversation: str) -> list[tuple[str, str]]:
-        """The kind and JSON of its questions and tool results. There are none if it is deleted."""
-        with self._database.read() as db:
-            kinds = "kind IN ('TurnStarted', 'ToolFinished')"
-            rows = db.execute(
-                f"SELECT kind, data FROM events WHERE conversation = ? AND {kinds}", (conversation,)
-            )
-            return [(kind, data) for kind, data in rows]
-
-    def event_fields(self, kinds: Sequence[str], fields: Sequence[str]) -> list[str]:
-        """For each event of these kinds in any conversation, a JSON array of two or more of its fields."""
-        with self._database.read() as db:
-            rows = db.execute(
-                f"SELECT json_extract(data{', ?' * len(fields)}) FROM events"
-                f" WHERE kind IN ({', '.join('?' * len(kinds))})",
-                (*fields, *kinds),
-            )
-            return [row[0] for row in rows]
+    def results(self, conversation: str) -> list[Stored]:
+        """Its questions and tool results. There are none if it is deleted."""
+        return [e for e in self.events.read(conversation) if e.kind in ("TurnStarted", "ToolFinished")]
 
     @contextmanager
     def hold(self, conversation: str, wait: float = 0.5) -> Iterator[None]:

@@ -6,14 +6,22 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from assistant.database import Database
 from assistant.errors import SettingsError
 from assistant.llm.tokens import estimate_tokens
+from assistant.locales import t
 from assistant.memory.forgetting import withhold_facts
-from assistant.memory.meaning import Embedder, Meanings, NotesTest, notes_of, nothing
-from assistant.memory.wording import coverages, searchable, without_subject
-from assistant.search.query import MAX_QUERY_LENGTH
-from assistant.texts import t
+from assistant.memory.matching import (
+    Embedder,
+    Meanings,
+    NotesTest,
+    coverages,
+    notes_of,
+    nothing,
+    searchable,
+    without_subject,
+)
+from assistant.search.ranking.query import MAX_QUERY_LENGTH
+from assistant.storage.database import Database
 
 MAX_FACT_LENGTH = 500
 # While facts cost little, all are offered: no measure of likeness sees every way in which one can matter.

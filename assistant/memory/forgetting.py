@@ -6,17 +6,15 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import groupby
-from typing import Literal
 
-from assistant.memory.wording import wanted_terms, without_subject
-from assistant.search.terms import is_unspaced, term_set
+from assistant.memory.matching import wanted_terms, without_subject
+from assistant.storage.events import Cause, withhold
+from assistant.text.terms import is_unspaced, term_set
 
-Cause = Literal["forgotten", "paused", "deleted"]
 # A message states a fact if it has this share of its terms.
 _STATES = 0.6
 _NAME = re.compile(r"(?<=\s)[A-Z]\w+|\b(?=\w{3})\w*\d\w*", re.ASCII)
 _OF_ANY_CHAT = frozenset(term_set("answer reply response question note 回答 回复 问题 笔记"))
-_ERASED = "(This came from a conversation that the user has deleted.)"
 # Each event's conversation and kind, what was said or given in it, and whether it is a recall.
 _SAID = """
     SELECT conversation, kind, CASE
@@ -27,7 +25,8 @@ _SAID = """
         WHEN kind = 'ToolFinished'
             THEN json_extract(data, iif(json_extract(data, '$.name') = 'recall', '$.result', '$.sources'))
         WHEN kind = 'Reminded' THEN json_extract(data, '$.memories')
-    END, json_extract(data, '$.name') IS 'recall' FROM events ORDER BY conversation, id
+    END, json_extract(data, '$.name') IS 'recall'
+    FROM events WHERE conversation IS NOT NULL ORDER BY conversation, id
 """
 
 
@@ -55,41 +54,7 @@ def withhold_facts(
                 or (turn.is_open and text in offered)
                 for text, terms, lost, names in wordings
             ):
-                _withhold(db, conversation, number, cause)
-
-
-def erase_recalled(db: sqlite3.Connection) -> None:
-    """Of conversations that no longer exist. What a model wrote after recalling one is kept, but withheld."""
-    existing = {name for (name,) in db.execute("SELECT id FROM conversations")}
-    tainted: set[str] = set()
-    rows = db.execute(
-        "SELECT id, conversation, kind, data FROM events WHERE kind IN ('ToolFinished', 'TurnEnded')"
-        """ AND data LIKE '%"conversation":"%' ORDER BY id"""
-    )
-    for event, conversation, kind, data in rows.fetchall():
-        fields = json.loads(data)
-        sources = fields.get("sources") or [citation["source"] for citation in fields.get("citations", ())]
-        recalled = [source for source in sources if source and source["conversation"] and source["text"]]
-        gone = [source for source in recalled if source["conversation"] not in existing]
-        if gone or any(source["conversation"] in tainted for source in recalled):
-            tainted.add(conversation)
-            starts = (
-                "SELECT count(*), total(id < ?) FROM events WHERE conversation = ? AND kind = 'TurnStarted'"
-            )
-            turns, before = db.execute(starts, (event, conversation)).fetchone()
-            for number in range(int(before) - 1, turns):
-                _withhold(db, conversation, number, "deleted")
-        if gone:
-            for source in gone:
-                source.update(title="…", text="")
-            fields |= {"result": _ERASED} if kind == "ToolFinished" else {}
-            data = json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
-            db.execute("UPDATE events SET data = ? WHERE id = ?", (data, event))
-            db.execute("UPDATE conversations SET erasures = erasures + 1 WHERE id = ?", (conversation,))
-
-
-def _withhold(db: sqlite3.Connection, conversation: str, number: int, cause: Cause) -> None:
-    db.execute("INSERT OR IGNORE INTO withheld_turns VALUES (?, ?, ?)", (conversation, number, cause))
+                withhold(db, conversation, number, cause)
 
 
 def _wording(fact: str, correction: str) -> tuple[set[str], set[str], set[str]]:

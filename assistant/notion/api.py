@@ -13,11 +13,10 @@ from notion_client.client import ClientOptions
 from notion_client.errors import HTTPResponseError, RequestTimeoutError
 
 from assistant.errors import FootnoteError, SettingsError
-from assistant.notion.failures import NotShared, Rejected, Unavailable
-from assistant.notion.pace import Pace
+from assistant.locales import t
+from assistant.notion.limits import NotShared, Pace, Rejected, Unavailable
 from assistant.notion.pages import Json
 from assistant.outbound.door import Door
-from assistant.texts import t
 
 _VERSION = "2026-03-11"
 _PAGE_SIZE = 100

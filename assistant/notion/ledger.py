@@ -1,10 +1,23 @@
-"""What the mirror has written, kept in `state.db`. Only the holder of the sync lock uses it."""
+"""Knowing which files the mirror wrote, through any kill: by `state.db`, and by lines in their headers."""
 
+import re
 from collections import Counter
-from dataclasses import asdict, astuple, dataclass
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import asdict, astuple, dataclass, replace
+from pathlib import Path
 
-from assistant.database import Database
-from assistant.vault.names import folded
+from assistant.edits import writer
+from assistant.edits.splices import Refused
+from assistant.storage.database import Database
+from assistant.text.terms import folded
+from assistant.vault.notes import digest_of
+
+_MARKS = re.compile(
+    rb"^notion_id: .?(?P<id>[0-9a-f]{32}).*?(?P<end>\r?\n)"
+    rb"(?P<marks>(?:notion_(?:checksum|gone|private|within): .*\n)*)",
+    re.MULTILINE,
+)
 
 
 @dataclass(frozen=True)
@@ -60,3 +73,70 @@ class Ledger:
         with self._database.write() as db:
             db.execute("DELETE FROM notion_pages WHERE folder = ? AND id = ?", (self._folder, page))
         self.entries.pop(page, None)
+
+
+def page_of(data: bytes) -> str | None:
+    return found["id"].decode() if (found := _MARKS.search(data)) else None
+
+
+def digest(data: bytes) -> str:
+    """Of the file without its marks."""
+    found = _MARKS.search(data)
+    return digest_of(data[: found.start("marks")] + data[found.end() :] if found else data)
+
+
+def sealed(data: bytes) -> bytes:
+    return changed(data, {"checksum": f"x{digest(data)[:16]}"})
+
+
+def is_untouched(data: bytes) -> bool:
+    """Whether the text is still as a sync wrote it."""
+    return page_of(data) is not None and sealed(data) == data
+
+
+def changed(data: bytes, marks: Mapping[str, str | None]) -> bytes:
+    """None removes a mark. A file that has lost its `notion_id` has no place for any."""
+    if not (found := _MARKS.search(data)):
+        return data
+    lines = dict(line.split(b": ", 1) for line in found["marks"].splitlines())
+    lines |= {f"notion_{name}".encode(): (value or "").encode() for name, value in marks.items()}
+    written = b"".join(name + b": " + value + found["end"] for name, value in lines.items() if value)
+    return data[: found.start("marks")] + written + data[found.end() :]
+
+
+def put(root: Path, ledger: Ledger, entry: Entry, path: str, expected: bytes | None, new: bytes) -> None:
+    """Changing the marks alone does not make an edited file the mirror's."""
+    if expected is not None and digest(expected) == digest(new):
+        entry = replace(entry, next_path=path, next_digest=entry.digest)
+    else:
+        entry = replace(entry, version=None, next_path=path, next_digest=digest(new))
+    ledger.save(replace(entry, old_data=expected, next_data=new))
+    try:
+        writer.write(root, path, expected, new)
+    finally:
+        _settle(root, ledger, entry)
+
+
+def recover(root: Path, ledger: Ledger) -> None:
+    for entry in list(ledger.entries.values()):
+        if entry.next_path:
+            with suppress(writer.Conflict, Refused):
+                writer.mend(root, entry.next_path, entry.old_data, entry.next_data)
+            _settle(root, ledger, entry)
+
+
+def _settle(root: Path, ledger: Ledger, entry: Entry) -> None:
+    if entry.next_path and _holding(root, entry.next_path, entry.next_digest):
+        if entry.path and entry.path != entry.next_path and (old := _holding(root, entry.path, entry.digest)):
+            # Edited in this very moment, or read-only: then it stays, as the user's.
+            with suppress(writer.Conflict, Refused):
+                writer.write(root, entry.path, old, None)
+        entry = replace(entry, path=entry.next_path, digest=entry.next_digest)
+    ledger.save(replace(entry, next_path=None, next_digest=None, old_data=None, next_data=None))
+
+
+def _holding(root: Path, path: str, expected: str | None) -> bytes | None:
+    with suppress(Refused):
+        data = writer.current(root, path)
+        return data if data and digest(data) == expected else None
+    return None

@@ -10,21 +10,20 @@ from datetime import timedelta
 from functools import cache, cached_property
 from pathlib import Path, PurePosixPath
 
+from assistant.edits import writer
+from assistant.edits.splices import Refused
 from assistant.errors import FootnoteError, SettingsError
-from assistant.notion import files, marks, note, reading
+from assistant.locales import t
+from assistant.notion import note, reading
 from assistant.notion.api import Api
-from assistant.notion.failures import NotShared, Rejected, Unavailable
-from assistant.notion.incoming import to_markdown
-from assistant.notion.inline import Links
-from assistant.notion.ledger import Entry, Ledger
-from assistant.notion.lineage import Lineage, is_private
-from assistant.notion.pages import Json, Page, read_page
-from assistant.notion.report import Problem, Progress, Report
-from assistant.texts import t
-from assistant.vault import edits
-from assistant.vault.editing.refusal import Refused
-from assistant.vault.names import clean_name, folded
-from assistant.vault.read import digest_of
+from assistant.notion.dialect import Links, to_markdown
+from assistant.notion.ledger import Entry, Ledger, changed, digest, is_untouched, page_of, put, recover
+from assistant.notion.limits import NotShared, Rejected, Unavailable
+from assistant.notion.pages import Json, Page, Problem, Progress, Report, read_page
+from assistant.notion.reading import Lineage, is_private
+from assistant.text.terms import folded
+from assistant.vault.names import clean_name
+from assistant.vault.notes import digest_of
 from assistant.vault.walk import walk
 
 # Edit times are rounded to the minute, so a page read this soon can change again under the same time.
@@ -35,8 +34,8 @@ _OUTAGE = 3
 
 def mirror_folder(root: Path, name: str) -> str:
     try:
-        folder = edits.new_path(root, f"{name}/{'0' * 32}").rpartition("/")[0]
-        edits.check_writable(root, f"{folder or '.'}/{'0' * 32}.md", None)
+        folder = writer.new_path(root, f"{name}/{'0' * 32}").rpartition("/")[0]
+        writer.check_writable(root, f"{folder or '.'}/{'0' * 32}.md", None)
     except Refused as error:
         raise SettingsError(t("notion.bad_folder", value=name, reason=error)) from None
     return folder or "."
@@ -58,7 +57,7 @@ class Mirror:
         self._folder_of = cache(self._database_folder)
 
     def run(self, on_progress: Callable[[Progress], None]) -> Report:
-        files.recover(self._root, self._ledger)
+        recover(self._root, self._ledger)
         self._listing = reading.list_shared(self._api, on_progress)
         self._report.failed += self._listing.failed
         self._titles = {entry.id: entry.title for entry in self._ledger.entries.values()}
@@ -87,7 +86,7 @@ class Mirror:
                 self._visit(key)
             except NotShared:
                 self._gone(key)
-        except edits.Conflict:
+        except writer.Conflict:
             self._conflict(key, self._ledger.get(key).path, "notion.changed_here")
         except (Rejected, Refused, Unavailable) as error:
             entry = self._ledger.get(key)
@@ -114,8 +113,8 @@ class Mirror:
         if version == entry.version:
             return self._unchanged(entry, missing)
         settled = self._api.now - page.edited >= _SETTLING
-        new = marks.changed(self._note(page), place)
-        if marks.digest(new) == entry.digest:
+        new = changed(self._note(page), place)
+        if digest(new) == entry.digest:
             self._unchanged(entry, missing)
         elif not self._write(page, entry, new):
             return None
@@ -146,8 +145,8 @@ class Mirror:
 
     def _mark(self, key: str, **wanted: str | None) -> None:
         entry, data = self._file(key)
-        if entry.path and data and (new := marks.changed(data, wanted)) != data:
-            files.put(self._root, self._ledger, entry, entry.path, data, new)
+        if entry.path and data and (new := changed(data, wanted)) != data:
+            put(self._root, self._ledger, entry, entry.path, data, new)
 
     def _file(self, key: str) -> tuple[Entry, bytes | None]:
         """A file that is as some sync wrote it is the mirror's, whatever the ledger remembers."""
@@ -155,9 +154,9 @@ class Mirror:
         path = entry.path
         if not (path and os.path.lexists(self._root / path)):
             path = self._untouched.get(key)
-        data = edits.current(self._root, path) if path else None
-        if data and marks.page_of(data) == key and marks.is_untouched(data):
-            found = replace(entry, path=path, digest=marks.digest(data))
+        data = writer.current(self._root, path) if path else None
+        if data and page_of(data) == key and is_untouched(data):
+            found = replace(entry, path=path, digest=digest(data))
             self._ledger.save(entry if found == entry else replace(found, version=None))
         return self._ledger.get(key), data
 
@@ -168,8 +167,8 @@ class Mirror:
         for path in walk(self._root).files:
             if PurePosixPath(path).is_relative_to(self._folder) and not self._ledger.has_path(path):
                 with suppress(Refused):
-                    if marks.is_untouched(data := edits.current(self._root, path) or b""):
-                        found[marks.page_of(data)] = path
+                    if is_untouched(data := writer.current(self._root, path) or b""):
+                        found[page_of(data)] = path
         return found
 
     def _note(self, page: Page) -> bytes:
@@ -187,9 +186,9 @@ class Mirror:
         if entry.path is None:  # The database that gave it its folder, even if it later moves to another.
             entry = replace(entry, source=page.source)
         path = entry.path or self._free_path(page, self._folder_of(page.source))
-        old = edits.current(self._root, path)
-        held = None if old is None else marks.digest(old)
-        if held == marks.digest(new):
+        old = writer.current(self._root, path)
+        held = None if old is None else digest(old)
+        if held == digest(new):
             self._ledger.save(replace(entry, path=path, digest=held))
             self._report.unchanged += 1
             return True
@@ -202,7 +201,7 @@ class Mirror:
         ):
             # It stays in its folder, which may be a private one.
             path, old = self._free_path(page, path.rpartition("/")[0] or "."), None
-        files.put(self._root, self._ledger, entry, path, old, new)
+        put(self._root, self._ledger, entry, path, old, new)
         (self._report.updated if entry.path else self._report.created).append(path)
         return True
 

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import yaml
 
-from assistant.notion import marks
-from assistant.notion.inline import literal
+from assistant.edits.splices import Exists, Refused
+from assistant.edits.writer import current, new_path
+from assistant.notion import ledger
+from assistant.notion.dialect import literal
 from assistant.notion.pages import Page
-from assistant.vault.dates import date_in_name
-from assistant.vault.editing.refusal import Refused
-from assistant.vault.edits import Exists, current, new_path
+from assistant.text.dates import date_in_name
 
 _NAME_LENGTH = 60
 _NAME_BYTES = 180
@@ -39,7 +39,7 @@ def note_bytes(page: Page, database: str | None, body: str) -> bytes:
         header[key] = values[0] if len(values) == 1 and name.casefold() != "tags" else values
     front = yaml.safe_dump(header, allow_unicode=True, sort_keys=False, width=math.inf)
     text = f"---\n{front}---\n\n# {literal(page.title)}\n\n{body}"
-    return marks.sealed((text.rstrip("\n") + "\n").encode(errors="replace"))
+    return ledger.sealed((text.rstrip("\n") + "\n").encode(errors="replace"))
 
 
 def safe_name(title: str) -> str:
@@ -78,5 +78,5 @@ def _names(page: Page) -> Iterator[str]:
 
 def _mirrors(root: Path, path: str, page: Page) -> bool:
     with suppress(Refused):
-        return marks.page_of(current(root, path) or b"") == page.id
+        return ledger.page_of(current(root, path) or b"") == page.id
     return False

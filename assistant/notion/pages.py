@@ -1,13 +1,13 @@
-"""A page as Notion describes it, with its properties as plain values."""
+"""Pages as Notion describes them, with their properties as plain values, and what a sync reports of them."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, Literal
 
 from assistant.errors import SettingsError
-from assistant.notion.failures import Rejected
-from assistant.texts import t
+from assistant.locales import t
+from assistant.notion.limits import Rejected
 
 Json = dict[str, Any]
 Value = str | int | float
@@ -104,3 +104,49 @@ def _values(field: Json) -> list[Value]:
             ]
     found = [one_line(item) if isinstance(item, str) else item for item in found]
     return [item for item in found if isinstance(item, Value) and item != ""]
+
+
+@dataclass(frozen=True)
+class Progress:
+    step: Literal["waiting", "listing", "copying"]
+    done: int = 0
+    total: int = 0
+
+    @property
+    def text(self) -> str:
+        return t(f"notion.{self.step}", done=self.done, total=self.total)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """`path` is None for a page that has no file."""
+
+    id: str
+    title: str
+    path: str | None
+    reason: str
+
+    @property
+    def text(self) -> str:
+        return f"{self.path or self.title or self.id}: {self.reason}"
+
+
+@dataclass
+class Report:
+    created: list[str] = field(default_factory=list)
+    updated: list[str] = field(default_factory=list)
+    unchanged: int = 0
+    # Changed both here and in Notion. The file, or its absence, is kept.
+    conflicts: list[Problem] = field(default_factory=list)
+    # Deleted or moved here.
+    removed: list[str] = field(default_factory=list)
+    # In Notion's trash, or no longer shared. The file is kept.
+    gone: list[str] = field(default_factory=list)
+    failed: list[Problem] = field(default_factory=list)
+
+    @property
+    def summary(self) -> str:
+        counts = {"created": len(self.created), "updated": len(self.updated), "unchanged": self.unchanged}
+        others = {name: len(getattr(self, name)) for name in ("conflicts", "removed", "gone", "failed")}
+        counts |= {name: count for name, count in others.items() if count}
+        return " · ".join(t(f"notion.count_{name}", count=count) for name, count in counts.items())

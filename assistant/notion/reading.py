@@ -1,15 +1,17 @@
-"""Finding what is shared, and reading a page whole."""
+"""Finding what is shared, reading a page whole, and knowing what it lies in."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 
+from assistant.locales import t
+from assistant.notion import note
 from assistant.notion.api import Api
-from assistant.notion.failures import NotShared, Rejected, Unavailable
-from assistant.notion.pages import Json, id_in, plain_text
-from assistant.notion.report import Problem, Progress
-from assistant.texts import t
+from assistant.notion.limits import NotShared, Rejected, Unavailable
+from assistant.notion.pages import Json, Page, Problem, Progress, id_in, plain_text, read_page
+from assistant.vault.notes import marks_private
 
 _MAX_PARTS = 200
 _LISTS = ("relation", "people", "rich_text", "title")
@@ -100,3 +102,38 @@ def _spliced(text: str, block: str, part: str) -> str:
             nested = "\n".join(mark[1] + line for line in part.split("\n"))
             return text[: mark.start()] + nested + text[mark.end() :]
     return f"{text}\n{part}"
+
+
+class Lineage:
+    def __init__(self, api: Api, listing: Listing) -> None:
+        self._api, self._listing = api, listing
+        self._fetch = cache(self._fetched)
+
+    def above(self, data: Json) -> Iterator[tuple[str, Page | None]]:
+        """The id of each page and data source around it, the nearest first, as far as they are shared."""
+        parent, seen = data.get("parent") or {}, set()
+        while (key := id_in(str(parent.get(kind := parent.get("type", ""))))) and key not in seen:
+            seen.add(key)
+            if kind == "data_source_id":
+                yield key, None
+                parent = self._listing.parents.get(key) or {}
+                continue
+            found = self._fetch(kind, key)
+            if kind == "page_id" and found:
+                with suppress(Rejected):
+                    yield key, read_page(found)
+            parent = found.get("parent") or {}
+
+    def _fetched(self, kind: str, key: str) -> Json:
+        listed = self._listing.pages.get(key, {})
+        with suppress(NotShared):
+            if kind == "page_id":
+                return listed if "parent" in listed else self._api.page(key)
+            if kind == "block_id":  # A column or a toggle.
+                return self._api.block(key)
+        return {}
+
+
+def is_private(page: Page) -> bool:
+    """By its properties, read as those of any note are."""
+    return bool(page.properties) and marks_private(note.note_bytes(page, None, "").decode())

@@ -1,93 +1,139 @@
-"""Swapping secrets for placeholders on the way out, and back on the way in."""
+"""Finding keys and passwords in text."""
 
-import json
 import re
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from collections.abc import Iterator
+from functools import cache, lru_cache
 
-from assistant.outbound.patterns import PLACEHOLDER, secrets_in
+PLACEHOLDER = re.compile(r"SECRET_[0-9a-f]{8}")
 
-# A shorter secret could be part of an ordinary word. A longer one is also known by its start, if it was cut.
-_WORD, _START = 12, 20
-_ADDRESS = r"https?://[^\s<>\"'`)\]]*[^\s<>\"'`)\].,;]"
-_SPOTS = re.compile(f"{_ADDRESS}|{PLACEHOLDER.pattern}")
-
-
-class Secrets:
-    """Those of one request, or of one MCP client. A secret always gets the same placeholder."""
-
-    def __init__(self, sign: Callable[[str], str], known: Iterable[str], detects: bool) -> None:
-        self._sign, self._known, self._detects = sign, set(known), detects
-        self._pattern: re.Pattern[str] | None = None
-        self._real: dict[str, str] = {}
-        self._addresses: set[str] = set()
-
-    def __bool__(self) -> bool:
-        """Whether anything has been swapped."""
-        return bool(self._real)
-
-    def add(self, known: Iterable[str]) -> None:
-        if new := set(known) - self._known:
-            self._known, self._pattern = self._known | new, None
-
-    def learn(self, value: Any) -> None:
-        """First call it on all that is to leave: a password is masked also where it has no label."""
-        if self._detects:
-            self.add(secret for text in _strings(value) for secret in secrets_in(text))
-
-    def masked(self, text: str) -> str:
-        if not self._known:
-            return text
-        pattern = self._pattern = self._pattern or _any_of(self._known)
-        text, count = pattern.subn(lambda found: self._placeholder(found[0]), text)
-        self._addresses.update(re.findall(_ADDRESS, text) if count else ())
-        return text
-
-    def restored(self, text: str) -> str:
-        """But not into a web address of the model's own making, where a click would carry it off."""
-
-        def real(spot: re.Match[str]) -> str:
-            if spot[0].startswith("http") and spot[0] not in self._addresses:
-                return spot[0]
-            return PLACEHOLDER.sub(lambda found: self._real.get(found[0], found[0]), spot[0])
-
-        return _SPOTS.sub(real, text) if self._real else text
-
-    def _placeholder(self, secret: str) -> str:
-        self._real[placeholder := f"SECRET_{self._sign(secret)[:8]}"] = secret
-        return placeholder
+# Every key of a known make is such a run. Nothing else is worth the library's many patterns.
+_LONG_RUN = re.compile(r"[A-Za-z0-9_+/=:.-]{20,2000}")
+_BEFORE_A_RUN = 60
+# Notes are prose, which the library was not made for, and it knows few makers of models.
+_OTHER_MAKES = re.compile(
+    r"(?<![A-Za-z0-9])(?:(?:sk|tvly|xai|pplx)-|(?:hf|gsk|ntn|secret|github_pat|[sr]k_test)_)(?=[\w-]*[0-9A-Z])"
+    r"(?=[\w-]*[A-Za-z0-9]{16})[\w-]+|(?<![A-Za-z0-9])(?:AIza[\w-]{30,}|(?:LTAI|AKID|AKLT)[A-Za-z0-9]{12,})",
+    re.ASCII,
+)
+_BEARER = re.compile(r"\b(?:Bearer|Basic) (?=\S*\d)([\w+/=.~-]{16,})", re.ASCII)
+_IN_AN_ADDRESS = re.compile(r"://[^\s:/@]{0,100}:(?!\d+[/?#])(\S{1,200})@[\w\[]")
+_KEY_BLOCK = re.compile(
+    r"BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,10}-*+((?:(?!--- ?END).){0,20000}+)", re.DOTALL
+)
+# A passage can begin in the middle of such a block.
+_KEY_LINE = re.compile(r"^[ \t>]*+(?=.*[a-z])(?=.*[A-Z])([A-Za-z0-9+/]{60,76}={0,2})[ \t]*$", re.MULTILINE)
+_PASSWORD = r"pass(?:word|wd|phrase|code)|密码|密碼|口令"
+# These also mean other things, so their value has to look made up.
+_SHORT_LABEL = r"(?<![a-z])(?:pwd|pw|pass|pin(?:[ _]code|码)?)"
+_TOKEN = r"secret|token|(?:api|access|secret|private|licen[cs]e)[ _-]?key|[密秘]钥|令牌"
+_LABELLED = re.compile(
+    rf"""(?: (?P<password>{_PASSWORD}) | (?P<short>{_SHORT_LABEL}) | {_TOKEN} ) ["'*`\]]*+
+        (?: [ \t]*+ (?P<sign>::?|：|=>?) (?:\*\*(?=\s))? [ \t]*+ (?P<below>\n[ \t>-]*+)?
+          | [ ](?:for|of|to)[ ][^:\n]{{1,40}}: [ \t]*+
+          | [ \t]*+ (?: \| | is[ \t:] | [是为][:：]? ) [ \t]*+
+          | (?(password)[ ]|(?!))
+        ) (?=(?P<rest>[^\n]{{1,300}}))""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_COLUMN = re.compile(
+    rf"[\W_]*(?:\w+[ _])?(?:\w{{0,6}}(?:{_PASSWORD})|{_SHORT_LABEL}|{_TOKEN})[\W_]*", re.IGNORECASE
+)
+_QUOTED = re.compile(r"""(["'`]|\*\*)(.+?)\1|[“「](.+?)[”」]""")
+_NO_SECRET = re.compile(
+    r"[<{$%\[(].*|.*(?:{{|}}).*|[*x•.…_-]+|.*://.*|(?:see|ask|same|in|the|your|not?)\b.*|true|false|yes|none|null|n/a|string|str"
+    r"|required|optional|pass|password]?|admin|root|guest|test|changed|unknown|unchanged",
+    re.IGNORECASE,
+)
+_SHORTEST_PASSWORD, _SHORTEST_TOKEN, _LONGEST_PHRASE = 4, 10, 8
 
 
-def each_string(value: Any, change: Callable[[str], str]) -> Any:
-    if isinstance(value, dict):
-        return {name: each_string(item, change) for name, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [each_string(item, change) for item in value]
-    return change(value) if isinstance(value, str) else value
+def find_secrets(text: str) -> frozenset[str]:
+    found = {*_of_known_makes(text), *_labelled(text), *_in_columns(text)}
+    for pattern in (_BEARER, _IN_AN_ADDRESS, _KEY_LINE):
+        found.update(value for value in pattern.findall(text) if not _NO_SECRET.fullmatch(value))
+    for block in _KEY_BLOCK.findall(text):
+        lines = re.split(r"\s|\\n", block)
+        found.update(line for line in lines if re.fullmatch(r"[A-Za-z0-9+/]{16,}=*|[A-Za-z0-9+/]+=+", line))
+    return frozenset(value for value in found if not PLACEHOLDER.search(value))
 
 
-def in_json(text: str, change: Callable[[str], str]) -> str:
-    """JSON spells a quote or a line end otherwise. Text that is not JSON is changed as it stands."""
-    try:
-        new = each_string(old := json.loads(text, strict=False), change)
-    except (ValueError, RecursionError):
-        return change(text)
-    return text if new == old else json.dumps(new, ensure_ascii=False)
+# For messages, which each request repeats.
+secrets_in = lru_cache(maxsize=2048)(find_secrets)
 
 
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list | tuple):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)
+def _of_known_makes(text: str) -> Iterator[str]:
+    for run in _LONG_RUN.finditer(text):
+        if run[0].islower() and not re.search(r"\d", run[0]):
+            continue
+        yield from _OTHER_MAKES.findall(run[0])
+        start = max(run.start() - _BEFORE_A_RUN, 0)
+        window = text[start : run.end() + 1]
+        for found in (found for pattern in _library() for found in pattern.finditer(window)):
+            is_inside_a_word = re.search(r"[A-Za-z0-9]\Z", window[: found.start()])
+            if len(value := found[found.lastindex or 0]) >= 16 and found.lastindex:
+                yield value
+            elif start + found.end() > run.start() and not is_inside_a_word:
+                # Several patterns stop before the key does.
+                value = text[start + found.start() : run.end()].strip(' \n\t"=:.')
+                yield from [value] if len(value) >= 20 else []
 
 
-def _any_of(secrets: Iterable[str]) -> re.Pattern[str]:
-    ordered = sorted(secrets, key=lambda secret: (-len(secret), secret))
-    whole = (
-        re.escape(s) if len(s) >= _WORD else rf"(?<![A-Za-z0-9]){re.escape(s)}(?![A-Za-z0-9])"
-        for s in ordered
-    )
-    cut = (rf"{re.escape(s[:_START])}[A-Za-z0-9_+/=-]*" for s in ordered if len(s) > _START and "//" not in s)
-    return re.compile("|".join([*whole, *cut]))
+@cache
+def _library() -> list[re.Pattern[str]]:
+    from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
+
+    # The first is no secret, and for the others the library finds only a part.
+    left_out = ("IPPublicDetector", "PrivateKeyDetector", "BasicAuthDetector")
+    kinds: list[type] = list(get_mapping_from_secret_type_to_class().values())
+    plugins = [kind() for kind in kinds if kind.__name__ not in left_out and hasattr(kind, "denylist")]
+    return [pattern for plugin in plugins for pattern in plugin.denylist]
+
+
+def _labelled(text: str) -> Iterator[str]:
+    for found in _LABELLED.finditer(text):
+        rest, is_field = found["rest"], bool(found["password"] and found["sign"] and not found["below"])
+        if re.search(r"[?&]\w*\Z", text[max(found.start() - 20, 0) : found.start()]):  # In a web address.
+            rest = re.split("[&#]", rest)[0]
+        if quoted := _QUOTED.match(rest):
+            value = quoted[2] or quoted[3]
+        elif is_field and not _looks_made_up(_first_word(rest)):
+            value = re.split(r"[,;|`，。；（]|\. | \(", rest)[0].rstrip(". \t")
+        else:
+            value = _first_word(rest)
+        shortest = _SHORTEST_PASSWORD if found["password"] or found["short"] else _SHORTEST_TOKEN
+        plausible = len(value.split()) <= _LONGEST_PHRASE if is_field else _looks_made_up(value)
+        # With only a space before it, a year or a size is more likely than a password.
+        is_loose = found[0] == f"{found['password']} "
+        if is_loose and not re.search(r"[A-Za-z].*\d|\d{6}", value):
+            continue
+        if plausible and len(value) >= shortest and _is_no_blank(value):
+            yield value
+
+
+def _in_columns(text: str) -> Iterator[str]:
+    """Of a table, under a heading that names a password."""
+    columns: list[int] | None = None
+    for line in text.split("\n") if "|" in text else ():
+        cells = [cell.strip(" \t`*") for cell in line.strip().strip("|").split("|")]
+        if "|" not in line:
+            columns = None
+        elif columns is None:
+            columns = [at for at, cell in enumerate(cells) if len(cell) < 30 and _COLUMN.fullmatch(cell)]
+        else:
+            values = (cells[at] for at in columns if at < len(cells))
+            yield from (v for v in values if len(v) >= _SHORTEST_PASSWORD and _is_no_blank(v.strip(":")))
+
+
+def _is_no_blank(value: str) -> bool:
+    """A password may begin as a template's blank does."""
+    is_mixed = re.search(r"\d", value) and not re.search(r"[\s<>{}]|://|^\$\w+$", value)
+    return bool(is_mixed or not _NO_SECRET.fullmatch(value))
+
+
+def _first_word(text: str) -> str:
+    word = re.split(r"[^!-~]", text)[0].rstrip(".,;")
+    return word.rstrip(")]") if "(" not in word and "[" not in word else word
+
+
+def _looks_made_up(word: str) -> bool:
+    return " " not in word and bool(re.search(r"\d|[a-z][A-Z]|\w[!@#$%^&*+]", word))

@@ -5,10 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from assistant.outbound.patterns import PLACEHOLDER, find_secrets
+from assistant.outbound.secrets import PLACEHOLDER, find_secrets
 from assistant.privacy.marks import Standing
-from assistant.search.query import FILLER
-from assistant.search.terms import fold, is_unspaced, term_set, terms_of
+from assistant.text.terms import FILLER, fold, is_unspaced, term_set, terms_of
 
 # This many words in a row are a copy, and no longer a name or a topic. Two Chinese characters make a word.
 _COPIED_WORDS = 8

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from assistant.search.index import NoteIndex
-from assistant.search.private_list import sign_of
+from assistant.storage.private_list import sign_of
 
 # Stands beside the marks when one was private at the time, so that no later rename or edit frees the text.
 WAS_PRIVATE = "<private>"

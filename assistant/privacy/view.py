@@ -7,25 +7,23 @@ from functools import cache, partial
 from itertools import islice
 from typing import Literal
 
+from assistant.edits import writer
+from assistant.edits.journal import AND_PRIVATE, CREATE, CREATE_PRIVATE, Edit
+from assistant.edits.splices import Exists
 from assistant.errors import FootnoteError
-from assistant.memory.change_records import AND_PRIVATE, CREATE, CREATE_PRIVATE, Edit
+from assistant.locales import t
 from assistant.memory.facts import Fact
+from assistant.memory.matching import without_subject
 from assistant.memory.recall import Recalled
-from assistant.memory.wording import without_subject
-from assistant.outbound.patterns import find_secrets
+from assistant.outbound.secrets import find_secrets
 from assistant.privacy.exposure import Exposure, Seen
-from assistant.privacy.keeper import Keeper
 from assistant.privacy.marks import WAS_PRIVATE, Standing, mark_of, paths_of
+from assistant.privacy.user_data import UserData
 from assistant.search.filters import Filters
+from assistant.search.indexing.rows import label_value
 from assistant.search.results import NotePage, SearchResult, Tie
-from assistant.search.rows import label_value
-from assistant.search.terms import fold
-from assistant.texts import t
-from assistant.vault import edits
-from assistant.vault.names import folded
-from assistant.vault.parse import marks_private
-from assistant.vault.read import read_note
-from assistant.vault.records import Note
+from assistant.text.terms import fold, folded
+from assistant.vault.notes import Note, marks_private, read_note
 
 _MOST_NAMESAKES = 10
 
@@ -48,7 +46,7 @@ class Served:
 
 @dataclass(frozen=True)
 class Reader:
-    keeper: Keeper
+    user_data: UserData
     # It is not on this machine, and may not see private notes.
     remote: bool
     conversation: str = ""
@@ -57,9 +55,11 @@ class Reader:
     embeds_remotely: bool = False
 
     def view(self, afresh: bool = False) -> "View":
-        standing = self.keeper.now() if afresh else self.keeper.standing()
+        standing = self.user_data.now() if afresh else self.user_data.standing()
         seen = self.seen()
-        return View(self, Exposure(seen, standing), cache(partial(self.keeper.secrets, seen.marks)), standing)
+        return View(
+            self, Exposure(seen, standing), cache(partial(self.user_data.secrets, seen.marks)), standing
+        )
 
 
 class View:
@@ -76,7 +76,7 @@ class View:
         self._seen_secrets = secrets
         self.served = Served()
         self.exposure = exposure
-        self._reader, self._keeper, self._index = reader, reader.keeper, reader.keeper.index
+        self._reader, self._keeper, self._index = reader, reader.user_data, reader.user_data.index
         self._standing = standing
         self._public = standing.private.others
         self._visible = self._public if reader.remote else Filters()
@@ -218,14 +218,14 @@ class View:
     # Edits.
 
     def is_logseq(self, path: str) -> bool:
-        return edits.is_logseq(self._index.root, path)
+        return writer.is_logseq(self._index.root, path)
 
     def new_path(self, name: str) -> str:
-        path = edits.new_path(self._index.root, name)
+        path = writer.new_path(self._index.root, name)
         # The same name again revises that proposal, but two spellings of it could not both be written.
         for edit in self._keeper.changes.pending_new(self._reader.conversation, path):
             if edit.path != path:
-                raise edits.Exists(edit.path)
+                raise Exists(edit.path)
         return path
 
     def proposed(self, name: str) -> str | None:

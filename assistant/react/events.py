@@ -10,11 +10,9 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import TypeAdapter
 
-from assistant.llm.cost import Cost
+from assistant.claims.citations import Citation, Source
+from assistant.llm.cost import Cost, Spent
 from assistant.llm.messages import Reply
-from assistant.react.citations import Citation
-from assistant.react.spending import Spent
-from assistant.tools.sources import Source
 from assistant.tools.tool import Status
 
 Phase = Literal["understand", "plan", "act", "observe", "reflect", "respond"]

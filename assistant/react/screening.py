@@ -7,9 +7,9 @@ from itertools import islice, takewhile
 from assistant.llm.client import Clearance
 from assistant.llm.messages import Reply, ToolCall
 from assistant.outbound.door import Purpose
-from assistant.outbound.patterns import secrets_in
+from assistant.outbound.secrets import secrets_in
 from assistant.privacy.exposure import Seen
-from assistant.privacy.keeper import Keeper, answer_mark, fact_mark, turn_mark
+from assistant.privacy.user_data import UserData, answer_mark, fact_mark, turn_mark
 from assistant.privacy.view import TurnedPrivate
 from assistant.react import events as ev
 from assistant.react.prompts import prompt
@@ -20,17 +20,17 @@ from assistant.react.transcript import Log, of_kind
 class Screen:
     """Decides what one model is not sent."""
 
-    keeper: Keeper
+    user_data: UserData
     remote: bool
 
     def withheld(self, log: Log, afresh: bool = False) -> frozenset[str]:
         """Before a request it must be `afresh`: by the folder itself, and not by the index."""
         conversation = next((event.conversation for event in log if isinstance(event, ev.TurnStarted)), "")
-        marks, hidden = drawn_on(log), self.keeper.taken_back(conversation, _memories(log))
+        marks, hidden = drawn_on(log), self.user_data.taken_back(conversation, _memories(log))
         if self.remote and marks:
-            return hidden | (self.keeper.now() if afresh else self.keeper.standing()).among(marks)
+            return hidden | (self.user_data.now() if afresh else self.user_data.standing()).among(marks)
         if self.remote and afresh:
-            self.keeper.check()
+            self.user_data.check()
         return hidden
 
     def clearance(self, log: Log, withheld: Set[str], purpose: Purpose) -> Clearance:
@@ -38,20 +38,21 @@ class Screen:
             if not self.withheld(log, afresh=True) <= withheld:
                 raise TurnedPrivate
 
-        return Clearance(purpose, secrets_of(self.keeper, log) if self.remote else frozenset(), renew)
+        return Clearance(purpose, secrets_of(self.user_data, log) if self.remote else frozenset(), renew)
 
 
-def secrets_of(keeper: Keeper, log: Log) -> frozenset[str]:
+def secrets_of(user_data: UserData, log: Log) -> frozenset[str]:
     """An answer can repeat a password with no label, and be recalled after its note has changed."""
     events, recalled = list(log), set[str]()
     for event in events:  # It grows by the conversations that these events recalled.
         for source in event.sources if isinstance(event, ev.ToolFinished) else ():
             if source.conversation and source.conversation not in recalled:
                 recalled.add(source.conversation)
-                events += (ev.decode(*row) for row in keeper.conversations.results(source.conversation))
+                rows = user_data.conversations.results(source.conversation)
+                events += (ev.decode(row.kind, row.data) for row in rows)
     texts = [event.question for event in of_kind(events, ev.TurnStarted)]
     texts += [event.result for event in of_kind(events, ev.ToolFinished)]
-    return keeper.secrets(drawn_on(log)).union(*map(secrets_in, texts))
+    return user_data.secrets(drawn_on(log)).union(*map(secrets_in, texts))
 
 
 def drawn_on(log: Log) -> frozenset[str]:

@@ -2,7 +2,7 @@
 
 import re
 
-from assistant.search.terms import fold
+from assistant.text.terms import fold
 
 _GREETING = (
     r"hi+|hello|hey|howdy|good(morning|afternoon|evening)|thanks?(you)?|manythanks|thx|cheers"

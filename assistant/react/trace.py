@@ -4,16 +4,15 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, Literal
 
+from assistant.claims.citations import Citation, Source
+from assistant.llm.cost import Spent
 from assistant.llm.messages import Reply, ToolCall
-from assistant.privacy.keeper import is_of_turn
 from assistant.privacy.marks import paths_of
+from assistant.privacy.user_data import is_of_turn
 from assistant.react import events as ev
-from assistant.react.citations import Citation
-from assistant.react.spending import Spent
 from assistant.react.transcript import Log, of_kind, split_turns
 from assistant.tools.arguments import read_arguments
-from assistant.tools.plan import Step, steps_in, update_plan
-from assistant.tools.sources import Source
+from assistant.tools.builtin.planning import Step, steps_in, update_plan
 from assistant.tools.tool import Status
 
 THOUGHT_LENGTH = 240

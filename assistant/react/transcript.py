@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any, TypeVar
 
+from assistant.claims.citations import SourceBook, check_citations
 from assistant.llm.messages import Message, Reply, ToolMessage, UserMessage
-from assistant.react.citations import check_citations
+from assistant.locales import t
 from assistant.react.events import (
     Advised,
     Compressed,
@@ -18,8 +19,6 @@ from assistant.react.events import (
     TurnStarted,
 )
 from assistant.react.prompts import prompt
-from assistant.texts import t
-from assistant.tools.sources import SourceBook
 
 E = TypeVar("E", bound=Event)
 Log = Sequence[Event]

@@ -6,18 +6,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from assistant.llm.client import ChatClient
+from assistant.llm.cost import Spent
 from assistant.llm.failures import ContextOverflow, ModelError
 from assistant.llm.messages import Message, Reply, UserMessage
-from assistant.llm.tokens import TokenCounter
+from assistant.llm.tokens import TokenCounter, clip
+from assistant.locales import t
 from assistant.react import screening, transcript
 from assistant.react.events import Compressed, Event, ModelReplied, Noticed, SummaryRequested
 from assistant.react.prompts import prompt
 from assistant.react.screening import Screen
-from assistant.react.spending import Spent
 from assistant.react.trace import turn_of
 from assistant.react.transcript import Log
-from assistant.texts import t
-from assistant.tools.formatting import clip
 
 # Shares of the budget: where compression starts, what stays word for word, and the summary's size.
 _FULL = 0.85

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from assistant.react.citations import Citation, check_citations
-from assistant.react.markdown import inert, source_markdown
-from assistant.research.board import Board, Finding
-from assistant.texts import t
+from assistant.claims.citations import Citation, check_citations
+from assistant.claims.export import inert, source_markdown
+from assistant.locales import t
+from assistant.research.findings import Finding, Findings
 
 
 def cited_in(text: str, findings: Sequence[Finding]) -> tuple[Citation, ...]:
@@ -43,14 +43,14 @@ def compose(question: str, draft: str, findings: Sequence[Finding], limits: Sequ
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def evidence(board: Board) -> dict[str, Any]:
+def evidence(findings: Findings) -> dict[str, Any]:
     def item(finding: Finding) -> dict[str, Any]:
         fields = {name: value for name, value in asdict(finding).items() if name != "notes"}
         if finding.source:
             del fields["source"]["digest"]
         return fields | {"against": finding.against or None}
 
-    return {"findings": list(map(item, board.findings)), "dropped": list(map(item, board.dropped))}
+    return {"findings": list(map(item, findings.kept)), "dropped": list(map(item, findings.dropped))}
 
 
 def _line(finding: Finding) -> str:

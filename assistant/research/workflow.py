@@ -4,20 +4,19 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
-from assistant.config import Settings
+from assistant.config.settings import Settings
 from assistant.errors import FootnoteError
 from assistant.llm.tokens import estimate_tokens
+from assistant.locales import t
 from assistant.privacy.view import Reader
 from assistant.react import events as ev
 from assistant.react.prompts import prompt
 from assistant.research import report
-from assistant.research.board import Board, Finding, board_tools, describe
-from assistant.research.cast import Cast, Role
-from assistant.research.plan import RESEARCHERS, Angle, angles_from
-from assistant.research.store import Stage
-from assistant.texts import t
-from assistant.tools import notes, web
-from assistant.tools.formatting import one_line
+from assistant.research.findings import Finding, Findings, describe, finding_tools
+from assistant.research.roles import RESEARCHERS, Angle, Role, Team, angles_from
+from assistant.research.runs import Stage
+from assistant.text.lines import one_line
+from assistant.tools.builtin import notes, web
 from assistant.tools.tool import Tool
 
 _REVIEW_ROUNDS = 3
@@ -28,8 +27,8 @@ _RESEARCH_SHARE, _REVIEW_SHARE = 0.65, 0.88
 @dataclass(frozen=True)
 class Workflow:
     question: str
-    cast: Cast
-    board: Board
+    team: Team
+    findings: Findings
     settings: Settings
     reader: Reader
     today: str
@@ -45,7 +44,7 @@ class Workflow:
         if not self.settings.tavily_key:
             self.limits.append(t("research.notes_only"))
         self.enter("planning")
-        planned = self.cast.play(Role("planner", prompt("planner"), ev.Reminded(self.today), self._budget))
+        planned = self.team.play(Role("planner", prompt("planner"), ev.Reminded(self.today), self._budget))
         if planned.error:
             self.limits.append(t("research.role_failed", who=t("research.planner"), reason=planned.error))
         self.enter("researching")
@@ -54,7 +53,7 @@ class Workflow:
         self._review()
         self.enter("writing")
         draft = self._write(gaps)
-        return report.compose(self.question, draft, self.board.findings, list(dict.fromkeys(self.limits)))
+        return report.compose(self.question, draft, self.findings.kept, list(dict.fromkeys(self.limits)))
 
     def _research(self, angles: Sequence[Angle]) -> list[ev.Reminded]:
         """Returns what each researcher could not find."""
@@ -63,16 +62,16 @@ class Workflow:
             name = f"researcher-{number}"
             task = ev.Reminded(prompt("assignment", perspective=angle.perspective, task=angle.task))
             briefing = self._briefing(*self.memories, task)
-            tools = self._tools(board_tools(self.board, name)[0])
+            tools = self._tools(finding_tools(self.findings, name)[0])
             roles.append(Role(name, prompt("researcher"), briefing, self._budget * _RESEARCH_SHARE, tools))
         with ThreadPoolExecutor(RESEARCHERS) as pool:
-            endings = list(pool.map(self.cast.play, roles))
-        if all(end.error for end in endings) and not self.board.findings:
+            endings = list(pool.map(self.team.play, roles))
+        if all(end.error for end in endings) and not self.findings.kept:
             raise FootnoteError(endings[0].error)
         for angle, end in zip(angles, endings, strict=True):
             self._note(end, angle.perspective)
         return [
-            ev.Reminded(prompt("gap", text=one_line(end.answer, 300)), self.cast.drew_on(role.name))
+            ev.Reminded(prompt("gap", text=one_line(end.answer, 300)), self.team.drew_on(role.name))
             for role, end in zip(roles, endings, strict=True)
             if end.status == "answered"
         ]
@@ -80,23 +79,23 @@ class Workflow:
     def _review(self) -> None:
         """Later rounds take up what is new or still disputed, for as long as the board keeps changing."""
         for number in range(1, _REVIEW_ROUNDS + 1):
-            before = self.board.findings
+            before = self.findings.kept
             if not (open_findings := [f for f in before if f.verdict in (None, "disputed")]):
                 break
             name = f"reviewer-{number}"
-            resumed = self.cast.has_played(name)
-            tools = self._tools(*board_tools(self.board, name))
+            resumed = self.team.has_played(name)
+            tools = self._tools(*finding_tools(self.findings, name))
             briefing = self._briefing(*self._listed(open_findings))
             role = Role(name, prompt("reviewer"), briefing, self._budget * _REVIEW_SHARE, tools)
-            self._note(end := self.cast.play(role), t("research.reviewer", number=number))
-            unchanged = [f.verdict for f in self.board.findings] == [f.verdict for f in before]
+            self._note(end := self.team.play(role), t("research.reviewer", number=number))
+            unchanged = [f.verdict for f in self.findings.kept] == [f.verdict for f in before]
             if end.status != "answered" or (unchanged and not resumed):
                 break
-        if count := sum(finding.verdict is None for finding in self.board.findings):
+        if count := sum(finding.verdict is None for finding in self.findings.kept):
             self.limits.append(t("research.unreviewed", count=count))
 
     def _write(self, gaps: Sequence[ev.Reminded]) -> str:
-        if not (findings := self.board.findings):
+        if not (findings := self.findings.kept):
             return ""
         system = prompt("writer", disagree=t("research.disagree"), unknown=t("research.unknown_heading"))
         # What was found wanting comes last, so it is the first to go if space runs out.
@@ -104,7 +103,7 @@ class Workflow:
         briefing = self._briefing(
             *self.memories, *self._listed(ordered), *gaps, *map(ev.Reminded, self.limits)
         )
-        end = self.cast.play(Role("writer", system, briefing, self._budget))
+        end = self.team.play(Role("writer", system, briefing, self._budget))
         if end.error:
             raise FootnoteError(end.error)
         self._note(end, "")

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from assistant.errors import SettingsError
-from assistant.search.rows import label_value
-from assistant.search.store import IN_LIST, as_list
-from assistant.search.terms import fold
-from assistant.texts import t
-from assistant.vault.dates import is_ambiguous
-from assistant.vault.values import SIGNS, period_of
+from assistant.locales import t
+from assistant.search.indexing.rows import label_value
+from assistant.search.indexing.store import IN_LIST, as_list
+from assistant.text.dates import is_ambiguous, period_of
+from assistant.text.terms import fold, folder_key
+from assistant.text.values import SIGNS
 
 _SIGNS = {sign: sign for sign in SIGNS} | dict.fromkeys(("==", "::", ":"), "=")
 
@@ -102,12 +102,6 @@ def _condition(text: str) -> Condition:
     if sign[0] in "<>" and is_ambiguous(value):
         raise SettingsError(t("search.bad_date", value=value))
     return Condition(name.strip(), sign, value)
-
-
-def folder_key(folder: str) -> str:
-    return "/".join(
-        part for part in fold(folder).strip().replace("\\", "/").split("/") if part not in ("", ".")
-    )
 
 
 def _period(text: str) -> tuple[date, date]:

@@ -5,22 +5,22 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 from functools import wraps
+from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
-from assistant.config import Settings
-from assistant.database import Database, is_damage, needs_room
+from assistant.config.settings import Settings
 from assistant.errors import FootnoteError, SettingsError
-from assistant.search import catalog, model_choice, notices, searcher
-from assistant.search.embedder import Embedder
-from assistant.search.encoders.encoder import ActiveEncoder
-from assistant.search.encoders.layout import ModelUnsupported
-from assistant.search.explain import Explanation, explain
+from assistant.locales import t
+from assistant.search import catalog
 from assistant.search.filters import Filters
-from assistant.search.follower import Follower
-from assistant.search.indexer import link_resolver
-from assistant.search.private_list import PrivateList
+from assistant.search.indexing.keywords import link_resolver
+from assistant.search.indexing.store import IndexFile
+from assistant.search.indexing.updater import Updater
+from assistant.search.indexing.watcher import Watcher
 from assistant.search.private_notes import PrivateNotes
-from assistant.search.query import parse_query
+from assistant.search.ranking import rank
+from assistant.search.ranking.explain import Explanation, explain
+from assistant.search.ranking.query import parse_query
 from assistant.search.results import (
     IndexStatus,
     NotePage,
@@ -30,9 +30,11 @@ from assistant.search.results import (
     Related,
     SearchResult,
 )
-from assistant.search.store import IndexFile
-from assistant.search.upkeep import Upkeep
-from assistant.texts import t
+from assistant.search.vectors import model_choice
+from assistant.search.vectors.embedder import Embedder
+from assistant.search.vectors.encoder import ActiveEncoder, ModelUnsupported
+from assistant.storage.database import Database, is_damage, needs_room
+from assistant.storage.private_list import PrivateList
 from assistant.vault.links import LinkResolver
 
 MAX_HITS = 1000
@@ -71,58 +73,58 @@ class NoteIndex:
         self.root = settings.notes_dir
         self._file = IndexFile(settings.data_dir / "index.db")
         self.private_list = PrivateList(settings)
-        self._upkeep = Upkeep(settings, self._file, self.private_list)
-        self._follower: Follower | None = None
+        self._updater = Updater(settings, self._file, self.private_list)
+        self._watcher: Watcher | None = None
         self._retry_at = 0.0
         self._foreign_question = False
 
     @property
     def progress(self) -> Progress | None:
-        return self._upkeep.progress
+        return self._updater.progress
 
     def on_progress(self, report: Callable[[Progress], None]) -> None:
-        self._upkeep.on_progress = report
+        self._updater.on_progress = report
 
     @_healing
     def update(self, *, keyword_only: bool = False) -> int:
         """Bring everything up to date, downloading the model if need be. Returns how many were embedded."""
-        self._upkeep.read_folder()
-        embedded = 0 if keyword_only else self._upkeep.embed(None, download=True)
-        if isinstance(self._upkeep.failure, ModelUnsupported) and not self._upkeep.automatic:
-            raise SettingsError(str(self._upkeep.failure))
+        self._updater.read_folder()
+        embedded = 0 if keyword_only else self._updater.embed(None, download=True)
+        if isinstance(self._updater.failure, ModelUnsupported) and not self._updater.automatic:
+            raise SettingsError(str(self._updater.failure))
         return embedded
 
     @_healing
     def catch_up(self, *, keyword_only: bool = False, stop: threading.Event | None = None) -> None:
         """See the folder as it is now: all the keywords, and a few seconds of embedding."""
-        self._upkeep.read_folder(stop)
-        if self._follower:
-            self._follower.wake()
+        self._updater.read_folder(stop)
+        if self._watcher:
+            self._watcher.wake()
         elif not keyword_only:
-            self._upkeep.embed(_ONE_SHOT_SECONDS, download=False)
+            self._updater.embed(_ONE_SHOT_SECONDS, download=False)
 
     @_healing
     def refresh(self) -> None:
         """See the folder as it is now, and embed nothing."""
-        self._upkeep.read_folder()
+        self._updater.read_folder()
 
     def follow(self) -> None:
         """Keep up with the folder in the background, until `close`."""
-        upkeep = self._upkeep
-        self._follower = self._follower or Follower(
-            self.root, upkeep.read_saved, self.refresh, self._embed, upkeep.closing
+        updater = self._updater
+        self._watcher = self._watcher or Watcher(
+            self.root, updater.read_saved, self.refresh, self._embed, updater.closing
         )
 
     @_healing
     def use_multilingual_model(self) -> None:
         """The present model goes on serving until the new one has embedded everything."""
-        if not self._upkeep.automatic:
+        if not self._updater.automatic:
             raise SettingsError(t("search.model_is_set"))
         with self._file.database().write() as db:
             model_choice.want(db, model_choice.MULTILINGUAL)
         self._retry_at = 0
-        if self._follower:
-            self._follower.wake()
+        if self._watcher:
+            self._watcher.wake()
 
     @_healing
     def search(
@@ -132,7 +134,7 @@ class NoteIndex:
             raise SettingsError(t("search.bad_count", limit=MAX_HITS))
         self._whole()
         embedder = None if keyword_only else self._serving()
-        ranking = searcher.find(self._file, embedder, query, filters, max(searcher.DEPTH, count))
+        ranking = rank.find(self._file, embedder, query, filters, max(rank.DEPTH, count))
         foreign = ranking.query.language != "English"
         self._foreign_question |= foreign
         return ranking.result(count, self._notices(foreign, keyword_only))
@@ -192,7 +194,7 @@ class NoteIndex:
 
     @_healing
     def private(self) -> PrivateNotes:
-        return self._upkeep.private()
+        return self._updater.private()
 
     @_healing
     def carriers(self, filters: Filters) -> dict[tuple[str, str], str]:
@@ -234,7 +236,7 @@ class NoteIndex:
     @_healing
     def related(self, path: str, filters: Filters = _ALL) -> list[Related]:
         self._whole()
-        similar = searcher.similar_to(self._file, self._serving(), path, filters)
+        similar = rank.similar_to(self._file, self._serving(), path, filters)
         with self._file.database().read() as db:
             note = catalog.note_id(db, path)
             return [] if note is None else catalog.related(db, note, similar, filters)
@@ -253,11 +255,11 @@ class NoteIndex:
     def status(self) -> IndexStatus:
         with self._file.database().read() as db:
             notes, chunks, skipped = self._file.memo(db, catalog.totals)
-        filling = self._upkeep.embedders()[1]
+        filling = self._updater.embedders()[1]
         embedded, total = filling.coverage() if filling else (0, 0)
-        starting = self._follower and not self._follower.first_read.is_set()
-        part = self._upkeep.partly_read()
-        reading = starting or (part and self._follower and not self._follower.failure)
+        starting = self._watcher and not self._watcher.first_read.is_set()
+        part = self._updater.partly_read()
+        reading = starting or (part and self._watcher and not self._watcher.failure)
         return IndexStatus(
             whole=part is None,
             notes=notes,
@@ -266,47 +268,84 @@ class NoteIndex:
             model=filling.name if filling else None,
             embedded=embedded,
             to_embed=total - embedded,
-            progress=self._upkeep.progress or (Progress("reading", *part or (0, 0)) if reading else None),
+            progress=self._updater.progress or (Progress("reading", *part or (0, 0)) if reading else None),
             notices=() if starting else self._notices(foreign_question=False),
-            offer_multilingual=notices.could_switch(self._file, self._upkeep, self._foreign_question),
+            offer_multilingual=could_switch(self._file, self._updater, self._foreign_question),
         )
 
     def close(self) -> None:
-        self._upkeep.closing.set()
-        if self._follower:
-            self._follower.join()
-        self._upkeep.close()
+        self._updater.closing.set()
+        if self._watcher:
+            self._watcher.join()
+        self._updater.close()
         self._file.close()
 
     def _whole(self) -> Database:
         """For searching, listing and counting, where part of the folder would pass for all of it."""
-        if self._upkeep.partly_read():
-            self._upkeep.read_folder()
+        if self._updater.partly_read():
+            self._updater.read_folder()
         return self._file.database()
 
     def _rebuild(self) -> None:
         self._file.discard()
-        self._upkeep.rebuilt = True
-        self._upkeep.read_folder()
+        self._updater.rebuilt = True
+        self._updater.read_folder()
 
     @_healing
     def _embed(self) -> None:
         self._serving()
         if time.monotonic() >= self._retry_at:
-            self._upkeep.embed(None, download=True)
-            self._retry_at = time.monotonic() + _RETRY_SECONDS if self._upkeep.failure else 0
+            self._updater.embed(None, download=True)
+            self._retry_at = time.monotonic() + _RETRY_SECONDS if self._updater.failure else 0
 
     def _serving(self) -> Embedder | None:
-        serving = self._upkeep.embedders()[0]
+        serving = self._updater.embedders()[0]
         if serving and not serving.encoder and serving.coverage()[0]:
             try:
                 serving.load()
             except FootnoteError as error:
-                self._upkeep.failure = self._upkeep.failure or error
+                self._updater.failure = self._updater.failure or error
         return serving
 
     def _notices(self, foreign_question: bool, keyword_only: bool = False) -> tuple[str, ...]:
-        found = notices.on_keywords(self._file, self._upkeep, self._follower, self.root)
+        found = on_keywords(self._file, self._updater, self._watcher, self.root)
         if not keyword_only:
-            found += notices.on_meaning(self._file, self._upkeep, self._follower, foreign_question)
+            found += on_meaning(self._file, self._updater, self._watcher, foreign_question)
         return tuple(found)
+
+
+def on_keywords(file: IndexFile, updater: Updater, watcher: Watcher | None, root: Path) -> list[str]:
+    notices = [watcher.failure] if watcher and watcher.failure else []
+    if updater.rebuilt:
+        notices.append(t("search.rebuilt"))
+    with file.database().read() as db:
+        if not (file.memo(db, catalog.totals)[0] or updater.partly_read()):
+            notices.append(t("search.empty_folder", path=root))
+    return notices
+
+
+def on_meaning(
+    file: IndexFile, updater: Updater, watcher: Watcher | None, foreign_question: bool
+) -> list[str]:
+    serving = updater.embedders()[0]
+    if serving is None:
+        return [] if updater.automatic else [t("search.keyword_only", why=t("search.model_off"))]
+    notices = [updater.substitution] if updater.substitution else []
+    done, total = serving.coverage()
+    if failure := updater.failure:
+        notices.append(str(failure) if serving.encoder and done else t("search.keyword_only", why=failure))
+    elif done < total:
+        notices.append(
+            t("search.filling" if watcher else "search.left_to_embed", count=total - done, total=total)
+        )
+    if could_switch(file, updater, foreign_question):
+        notices.append(t("search.offer_multilingual"))
+    return notices
+
+
+def could_switch(file: IndexFile, updater: Updater, foreign_question: bool) -> bool:
+    filling = updater.embedders()[1]
+    if not (updater.automatic and filling and model_choice.reads_english_only(filling.name)):
+        return False
+    with file.database().read() as db:
+        return foreign_question or model_choice.many_foreign(file.memo(db, model_choice.note_languages))

@@ -4,17 +4,17 @@ import os
 import sqlite3
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, filterfalse
 from pathlib import Path
 from typing import Literal
 
-from assistant.search.filters import Filters, folder_key
-from assistant.search.private_list import EVERYTHING, PrivateList, sign_of
-from assistant.search.store import IndexFile
-from assistant.search.terms import fold
-from assistant.texts import t
-from assistant.vault.copies import likely_originals
-from assistant.vault.names import is_attachment
+from assistant.locales import t
+from assistant.search.filters import Filters
+from assistant.search.indexing.store import IndexFile
+from assistant.storage.private_list import EVERYTHING, PrivateList, sign_of
+from assistant.text.terms import fold, folder_key
+from assistant.vault.ignore import likely_originals
+from assistant.vault.names import is_markdown
 
 Kind = Literal["marked", "listed", "enclosed", "copy", "attached", "left", "notion", "ticked", "unreadable"]
 
@@ -62,7 +62,7 @@ def _private_notes(
     reasons = dict(_below_in_notion(db, reasons, listed)) | reasons
     reasons = dict(_copies(paths, reasons, listed)) | reasons
     attached = dict(_attached(db, reasons, once_attached))
-    reasons = dict(_copies(list(filter(is_attachment, paths)), attached, {})) | attached | reasons
+    reasons = dict(_copies(list(filterfalse(is_markdown, paths)), attached, {})) | attached | reasons
     return PrivateNotes(dict(sorted(reasons.items())), Filters(hidden=frozenset(reasons)), listed)
 
 
@@ -96,7 +96,7 @@ def _attached(
     for file, user in db.execute(query) if private or once_attached else ():
         users.setdefault(file, []).extend(filter(None, [user]))
     for file, notes in users.items():
-        if is_attachment(file) and notes and all(note in private for note in notes):
+        if not is_markdown(file) and notes and all(note in private for note in notes):
             yield file, Reason("attached", min(notes))
         elif not notes and sign_of(file) in once_attached:
             yield file, Reason("left")

@@ -3,8 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from assistant.search.filters import Filters, folder_key
+from assistant.search.filters import Filters
 from assistant.search.index import NoteIndex
+from assistant.text.terms import folder_key
 
 # A tag counts only at the start, or as @#tag: "add #plan to this note" names a tag without meaning a scope.
 _MENTION = re.compile(

@@ -11,11 +11,12 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 from streamlit import config
 
-from assistant.admission import Tries, is_from_another_account
-from assistant.config import is_loopback, load_settings, setting_sources
+from assistant.config.loading import is_loopback, load_settings
+from assistant.config.sources import setting_sources
 from assistant.errors import FootnoteError, SettingsError
-from assistant.texts import t
+from assistant.locales import t
 from assistant.ui.literal import tag
+from assistant.workspace.access import Tries, is_from_another_account
 
 _LOCAL_NAMES = ["127.0.0.1", "localhost"]
 # It stays in force if the setting is removed, or its file breaks, while the page is served.

@@ -4,8 +4,8 @@ from functools import partial
 
 import streamlit as st
 
-from assistant.memory.changes import ChangeSet, Edit
-from assistant.texts import t
+from assistant.edits.journal import ChangeSet, Edit
+from assistant.locales import t
 from assistant.ui import decisions, place, review, watching
 from assistant.ui.literal import literal, tag
 from assistant.ui.times import local_time

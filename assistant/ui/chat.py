@@ -5,9 +5,9 @@ from functools import partial
 import streamlit as st
 
 from assistant.errors import FootnoteError
+from assistant.locales import t
 from assistant.memory.conversations import UnknownConversation
 from assistant.react.trace import Turn
-from assistant.texts import t
 from assistant.ui import (
     alerts,
     citations,
@@ -24,8 +24,8 @@ from assistant.ui import (
     welcome,
 )
 from assistant.ui.literal import literal
-from assistant.workspace.records import answer_markdown
-from assistant.workspace.run import Run
+from assistant.workspace.background import Run
+from assistant.workspace.history import answer_markdown
 from assistant.workspace.workspace import Workspace
 
 _TURNS_AT_A_TIME = 6

@@ -5,9 +5,8 @@ from pathlib import Path
 
 import streamlit as st
 
-from assistant.react.citations import Citation
-from assistant.texts import t
-from assistant.tools.sources import Source
+from assistant.claims.citations import Citation, Source
+from assistant.locales import t
 from assistant.ui.literal import html_text, tag
 from assistant.ui.markup import Cite, host_of, link
 

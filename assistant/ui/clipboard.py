@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 import streamlit as st
 
-from assistant.texts import t
+from assistant.locales import t
 from assistant.ui.literal import html_text
 
 _SCRIPT = (Path(__file__).parent / "clipboard.js").read_text(encoding="utf-8")

@@ -6,10 +6,10 @@ from pathlib import Path
 import streamlit as st
 
 from assistant.llm.presets import Model, preset_for, providers
-from assistant.texts import t
+from assistant.locales import t
 from assistant.ui import alerts, citations, reader, rounds, turns
 from assistant.ui.literal import tag
-from assistant.workspace.run import Run
+from assistant.workspace.background import Run
 from assistant.workspace.workspace import Workspace
 
 _Comparison = list[tuple[Model, Run]]

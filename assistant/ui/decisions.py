@@ -4,8 +4,8 @@ from collections import Counter
 
 import streamlit as st
 
-from assistant.memory.changes import ChangeSet
-from assistant.texts import t
+from assistant.edits.journal import ChangeSet
+from assistant.locales import t
 from assistant.ui import alerts, diffs
 from assistant.ui.literal import literal, tag
 from assistant.workspace.workspace import Workspace

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from assistant.texts import t
+from assistant.locales import t
 from assistant.ui import alerts
 
 

@@ -1,6 +1,6 @@
 """An edit's diff, coloured, with every changed line."""
 
-from assistant.memory.changes import Edit
+from assistant.edits.journal import Edit
 from assistant.ui.literal import tag
 
 _STYLES = {"+": ("ins", "added"), "-": ("del", "removed"), " ": ("div", "kept")}

@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from assistant.texts import t
+from assistant.locales import t
 from assistant.ui import dialogs
 from assistant.ui.literal import tag
 

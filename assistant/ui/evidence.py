@@ -5,9 +5,8 @@ from typing import Any
 
 import streamlit as st
 
-from assistant.react.citations import Citation
-from assistant.texts import t
-from assistant.tools.sources import Source
+from assistant.claims.citations import Citation, Source
+from assistant.locales import t
 from assistant.ui import citations
 from assistant.ui.literal import tag
 from assistant.ui.markup import Cite, link

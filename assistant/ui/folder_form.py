@@ -3,7 +3,7 @@
 import streamlit as st
 
 from assistant.errors import FootnoteError
-from assistant.texts import t
+from assistant.locales import t
 from assistant.ui import dialogs, folders, place
 from assistant.ui.literal import literal
 

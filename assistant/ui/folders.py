@@ -11,17 +11,17 @@ import threading
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from assistant.config import Settings, load_settings, setting_sources
-from assistant.config.writer import save_settings
+from assistant.config.loading import load_settings
+from assistant.config.settings import Settings
+from assistant.config.sources import save_settings, setting_sources
 from assistant.errors import FootnoteError, SettingsError
-from assistant.texts import t
+from assistant.locales import t
 
 if TYPE_CHECKING:
-    from assistant.workspace.lasting import LastingWorkspace
-    from assistant.workspace.workspace import Workspace
+    from assistant.workspace.workspace import LongRunningWorkspace, Workspace
 
 _PATH_FILE = "folder"
-_open: dict[Path, "LastingWorkspace"] = {}
+_open: dict[Path, "LongRunningWorkspace"] = {}
 _lock = threading.Lock()
 
 
@@ -59,13 +59,13 @@ def remember(key: str) -> None:
 
 def workspace_for(settings: Settings) -> "Workspace":
     """One for each folder, shared by every tab. It takes on settings that have changed."""
-    from assistant.workspace.lasting import LastingWorkspace
+    from assistant.workspace.workspace import LongRunningWorkspace
 
     with _lock:
         if settings.notes_dir in _open and _open[settings.notes_dir].settings.data_dir != settings.data_dir:
             _open.pop(settings.notes_dir).close()
         if settings.notes_dir not in _open:
-            _open[settings.notes_dir] = LastingWorkspace(settings)
+            _open[settings.notes_dir] = LongRunningWorkspace(settings)
         _open[settings.notes_dir].reconfigure(settings)
         return _open[settings.notes_dir]
 

@@ -4,13 +4,13 @@ from functools import partial
 
 import streamlit as st
 
+from assistant.locales import t
 from assistant.memory.conversations import Conversation
-from assistant.personas import DEFAULT
-from assistant.texts import t
+from assistant.react.prompts import DEFAULT_PERSONA
 from assistant.ui import alerts, dialogs, downloads, personas, place
 from assistant.ui.literal import literal, tag
 from assistant.ui.times import local_time
-from assistant.workspace.records import conversation_markdown
+from assistant.workspace.history import conversation_markdown
 from assistant.workspace.workspace import Workspace
 
 _AT_A_TIME = 12
@@ -56,7 +56,7 @@ def _row(workspace: Workspace, conversation: Conversation) -> None:
     kind = "current" if conversation.id == place.conversation() else "other"
     key = f"conversation_{kind}_{conversation.id}"
     detail = local_time(conversation.updated_at)
-    if conversation.persona != DEFAULT:
+    if conversation.persona != DEFAULT_PERSONA:
         detail += f" · {personas.name_of(conversation.persona)}"
     with st.container(key=key, horizontal=True, wrap=False, vertical_alignment="center", gap=None):
         st.button(

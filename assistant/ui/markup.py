@@ -10,8 +10,8 @@ from urllib.parse import urlsplit
 
 from markdown_it.token import Token
 
-from assistant.react.citations import markers
-from assistant.texts import t
+from assistant.claims.citations import markers
+from assistant.locales import t
 from assistant.ui.literal import html_text, tag
 from assistant.ui.syntax import parser
 

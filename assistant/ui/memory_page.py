@@ -4,10 +4,9 @@ from functools import partial
 
 import streamlit as st
 
-from assistant.memory.backup import restore_command, write_backup
+from assistant.locales import t
 from assistant.memory.facts import Fact
-from assistant.memory.scratch import scratch_folder
-from assistant.texts import t
+from assistant.storage.backup import restore_command, scratch_folder, write_backup
 from assistant.ui import alerts, dialogs, downloads, watching
 from assistant.ui.literal import tag
 from assistant.ui.times import local_time

@@ -5,9 +5,8 @@ from functools import partial
 
 import streamlit as st
 
-from assistant.notion.pages import Page
-from assistant.notion.report import Report
-from assistant.texts import t
+from assistant.locales import t
+from assistant.notion.pages import Page, Report
 from assistant.ui import alerts, dialogs
 from assistant.ui.literal import html_text, literal, tag
 from assistant.ui.markup import link

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import streamlit as st
 
 from assistant.errors import FootnoteError
-from assistant.texts import t
+from assistant.locales import t
 from assistant.ui import access, alerts, dialogs, folder_form, folders, place
 from assistant.ui.literal import literal
 

@@ -5,19 +5,19 @@ from collections.abc import Sequence
 import streamlit as st
 
 from assistant.errors import FootnoteError
-from assistant.personas import DEFAULT, load_persona, persona_files
+from assistant.locales import t
+from assistant.react.prompts import DEFAULT_PERSONA, load_persona, persona_files
 from assistant.react.trace import Turn
-from assistant.texts import t
 from assistant.ui import alerts
 from assistant.ui.literal import literal, tag
-from assistant.workspace.records import debate_in
+from assistant.workspace.history import debate_in
 
 
 def draw_picker() -> None:
     choice = st.pills(
         t("ui.persona"),
-        sorted(persona_files(), key=lambda persona: persona != DEFAULT),
-        default=DEFAULT,
+        sorted(persona_files(), key=lambda persona: persona != DEFAULT_PERSONA),
+        default=DEFAULT_PERSONA,
         required=True,
         format_func=lambda persona: literal(name_of(persona)),
         key="persona",

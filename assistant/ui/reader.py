@@ -5,11 +5,10 @@ from functools import partial
 
 import streamlit as st
 
+from assistant.claims.citations import Citation, Source
 from assistant.errors import FootnoteError
-from assistant.react.citations import Citation
+from assistant.locales import t
 from assistant.react.trace import Turn
-from assistant.texts import t
-from assistant.tools.sources import Source
 from assistant.ui import dialogs, place
 from assistant.ui.citations import location
 from assistant.ui.literal import html_text, literal, tag

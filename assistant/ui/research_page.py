@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from assistant.research.store import Study, UnknownStudy
-from assistant.texts import t
+from assistant.locales import t
+from assistant.research.runs import ResearchRun, UnknownRun
 from assistant.ui import alerts, place, study_view, watching
 from assistant.ui.literal import literal, tag
 from assistant.ui.times import local_time
@@ -16,7 +16,7 @@ def draw(workspace: Workspace) -> None:
     if identifier := st.query_params.get("run"):
         try:
             study = workspace.research.get(identifier)
-        except UnknownStudy:
+        except UnknownRun:
             st.info(t("studies.unknown"))
             study_view.go_to(None)
         else:
@@ -70,7 +70,7 @@ def _past(workspace: Workspace) -> None:
     watching.redraw_on_change(statuses, drawn)
 
 
-def _row(study: Study) -> None:
+def _row(study: ResearchRun) -> None:
     detail = f"{t(f'studies.{study.status}')} · {local_time(study.created_at)}"
     st.button(
         f"{literal(study.question[:200])} *{literal(detail)}*",

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from assistant.memory.changes import Edit
-from assistant.texts import t
+from assistant.edits.journal import Edit
+from assistant.locales import t
 from assistant.ui import alerts, decisions, diffs
 from assistant.ui.literal import literal, tag
 from assistant.workspace.workspace import Workspace

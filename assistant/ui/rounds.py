@@ -6,10 +6,10 @@ from typing import Literal
 
 import streamlit as st
 
+from assistant.llm.cost import Spent
 from assistant.llm.messages import Reply
-from assistant.react.spending import Spent
+from assistant.locales import t
 from assistant.react.trace import RoundTrace, ToolTrace, Turn, thought_of
-from assistant.texts import t
 from assistant.ui.literal import literal, tag
 
 # Draws the fold with a round's requests under a label. Round 0 stands for the summaries.

@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from assistant.texts import t
+from assistant.locales import t
 from assistant.ui import alerts
 from assistant.ui.literal import literal, tag
 from assistant.workspace.sent import Sent

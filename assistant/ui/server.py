@@ -12,9 +12,9 @@ from starlette.datastructures import MutableHeaders
 from starlette.middleware import Middleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from assistant.config import load_settings
+from assistant.config.loading import load_settings
 from assistant.errors import FootnoteError
-from assistant.texts import t
+from assistant.locales import t
 from assistant.ui import access, folders, presses
 
 # Should anything slip through `markup`, the browser still fetches nothing from another origin.

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from assistant.texts import t
+from assistant.locales import t
 from assistant.ui import alerts, notion_panel, setup_form
 from assistant.ui.literal import tag
 from assistant.workspace.workspace import Workspace
@@ -12,7 +12,7 @@ def draw(workspace: Workspace) -> None:
     st.title(t("ui.page_settings"), anchor=False)
     st.html(tag("div", "lead", t("setup.lead")))
     with st.container(), alerts.on_refusal():
-        workspace.parts.keeper.check()
+        workspace.parts.user_data.check()
     with st.container(key="setup"):
         setup_form.draw(workspace.settings)
     if workspace.notion.configured:

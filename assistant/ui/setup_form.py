@@ -6,12 +6,12 @@ from functools import partial
 
 import streamlit as st
 
-from assistant.config import Settings, config_file
-from assistant.config.writer import save_settings
+from assistant.config.settings import Settings
+from assistant.config.sources import config_file, save_settings
 from assistant.errors import FootnoteError
 from assistant.llm.presets import preset_for, providers
-from assistant.search.private_list import PrivateList
-from assistant.texts import LANGUAGES, t
+from assistant.locales import LANGUAGES, t
+from assistant.storage.private_list import PrivateList
 from assistant.ui import folders
 from assistant.ui.literal import literal, tag
 from assistant.workspace import doctor

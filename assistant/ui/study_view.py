@@ -9,9 +9,9 @@ from typing import get_args
 
 import streamlit as st
 
-from assistant.react.citations import Citation
-from assistant.research.store import Stage, Study, UnknownStudy
-from assistant.texts import t
+from assistant.claims.citations import Citation
+from assistant.locales import t
+from assistant.research.runs import ResearchRun, Stage, UnknownRun
 from assistant.ui import (
     alerts,
     citations,
@@ -41,7 +41,7 @@ def go_to(study: str | None) -> None:
         st.query_params.pop("run", None)
 
 
-def draw(workspace: Workspace, study: Study) -> None:
+def draw(workspace: Workspace, study: ResearchRun) -> None:
     drawn = (study, workspace.research.active)
     cited = workspace.research.citations(study.id) if study.report else ()
     st.button(t("studies.all"), type="tertiary", icon=":material/arrow_back:", on_click=go_to, args=(None,))
@@ -63,7 +63,7 @@ def draw(workspace: Workspace, study: Study) -> None:
 def _open_citation(
     workspace: Workspace, study: str, cited: tuple[Citation, ...], _: int, number: int
 ) -> None:
-    with suppress(UnknownStudy):  # Deleted in another tab, as the redrawn page will say.
+    with suppress(UnknownRun):  # Deleted in another tab, as the redrawn page will say.
         last = workspace.research.actors(study)[-1].turn
         reader.open_citation(workspace, replace(last, citations=cited), number)
 
@@ -72,11 +72,11 @@ def _revision(workspace: Workspace, study: str) -> object:
     """A cancelled run's last rounds are written as its thread ends."""
     try:
         return workspace.research.get(study), workspace.research.active
-    except UnknownStudy:
+    except UnknownRun:
         return None
 
 
-def _actions(workspace: Workspace, study: Study) -> None:
+def _actions(workspace: Workspace, study: ResearchRun) -> None:
     research, running = workspace.research, study.status == "running"
     with st.container(horizontal=True, vertical_alignment="center"):
         cancel = running and st.button(t("studies.cancel"), icon=":material/stop_circle:")
@@ -106,7 +106,7 @@ def _delete(workspace: Workspace, study: str) -> None:
     go_to(None)
 
 
-def _proposal(workspace: Workspace, study: Study) -> None:
+def _proposal(workspace: Workspace, study: ResearchRun) -> None:
     """After a reload, it waits on the Changes page."""
     if conversation := st.session_state.get(f"proposal_{study.id}"):
         if pending := workspace.edits.pending(conversation):
@@ -117,14 +117,14 @@ def _proposal(workspace: Workspace, study: Study) -> None:
 
 @st.fragment(run_every=_POLL_SECONDS)
 def _live(workspace: Workspace, identifier: str) -> None:
-    with suppress(UnknownStudy):
+    with suppress(UnknownRun):
         if (study := workspace.research.get(identifier)).status == "running":
             _body(workspace, study, ())
             return
     st.rerun()
 
 
-def _body(workspace: Workspace, study: Study, cited: Sequence[Citation]) -> None:
+def _body(workspace: Workspace, study: ResearchRun, cited: Sequence[Citation]) -> None:
     if study.error:
         st.error(literal(study.error))
     if not study.report:
@@ -148,7 +148,7 @@ def _body(workspace: Workspace, study: Study, cited: Sequence[Citation]) -> None
                 _actor(actor, "interrupted" if study.status == "interrupted" else "running")
 
 
-def _progress(study: Study, budget: int) -> None:
+def _progress(study: ResearchRun, budget: int) -> None:
     stages = get_args(Stage)
     reached = len(stages) if study.report else stages.index(study.stage)
     steps = "".join(
@@ -166,7 +166,7 @@ def _progress(study: Study, budget: int) -> None:
     )
 
 
-def _report(study: Study, report: str, cited: Sequence[Citation]) -> None:
+def _report(study: ResearchRun, report: str, cited: Sequence[Citation]) -> None:
     """The page has its own title and list of sources."""
     body = report.partition("\n")[2]
     body = body.rsplit("\n## ", 1)[0] if cited else body

@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 import streamlit as st
 
-from assistant.texts import t
+from assistant.locales import t
 
 
 def browser_zone() -> ZoneInfo | None:

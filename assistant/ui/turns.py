@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from assistant.locales import t
 from assistant.react.trace import Turn
-from assistant.texts import t
-from assistant.tools.plan import Step
+from assistant.tools.builtin.planning import Step
 from assistant.ui import citations, rounds
 from assistant.ui.literal import html_text, literal, tag
 from assistant.ui.markup import to_html

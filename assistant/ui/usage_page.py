@@ -7,8 +7,8 @@ from pathlib import Path
 
 import streamlit as st
 
-from assistant.react.spending import Spent
-from assistant.texts import t
+from assistant.llm.cost import Spent
+from assistant.locales import t
 from assistant.ui.literal import html_text, tag
 from assistant.ui.times import browser_zone
 from assistant.workspace.usage import DayOfUse, tokens

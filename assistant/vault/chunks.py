@@ -1,14 +1,14 @@
-"""Cuts a note into passages that follow its headings and fit an embedding model."""
+"""What reading a notes folder yields."""
 
 import math
 import re
 import zlib
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import accumulate, takewhile
 from typing import NamedTuple
 
-from assistant.vault.outline import Outline
-from assistant.vault.records import Chunk
+from assistant.vault.markdown.scan import Outline
 
 CHUNK_TOKENS = 220
 # A smaller section joins its neighbour.
@@ -22,6 +22,17 @@ _ITEM = re.compile(r"([ \t]*)(?:[-*+]|\d+[.)]) |`{3}|~{3}")
 _ORG_BLOCK = re.compile(r"[ \t-]*#\+(BEGIN|END)_", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"(?<=[.!?;]\s)|(?<=[。！？；])(?![”’」』）。！？])")
 _WORD_END = re.compile(r"(?<=[\s，、])")
+
+
+@dataclass(frozen=True, slots=True)
+class Chunk:
+    """A passage. Lines count from 1 and include both ends; a very long line spans several chunks."""
+
+    heading: str
+    start_line: int
+    end_line: int
+    text: str
+    page: int | None = None
 
 
 class _Piece(NamedTuple):

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from assistant.texts import t
-from assistant.vault.names import folded, percent_decoded
-from assistant.vault.read import resolve_inside
-from assistant.vault.records import Unreadable
+from assistant.locales import t
+from assistant.text.terms import folded
+from assistant.vault.names import percent_decoded
+from assistant.vault.notes import resolve_inside
+from assistant.vault.problems import Unreadable
 
 MAX_IMAGE_MB = 5
 _MEDIA_TYPES = {f".{kind}": f"image/{kind}" for kind in ("png", "jpeg", "gif", "webp", "avif", "bmp")} | {

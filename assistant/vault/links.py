@@ -6,9 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
-from assistant.vault.dates import date_in_name, is_only_date
-from assistant.vault.names import clean_name, folded, percent_decoded, without_suffix
-from assistant.vault.records import Link
+from assistant.text.dates import date_in_name, is_only_date
+from assistant.text.terms import folded
+from assistant.vault.markdown.scan import Link
+from assistant.vault.names import clean_name, percent_decoded, without_suffix
 
 _Table = dict[str, list[str]]
 

@@ -4,17 +4,28 @@ import re
 import unicodedata
 from urllib.parse import unquote
 
-SUFFIXES = (".md", ".markdown", ".txt", ".pdf")
+from assistant.locales import t
+from assistant.vault.formats import FORMATS, Format
+
+_MARKDOWN = (".md", ".markdown", ".txt")
 _NOTION_ID = re.compile(r" [0-9a-f]{32}$")
 
 
+def wrong_type() -> str:
+    return t("vault.wrong_type", suffixes=", ".join([*_MARKDOWN, *FORMATS]))
+
+
 def is_note(name: str) -> bool:
-    return name.lower().endswith(SUFFIXES)
+    return is_markdown(name) or format_of(name) is not None
 
 
-def is_attachment(path: str) -> bool:
-    """It can't be marked, as a note can."""
-    return not path.lower().endswith((".md", ".markdown", ".txt"))
+def is_markdown(name: str) -> bool:
+    """Only such a note can be edited, or marked as private."""
+    return name.lower().endswith(_MARKDOWN)
+
+
+def format_of(name: str) -> Format | None:
+    return FORMATS.get(name[name.rfind(".") :].lower())
 
 
 def without_suffix(path: str) -> str:
@@ -38,8 +49,3 @@ def percent_decoded(text: str) -> str:
     except UnicodeError:
         # The sign was meant: "50%discount".
         return text
-
-
-def folded(text: str) -> str:
-    """The form in which names are compared: macOS decomposes accents, and people ignore case."""
-    return unicodedata.normalize("NFC", text).casefold()

@@ -4,11 +4,12 @@ import datetime
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from assistant.texts import t
-from assistant.vault.dates import date_in_name, is_ambiguous, parse_date
-from assistant.vault.header import TAG_KEYS, Fault, Header, Properties
-from assistant.vault.inline import tags_in, without_code
-from assistant.vault.names import clean_name, folded
+from assistant.locales import t
+from assistant.text.dates import date_in_name, is_ambiguous, parse_date
+from assistant.text.terms import folded
+from assistant.vault.markdown.header import TAG_KEYS, Fault, Header, Properties
+from assistant.vault.markdown.scan import tags_in, without_code
+from assistant.vault.names import clean_name
 
 # In order of preference, without spaces, hyphens and underscores.
 _DATE_KEYS = (

@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from assistant.errors import FootnoteError
-from assistant.texts import t
-from assistant.vault.copies import why_not_a_note
-from assistant.vault.ignore import RULE_HOLDERS, IgnoreRules
-from assistant.vault.names import is_note
-from assistant.vault.read import resolve_inside
-from assistant.vault.records import Problem, Unreadable
+from assistant.locales import t
+from assistant.vault.ignore import RULE_HOLDERS, IgnoreRules, why_not_a_note
+from assistant.vault.names import is_note, wrong_type
+from assistant.vault.notes import resolve_inside
+from assistant.vault.problems import Problem, Unreadable
 
 _JUNCTION = 0xA0000003
 _LOGSEQ_COPIES = ("/logseq/bak/", "/logseq/version-files/")
@@ -100,7 +99,7 @@ def why_left_out(root: Path, path: str) -> str | None:
             rules.enter(named)
     if is_folder:
         return t("vault.not_a_file")
-    return None if is_note(path) else t("vault.wrong_type")
+    return None if is_note(path) else wrong_type()
 
 
 def _visit(root: Path, entry: os.DirEntry[str], path: str, rules: IgnoreRules, listing: Listing) -> bool:

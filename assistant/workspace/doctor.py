@@ -5,19 +5,19 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from assistant.config import ModelSettings, Settings
+from assistant.config.settings import ModelSettings, Settings
 from assistant.errors import FootnoteError
 from assistant.llm.client import ChatClient, Clearance
 from assistant.llm.failures import ToolsUnsupported
 from assistant.llm.messages import UserMessage
 from assistant.llm.presets import resolve_model
-from assistant.memory.state import check_state
+from assistant.locales import t
 from assistant.outbound.door import Door
 from assistant.react.prompts import prompt
-from assistant.texts import t
-from assistant.tools.calculator import calculate
-from assistant.tools.tavily_client import TavilyFailure, ask_tavily
-from assistant.workspace import assembly
+from assistant.storage.state import check_state
+from assistant.tools.builtin.everyday import calculate
+from assistant.tools.builtin.web import TavilyFailure, ask_tavily
+from assistant.workspace import turn
 from assistant.workspace.workspace import Workspace
 
 _PATIENCE = 60
@@ -42,7 +42,7 @@ def check_notes(settings: Settings) -> Iterator[Finding]:
         with Workspace(replace(settings, llm=ModelSettings())) as workspace:
             check_state(settings.data_dir / "state.db")
             workspace.index.catch_up()
-            workspace.parts.keeper.check()
+            workspace.parts.user_data.check()
             status = workspace.index.status()
     except FootnoteError as error:
         yield Finding("folder", "failed", str(error))
@@ -78,8 +78,8 @@ def check_model(settings: Settings) -> Iterator[Finding]:
         return
     yield Finding("model", "ok", t("doctor.model", model=model.label, host=model.host))
     yield tools
-    available = assembly.switched_on(settings, assembly.TOOLS)
-    offered, everything = len(assembly.fitting(available, model.context_tokens)), len(available)
+    available = turn.switched_on(settings, turn.TOOLS)
+    offered, everything = len(turn.fitting(available, model.context_tokens)), len(available)
     if offered < everything:
         text = t("doctor.small_context", tokens=model.context_tokens, offered=offered, total=everything)
         yield Finding(

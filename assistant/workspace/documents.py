@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from assistant.memory.changes import ChangeSet, Edit
+from assistant.claims.citations import Citation
+from assistant.edits.journal import ChangeSet, Edit
+from assistant.llm.cost import Spent
 from assistant.memory.conversations import Conversation
-from assistant.react.citations import Citation
-from assistant.react.spending import Spent
 from assistant.react.trace import RoundTrace, Turn
-from assistant.research.store import Study
+from assistant.research.runs import ResearchRun
 from assistant.search.private_notes import Reason
 from assistant.search.results import SearchResult
 
@@ -67,9 +67,9 @@ def change_set_json(change_set: ChangeSet) -> Json:
     }
 
 
-def study_json(study: Study) -> Json:
-    facts = _pick(study, "question status stage error") | {"created_at": study.created_at.isoformat()}
-    return {"run_id": study.id} | facts | spent_json(study.spent)
+def research_json(run: ResearchRun) -> Json:
+    facts = _pick(run, "question status stage error") | {"created_at": run.created_at.isoformat()}
+    return {"run_id": run.id} | facts | spent_json(run.spent)
 
 
 def spent_json(spent: Spent) -> Json:

@@ -1,20 +1,26 @@
-"""Saved conversations, read back from their logs."""
+"""Saved conversations: read back from their logs, and as Markdown for export and for notes."""
 
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
+from assistant.claims.citations import Citation, mark_changed, without_markers
+from assistant.claims.export import inert, source_markdown
 from assistant.errors import FootnoteError
-from assistant.memory.conversations import Conversations
+from assistant.llm.cost import Spent
+from assistant.locales import t
+from assistant.memory.conversations import Conversation, Conversations
 from assistant.memory.recall import PastTurn
 from assistant.react import events as ev
 from assistant.react import screening, trace, transcript
-from assistant.react.citations import Citation, mark_changed, without_markers
-from assistant.react.spending import Spent
+from assistant.react.trace import Turn
 from assistant.search.index import NoteIndex
-from assistant.vault.read import file_digest
+from assistant.storage.events import Stored
+from assistant.text.lines import one_line
+from assistant.tools.builtin.planning import record_debate
+from assistant.vault.notes import file_digest
 
 _LOGS_KEPT = 32
 
@@ -28,19 +34,19 @@ class History:
     def log(self, conversation: str) -> list[ev.Event]:
         """Only events that are new are decoded. The last known one is read again, in case of a restore."""
         last, known = self._logs.pop(conversation, (None, []))
-        rows = self.conversations.log(conversation, skip=max(len(known) - 1, 0))
+        rows = self.conversations.events.read(conversation, skip=max(len(known) - 1, 0))
         erasures = self.conversations.get(conversation).erasures
         if known and (rows[:1], erasures) != last:
             return self.log(conversation)
-        with self.conversations.decoding():
-            log = known + [ev.decode(*row) for row in rows[bool(known) :]]
+        with self.conversations.events.database.decoding():
+            log = known + [ev.decode(row.kind, row.data) for row in rows[bool(known) :]]
         self._logs[conversation] = ((rows[-1:], erasures), log)
         if len(self._logs) > _LOGS_KEPT:
             self._logs.popitem(last=False)
         return log[:]
 
     def save(self, conversation: str, event: ev.Event) -> None:
-        self.conversations.append(conversation, *ev.encode(event))
+        self.conversations.append(conversation, Stored(*ev.encode(event)))
 
     def turns(self, conversation: str) -> list[trace.Turn]:
         """With each citation checked against its note as it is now."""
@@ -84,3 +90,40 @@ class History:
                 self._index.refresh()
         homes = [path for path in self._index.paths_with(source.digest) if digest(path) == source.digest]
         return replace(citation, source=replace(source, path=homes[0])) if len(homes) == 1 else citation
+
+
+@dataclass(frozen=True)
+class Debate:
+    topic: str
+    side: str
+    # Empty while it goes on.
+    verdict: str
+
+
+def debate_in(turns: Sequence[Turn]) -> Debate | None:
+    saved: dict[str, str] = {}
+    for call in (call for turn in turns for each in turn.rounds for call in each.tool_calls):
+        if call.name == record_debate.name and call.status == "ok":
+            saved |= {name.lower(): str(value) for name, value in call.arguments.items() if value}
+    return Debate(saved.get("topic", ""), saved.get("side", ""), saved.get("verdict", "")) if saved else None
+
+
+def conversation_markdown(conversation: Conversation, turns: Sequence[Turn]) -> str:
+    parts = [inert(f"# {conversation.title}")]
+    if debate := debate_in(turns):
+        parts.append(
+            inert(t("workspace.debate", topic=debate.topic, side=debate.side, verdict=debate.verdict or "-"))
+        )
+    for turn in turns:
+        heading = one_line(turn.question, 120)
+        parts += [inert(f"## {heading}"), f"*{turn.at.astimezone():%Y-%m-%d %H:%M}*"]
+        if heading != turn.question:
+            parts.append(inert("\n".join(f"> {line}" for line in turn.question.splitlines())))
+        parts.append(answer_markdown(turn) or f"*{t('workspace.no_answer')}*")
+    return "\n\n".join(parts) + "\n"
+
+
+def answer_markdown(turn: Turn) -> str:
+    mark = f"*{t('react.unfinished')}*" if turn.is_cut_off else ""
+    sources = "\n".join(map(source_markdown, turn.citations))
+    return "\n\n".join(filter(None, [inert(turn.answer), mark, sources]))

@@ -11,18 +11,16 @@ from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
-from assistant.database import Database
 from assistant.errors import FootnoteError, SettingsError
-from assistant.notion.failures import Rejected
+from assistant.locales import t
 from assistant.notion.ledger import Ledger
-from assistant.notion.pace import Pace
-from assistant.notion.pages import Page, id_in, one_line, page_id, read_page
-from assistant.notion.report import Progress, Report
+from assistant.notion.limits import Pace, Rejected
+from assistant.notion.pages import Page, Progress, Report, id_in, one_line, page_id, read_page
 from assistant.react import screening
-from assistant.texts import t
-from assistant.workspace.assembly import Parts
+from assistant.storage.database import Database
+from assistant.workspace.edits import Edits
 from assistant.workspace.history import History
-from assistant.workspace.review import Review
+from assistant.workspace.turn import Parts
 
 if TYPE_CHECKING:
     from assistant.notion.api import Api
@@ -46,7 +44,7 @@ class SyncState:
 
 
 class Notion:
-    def __init__(self, parts: Parts, database: Database, history: History, edits: Review) -> None:
+    def __init__(self, parts: Parts, database: Database, history: History, edits: Edits) -> None:
         self.state = SyncState()
         self.pace = Pace()
         self._parts = parts
@@ -134,13 +132,13 @@ class Notion:
 
     def journal_preview(self, conversation: str) -> tuple[str, str]:
         """The title and the exact text that `write_journal` would send, in Notion's dialect."""
-        from assistant.notion.outgoing import to_notion
+        from assistant.notion.journal import to_notion
 
         title, markdown = self._edits.journal_text(conversation)
-        keeper, log = self._parts.keeper, self._history.log(conversation)
-        if keeper.now().covers(screening.drawn_on(log)):
+        user_data, log = self._parts.user_data, self._history.log(conversation)
+        if user_data.now().covers(screening.drawn_on(log)):
             raise FootnoteError(t("notion.private"))
-        (secrets := self._parts.door.secrets(screening.secrets_of(keeper, log))).learn(markdown)
+        (secrets := self._parts.door.secrets(screening.secrets_of(user_data, log))).learn(markdown)
         title, markdown = secrets.masked(title), secrets.masked(markdown)
         # The first line is the heading, for which the page has its title.
         text = to_notion(markdown.partition("\n")[2])

@@ -10,25 +10,23 @@ from typing import Any
 
 from filelock import FileLock
 
-from assistant.database import Database
+from assistant.claims.citations import Citation
+from assistant.edits.journal import Edit
 from assistant.errors import FootnoteError, SettingsError
 from assistant.llm.client import ChatClient
 from assistant.llm.failures import Stopped
-from assistant.memory.changes import Edit
+from assistant.locales import t
 from assistant.react import screening, trace
-from assistant.react.citations import Citation
 from assistant.react.transcript import turn_starts
 from assistant.research import report
-from assistant.research.board import Board
-from assistant.research.cast import Cast
-from assistant.research.plan import angles_from
-from assistant.research.store import Studies, Study, new_id
+from assistant.research.findings import Findings
+from assistant.research.roles import Team, angles_from
+from assistant.research.runs import ResearchRun, ResearchRuns, new_id
 from assistant.research.workflow import Workflow
-from assistant.texts import t
-from assistant.workspace import assembly, reminders
-from assistant.workspace.assembly import Parts
-from assistant.workspace.review import Review
+from assistant.storage.database import Database
+from assistant.workspace.edits import Edits
 from assistant.workspace.sent import Sent, requests_of
+from assistant.workspace.turn import LARGEST_RESULT, Parts, agent_for, memories, preface, reader_for
 
 _POLL_SECONDS = 0.3
 _log = logging.getLogger(__name__)
@@ -52,11 +50,11 @@ class Research:
         parts: Parts,
         state: Database,
         client: ChatClient | None,
-        edits: Review,
+        edits: Edits,
         checked: Callable[[str], str],
     ) -> None:
         self._parts, self._client, self._edits, self._checked = parts, client, edits, checked
-        self._studies = Studies(state)
+        self._runs = ResearchRuns(state)
         self._running: dict[str, tuple[threading.Thread, threading.Event]] = {}
         # Why a run is interrupted, when it is because nothing could be saved.
         self._unsaved_errors: dict[str, str] = {}
@@ -68,46 +66,44 @@ class Research:
 
     def start(self, question: str) -> str:
         """Returns the run's id at once."""
-        client, question, study = self._need_model(), self._checked(question), new_id()
-        self._begin(study, client, partial(self._studies.create, question, study), wait=0)
-        return study
+        client, question, run = self._need_model(), self._checked(question), new_id()
+        self._begin(run, client, partial(self._runs.create, question, run), wait=0)
+        return run
 
-    def resume(self, study: str) -> None:
+    def resume(self, run: str) -> None:
         """Go on with a run that was interrupted, cancelled or failed. Finished work is kept."""
         client = self._need_model()
-        if (status := self.get(study).status) == "completed":
+        if (status := self.get(run).status) == "completed":
             raise FootnoteError(t("research.already_done"))
         winding_down = status in ("cancelled", "failed")
-        self._begin(study, client, partial(self._studies.reopen, study), wait=2 if winding_down else 0)
+        self._begin(run, client, partial(self._runs.reopen, run), wait=2 if winding_down else 0)
 
     def resume_interrupted(self) -> None:
-        for study in self.recent():
-            if study.status == "interrupted":
+        for run in self.recent():
+            if run.status == "interrupted":
                 with suppress(FootnoteError):  # Another process has it, or there is no model now.
-                    self.resume(study.id)
+                    self.resume(run.id)
 
-    def cancel(self, study: str) -> None:
+    def cancel(self, run: str) -> None:
         """From any process."""
-        self._studies.end(self.get(study).id, "cancelled")
+        self._runs.end(self.get(run).id, "cancelled")
 
-    def delete(self, study: str) -> None:
-        lock = self._studies.hold(self.get(study).id, wait=2)
+    def delete(self, run: str) -> None:
+        lock = self._runs.hold(self.get(run).id, wait=2)
         try:
-            self._studies.delete(study)
+            self._runs.delete(run)
         finally:
             lock.release()
 
-    def get(self, study: str) -> Study:
-        found = self._studies.get(study)
-        return (
-            replace(found, error=self._unsaved_errors.get(study)) if found.status == "interrupted" else found
-        )
+    def get(self, run: str) -> ResearchRun:
+        found = self._runs.get(run)
+        return replace(found, error=self._unsaved_errors.get(run)) if found.status == "interrupted" else found
 
-    def recent(self) -> list[Study]:
-        return self._studies.recent()
+    def recent(self) -> list[ResearchRun]:
+        return self._runs.recent()
 
-    def actors(self, study: str) -> list[Actor]:
-        logs = self._studies.logs(self.get(study).id)
+    def actors(self, run: str) -> list[Actor]:
+        logs = self._runs.logs(self.get(run).id)
         turns = {name: trace.turns(log)[-1] for name, log in logs.items()}
         angles = angles_from(turns["planner"].answer if "planner" in turns else "")
         actors = []
@@ -122,26 +118,26 @@ class Research:
             actors.append(Actor(name, title, turns[name], sent))
         return actors
 
-    def report(self, study: str) -> str:
-        if (found := self.get(study)).report is None:
+    def report(self, run: str) -> str:
+        if (found := self.get(run)).report is None:
             raise FootnoteError(t("research.no_report", status=t(f"research.status_{found.status}")))
         return found.report
 
-    def citations(self, study: str) -> tuple[Citation, ...]:
+    def citations(self, run: str) -> tuple[Citation, ...]:
         """The report's, without its title and its list of sources."""
-        body = self.report(study).partition("\n")[2].rsplit("\n## ", 1)[0]
-        return report.cited_in(body, Board(self._studies, study).findings)
+        body = self.report(run).partition("\n")[2].rsplit("\n## ", 1)[0]
+        return report.cited_in(body, Findings(self._runs, run).kept)
 
-    def evidence(self, study: str) -> dict[str, Any]:
+    def evidence(self, run: str) -> dict[str, Any]:
         """What has been found so far."""
-        found = self.get(study)
-        return {"run_id": found.id, "question": found.question} | report.evidence(Board(self._studies, study))
+        found = self.get(run)
+        return {"run_id": found.id, "question": found.question} | report.evidence(Findings(self._runs, run))
 
-    def save_as_note(self, study: str) -> Edit:
+    def save_as_note(self, run: str) -> Edit:
         """Proposes it, in a conversation of its own."""
-        text, question = self.report(study), self.get(study).question
-        notes = {note for finding in Board(self._studies, study).findings for note in finding.notes}
-        notes |= screening.drawn_on(self._studies.logs(study).get("writer", []))
+        text, question = self.report(run), self.get(run).question
+        notes = {note for finding in Findings(self._runs, run).kept for note in finding.notes}
+        notes |= screening.drawn_on(self._runs.logs(run).get("writer", []))
         return self._edits.propose_note(self._edits.new_conversation(question), "", question, text, notes)
 
     def close(self) -> None:
@@ -155,65 +151,65 @@ class Research:
             raise SettingsError(t("research.needs_model"))
         return self._client
 
-    def _begin(self, study: str, client: ChatClient, mark_running: Callable[[], object], wait: float) -> None:
+    def _begin(self, run: str, client: ChatClient, mark_running: Callable[[], object], wait: float) -> None:
         """The lock comes first, since a run that is marked as running and has no holder is interrupted."""
-        lock = self._studies.hold(study, wait)
+        lock = self._runs.hold(run, wait)
         try:
             mark_running()
         except BaseException:
             lock.release()
             raise
-        self._unsaved_errors.pop(study, None)
+        self._unsaved_errors.pop(run, None)
         stop = threading.Event()
-        thread = threading.Thread(target=self._work, args=(study, client, stop, lock), daemon=True)
-        self._running[study] = (thread, stop)
+        thread = threading.Thread(target=self._work, args=(run, client, stop, lock), daemon=True)
+        self._running[run] = (thread, stop)
         thread.start()
 
-    def _work(self, study: str, client: ChatClient, stop: threading.Event, lock: FileLock) -> None:
-        watcher = threading.Thread(target=self._watch_for_cancel, args=(study, stop), daemon=True)
+    def _work(self, run: str, client: ChatClient, stop: threading.Event, lock: FileLock) -> None:
+        watcher = threading.Thread(target=self._watch_for_cancel, args=(run, stop), daemon=True)
         watcher.start()
         try:
-            self._studies.end(study, "completed", report=self._workflow(study, client, stop).run())
+            self._runs.end(run, "completed", report=self._workflow(run, client, stop).run())
         except Stopped:
             pass
         except FootnoteError as error:
-            self._fail(study, str(error))
+            self._fail(run, str(error))
         except Exception as error:
             _log.exception("The research run failed")
-            self._fail(study, self._parts.settings.without_keys(repr(error)))
+            self._fail(run, self._parts.settings.without_keys(repr(error)))
         finally:
             stop.set()
             watcher.join()
-            del self._running[study]
+            del self._running[run]
             lock.release()
 
-    def _fail(self, study: str, error: str) -> None:
+    def _fail(self, run: str, error: str) -> None:
         try:
-            self._studies.end(study, "failed", error)
+            self._runs.end(run, "failed", error)
         except FootnoteError as unsaved:
-            self._unsaved_errors[study] = str(unsaved)
+            self._unsaved_errors[run] = str(unsaved)
 
-    def _watch_for_cancel(self, study: str, stop: threading.Event) -> None:
+    def _watch_for_cancel(self, run: str, stop: threading.Event) -> None:
         while not stop.wait(_POLL_SECONDS):
             with suppress(FootnoteError):  # The run meets the same fault in its storage, and reports it.
-                if self.get(study).status != "running":
+                if self.get(run).status != "running":
                     stop.set()
 
-    def _workflow(self, study: str, client: ChatClient, stop: threading.Event) -> Workflow:
+    def _workflow(self, run: str, client: ChatClient, stop: threading.Event) -> Workflow:
         self._parts.index.catch_up()
-        found = self.get(study)
-        reader = assembly.reader_for(self._parts, [], remote=not client.model.local)
+        found = self.get(run)
+        reader = reader_for(self._parts, [], remote=not client.model.local)
         if reader.remote:
-            self._parts.keeper.check()
+            self._parts.user_data.check()
         view = reader.view()
         return Workflow(
             question=found.question,
-            cast=Cast(self._studies, found, partial(assembly.agent_for, self._parts, client), stop),
-            board=Board(self._studies, study),
+            team=Team(self._runs, found, partial(agent_for, self._parts, client), stop),
+            findings=Findings(self._runs, run),
             settings=self._parts.settings,
             reader=reader,
-            today=assembly.preface(),
-            memories=list(reminders.memories(view, found.question, assembly.LARGEST_RESULT)),
+            today=preface(),
+            memories=list(memories(view, found.question, LARGEST_RESULT)),
             room=client.model.context_tokens // 3,
-            enter=partial(self._studies.enter, study),
+            enter=partial(self._runs.enter, run),
         )

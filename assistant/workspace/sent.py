@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from assistant.errors import SettingsError
-from assistant.llm.masking import masked
 from assistant.llm.presets import Model, preset_for
-from assistant.llm.request import request_body
+from assistant.llm.request import masked, request_body
+from assistant.locales import t
 from assistant.react import events as ev
 from assistant.react import screening, transcript
 from assistant.react.window import summary_input
-from assistant.texts import t
-from assistant.workspace.assembly import Parts
+from assistant.workspace.turn import Parts
 
 _Request = ev.RoundStarted | ev.SummaryRequested
 
@@ -70,7 +69,7 @@ def _sent(parts: Parts, log: transcript.Log, at: int, request: _Request) -> Sent
         messages = [summary_input(request, transcript.split_turns(view))]
         if not request.turns:  # The tool's result tells which note it was.
             drew_on = [*drew_on, *transcript.of_kind(log[at:], ev.ToolFinished)[:1]]
-    secrets = parts.door.secrets(screening.secrets_of(parts.keeper, drew_on), request.remote)
+    secrets = parts.door.secrets(screening.secrets_of(parts.user_data, drew_on), request.remote)
     provider, _, name = request.model.partition("/")
     preset = preset_for(provider, name)
     model = Model(provider, name, "", "", preset.context_tokens, None, False, preset)

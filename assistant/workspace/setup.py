@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from assistant.config import Settings, load_settings, setting_sources
+from assistant.config.loading import load_settings
+from assistant.config.settings import Settings
+from assistant.config.sources import setting_sources
 from assistant.errors import FootnoteError, SettingsError
 from assistant.llm.presets import preset_for, providers, resolve_model
-from assistant.texts import t
+from assistant.locales import t
 
 _OF_A_MODEL = ("LLM_PROVIDER", "LLM_MODEL", "LLM_BASE_URL", "LLM_API_KEY", "LLM_CONTEXT_TOKENS", "LLM_LOCAL")
 

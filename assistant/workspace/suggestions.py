@@ -3,13 +3,13 @@
 import re
 from collections import Counter
 
-from assistant.react.extractive import best_sentences
-from assistant.search.languages import language_of
-from assistant.search.passages import sentences
+from assistant.claims.citations import Source
+from assistant.locales import catalog
+from assistant.react.no_model import best_sentences
 from assistant.search.results import Hit, NoteSummary
-from assistant.texts import catalog
-from assistant.tools.sources import Source
-from assistant.workspace.assembly import Parts
+from assistant.text.languages import language_of
+from assistant.text.sentences import sentences
+from assistant.workspace.turn import Parts
 
 # Each with the paths of its notes.
 _Topics = dict[str, list[str]]

@@ -7,11 +7,10 @@ from datetime import date, datetime, tzinfo
 
 from pydantic import TypeAdapter
 
-from assistant.llm.cost import Cost
+from assistant.llm.cost import Cost, Spent
 from assistant.llm.messages import Usage
-from assistant.memory.conversations import Conversations
-from assistant.react.spending import Spent
-from assistant.research.store import Studies
+from assistant.storage.database import Database
+from assistant.storage.events import EventStore
 
 # Only these fields leave the database: decoding whole logs would take seconds.
 _KINDS = ("ModelReplied", "Compressed", "ToolFinished")
@@ -28,11 +27,11 @@ class DayOfUse:
     spent: Spent
 
 
-def by_day(conversations: Conversations, studies: Studies, zone: tzinfo | None) -> list[DayOfUse]:
+def by_day(state: Database, zone: tzinfo | None) -> list[DayOfUse]:
     """The oldest first. With no `zone`, days are this machine's."""
     groups = defaultdict(list)
-    for research, store in ((False, conversations), (True, studies)):
-        for at, model, spent in _charges(store.event_fields(_KINDS, _FIELDS)):
+    for research, store in ((False, EventStore(state, "conversation")), (True, EventStore(state, "run"))):
+        for at, model, spent in _charges(store.fields(_KINDS, _FIELDS)):
             groups[at.astimezone(zone).date(), model, research].append(spent)
     return [DayOfUse(*key, Spent.total(groups[key])) for key in sorted(groups)]
 

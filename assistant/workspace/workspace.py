@@ -2,54 +2,53 @@
 
 import threading
 from collections.abc import Generator, Iterator, Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from datetime import tzinfo
 from functools import partial
 from pathlib import Path
 from typing import Self
 
-from assistant import personas, samples
-from assistant.config import Settings, load_settings
+from assistant.config import samples
 from assistant.config.data_folder import claim
-from assistant.database import Database, needs_room
+from assistant.config.loading import load_settings
+from assistant.config.settings import Settings
+from assistant.edits.changes import Changes
 from assistant.errors import FootnoteError, SettingsError
 from assistant.llm.client import ChatClient
 from assistant.llm.presets import Model, resolve_model
 from assistant.llm.tokens import TokenCounter
-from assistant.memory.changes import Changes
+from assistant.locales import t
 from assistant.memory.conversations import Conversations
 from assistant.memory.facts import Facts
 from assistant.memory.recall import Recall
-from assistant.memory.state import open_state
 from assistant.outbound.door import Door
-from assistant.privacy.keeper import Keeper, kept_from_services
+from assistant.privacy.user_data import UserData, kept_from_services
 from assistant.react import events as ev
-from assistant.react import transcript
+from assistant.react import prompts, transcript
+from assistant.react.agent import play
 from assistant.react.small_talk import is_goodbye
-from assistant.react.steps import play
 from assistant.react.trace import Turn
 from assistant.react.window import ContextState, Window
-from assistant.research.store import Studies
 from assistant.search.filters import Filters
 from assistant.search.index import NoteIndex
-from assistant.search.private_list import PrivateList
+from assistant.search.indexing.updater import check_folder
 from assistant.search.private_notes import Reason
 from assistant.search.results import SearchResult
-from assistant.search.upkeep import check_folder
-from assistant.texts import t
+from assistant.storage.database import Database, needs_room
+from assistant.storage.private_list import PrivateList
+from assistant.storage.state import open_state
 from assistant.vault.images import Images
-from assistant.vault.read import read_note
-from assistant.vault.records import Note
+from assistant.vault.notes import Note, read_note
 from assistant.vault.walk import walk
-from assistant.workspace import assembly, comparison
-from assistant.workspace.assembly import Parts
+from assistant.workspace import background
+from assistant.workspace.background import Run
+from assistant.workspace.edits import Edits
 from assistant.workspace.history import History
 from assistant.workspace.notion import Notion
 from assistant.workspace.research import Research
-from assistant.workspace.review import Review
-from assistant.workspace.run import Run
 from assistant.workspace.sent import Sent, requests_of
+from assistant.workspace.turn import Parts, preface, respond, system_prompt, tools_for, window_for
 from assistant.workspace.usage import DayOfUse, by_day
 
 MAX_QUESTION_LENGTH = 200_000
@@ -86,9 +85,9 @@ class Workspace:
         self.recall = Recall(self._state, self.history.past_turns, self.index.encoder, private)
         changes = Changes(self._state, settings.notes_dir)
         changes.recover()
-        keeper = Keeper(self.index, self.conversations, self.facts, self.recall, changes)
-        self.parts = Parts(settings, self.index, keeper, door, self._counter)
-        self.edits = Review(self.parts, self.history)
+        user_data = UserData(self.index, self.conversations, self.facts, self.recall, changes)
+        self.parts = Parts(settings, self.index, user_data, door, self._counter)
+        self.edits = Edits(self.parts, self.history)
         self.notion = Notion(self.parts, self._state, self.history, self.edits)
         self.research = Research(self.parts, self._state, self._client, self.edits, self._checked)
 
@@ -139,7 +138,7 @@ class Workspace:
 
     def usage(self, zone: tzinfo | None = None) -> list[DayOfUse]:
         """Tokens and cost by day and model. With no `zone`, days are this machine's."""
-        return by_day(self.conversations, Studies(self._state), zone)
+        return by_day(self._state, zone)
 
     def ask(
         self,
@@ -159,7 +158,7 @@ class Workspace:
             for event in transcript.closing_events(log):  # Left open by a process that died.
                 save(event)
                 log.append(event)
-            started = ev.TurnStarted(conversation, question, assembly.preface())
+            started = ev.TurnStarted(conversation, question, preface())
             with closing(
                 play(self._turn(started, voice, log, stop or threading.Event()), log, save)
             ) as events:
@@ -179,7 +178,7 @@ class Workspace:
 
     def compare(self, question: str, models: Sequence[str]) -> list[tuple[Model, Run]]:
         """Start one read-only, unsaved turn for each `provider/model`."""
-        runs = comparison.compare(self.parts, self._checked(question), models)
+        runs = background.compare(self.parts, self._checked(question), models)
         self._keep(*(run for _, run in runs))
         return runs
 
@@ -205,10 +204,10 @@ class Workspace:
             self._runs = [*runs, *(old for old in self._runs if not old.done)]
 
     def _turn(
-        self, started: ev.TurnStarted, persona: personas.Persona, log: transcript.Log, stop: threading.Event
+        self, started: ev.TurnStarted, persona: prompts.Persona, log: transcript.Log, stop: threading.Event
     ) -> Iterator[ev.Event]:
         yield started
-        for event in assembly.respond(self.parts, self._client, persona, log, stop):
+        for event in respond(self.parts, self._client, persona, log, stop):
             if isinstance(event, ev.TurnEnded) and event.status == "answered":
                 if is_goodbye(started.question):
                     with suppress(FootnoteError):  # Nothing was said that is worth a record.
@@ -217,20 +216,20 @@ class Workspace:
                     event = replace(event, status="awaiting_approval")
             yield event
 
-    def _persona(self, conversation: str | None, wanted: str | None = None) -> personas.Persona:
+    def _persona(self, conversation: str | None, wanted: str | None = None) -> prompts.Persona:
         own = self.conversations.get(conversation).persona if conversation else None
-        persona = personas.load_persona(wanted or own or personas.DEFAULT)
+        persona = prompts.load_persona(wanted or own or prompts.DEFAULT_PERSONA)
         if own and persona.id != own:
             raise SettingsError(t("workspace.other_persona", name=own))
         return persona
 
-    def _window(self, persona: personas.Persona) -> Window | None:
+    def _window(self, persona: prompts.Persona) -> Window | None:
         if self._client is None:
             return None
-        tools = assembly.tools_for(self.parts, persona)
-        return assembly.window_for(self.parts, self._client, assembly.system_prompt(persona), tools)
+        tools = tools_for(self.parts, persona)
+        return window_for(self.parts, self._client, system_prompt(persona), tools)
 
-    def _checked(self, question: str, persona: personas.Persona | None = None) -> str:
+    def _checked(self, question: str, persona: prompts.Persona | None = None) -> str:
         question = question.encode(errors="replace").decode().replace("\0", "").strip()
         if not question:
             raise SettingsError(t("workspace.empty_question"))
@@ -258,3 +257,41 @@ def _notes_in(root: Path) -> list[str]:
     with suppress(FootnoteError):  # Whatever reads the folder next reports it.
         return list(walk(root).files)
     return []
+
+
+class LongRunningWorkspace(Workspace):
+    """It follows the folder and Notion, and goes on with interrupted research."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self._replaced = ExitStack()
+        self.index.follow()
+        self.research.resume_interrupted()
+        self.notion.follow()
+
+    def reconfigure(self, settings: Settings) -> None:
+        """Running turns and research end with the settings that they began with. The index keeps its own."""
+        if settings == self.settings:
+            return
+        client, research, notion = self._client, self.research, self.notion
+        self._configure(settings)
+        if client:
+            self._replaced.callback(client.close)
+        self._replaced.callback(research.close)
+        self._take_over(notion)
+
+    def close(self) -> None:
+        self.research.close()
+        for run in self._runs:
+            run.stop()  # Before its client is closed, so that it ends as stopped and not as failed.
+        self._replaced.close()
+        super().close()
+
+    def _take_over(self, old: Notion) -> None:
+        """A sync that is cut short loses nothing, so it starts again with the new token."""
+        state = old.state
+        old.close()
+        self.notion.state = replace(state, running=False, progress=None)
+        self.notion.follow()
+        if state.running and self.notion.configured:
+            self.notion.start()

@@ -138,7 +138,7 @@ def test_twenty_conversations_at_once_lose_no_event(api, chat):
         seen = list(map(list, streams))
     assert seen[:20] == seen[20:40] == seen[40:]
     for name, started, events in zip(names, turns, seen, strict=False):
-        log = api.workspace.conversations.log(started["conversation"])
+        log = api.workspace.conversations.events.read(started["conversation"])
         assert [(e.id, e.kind) for e in stored(events)] == [(str(n), row[0]) for n, row in enumerate(log, 1)]
         assert (events[-1].data["status"], events[-1].data["answer"]) == ("answered", f"{name}: {ANSWER}")
         assert "".join(e.data["text"] for e in events if e.kind == "TextStreamed").endswith(

@@ -3,8 +3,8 @@ import socket
 
 import pytest
 
-from assistant import admission
 from assistant.api.guard import MAX_BODY_BYTES
+from assistant.workspace import access
 from tests.api.serving import TOKEN, refused
 from tests.strangers import needs_accounts, status_for
 
@@ -124,12 +124,12 @@ def test_another_account_on_this_machine_needs_the_token(serve):
 
 def test_guesses_wait_their_turn_and_a_right_one_waits_as_long(serve, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(admission.time, "monotonic", lambda: 5000.0)
-        tries = admission.Tries()
+        patch.setattr(access.time, "monotonic", lambda: 5000.0)
+        tries = access.Tries()
         assert [tries.wait_for("a", False) for _ in range(6)] == [0, 0, 0, 1, 2, 3]
         assert (tries.wait_for("a", True), tries.wait_for("b", True)) == (4, 0)
 
-    monkeypatch.setattr(admission, "_SECONDS_A_TRY", 3600)
+    monkeypatch.setattr(access, "_SECONDS_A_TRY", 3600)
     api = serve(FOOTNOTE_TOKEN=TOKEN)
     tokens = ["a", "b", "c", "d", TOKEN]
     replies = [api.get("/conversations", headers={"Authorization": f"Bearer {each}"}) for each in tokens]

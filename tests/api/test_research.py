@@ -1,7 +1,7 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from assistant.api.research import MAX_STUDIES
+from assistant.api.research import MAX_RUNS
 from tests.api.serving import refused
 from tests.folders import eventually
 from tests.servers.chat import fail, say
@@ -62,8 +62,8 @@ def test_runs_beyond_the_limit_are_refused(api, chat):
     chat.respond_with(hang)
     with ThreadPoolExecutor(10) as pool:
         responses = list(pool.map(lambda _: api.post("/research", json=QUESTION), range(10)))
-    assert sorted(r.status_code for r in responses) == [202] * MAX_STUDIES + [429] * (10 - MAX_STUDIES)
-    assert len(api.get("/research").json()["runs"]) == MAX_STUDIES
+    assert sorted(r.status_code for r in responses) == [202] * MAX_RUNS + [429] * (10 - MAX_RUNS)
+    assert len(api.get("/research").json()["runs"]) == MAX_RUNS
 
 
 def test_a_failed_run_names_its_cause(api, chat):

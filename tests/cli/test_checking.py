@@ -1,8 +1,8 @@
 import pytest
 
 from assistant import SettingsError
-from assistant.config import ModelSettings
-from assistant.workspace.comparison import model_named
+from assistant.config.settings import ModelSettings
+from assistant.workspace.background import model_named
 from tests.servers.chat import call, fail, say
 
 

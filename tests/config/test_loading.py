@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 
 from assistant import SettingsError
-from assistant.config import config_file, load_settings
+from assistant.config.loading import load_settings
+from assistant.config.sources import config_file
 
 
 def test_flags_beat_the_environment_which_beats_dotenv_which_beats_the_config_file(monkeypatch):

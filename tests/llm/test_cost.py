@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from assistant.config import Price
+from assistant.config.settings import Price
 from assistant.llm.cost import Cost, cost_of
 from assistant.llm.messages import Reply, Usage
 from assistant.llm.presets import preset_for, providers

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import pytest
 
-from assistant.config import load_settings
+from assistant.config.loading import load_settings
 from assistant.llm.client import ChatClient
 from assistant.llm.failures import ContextOverflow, ModelError, Stopped, ToolsUnsupported
 from assistant.llm.messages import Retry, TextPiece, UserMessage
+from assistant.locales import catalog
 from assistant.outbound.door import Door
-from assistant.texts import catalog
 from tests.llm.asking import QUESTION, ask, drain, on_screen, retries
 from tests.servers.chat import PROVIDERS, ChatServer, Raw, cut, events, fail, say
 

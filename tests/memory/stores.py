@@ -9,8 +9,9 @@ from assistant.errors import FootnoteError
 from assistant.memory.conversations import Conversations
 from assistant.memory.facts import Facts
 from assistant.memory.recall import PastTurn, Recall
-from assistant.memory.state import open_state
-from assistant.search.encoders.encoder import ActiveEncoder, unit
+from assistant.search.vectors.encoder import ActiveEncoder, unit
+from assistant.storage.events import Stored
+from assistant.storage.state import open_state
 
 TOPICS = (("vegetarian", "cook", "meat"), ("boiler", "heating"), ("leeds", "bristol"))
 START = datetime(2031, 3, 1, 12, tzinfo=UTC)
@@ -64,14 +65,16 @@ class Stores:
         self._said += 1
         at = at or START + timedelta(minutes=self._said)
         self.conversations.append(
-            conversation, "TurnEnded", json.dumps([at.isoformat(), question, answer, notes])
+            conversation, Stored("TurnEnded", json.dumps([at.isoformat(), question, answer, notes]))
         )
         return conversation
 
     def read_turns(self, conversation):
         self.reads.append(conversation)
         ended = [
-            json.loads(data) for kind, data in self.conversations.log(conversation) if kind == "TurnEnded"
+            json.loads(data)
+            for kind, data, _ in self.conversations.events.read(conversation)
+            if kind == "TurnEnded"
         ]
         return [
             PastTurn(conversation, number, datetime.fromisoformat(at), question, answer, tuple(notes))

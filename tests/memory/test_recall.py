@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from assistant.errors import SettingsError
 from assistant.llm.tokens import estimate_tokens
-from assistant.memory import meaning
-from assistant.memory.parts import split_turn
-from assistant.memory.recall import PastTurn, Recall
+from assistant.memory import matching
+from assistant.memory.recall import PastTurn, Recall, split_turn
+from assistant.storage.events import Stored
 from tests.memory.stores import START, is_secret
 
 
@@ -109,7 +109,7 @@ def test_each_model_embeds_a_turn_once(stores):
 
 
 def test_embedding_stops_when_time_is_up_and_goes_on_at_the_next_search(stores, monkeypatch):
-    monkeypatch.setattr(meaning, "_SECONDS", 0)
+    monkeypatch.setattr(matching, "_SECONDS", 0)
     chat = stores.say("The boiler is cold")
     for number in range(10):
         stores.say(f"tea {number}", conversation=chat)
@@ -142,7 +142,7 @@ def test_only_changed_conversations_are_read_again_after_a_restart(stores, open_
 
 def test_a_turn_whose_process_died_is_found_though_no_event_ended_it(stores):
     chat, finished = stores.conversations.create("apples").id, []
-    stores.conversations.append(chat, "TurnStarted", "{}")
+    stores.conversations.append(chat, Stored("TurnStarted", "{}"))
     recall = Recall(stores.database, lambda _: finished, lambda: None, is_secret)
     assert recall.search("apples") == []
     finished.append(PastTurn(chat, 1, START, "apples", "", ()))

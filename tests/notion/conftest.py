@@ -1,6 +1,6 @@
 import pytest
 
-from assistant.notion.pace import Pace
+from assistant.notion.limits import Pace
 from tests.servers.notion import NotionServer
 
 

@@ -4,9 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from assistant.notion.incoming import to_markdown
-from assistant.notion.inline import Links
-from assistant.notion.outgoing import to_notion
+from assistant.notion.dialect import Links, to_markdown
+from assistant.notion.journal import to_notion
 
 OTHER = f"https://www.notion.so/{'a' * 32}"
 LINKS = Links("https://www.notion.so/own", {"a" * 32: "Other [page]"})

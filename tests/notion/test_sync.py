@@ -7,7 +7,7 @@ from itertools import count, pairwise
 import pytest
 
 from assistant.errors import FootnoteError, SettingsError
-from assistant.notion import files
+from assistant.notion import ledger
 from tests.folders import eventually, write
 from tests.servers.notion import TOKEN, field, runs
 
@@ -240,7 +240,7 @@ def test_a_sync_that_dies_between_a_write_and_its_record_resumes(server, notion,
     notion.sync()
     server.edit(key, "Second.", title)
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(files, "_settle", lambda *_: 1 / 0)
+        patch.setattr(ledger, "_settle", lambda *_: 1 / 0)
         notion.sync()
     server.edit(key, "Third.")
     assert not notion.sync().conflicts

@@ -6,10 +6,10 @@ import sys
 
 import pytest
 
-from assistant.config.writer import save_settings
+from assistant.config.sources import save_settings
 from assistant.llm.messages import ToolCall
-from assistant.mcp_server import Calls
-from assistant.outbound.patterns import PLACEHOLDER, find_secrets
+from assistant.mcp.server import Calls
+from assistant.outbound.secrets import PLACEHOLDER, find_secrets
 from assistant.react.events import TextStreamed
 from tests.folders import ask, write
 from tests.servers.chat import call, calls, say

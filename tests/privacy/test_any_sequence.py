@@ -15,14 +15,14 @@ import pytest
 
 from assistant import FootnoteError
 from assistant.llm.messages import ToolCall
-from assistant.mcp_server import TOOLS as MCP_TOOLS
-from assistant.mcp_server import Calls
-from assistant.outbound.secrets import Secrets
-from assistant.privacy.keeper import Keeper
+from assistant.mcp.server import TOOLS as MCP_TOOLS
+from assistant.mcp.server import Calls
+from assistant.outbound.door import Secrets
 from assistant.privacy.marks import Standing
+from assistant.privacy.user_data import UserData
 from assistant.privacy.view import View
 from assistant.tools.tool import Result, tool
-from assistant.workspace import assembly
+from assistant.workspace import turn
 from tests.folders import ask, eventually, write
 from tests.servers.chat import calls, say
 
@@ -206,7 +206,7 @@ def world(chat, tavily, weather, tmp_path, open_workspace):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_no_hidden_word_is_in_any_request(world, seed):
     (played := world(seed)).run()
-    assert played.called >= {declared.name for declared in assembly.TOOLS} and played.hidden
+    assert played.called >= {declared.name for declared in turn.TOOLS} and played.hidden
 
 
 @tool()
@@ -216,7 +216,7 @@ def peek(context, name: str) -> Result:
 
 
 def test_a_new_tool_is_covered_with_no_code_of_its_own(world, monkeypatch):
-    monkeypatch.setattr(assembly, "TOOLS", (*assembly.TOOLS[:3], peek, *assembly.TOOLS[3:5]))
+    monkeypatch.setattr(turn, "TOOLS", (*turn.TOOLS[:3], peek, *turn.TOOLS[3:5]))
     (played := world(0)).run()
     assert "peek" in played.called
 
@@ -228,7 +228,7 @@ BREAKS = {
     ],
     "nothing served is recorded": [(View, "recorded", lambda _: ())],
     "no mark is hidden": [(Standing, "_judge", lambda *_: False)],
-    "nothing is taken back": [(Keeper, "taken_back", lambda *_: frozenset())],
+    "nothing is taken back": [(UserData, "taken_back", lambda *_: frozenset())],
     "no secret is masked": [(Secrets, "masked", lambda _, text: text)],
 }
 

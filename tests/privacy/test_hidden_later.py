@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 
-from assistant.memory.backup import write_backup
+from assistant.storage.backup import write_backup
 from tests.folders import NOTES, ask, write
 from tests.servers.chat import call, calls, say
 

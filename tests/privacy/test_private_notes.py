@@ -3,7 +3,7 @@ import json
 import pytest
 
 from assistant import SettingsError
-from assistant.workspace.records import conversation_markdown
+from assistant.workspace.history import conversation_markdown
 from tests.folders import ask, write
 from tests.servers.chat import PROVIDERS, call, calls, say
 
@@ -138,7 +138,7 @@ def test_keys_reach_no_request_trace_or_export(chat, tavily, folder, open_worksp
     conversation, turn = ask(workspace, f"Is {chat.key} in my notes?")
 
     export = conversation_markdown(workspace.conversations.get(conversation), [turn])
-    everything = str([chat.requests, workspace.conversations.log(conversation), export])
+    everything = str([chat.requests, workspace.conversations.events.read(conversation), export])
     assert chat.key not in everything and tavily.key not in everything
 
 

@@ -3,10 +3,10 @@ import shutil
 import pytest
 
 from assistant import FootnoteError, SettingsError
-from assistant.config import load_settings
-from assistant.config.writer import save_settings
-from assistant.memory.backup import write_backup
-from assistant.memory.restore import restore_backup
+from assistant.config.loading import load_settings
+from assistant.config.sources import save_settings
+from assistant.storage.backup import write_backup
+from assistant.storage.restore import restore_backup
 from tests.folders import ask, write
 from tests.servers.chat import call, fail, say
 from tests.servers.hub import EmbeddingServer
@@ -221,7 +221,7 @@ def test_an_embedding_service_gets_no_note_that_the_index_has_yet_to_see_marked(
         workspace.index.refresh()
         open_workspace().private.add("Diary")
         write(folder, {"Scan.md": "A WOMBAT result. #private"})
-        workspace.index._upkeep.embed(None, download=True)
+        workspace.index._updater.embed(None, download=True)
 
     sent = str(service.texts)
     assert "sencha" in sent and not any(word in sent for word in ("QUOKKA", "WOMBAT", "hunter2024"))

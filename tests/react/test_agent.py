@@ -190,9 +190,9 @@ def test_after_a_crash_the_next_turn_settles_the_unanswered_calls(chat, open_wor
     workspace = open_workspace()
     whole, _ = ask(workspace, "List and search")
     crashed = workspace.conversations.create("List and search").id
-    for kind, data in workspace.conversations.log(whole):
-        workspace.conversations.append(crashed, kind, data)
-        if kind == last.__name__:
+    for event in workspace.conversations.events.read(whole):
+        workspace.conversations.append(crashed, event)
+        if event.kind == last.__name__:
             break
 
     assert workspace.turns(crashed)[0].status == "stopped"

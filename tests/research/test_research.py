@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from assistant import FootnoteError, SettingsError
-from assistant.research.plan import angles_from
+from assistant.research.roles import angles_from
 from tests.folders import eventually, write
 from tests.servers.chat import fail, say
 from tests.servers.research_team import play_role, role_of

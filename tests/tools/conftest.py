@@ -5,7 +5,7 @@ import pytest
 
 from assistant.llm.messages import ToolCall
 from assistant.react.events import TurnStarted
-from assistant.workspace.assembly import TOOLS, reader_for, toolbox_for
+from assistant.workspace.turn import TOOLS, reader_for, toolbox_for
 
 
 @pytest.fixture

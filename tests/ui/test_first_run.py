@@ -7,9 +7,9 @@ import pytest
 from playwright.sync_api import Error as BrowserError
 from playwright.sync_api import expect
 
-from assistant.config import config_file, load_settings
-from assistant.config.writer import save_settings
-from assistant.search.private_list import PrivateList
+from assistant.config.loading import load_settings
+from assistant.config.sources import config_file, save_settings
+from assistant.storage.private_list import PrivateList
 from tests.folders import eventually
 from tests.servers.chat import ChatServer, call, say
 from tests.servers.hub import HubServer

@@ -7,7 +7,7 @@ import zipfile
 from playwright.sync_api import expect
 
 from assistant import Workspace
-from assistant.memory.backup import write_backup
+from assistant.storage.backup import write_backup
 from tests.folders import write
 from tests.program import AGENT
 from tests.servers.chat import say

@@ -2,7 +2,7 @@ import pytest
 
 from assistant.ui.notes.dialect import parts_of
 from assistant.ui.notes.matches import excerpt, marked
-from assistant.vault.parse import parse_note
+from assistant.vault.notes import parse_note
 
 
 @pytest.mark.parametrize(

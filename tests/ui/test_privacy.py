@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
-from assistant.config import load_settings
-from assistant.search.private_list import PrivateList
+from assistant.config.loading import load_settings
+from assistant.storage.private_list import PrivateList
 from tests.folders import write
 from tests.servers.chat import call, say
 from tests.strangers import needs_accounts, status_for

@@ -1,6 +1,6 @@
 import pytest
 
-from assistant.vault.read import read_note
+from assistant.vault.notes import read_note
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from assistant.vault.chunks import CHUNK_TOKENS, estimate_tokens
-from assistant.vault.parse import parse_note
+from assistant.vault.notes import parse_note
 
 BLOB = base64.b64encode(random.Random(0).randbytes(3000)).decode()
 

@@ -1,7 +1,7 @@
 import pytest
 
 from assistant.vault.links import LinkResolver
-from assistant.vault.records import Link
+from assistant.vault.markdown.scan import Link
 
 ID = "0123456789abcdef" * 2
 NOTES = [

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from assistant.errors import FootnoteError
-from assistant.vault.read import read_note
+from assistant.vault.notes import read_note
 from assistant.vault.walk import walk, why_left_out
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs links and pipes")

@@ -5,8 +5,7 @@ import threading
 import pytest
 
 from assistant import FootnoteError
-from assistant.memory import changes
-from assistant.vault.editing import properties
+from assistant.edits import changes, properties
 from tests.folders import NOTES, ask, write
 from tests.servers.chat import call, calls, say
 
@@ -175,7 +174,7 @@ def test_a_call_is_shown_as_stopped_only_if_it_staged_nothing(chat, open_workspa
     started, *_ = workspace.ask("Tag it", stop=stop)
     ended.set()
     # Waits for the lock on changes, and so for the call's thread.
-    workspace.parts.keeper.changes.propose(started.conversation, "Tea.md", lambda data: data, "nothing")
+    workspace.parts.user_data.changes.propose(started.conversation, "Tea.md", lambda data: data, "nothing")
     (made,) = workspace.turns(started.conversation)[0].rounds[0].tool_calls
     assert (made.status, len(workspace.edits.pending())) == (
         ("ok", 1) if slow == "diff_of" else ("stopped", 0)

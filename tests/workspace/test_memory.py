@@ -1,8 +1,8 @@
 import pytest
 
 from assistant import SettingsError
-from assistant.config import config_file
-from assistant.workspace.records import Debate, debate_in
+from assistant.config.sources import config_file
+from assistant.workspace.history import Debate, debate_in
 from tests.folders import ask, write
 from tests.servers.chat import call, say
 

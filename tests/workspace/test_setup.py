@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from assistant.config import load_settings
-from assistant.config.writer import save_settings
+from assistant.config.loading import load_settings
+from assistant.config.sources import save_settings
 from assistant.errors import SettingsError
 from assistant.llm.presets import resolve_model
 from assistant.ui import folders

@@ -1,12 +1,12 @@
 from datetime import UTC, date, datetime
 from zoneinfo import ZoneInfo
 
-from assistant.llm.cost import Cost
+from assistant.llm.cost import Cost, Spent
 from assistant.llm.messages import Reply, Usage
-from assistant.memory.state import open_state
 from assistant.react import events as ev
-from assistant.react.spending import Spent
-from assistant.research.store import Studies
+from assistant.research.runs import ResearchRuns
+from assistant.storage.events import Stored
+from assistant.storage.state import open_state
 
 EVENING = datetime(2024, 3, 1, 20, tzinfo=UTC)
 
@@ -22,10 +22,10 @@ def record(workspace, chat, research):
     for event in (ev.TurnStarted(conversation, "Why?"), *chat):
         workspace.history.save(conversation, event)
     state = open_state(workspace.settings.data_dir / "state.db")
-    study = Studies(state).create("How?")
+    run = ResearchRuns(state).create("How?")
     for event in research:
-        Studies(state).append(study, "planner", *ev.encode(event))
-    Studies(state).end(study, "cancelled")
+        ResearchRuns(state).append(run, Stored(*ev.encode(event), "planner"))
+    ResearchRuns(state).end(run, "cancelled")
     state.close()
 
 

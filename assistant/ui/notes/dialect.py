@@ -9,9 +9,9 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 
 from assistant.ui import syntax
-from assistant.vault.header import parse_header
-from assistant.vault.outline import outline_of
-from assistant.vault.records import Note
+from assistant.vault.markdown.header import parse_header
+from assistant.vault.markdown.scan import outline_of
+from assistant.vault.notes import Note
 
 _PART_LENGTH = 30_000
 _INLINE = re.compile(

@@ -6,10 +6,11 @@ from collections.abc import Set
 import streamlit as st
 
 from assistant.search.filters import Filters, make_filters
-from assistant.search.passages import prose, readable
+from assistant.vault.markdown.plain import prose
+from assistant.vault.markdown.plain import readable
 from assistant.search.private_notes import Reason
 from assistant.search.results import Hit, NoteSummary
-from assistant.texts import t
+from assistant.locales import t
 from assistant.ui import watching
 from assistant.ui.literal import html_text, tag
 from assistant.ui.notes import address, matches

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from assistant.texts import t
+from assistant.locales import t
 from assistant.ui import alerts
 from assistant.ui.literal import html_text, tag
 from assistant.ui.notes import address, finder
-from assistant.vault.records import Problem
+from assistant.vault.problems import Problem
 from assistant.workspace.workspace import Workspace
 
 _MOST_PROBLEMS = 200

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator, Set
 
-from assistant.search.terms import UNSPACED, is_unspaced, terms_of
+from assistant.text.terms import UNSPACED
+from assistant.text.terms import is_unspaced
+from assistant.text.terms import terms_of
 from assistant.ui.literal import html_text
 
 _LETTERS = rf"(?:[^\W_{UNSPACED}]|[\u0300-\u036f\u0900-\u0963])+"

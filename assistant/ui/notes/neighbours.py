@@ -6,10 +6,10 @@ import streamlit as st
 
 from assistant.search.index import NoteIndex
 from assistant.search.results import NoteSummary
-from assistant.texts import t
+from assistant.locales import t
 from assistant.ui.literal import html_text, tag
 from assistant.ui.notes import address
-from assistant.vault.records import Note
+from assistant.vault.notes import Note
 
 _NODES_A_SIDE = 7
 _LISTED = 8

@@ -5,7 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from assistant.search.results import Progress
-from assistant.texts import t
+from assistant.locales import t
 from assistant.ui import alerts, sidebar
 from assistant.ui.literal import tag
 from assistant.ui.notes import address, finder, health, privacy, reading

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import streamlit as st
 
-from assistant.texts import t
+from assistant.locales import t
 from assistant.ui.literal import html_text, tag
 from assistant.vault.images import Images
 from assistant.vault.names import percent_decoded
-from assistant.vault.read import digest_of
-from assistant.vault.records import Unreadable
+from assistant.vault.notes import digest_of
+from assistant.vault.problems import Unreadable
 
 _SCRIPT = (Path(__file__).parent / "pictures.js").read_text(encoding="utf-8")
 _TOTAL_MB = 20

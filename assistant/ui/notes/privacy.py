@@ -5,7 +5,7 @@ from itertools import islice
 
 import streamlit as st
 
-from assistant.texts import t
+from assistant.locales import t
 from assistant.ui import alerts
 from assistant.ui.literal import html_text, tag
 from assistant.ui.notes import address, finder, health
@@ -19,7 +19,7 @@ def draw(workspace: Workspace) -> None:
     st.title(t("privacy.title"), anchor=False)
     st.html(tag("div", "lead", t("privacy.lead")))
     with st.container(), alerts.on_refusal():
-        workspace.parts.keeper.check()
+        workspace.parts.user_data.check()
     _notes(workspace)
     _traffic(workspace)
 

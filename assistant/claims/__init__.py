@@ -1,0 +1,1 @@
+"""Sources, and checking an answer against them."""

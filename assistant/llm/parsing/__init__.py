@@ -1,0 +1,1 @@
+"""From what a provider streams to a reply, whatever markup the model leaked into it."""

@@ -1,0 +1,140 @@
+"""The findings that a run's agents share. Code, not a model, decides which are kept."""
+
+import re
+import threading
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Annotated, Literal
+
+from pydantic import TypeAdapter
+
+from assistant.claims.citations import Source
+from assistant.claims.quotes import has_quote
+from assistant.research.runs import FINDINGS, ResearchRuns
+from assistant.storage.events import Stored
+from assistant.text.lines import one_line
+from assistant.tools.tool import Result, Tool, ToolContext, ToolError, tool
+
+Verdict = Literal["supported", "disputed", "unsupported"]
+_SHORTEST_QUOTE = 8
+_MOST_FINDINGS = 80
+_OTHERS_SHOWN = 8
+
+
+@dataclass(frozen=True)
+class Finding:
+    # 0 for one that was dropped.
+    id: int
+    author: str
+    claim: str
+    quote: str
+    source: Source | None
+    # The mark of every note that its author had seen.
+    notes: tuple[str, ...]
+    # The finding that this one is evidence against.
+    against: int = 0
+    verdict: Verdict | None = None
+    reason: str = ""
+
+
+_FINDING = TypeAdapter(Finding)
+
+
+class Findings:
+    """A finding is stored again each time it is judged; its last entry stands."""
+
+    def __init__(self, runs: ResearchRuns, run: str) -> None:
+        self._runs, self._run = runs, run
+        self._lock = threading.Lock()
+        with runs.events.database.decoding():
+            stored = (event.data for event in runs.events.read(run) if event.actor == FINDINGS)
+            entries = list(map(_FINDING.validate_json, stored))
+        self._kept = {finding.id: finding for finding in entries if finding.id}
+        self.dropped = [finding for finding in entries if not finding.id]
+
+    @property
+    def kept(self) -> list[Finding]:
+        return list(self._kept.values())
+
+    def post(self, finding: Finding) -> Finding:
+        """Raises `ToolError` for one whose quote is not in its source."""
+        source, quote = finding.source, finding.quote
+        with self._lock:
+            if not (
+                source
+                and len(re.sub(r"\W", "", quote).encode()) >= _SHORTEST_QUOTE
+                and has_quote(source.text, quote, gaps=False)
+            ):
+                self._save(finding)
+                self.dropped.append(finding)
+                raise ToolError(
+                    f"Dropped “{one_line(finding.claim, 60)}”: the quote must be a phrase or sentence copied"
+                    " exactly from the passage with that number."
+                )
+            for known in self._kept.values():
+                if (known.source, known.quote, known.against) == (source, quote, finding.against):
+                    return known
+            if len(self._kept) >= _MOST_FINDINGS:
+                raise ToolError("The board is full. Stop, and give your summary.")
+            return self._save(replace(finding, id=len(self._kept) + 1))
+
+    def judge(self, number: int, verdict: Verdict, reason: str, notes: tuple[str, ...]) -> None:
+        with self._lock:
+            if (known := self._kept.get(number)) is None:
+                raise ToolError(f"There is no finding F{number}.")
+            self._save(
+                replace(known, verdict=verdict, reason=reason, notes=tuple(sorted({*known.notes, *notes})))
+            )
+
+    def _save(self, finding: Finding) -> Finding:
+        self._runs.append(self._run, Stored("Finding", _FINDING.dump_json(finding).decode(), FINDINGS))
+        if finding.id:
+            self._kept[finding.id] = finding
+        return finding
+
+
+def finding_tools(findings: Findings, author: str) -> tuple[Tool, Tool]:
+    """Each finding and each verdict is a call of its own, so one malformed item spoils no other."""
+    told: set[int] = set()
+
+    @tool(writes=True)
+    def post_finding(
+        context: ToolContext,
+        claim: Annotated[str, "One checkable sentence"],
+        source: Annotated[int, "The passage's number"],
+        quote: Annotated[str, "The words in that passage that show it, copied exactly"],
+        against: Annotated[int, "The number of a finding that this contradicts"] = 0,
+    ) -> Result:
+        """Put one finding on the shared board. Make several calls in one round."""
+        view = context.view
+        cited = context.sources.by_id.get(source)
+        # The numbers are shared, so a guessed one could name a passage that this model may not see.
+        cited = None if cited and cited.path and not view.has_seen(cited.path) else cited
+        posted = findings.post(
+            Finding(0, author, one_line(claim, 600), one_line(quote, 800), cited, view.in_view(), against)
+        )
+        news = (f for f in findings.kept if f.author != author and f.id not in told)
+        others = list(islice((f for f in news if view.admit(f.notes)), _OTHERS_SHOWN))
+        told.update(other.id for other in others)
+        lines = (f"Someone else posted F{other.id}: {one_line(other.claim, 120)}" for other in others)
+        return Result("\n".join([f"Posted as F{posted.id}.", *lines]))
+
+    @tool()
+    def judge_finding(
+        context: ToolContext, finding: Annotated[int, "Its number"], verdict: Verdict, reason: str
+    ) -> Result:
+        """Mark one finding. Make a call for each, in one round."""
+        findings.judge(finding, verdict, one_line(reason, 400), context.view.in_view())
+        return Result(f"F{finding} is marked {verdict}.")
+
+    return post_finding, judge_finding
+
+
+def describe(finding: Finding) -> str:
+    """For the reviewer and the writer."""
+    source = finding.source
+    assert source
+    place = f"the user's note {source.path}" if source.path else f"the web, {source.url}"
+    text = f"F{finding.id}: {finding.claim}\n  [{source.id}] from {place}: “{finding.quote}”"
+    text += f"\n  Evidence against F{finding.against}." if finding.against else ""
+    return text + (f"\n  Marked {finding.verdict}: {finding.reason}" if finding.verdict else "")

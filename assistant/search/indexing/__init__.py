@@ -1,0 +1,1 @@
+"""Keeping `index.db` in line with the notes folder."""

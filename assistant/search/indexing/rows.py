@@ -1,0 +1,179 @@
+"""Notes into, and out of, the tables of `index.db`."""
+
+import hashlib
+import json
+import re
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from functools import lru_cache
+from itertools import chain
+
+from assistant.search.indexing.store import IN_LIST, as_list
+from assistant.text.languages import language_of
+from assistant.text.terms import Terms, fold, name_terms_of, terms_of
+from assistant.vault.notes import Note
+
+_LONGEST_NAME = 16
+_LONGEST_LABEL = 300
+# How many characters of a note's names and tags each of its chunks repeats. The rest still count for the
+# whole note, and in the chunk where they are written.
+_SHARED_NAMES = 500
+_ROWS_AT_ONCE = 1024
+_NOTION_ID = re.compile(r" [0-9a-f]{32}$")
+_QUALIFIER = re.compile(r"(?<=\S) ?[(（][^()（）]*[)）]$")
+
+_Row = tuple[object, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class NoteRows:
+    """A note's rows by table, without their ids. Making them needs no database."""
+
+    path: str
+    note: _Row
+    note_terms: _Row
+    chunks: list[_Row]
+    chunk_terms: list[_Row]
+    labels: list[_Row]
+    names: list[_Row]
+    links: list[_Row]
+
+
+def rows_of(note: Note, stamp: str | None, mtime_ns: int, embedded_title: str) -> NoteRows:
+    *_, folder, file = f"/{note.path}".split("/")
+    stem = _NOTION_ID.sub("", file.rpartition(".")[0])
+    spellings = dict.fromkeys(map(name_terms_of, (note.title, stem, folder, *note.aliases, *note.tags)))
+    name_terms = " ".join([terms.all for terms in spellings])
+    shared = f"{name_terms} "[:_SHARED_NAMES].rpartition(" ")[0]
+    middle = note.chunks[len(note.chunks) // 2].text
+    terms = [terms_of(chunk.text) for chunk in note.chunks]
+    return NoteRows(
+        path=note.path,
+        note=(
+            *(note.path, fold(note.path), stamp, note.digest),
+            *(note.title, embedded_title, name_terms, _json(note.aliases), _json(note.tags)),
+            *((note.date or file_date(mtime_ns)).isoformat(), note.date is None, note.private),
+            *(language_of(f"{note.title} {middle}"), _json(note.warnings)),
+        ),
+        note_terms=(name_terms, *_joined(terms)),
+        chunks=[
+            (
+                passage_key(embedded_title, c.heading, c.text),
+                c.heading,
+                c.start_line,
+                c.end_line,
+                c.page,
+                c.text,
+            )
+            for c in note.chunks
+        ],
+        chunk_terms=[
+            (
+                f"{shared} {name_terms_of(c.heading).all}" if c.heading else shared,
+                own.words,
+                own.pairs,
+            )
+            for c, own in zip(note.chunks, terms, strict=True)
+        ],
+        labels=list(_labels(note)),
+        names=list(_names({note.title, stem, *note.aliases})),
+        links=[(link.target, link.wiki, None) for link in note.links],
+    )
+
+
+def add_notes(db: sqlite3.Connection, notes: Sequence[NoteRows]) -> None:
+    """Replaces any that are already there."""
+    remove_notes(db, [rows.path for rows in notes])
+    last = dict(db.execute("SELECT name, seq FROM sqlite_sequence").fetchall())
+    numbered = list(enumerate(notes, last.get("notes", 0) + 1))
+    first_chunk = last.get("chunks", 0) + 1
+    chunks = ((note, *row) for note, rows in numbered for row in rows.chunks)
+    chunk_terms = (row for rows in notes for row in rows.chunk_terms)
+
+    _insert(db, "notes", [(note, *rows.note) for note, rows in numbered])
+    _insert(db, "chunks", [(chunk, *row) for chunk, row in enumerate(chunks, first_chunk)])
+    _insert(db, "labels", [(note, *row) for note, rows in numbered for row in rows.labels])
+    _insert(db, "names", [(note, *row) for note, rows in numbered for row in rows.names])
+    _insert(db, "links", [(note, *row) for note, rows in numbered for row in rows.links])
+    columns = "(rowid, names, words, pairs)"
+    _insert(db, f"chunk_terms {columns}", [(n, *row) for n, row in enumerate(chunk_terms, first_chunk)])
+    _insert(db, f"note_terms {columns}", [(note, *rows.note_terms) for note, rows in numbered])
+
+
+def remove_notes(db: sqlite3.Connection, paths: Sequence[str]) -> None:
+    found = db.execute(
+        f"SELECT id, name_terms FROM notes WHERE path {IN_LIST} ORDER BY id", (as_list(paths),)
+    ).fetchall()
+    for note, name_terms in found:
+        stored = db.execute(
+            "SELECT words, pairs FROM chunks CROSS JOIN chunk_terms ON chunk_terms.rowid = id"
+            " WHERE note = ? ORDER BY id",
+            (note,),
+        )
+        # `note_terms` keeps no copy of the text, so it has to be told what to forget.
+        db.execute(
+            "INSERT INTO note_terms (note_terms, rowid, names, words, pairs) VALUES ('delete', ?, ?, ?, ?)",
+            (note, name_terms, *_joined([Terms(*row) for row in stored])),
+        )
+    if found:
+        ids = (as_list(note for note, _ in found),)
+        db.execute(
+            f"DELETE FROM chunk_terms WHERE rowid IN (SELECT id FROM chunks WHERE note {IN_LIST})", ids
+        )
+        db.execute(f"DELETE FROM notes WHERE id {IN_LIST}", ids)
+
+
+def file_date(mtime_ns: int) -> date:
+    try:
+        return datetime.fromtimestamp(mtime_ns / 1e9).astimezone().date()
+    except (OSError, OverflowError, ValueError):
+        return date(1970, 1, 1)
+
+
+def label_value(value: str) -> str:
+    return fold(value).strip().removeprefix("#").removeprefix("[[").removesuffix("]]")[:_LONGEST_LABEL]
+
+
+def _insert(db: sqlite3.Connection, table: str, rows: Sequence[_Row]) -> None:
+    """Many rows to a statement. `executemany` would wait for Python's global lock after every row."""
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        part = rows[start : start + _ROWS_AT_ONCE]
+        marks = ",".join([f"({','.join('?' * len(part[0]))})"] * len(part))
+        db.execute(f"INSERT INTO {table} VALUES {marks}", list(chain.from_iterable(part)))
+
+
+def _labels(note: Note) -> set[tuple[str, str]]:
+    labels = {("#", label_value(tag)) for tag in note.tags}
+    labels.update(
+        _label(name, value) for name, values in note.properties.items() for value in values or ("",)
+    )
+    return labels
+
+
+@lru_cache(maxsize=4096)
+def _label(name: str, value: str) -> tuple[str, str]:
+    return fold(name), label_value(value)
+
+
+def _names(names: Iterable[str]) -> Iterator[tuple[str, str]]:
+    # People mention "Mercury (planet)" as "Mercury".
+    spoken = {name_terms_of(_QUALIFIER.sub("", name)).words for name in names}
+    for words in spoken:
+        parts = words.split()
+        if 0 < len(parts) <= _LONGEST_NAME and len(words) > 1:
+            yield " ".join(parts[:2]), words
+
+
+def _joined(chunks: Sequence[Terms]) -> tuple[str, str]:
+    return " ".join([terms.words for terms in chunks]), " ".join([terms.pairs for terms in chunks])
+
+
+def _json(values: Sequence[str]) -> str:
+    return json.dumps(values) if values else "[]"
+
+
+def passage_key(title: str, heading: str, text: str) -> int:
+    digest = hashlib.blake2b(f"{title}\0{heading}\0{text}".encode(errors="replace"), digest_size=8)
+    return int.from_bytes(digest.digest(), signed=True)

@@ -1,0 +1,129 @@
+"""`index.db`: everything derived from the notes, so it is rebuilt rather than migrated."""
+
+import json
+import secrets
+import sqlite3
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from filelock import FileLock
+
+from assistant.storage.database import Database, is_damage, run_script
+from assistant.text.values import holds
+
+# Raise it when the schema, the terms or the parsing change. Notes are then read again; embeddings stay.
+VERSION = 2
+# For a list bound with `as_list`, which has no limit on its length.
+IN_LIST = "IN (SELECT value FROM json_each(?))"
+
+
+T = TypeVar("T")
+
+
+class _StampedDatabase(Database):
+    @contextmanager
+    def write(self) -> Iterator[sqlite3.Connection]:
+        with super().write() as db:
+            yield db
+            set_meta(db, "stamp", secrets.token_hex(8))
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = super()._connect()
+        connection.create_function("holds", 3, holds, deterministic=True)
+        return connection
+
+
+class IndexFile:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._lock = threading.Lock()
+        self._database: Database | None = None
+        self._inode: int | None = None
+        self._memo: tuple[str | None, dict[object, Any]] = (None, {})
+
+    def memo(self, db: sqlite3.Connection, compute: Callable[..., T], *args: object) -> T:
+        """`compute(db, *args)`, remembered until any process writes to the index."""
+        stamp, values = self._memo
+        if stamp != (current := get_meta(db, "stamp")):
+            values = {}
+            self._memo = (current, values)
+        if (key := (compute, args)) not in values:
+            values[key] = compute(db, *args)
+        return cast(T, values[key])
+
+    def database(self) -> Database:
+        """Opens it again if it was deleted or replaced, by the user or by another process."""
+        with self._lock:
+            if self._database is None or self._inode != self._current_inode():
+                self.close()
+                self.path.parent.mkdir(parents=True, exist_ok=True)
+                with FileLock(self.path.with_suffix(".create")):
+                    self._database = self._open()
+                    self._inode = self._current_inode()
+            return self._database
+
+    def discard(self) -> None:
+        with self._lock, FileLock(self.path.with_suffix(".create")):
+            self.close()
+            if self._inode == self._current_inode():
+                self._delete()
+
+    def close(self) -> None:
+        if self._database:
+            self._database.close()
+        self._database = None
+
+    def _open(self) -> Database:
+        if not self.path.exists():
+            self._delete()  # A log left from an earlier file must not be replayed into the new one.
+        try:
+            return _with_schema(self.path)
+        except sqlite3.DatabaseError as error:
+            if not is_damage(error):
+                raise
+            self._delete()
+            return _with_schema(self.path)
+
+    def _delete(self) -> None:
+        for suffix in ("", "-wal", "-shm"):
+            Path(f"{self.path}{suffix}").unlink(missing_ok=True)
+
+    def _current_inode(self) -> int | None:
+        try:
+            return self.path.stat().st_ino
+        except FileNotFoundError:
+            return None
+
+
+def _with_schema(path: Path) -> Database:
+    database = _StampedDatabase(path, durable=False)
+    try:
+        with database.read() as db:
+            version = db.execute("PRAGMA user_version").fetchone()[0]
+        if version != VERSION:
+            with database.write() as db:
+                run_script(db, (Path(__file__).parent / "schema.sql").read_text(encoding="utf-8"))
+                db.execute(f"PRAGMA user_version = {VERSION}")
+            if version:  # Its free pages may hold the text of notes that are long deleted.
+                with closing(sqlite3.connect(path)) as old, suppress(sqlite3.OperationalError):
+                    old.execute("VACUUM")
+    except sqlite3.Error:
+        database.close()
+        raise
+    return database
+
+
+def as_list(values: Iterable[object]) -> str:
+    return json.dumps(list(values))
+
+
+def get_meta(db: sqlite3.Connection, key: str) -> str | None:
+    row = db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
+    return row[0] if row else None
+
+
+def set_meta(db: sqlite3.Connection, key: str, value: str) -> None:
+    db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))

@@ -1,0 +1,129 @@
+"""Finding the passages that might answer a query, with what ranking needs to know about each."""
+
+import sqlite3
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from assistant.search.filters import Filters
+from assistant.search.indexing.store import IN_LIST, as_list
+from assistant.search.ranking.query import Query
+
+# FTS5 scores every row that has any term, so the commonest terms are left to the second pass.
+_MOST_POSTINGS = 12_000
+_NAME_WEIGHT = 2.0
+
+
+@dataclass(eq=False)
+class Candidate:
+    row: sqlite3.Row
+    # Evidence by name: see `rank.WEIGHTS`.
+    signals: dict[str, float] = field(default_factory=dict)
+    # The query's terms that it holds, in its text or its note's names.
+    matched: set[str] = field(default_factory=set)
+    # To the query: the mean of the whole chunk's and its best sentence's. None until it is embedded.
+    cosine: float | None = None
+    bm25: float = 0
+    # The share of the query that it holds in any wording, if the model can tell.
+    similar_words: float | None = None
+    score: float = 0
+
+    @property
+    def note(self) -> int:
+        return int(self.row["note"])
+
+
+def load(
+    db: sqlite3.Connection, filters: Filters, by: Literal["id", "key"], values: Iterable[int]
+) -> list[Candidate]:
+    condition, parameters = filters.sql()
+    rows = db.execute(
+        f"""SELECT chunks.*, path, title, date, date_from_file, digest, language, names, words, pairs
+            FROM chunks CROSS JOIN notes ON notes.id = note
+                        CROSS JOIN chunk_terms ON chunk_terms.rowid = chunks.id
+            WHERE chunks.{by} {IN_LIST} AND {condition} LIMIT 5000""",
+        (as_list(values), *parameters),
+    )
+    return [Candidate(row) for row in rows]
+
+
+def first_chunks(db: sqlite3.Connection, notes: Iterable[int], each: int) -> list[int]:
+    return [
+        row[0]
+        for note in notes
+        for row in db.execute("SELECT id FROM chunks WHERE note = ? ORDER BY id LIMIT ?", (note, each))
+    ]
+
+
+def best_chunks(db: sqlite3.Connection, query: Query, filters: Filters, count: int) -> list[int]:
+    condition, values = _within(filters, "SELECT chunks.id FROM chunks JOIN notes ON notes.id = note")
+    found: list[int] = []
+    for expression in (" AND ".join(map(_quoted, query.phrases)), _any_of(query, filters)):
+        if expression:
+            rows = db.execute(
+                f"SELECT rowid FROM chunk_terms WHERE chunk_terms MATCH ? AND {condition}"
+                f" ORDER BY bm25(chunk_terms, {_NAME_WEIGHT}) LIMIT ?",
+                (expression, *values, count),
+            )
+            found += [row[0] for row in rows]
+    return found
+
+
+def chunks_of_the_time(db: sqlite3.Connection, query: Query, filters: Filters, count: int) -> list[int]:
+    """The best that pass a date filter, or with no word in common, the first."""
+    condition, values = filters.sql()
+    rows = db.execute(
+        f"SELECT chunks.id FROM notes JOIN chunks ON notes.id = note WHERE {condition} LIMIT ?",
+        (*values, count + 1),
+    )
+    found = [row[0] for row in rows]
+    return found if len(found) <= count else best_chunks(db, query, filters, count) or found
+
+
+def best_notes(db: sqlite3.Connection, query: Query, filters: Filters, count: int) -> dict[int, float]:
+    """Scores for whole notes, which gather terms that are spread over several chunks."""
+    if not (expression := _any_of(query, filters)):
+        return {}
+    condition, values = _within(filters, "SELECT id FROM notes")
+    rows = db.execute(
+        f"SELECT rowid, -bm25(note_terms, {_NAME_WEIGHT}) FROM note_terms"
+        f" WHERE note_terms MATCH ? AND {condition} ORDER BY 2 DESC LIMIT ?",
+        (expression, *values, count),
+    )
+    return dict(rows.fetchall())
+
+
+def notes_with_phrase(db: sqlite3.Connection, phrases: Iterable[str], count: int) -> list[int]:
+    if not (expression := " OR ".join(map(_quoted, phrases))):
+        return []
+    rows = db.execute(
+        "SELECT rowid FROM note_terms WHERE note_terms MATCH ? LIMIT ?", (f"words: ({expression})", count)
+    )
+    return [row[0] for row in rows]
+
+
+def _any_of(query: Query, filters: Filters) -> str:
+    terms: list[str] = []
+    postings = 0
+    for term in sorted(query.frequency, key=query.frequency.__getitem__):
+        postings += query.frequency[term]
+        # Inside a filter, a term that is common elsewhere may be the only one that matches.
+        if terms and postings > _MOST_POSTINGS and not filters.narrows:
+            break
+        terms.append(term)
+    return " OR ".join(map(_quoted, terms))
+
+
+def _quoted(terms: str) -> str:
+    """Terms hold no quotes, so this makes them plain text to FTS5."""
+    return f'"{terms}"'
+
+
+def _within(filters: Filters, rows: str) -> tuple[str, list[str]]:
+    # The plus keeps SQLite from running the match again for each allowed row.
+    if filters.narrows:
+        condition, values = filters.sql()
+        return f"+rowid IN ({rows} WHERE {condition})", values
+    if filters.hidden:
+        return f"+rowid NOT IN ({rows} WHERE path {IN_LIST})", [as_list(filters.hidden)]
+    return "1", []

@@ -1,0 +1,285 @@
+"""One search: gather passages by keywords, meaning, names and links, then score them all the same way."""
+
+import sqlite3
+import time
+from collections import Counter
+from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from datetime import date
+from itertools import pairwise
+from statistics import fmean
+
+import numpy as np
+
+from assistant.errors import FootnoteError
+from assistant.locales import t
+from assistant.search import catalog
+from assistant.search.filters import Filters
+from assistant.search.indexing.store import IN_LIST, IndexFile, as_list
+from assistant.search.ranking import candidates, links
+from assistant.search.ranking.candidates import Candidate
+from assistant.search.ranking.query import Query, parse_query
+from assistant.search.ranking.signals import Meaning, is_relevant, read_cosines, read_words, similar_words
+from assistant.search.results import Hit, SearchResult
+from assistant.search.vectors.embedder import Embedder
+from assistant.search.vectors.encoder import Floats, unit
+from assistant.vault.markdown.plain import prose
+
+# Candidates taken from each source before they are scored together.
+DEPTH = 60
+# With no more than this many chunks hidden, asking Chroma for extra beats listing all the others.
+_FEW_HIDDEN = 500
+_SIMILAR = 6
+
+# A score is the weighted sum of these signals, most from 0 to 1. docs/search.md says what they mean.
+WEIGHTS = {
+    "words": 0.15,
+    "note": 1.5,
+    "nearby": 0.3,
+    "order": 0.6,
+    "phrase": 8.0,
+    "named": 1.8,
+    "date": 2.2,
+    "meaning": 3.0,
+    "similar_words": 0.7,
+    "translated": 2.5,
+    "linked": 2.0,
+}
+_SECOND_LOOK = 40
+_SEEDS = 2
+# A passage that points to more notes than this is a list, and says less about each.
+_FEW_LINKS = 4
+_CHUNKS_PER_NEIGHBOUR = 3
+_MOST_NEIGHBOURS = 20
+# Each further chunk of a note counts for less, so that one long note doesn't fill the results.
+_REPEAT = 0.85
+
+
+@dataclass(frozen=True)
+class Ranking:
+    query: Query
+    candidates: list[Candidate]
+    meaning: Meaning | None
+    notices: tuple[str, ...]
+    started: float
+
+    def result(self, count: int, notices: tuple[str, ...]) -> SearchResult:
+        return SearchResult(
+            query=self.query.text,
+            hits=tuple(map(_hit, self.candidates[:count])),
+            relevant=is_relevant(self.query, self.candidates, self.meaning),
+            ms=(time.perf_counter() - self.started) * 1000,
+            notices=(*self.notices, *notices),
+        )
+
+
+def find(file: IndexFile, embedder: Embedder | None, text: str, filters: Filters, depth: int) -> Ranking:
+    started = time.perf_counter()
+    with file.database().read() as db:
+        query = parse_query(db, text, file.memo(db, catalog.totals)[1])
+    notices = []
+
+    def understand() -> Meaning | None:
+        if embedder and embedder.encoder:
+            try:
+                vector = embedder.encoder.query(query.subject)
+                keys = nearest(file, embedder, vector, filters, depth)
+                return Meaning(vector, keys, embedder.vectors, embedder.encoder, embedder.floor(vector))
+            except FootnoteError as error:
+                notices.append(t("search.keyword_only", why=error))
+        return None
+
+    # The model and the keyword index both work outside Python's global lock, so they run side by side.
+    with ThreadPoolExecutor(1) as pool, file.database().read() as db:
+        meaning = pool.submit(understand)
+        ranked = rank(db, query, filters, meaning, depth)
+    return Ranking(query, ranked, meaning.result(), tuple(notices), started)
+
+
+def nearest(file: IndexFile, embedder: Embedder, vector: Floats, filters: Filters, count: int) -> list[int]:
+    """The filter comes first, so a match in a small folder isn't crowded out by a large one."""
+    with file.database().read() as db:
+        hidden = file.memo(db, _hidden_chunks, filters) if filters.hidden and not filters.narrows else 0
+        among = _allowed_keys(db, filters) if filters.narrows or hidden > _FEW_HIDDEN else None
+    return embedder.vectors.nearest(vector, count + (hidden if among is None else 0), among)
+
+
+def similar_to(file: IndexFile, embedder: Embedder | None, path: str, filters: Filters) -> list[int]:
+    """Keys of other notes' chunks that are near this note's average vector."""
+    if embedder is None:
+        return []
+    with file.database().read() as db:
+        rows = db.execute(
+            "SELECT key FROM chunks JOIN notes ON notes.id = note WHERE path = ? LIMIT 40", (path,)
+        )
+        own = embedder.vectors.load(db, [row[0] for row in rows])
+    if not own:
+        return []
+    centre = unit(np.mean([matrix[0] for matrix in own.values()], axis=0))
+    try:
+        keys = nearest(file, embedder, centre, filters, len(own) + _SIMILAR)
+    except FootnoteError:  # The Chroma server is down, as every search says. Links need none.
+        return []
+    return [key for key in keys if key not in own][:_SIMILAR]
+
+
+def _hidden_chunks(db: sqlite3.Connection, filters: Filters) -> int:
+    sql = f"SELECT count(*) FROM chunks WHERE note IN (SELECT id FROM notes WHERE path {IN_LIST})"
+    return int(db.execute(sql, (as_list(filters.hidden),)).fetchone()[0])
+
+
+def _allowed_keys(db: sqlite3.Connection, filters: Filters) -> list[int]:
+    condition, values = filters.sql()
+    sql = f"SELECT DISTINCT key FROM chunks WHERE note IN (SELECT id FROM notes WHERE {condition})"
+    return [row[0] for row in db.execute(sql, values)]
+
+
+def _hit(candidate: Candidate) -> Hit:
+    row = candidate.row
+    return Hit(
+        **{
+            name: row[name] for name in ("path", "title", "heading", "start_line", "end_line", "text", "page")
+        },
+        score=round(candidate.score, 4),
+        date=date.fromisoformat(row["date"]),
+        date_from_file=bool(row["date_from_file"]),
+        digest=row["digest"],
+    )
+
+
+def rank(
+    db: sqlite3.Connection, query: Query, filters: Filters, pending: Future[Meaning | None], depth: int
+) -> list[Candidate]:
+    pool = _Pool(db, query, filters, pending, depth)
+    pool.follow_links()
+    pool.look_closer()
+    _prefer_prose(pool.best())
+    seen: Counter[int] = Counter()
+    for candidate in pool.best():
+        candidate.score *= _REPEAT ** min(seen[candidate.note], 4)
+        seen[candidate.note] += 1
+    return pool.best()
+
+
+def _prefer_prose(ranked: list[Candidate]) -> None:
+    """Front matter repeats the title, and so outscores the note's text. Let the text take its place."""
+    leaders: dict[int, Candidate] = {}
+    for candidate in ranked[:_SECOND_LOOK]:
+        leader = leaders.setdefault(candidate.note, candidate)
+        bare = leader is not candidate and not prose(leader.row["text"])
+        if bare and leader.matched <= candidate.matched and prose(candidate.row["text"]):
+            leader.score, candidate.score = candidate.score, leader.score
+            leaders[candidate.note] = candidate
+
+
+class _Pool:
+    def __init__(
+        self,
+        db: sqlite3.Connection,
+        query: Query,
+        filters: Filters,
+        pending: Future[Meaning | None],
+        depth: int,
+    ) -> None:
+        self._db, self._query, self._filters = db, query, filters
+        self._all: dict[int, Candidate] = {}
+        self._notes = candidates.best_notes(db, query, filters, 2 * depth)
+        self._named = {
+            note: query.coverage({term for term in query.weights if _spells(name, term)})
+            for name, notes in links.named_in(db, query.words).items()
+            for note in notes
+        }
+        ids = candidates.best_chunks(db, query, filters, depth)
+        ids += candidates.first_chunks(db, sorted(self._named, key=self._named.__getitem__)[-depth:], 2)
+        if query.when:
+            ids += candidates.chunks_of_the_time(
+                db, query, replace(filters, date_pattern=query.when.pattern), depth
+            )
+        found = candidates.load(db, filters, "id", ids)
+        self._meaning = meaning = pending.result()
+        if meaning:
+            found += candidates.load(db, filters, "key", meaning.nearest)
+        self._length = fmean([c.row["words"].count(" ") + 1 for c in found] or [1])
+        self._add(found)
+
+        # Scales are fixed by this first gathering, so later arrivals don't move the others.
+        cosines = [c.cosine for c in self._all.values() if c.cosine is not None]
+        self._cosines = (min(cosines, default=0), max(cosines, default=0))
+        self._top_words = max((c.bm25 for c in self._all.values()), default=0) or 1
+        self._top_note = max(self._notes.values(), default=0) or 1
+        self._score(self._all.values())
+
+    def best(self) -> list[Candidate]:
+        return sorted(self._all.values(), key=lambda c: (-c.score, c.row["path"], c.row["id"]))
+
+    def follow_links(self) -> None:
+        """The second half of an answer is often in a note that the first half points to."""
+        seeds = [seed for seed in self.best()[:_SEEDS] if seed.score]
+        ties: dict[int, list[tuple[Candidate, float]]] = {}
+        for seed in seeds:
+            outward = links.pointed_to(self._db, seed.note, seed.row["words"], seed.row["text"])
+            strength = (seed.score / seeds[0].score) ** 4 * min(_FEW_LINKS / max(len(outward), 1), 1) ** 0.5
+            for note in outward[:_MOST_NEIGHBOURS]:
+                ties.setdefault(note, []).append((seed, strength))
+        for note in links.referring_to(self._db, seeds[0].note)[:_MOST_NEIGHBOURS] if seeds else ():
+            ties.setdefault(note, []).append((seeds[0], 0))
+        ids = set(candidates.first_chunks(self._db, ties, _CHUNKS_PER_NEIGHBOUR)) - self._all.keys()
+        self._add(candidates.load(self._db, self._filters, "id", ids))
+
+        coverage = self._query.coverage
+        linked = [c for c in self._all.values() if c.note in ties]
+        for c in linked:
+            # How much of the query the two hold together, and how much of that this one brings.
+            tie = max(
+                strength * coverage(c.matched | seed.matched)
+                + (coverage(c.matched - seed.matched) if seed is seeds[0] else 0)
+                for seed, strength in ties[c.note]
+            )
+            # A link brings a note up behind the best one, and never past it.
+            c.signals["linked"] = min(tie, 0.9 * (seeds[0].score - c.score) / WEIGHTS["linked"])
+        self._score(linked)
+
+    def look_closer(self) -> None:
+        if self._meaning and (top := self.best()[:_SECOND_LOOK]):
+            shares = similar_words(self._query, self._meaning, top)
+            for at, candidate in enumerate(top if shares else ()):
+                candidate.similar_words = shares[at]
+                candidate.signals["similar_words"] = _scaled(shares[at], min(shares), max(shares))
+            self._score(top)
+
+    def _add(self, found: list[Candidate]) -> list[Candidate]:
+        fresh = list({c.row["id"]: c for c in found}.values())
+        for candidate in fresh:
+            read_words(self._query, candidate, self._length)
+            self._all[candidate.row["id"]] = candidate
+        if self._meaning:
+            read_cosines(self._db, self._meaning, fresh)
+        return fresh
+
+    def _score(self, which: Iterable[Candidate]) -> None:
+        for c in which:
+            c.signals["words"] = words = c.bm25 / self._top_words
+            c.signals["note"] = self._notes.get(c.note, 0) / self._top_note
+            c.signals["named"] = self._named.get(c.note, 0)
+            if self._meaning:
+                # A paraphrase's best keyword match has one stray word of it, and must not outvote meaning.
+                coverage = self._query.coverage(c.matched)
+                c.signals["note"] *= coverage**0.5
+                # Until a chunk is embedded its keywords stand in, so that a new note isn't buried.
+                c.signals["meaning"] = words if c.cosine is None else _scaled(c.cosine, *self._cosines)
+                if self._meaning.encoder.multilingual and self._query.is_foreign(c.row["language"]):
+                    # It can't share the query's words, so meaning makes up for the part that it lacks.
+                    likeness = c.signals["meaning"] + c.signals.get("similar_words", c.signals["meaning"] / 2)
+                    c.signals["translated"] = likeness / 2 * (1 - coverage)
+            c.score = sum(WEIGHTS[name] * value for name, value in c.signals.items())
+
+
+def _spells(name: str, term: str) -> bool:
+    """A term is one of a name's words, or a pair or compound made of several."""
+    words = name.split()
+    return term in words or term in map("".join, pairwise(words)) or term == "".join(words)
+
+
+def _scaled(value: float, low: float, high: float) -> float:
+    return max(value - low, 0) / (high - low) if high > low else 0

@@ -1,0 +1,1 @@
+"""Search by meaning: embedding models, and the vectors that they make."""

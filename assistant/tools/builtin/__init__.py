@@ -1,0 +1,1 @@
+"""The tools that come with Footnote, in a file for each family."""

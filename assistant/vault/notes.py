@@ -1,0 +1,207 @@
+"""A note, and reading one from its file. Nothing outside the notes folder is ever read."""
+
+import datetime
+import hashlib
+import os
+import stat
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from assistant.locales import t
+from assistant.text.decoding import other_readings, recognise
+from assistant.text.lines import split_lines, with_plain_line_ends
+from assistant.vault.chunks import Chunk, chunk_lines
+from assistant.vault.formats import Format
+from assistant.vault.markdown.blobs import without_blobs
+from assistant.vault.markdown.header import parse_header
+from assistant.vault.markdown.scan import Link, Outline, links_in, outline_of, tags_in
+from assistant.vault.names import clean_name, format_of, is_from_notion, is_note, wrong_type
+from assistant.vault.problems import Unreadable
+from assistant.vault.properties import aliases_of, date_of, is_private, notion_properties, tags_of
+
+MAX_TEXT_MB = 20
+
+_EXCALIDRAW_HEADINGS = ("Excalidraw Data", "Text Elements")
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    path: str
+    title: str
+    aliases: tuple[str, ...]
+    tags: tuple[str, ...]
+    properties: dict[str, tuple[str, ...]]
+    date: datetime.date | None
+    private: bool
+    # One for each line of the file, with embedded images and drawing data taken out.
+    lines: tuple[str, ...]
+    chunks: tuple[Chunk, ...]
+    links: tuple[Link, ...]
+    warnings: tuple[str, ...]
+    digest: str
+
+
+def read_note(root: Path, path: str) -> Note:
+    data = _read_bytes(root, path)
+    if kind := format_of(path):
+        return _converted(path, kind, kind.read(data), digest_of(data))
+    try:
+        decoded = recognise(data)
+    except UnicodeError:
+        raise Unreadable(t("vault.binary")) from None
+    note = parse_note(path, decoded.readable, digest_of(data))
+    if decoded.encoding == "utf-8" and not decoded.damaged:
+        return note
+    warning = t(
+        "vault.damaged" if decoded.damaged else "vault.encoding", path=path, encoding=decoded.encoding
+    )
+    # A wrong guess at the encoding garbles 私密, and must not make the note public.
+    private = note.private or any(map(marks_private, other_readings(data, decoded)))
+    return replace(note, private=private, warnings=(warning, *note.warnings))
+
+
+def resolve_inside(root: Path, path: str) -> Path:
+    """Where `path` is, whether or not it exists. Raises Unreadable if it or a link leads out of `root`."""
+    return Path(_locate(root, path))
+
+
+def file_digest(root: Path, path: str) -> str | None:
+    """The `digest` that the note would have now, or None if it can't be read."""
+    try:
+        return digest_of(_read_bytes(root, path))
+    except Unreadable:
+        return None
+
+
+def digest_of(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
+
+
+def _converted(path: str, kind: Format, parts: list[str], digest: str) -> Note:
+    lines: list[str] = []
+    chunks: list[Chunk] = []
+    for number, text in enumerate(parts, 1):
+        own, offset = split_lines(text), len(lines)
+        outline = outline_of(own, 0) if kind.is_markdown else Outline({}, set(), "")
+        for chunk in chunk_lines(own, outline, body=0, title_line=None):
+            start, end = chunk.start_line + offset, chunk.end_line + offset
+            page = number if kind.has_pages else None
+            chunks.append(replace(chunk, start_line=start, end_line=end, page=page))
+        lines += own
+    blank = [number for number, text in enumerate(parts, 1) if kind.has_pages and not text]
+    return Note(
+        path=path,
+        # A file's own title is too often "Microsoft Word - Document1".
+        title=clean_name(path),
+        aliases=(),
+        tags=(),
+        properties={},
+        date=date_of(path, {}, ())[0],
+        private=False,
+        lines=tuple(lines),
+        chunks=tuple(chunks) or (Chunk("", 1, 1, ""),),
+        links=(),
+        warnings=(t("vault.pdf_blank", path=path, count=len(blank), first=blank[0]),) if blank else (),
+        digest=digest,
+    )
+
+
+def _locate(root: Path, path: str) -> str:
+    # Works on strings and resolves only when it must: pathlib would double the time to read a short note.
+    full = os.fspath(root)
+    try:
+        for part in path.split("/"):
+            full += os.sep + part
+            if part in ("", ".", "..") or "\\" in part or ":" in part or _is_link(full):
+                break
+        else:
+            return full
+        real = (root / path).resolve()
+        if real.is_relative_to(root.resolve()):
+            return os.fspath(real)
+    except (OSError, RuntimeError, ValueError):
+        raise Unreadable(t("vault.bad_path", path=repr(path))) from None
+    raise Unreadable(t("vault.outside", path=path))
+
+
+def _is_link(full: str) -> bool:
+    try:
+        status = os.lstat(full)
+    except OSError:
+        return False
+    # A Windows junction is a reparse point and not a symbolic link.
+    return stat.S_ISLNK(status.st_mode) or bool(getattr(status, "st_reparse_tag", 0))
+
+
+def _read_bytes(root: Path, path: str) -> bytes:
+    full = _locate(root, path)
+    if not is_note(full):
+        raise Unreadable(wrong_type())
+    limit = kind.max_mb if (kind := format_of(path)) else MAX_TEXT_MB
+    try:
+        # Checked before opening, which would block for ever on a named pipe.
+        status = os.stat(full)  # noqa: PTH116
+        if not stat.S_ISREG(status.st_mode):
+            raise Unreadable(t("vault.not_a_file"))
+        if status.st_size > limit * 1_000_000:
+            raise Unreadable(t("vault.too_large", size=f"{status.st_size / 1e6:.1f}", limit=limit))
+        with open(full, "rb", buffering=0) as file:  # noqa: PTH123
+            return file.readall()
+    except FileNotFoundError:
+        raise Unreadable(t("vault.missing"), temporary=True) from None
+    except OSError as error:
+        raise Unreadable(t("vault.unavailable", reason=error.strerror or error), temporary=True) from None
+
+
+def parse_note(path: str, text: str, digest: str) -> Note:
+    lines = without_blobs(with_plain_line_ends(text))[:-1].split("\n")
+    header = parse_header(lines)
+    outline = outline_of(lines, header.end)
+    title_line = _title_line(lines, header.end, outline)
+    properties = header.properties
+    if title_line == 0 and is_from_notion(path):
+        properties = notion_properties(lines)
+    titles = [", ".join(properties.get("title") or properties.get("标题", ()))]
+    if title_line is not None:
+        titles.append(outline.headings[title_line].text)
+    date, faults = date_of(path, properties, lines)
+    values = [value for values in properties.values() for value in values]
+    title = next((" ".join(title.split()) for title in titles if _is_title(title)), "") or clean_name(path)
+    return Note(
+        path=path,
+        # The title goes wherever a passage does: to the model, and into each citation.
+        title=t("vault.gone_from_notion", title=title) if "notion_gone" in properties else title,
+        aliases=aliases_of(properties) if properties else (),
+        tags=tags_of(properties, tags_in(outline.prose)),
+        properties=properties,
+        date=date,
+        private=is_private(header, lines, outline.prose),
+        lines=tuple(lines),
+        chunks=tuple(chunk_lines(lines, outline, header.end, title_line)) or (Chunk("", 1, 1, ""),),
+        links=links_in("\n".join([*values, outline.prose])),
+        warnings=tuple(
+            t("vault.warning", path=path, line=fault.line, reason=fault.reason)
+            for fault in (header.fault, *faults)
+            if fault
+        ),
+        digest=digest,
+    )
+
+
+def marks_private(text: str) -> bool:
+    """What `parse_note` would say, without the cost of cutting passages."""
+    lines = split_lines(text)
+    header = parse_header(lines)
+    return is_private(header, lines, outline_of(lines, header.end).prose)
+
+
+def _title_line(lines: list[str], body: int, outline: Outline) -> int | None:
+    """Where the H1 is, if the text opens with one. In an outline, `- # Name` heads one block only."""
+    first = next((index for index in range(body, len(lines)) if lines[index].strip()), -1)
+    heading = outline.headings.get(first)
+    return first if heading and heading.level == 1 and not lines[first].lstrip().startswith("-") else None
+
+
+def _is_title(text: str) -> bool:
+    """A template's placeholder is not, nor is the heading that Excalidraw gives every drawing."""
+    return bool(text) and not text.startswith(("{{", "<%")) and text not in _EXCALIDRAW_HEADINGS

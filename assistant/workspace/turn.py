@@ -1,0 +1,225 @@
+"""One turn: the agent for it, and what rides with the question."""
+
+import json
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import partial
+
+from assistant.config.settings import Settings
+from assistant.edits.journal import ChangeSet
+from assistant.errors import FootnoteError
+from assistant.llm.client import ChatClient
+from assistant.llm.tokens import TokenCounter, estimate_tokens
+from assistant.locales import t
+from assistant.outbound.door import Door
+from assistant.privacy.user_data import UserData
+from assistant.privacy.view import Reader, View
+from assistant.react import events as ev
+from assistant.react import screening, transcript
+from assistant.react.agent import Agent
+from assistant.react.no_model import answer_without_model
+from assistant.react.prompts import Persona, prompt
+from assistant.react.small_talk import is_small_talk
+from assistant.react.transcript import Log, of_kind, source_book
+from assistant.react.window import Window
+from assistant.search.index import NoteIndex
+from assistant.search.scope import scope_of
+from assistant.text.lines import one_line
+from assistant.tools.builtin import editing, everyday, memory, notes, planning, weather, web
+from assistant.tools.tool import Summarizer, Tool, ToolContext
+from assistant.tools.toolbox import Toolbox
+
+# The most needed first: a small context gets only the head of the list.
+TOOLS = (
+    notes.search_notes,
+    notes.read_full_note,
+    web.web_search,
+    notes.list_notes,
+    memory.recall,
+    everyday.calculate,
+    everyday.get_current_time,
+    editing.add_tag,
+    editing.create_note,
+    editing.edit_note,
+    memory.remember,
+    notes.related_notes,
+    web.read_web_page,
+    editing.summarize_note,
+    weather.get_weather,
+    planning.update_plan,
+)
+_TOOLS_SHARE = 0.18
+LARGEST_RESULT = 6000
+_SMALLEST_RESULT = 300
+
+_EDITS_NAMED = 15
+
+
+@dataclass(frozen=True)
+class Parts:
+    """What every turn in a workspace shares."""
+
+    settings: Settings
+    index: NoteIndex
+    # The door in, and the door out.
+    user_data: UserData
+    door: Door
+    counter: TokenCounter
+
+
+def preface() -> str:
+    return prompt("preface", today=datetime.now().astimezone().strftime("%A %Y-%m-%d"))
+
+
+def system_prompt(persona: Persona) -> str:
+    voice = persona.voice and prompt("voice", voice=persona.voice)
+    return "\n\n".join(filter(None, [prompt("system"), voice, persona.instructions]))
+
+
+def tools_for(parts: Parts, persona: Persona, read_only: bool = False) -> list[Tool]:
+    tools = [TOOLS[0], planning.record_debate, *TOOLS[1:]] if persona.debate else list(TOOLS)
+    return [
+        tool
+        for tool in switched_on(parts.settings, tools)
+        if not (tool.writes and read_only) and (tool is not memory.remember or parts.user_data.facts.enabled)
+    ]
+
+
+def switched_on(settings: Settings, tools: Sequence[Tool]) -> list[Tool]:
+    return [tool for tool in tools if tool is not weather.get_weather or settings.weather.on]
+
+
+def fitting(tools: Sequence[Tool], context_tokens: int) -> list[Tool]:
+    left = context_tokens * _TOOLS_SHARE
+    for count, tool in enumerate(tools):
+        left -= estimate_tokens(json.dumps(tool.schema, ensure_ascii=False))
+        if left < 0:
+            return list(tools[: max(count, 1)])
+    return list(tools)
+
+
+def window_for(parts: Parts, client: ChatClient, system: str, tools: Sequence[Tool]) -> Window:
+    schemas = [tool.schema for tool in fitting(tools, client.model.context_tokens)]
+    return Window(
+        client, parts.counter, system, schemas, screening.Screen(parts.user_data, not client.model.local)
+    )
+
+
+def reader_for(parts: Parts, log: Log, remote: bool) -> Reader:
+    conversation = next((event.conversation for event in of_kind(log, ev.TurnStarted)), "")
+    embeds_remotely = parts.settings.embedding.base_url is not None
+    return Reader(parts.user_data, remote, conversation, partial(screening.seen, log), embeds_remotely)
+
+
+def toolbox_for(
+    parts: Parts, tools: Sequence[Tool], reader: Reader, log: Log, room: int | None = None
+) -> Toolbox:
+    largest = LARGEST_RESULT if room is None else max(min(room // 3, LARGEST_RESULT), _SMALLEST_RESULT)
+    return Toolbox(
+        tools, reader, ToolContext(parts.settings, reader.view(), parts.door, largest, source_book(log))
+    )
+
+
+def agent_for(
+    parts: Parts, client: ChatClient, system: str, tools: Sequence[Tool], log: Log, stop: threading.Event
+) -> Agent:
+    if parts.settings.vocabulary.on:
+        parts.counter.load_in_background()
+    window = window_for(parts, client, system, tools)
+    reader = reader_for(parts, log, not client.model.local)
+    toolbox = toolbox_for(parts, fitting(tools, client.model.context_tokens), reader, log, window.room)
+    summarizer = Summarizer(client, prompt("summarize_note"), window.budget // 2, stop)
+    toolbox.context = replace(toolbox.context, summarizer=summarizer)
+    return Agent(client, system, toolbox, window, parts.settings.max_rounds, log, stop)
+
+
+def respond(
+    parts: Parts,
+    client: ChatClient | None,
+    persona: Persona,
+    log: Log,
+    stop: threading.Event,
+    read_only: bool = False,
+) -> Iterator[ev.Event]:
+    """Everything after `TurnStarted`, which ends `log`."""
+    parts.index.catch_up(stop=stop)
+    question = of_kind(log, ev.TurnStarted)[-1].question
+    if not parts.index.status().notes:
+        empty = t("search.empty_folder", path=parts.settings.notes_dir)
+        if client is None:
+            raise FootnoteError(empty)
+        yield ev.Noticed(empty)
+    scope = scope_of(parts.index, question)
+    if scope.found:
+        yield ev.Noticed(t("workspace.scoped", names=" ".join(scope.found)))
+    if scope.unknown:
+        yield ev.Noticed(t("workspace.not_a_scope", names=" ".join(scope.unknown)))
+
+    if client is None:
+        toolbox = toolbox_for(parts, TOOLS, reader_for(parts, log, remote=False), log)
+        toolbox.context = replace(toolbox.context, scope=scope.filters)
+        yield from answer_without_model(toolbox, scope.rest, log, stop)
+        return
+    tools = [] if is_small_talk(question) else tools_for(parts, persona, read_only)
+    agent = agent_for(parts, client, system_prompt(persona), tools, log, stop)
+    agent.toolbox.context = replace(agent.toolbox.context, scope=scope.filters)
+    yield from reminders(agent, log)
+    yield from agent.run()
+
+
+def reminders(agent: Agent, log: transcript.Log) -> Iterator[ev.Reminded]:
+    reader, context = agent.toolbox.reader, agent.toolbox.context
+    yield from _decisions(reader, log)
+    if context.scope.narrows:
+        yield ev.Reminded(prompt("scope"))
+    turns = transcript.split_turns(screening.screen(log, agent.window.screen.withheld(log)))
+    heard = (
+        turn for turn in turns[transcript.last_compression(log).turns :] if not transcript.is_withdrawn(turn)
+    )
+    offered = (text for turn in heard for e in transcript.of_kind(turn, ev.Reminded) for text in e.memories)
+    question = transcript.of_kind(log, ev.TurnStarted)[-1].question
+    yield from memories(reader.view(), question, context.result_tokens, offered)
+
+
+def _decisions(reader: Reader, log: transcript.Log) -> Iterator[ev.Reminded]:
+    changes = reader.user_data.changes
+    heard = [
+        event for turn in transcript.split_turns(log) if not transcript.is_withdrawn(turn) for event in turn
+    ]
+    told = max((event.decision for event in transcript.of_kind(heard, ev.Reminded)), default=0)
+    for decision in changes.decisions(reader.conversation, told):
+        yield _decision(reader, log, decision)
+    if waiting := len(changes.pending(reader.conversation)):
+        yield ev.Reminded(prompt("still_pending", count=waiting))
+
+
+def _decision(reader: Reader, log: transcript.Log, decision: ChangeSet) -> ev.Reminded:
+    lines, view = [prompt(f"edits_{decision.kind}")], reader.view()
+    # What went wrong comes first, in case the list is cut.
+    edits = sorted(decision.edits, key=lambda edit: edit.status == "applied")
+    for edit in edits[:_EDITS_NAMED]:
+        # A new note's name was made up from whatever the conversation had seen.
+        shown = (
+            view.admit(screening.drawn_on(log), {edit.path} & reader.user_data.index.paths())
+            if edit.is_new
+            else view.admit(paths=[edit.path])
+        )
+        lines.append(f"- {one_line(edit.path) if shown else 'a note'}: {prompt(f'edit_{edit.status}')}")
+    if rest := edits[_EDITS_NAMED:]:
+        lines.append(
+            f"- and {len(rest)} more, of which {sum(e.status == 'applied' for e in rest)} were written"
+        )
+    if decision.reason:
+        lines.append(f"Their reason: {one_line(decision.reason, 2000)}")
+    return ev.Reminded("\n".join(lines), view.recorded(), decision=decision.id)
+
+
+def memories(
+    view: View, question: str, result_tokens: int, offered: Iterable[str] = ()
+) -> Iterator[ev.Reminded]:
+    # A small context gives facts half the room of one tool result.
+    if facts := view.facts_for(question, result_tokens // 2, offered):
+        lines = "\n".join(f"- memory {f.id} ({f.at.astimezone():%Y-%m-%d}): {f.text}" for f in facts)
+        yield ev.Reminded(prompt("memories", lines=lines), view.recorded(), tuple(view.served.memories))

@@ -1,0 +1,69 @@
+"""The default models, downloaded from the hub on first use, on the sample notes."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from assistant import SettingsError
+from assistant.search.vectors import model_choice, onnx_graph
+from assistant.search.vectors.local_encoder import LocalEncoder
+
+SAMPLES = Path(__file__).parents[3] / "notes"
+
+
+@pytest.fixture
+def real_workspace(open_workspace):
+    def build(model):
+        workspace = open_workspace(SAMPLES, EMBEDDING_MODEL=model)
+        index = workspace.index
+        try:
+            index.update()
+        except SettingsError:
+            if model not in model_choice.STAND_INS:
+                raise
+            return build(model_choice.STAND_INS[model])
+        if index.status().to_embed and not os.environ.get("CI"):
+            pytest.skip(f"no embedding model: {index.status().notices}")
+        return workspace
+
+    return build
+
+
+def test_the_english_model_finds_a_note_with_none_of_its_words(real_workspace):
+    index = real_workspace(model_choice.ENGLISH).index
+    assert index.search("trimming orchard boughs").hits[0].path == "garden/Apple tree.md"
+    assert index.search("When do I prune the apple tree?").relevant
+    assert not index.search("How many moons does Jupiter have?").relevant
+
+
+def test_the_multilingual_model_crosses_languages_in_a_mixed_folder(real_workspace):
+    index = real_workspace("auto").index
+    assert "multilingual" in index.status().model
+    for query, path in [
+        ("苹果树什么时候修剪？", "garden/Apple tree.md"),
+        ("When do I prune the apple tree?", "garden/Apple tree.md"),
+        ("grandmother's braised pork belly recipe", "recipes/红烧肉.md"),
+    ]:
+        result = index.search(query)
+        assert (result.hits[0].path, result.relevant) == (path, True)
+    assert not index.search("木星有多少颗卫星？").relevant
+
+
+def test_facts_are_not_alike_for_all_being_about_the_user(real_workspace):
+    facts = real_workspace("auto").facts
+    for text in ("The user eats meat again.", "The user has no pets.", "The user prefers aisle seats."):
+        facts.add(text)
+    assert [f.text for f in facts.similar("The user likes window seats.")] == [
+        "The user prefers aisle seats."
+    ]
+
+
+@pytest.mark.parametrize("model", [model_choice.ENGLISH, model_choice.MULTILINGUAL])
+def test_8_bits_give_nearly_the_vectors_of_floats(real_workspace, tmp_path, monkeypatch, model):
+    rounded = real_workspace(model).index.encoder().encoder
+    for kind in ("linear", "levelled_linear"):
+        monkeypatch.setattr(onnx_graph._Graph, kind, onnx_graph._Graph.exact_linear)
+    exact = LocalEncoder(model, rounded.bert.layout.folder, tmp_path / "floats")
+    for text in ("When do I prune the apple tree?", (SAMPLES / "garden/Compost.md").read_text("utf-8")):
+        assert rounded.query(text) @ exact.query(text) > 0.985

@@ -1,0 +1,80 @@
+"""What a release stored must open, whole, in every later version. The fixtures are never regenerated."""
+
+import hashlib
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from assistant.config.loading import load_settings
+from assistant.storage.restore import restore_backup
+from assistant.workspace.history import Debate, debate_in
+from tests.folders import NOTES, ask, write
+from tests.servers.chat import say
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+TAGGED = NOTES["garden/Apple tree.md"].replace("[garden]", "[garden, fruit]")
+
+
+@pytest.fixture(params=["state-5.db", "state-6.db", "backup"])
+def workspace(request, chat, folder, open_workspace):
+    write(folder, {"garden/Apple tree.md": TAGGED})
+    if request.param == "backup":
+        assert restore_backup(load_settings(folder), FIXTURES / "backup-1.zip").personas == ("教练.md",)
+    else:
+        digest = hashlib.sha256(os.fsencode(folder)).hexdigest()[:12]
+        data = load_settings(folder).data_root / f"notes-{digest}"
+        data.mkdir(parents=True)
+        shutil.copy(FIXTURES / request.param, data / "state.db")
+    return open_workspace()
+
+
+def conversation(workspace, title):
+    return next(c.id for c in workspace.conversations.recent() if c.title == title)
+
+
+def test_each_format_keeps_its_conversations_and_they_go_on(chat, workspace):
+    garden = conversation(workspace, "Garden 花园")
+    first, second, *_, last = workspace.turns(garden)
+    kinds = {kind for kind, *_ in workspace.conversations.events.read(garden)}
+
+    assert kinds >= {"Briefed", "Reminded", "Retrying", "Advised", "Noticed", "Compressed"}
+    assert (first.rounds[0].thought, first.rounds[0].reasoning) == ("I'll look.", "Search first.")
+    assert first.answer == "In late February [1]." and first.spent.costs[0].currency == "USD"
+    assert first.citations[0].source.text == NOTES["garden/Apple tree.md"].rstrip()
+    assert second.citations[0].source.url == "https://example.org/1" and last.status == "failed"
+    assert workspace.context(garden).summary == "They talked about the garden."
+    assert "Footnote" in workspace.sent(garden, 0, 1)[0].messages[0]["content"]
+    assert workspace.recall.search("prune")[0].conversation == garden
+
+    chat.script(say("Still February [1]."))
+    assert ask(workspace, "And now?", garden)[1].citations[0].source.path == "garden/Apple tree.md"
+    assert debate_in(workspace.turns(conversation(workspace, "Debate"))) == Debate("Tea", "for", "You won.")
+
+
+def test_each_format_keeps_its_edits_facts_and_research(folder, workspace):
+    workspace.edits.undo()
+    assert (folder / "garden/Apple tree.md").read_text() == NOTES["garden/Apple tree.md"]
+    workspace.edits.approve(conversation(workspace, "Edits"))
+    assert (folder / "Tea.md").read_text().endswith("Try gyokuro.\n")
+
+    assert [fact.text for fact in workspace.facts.all()] == ["I live in Leeds"]
+    (study,) = workspace.research.recent()
+    assert "70 degrees" in study.report and len(workspace.research.evidence(study.id)["findings"]) == 4
+    assert [actor.title for actor in workspace.research.actors(study.id)][:2] == ["Planner", "Heat"]
+
+
+@pytest.mark.parametrize("workspace", ["state-6.db"], indirect=True)
+def test_format_6_keeps_its_marks_its_summaries_and_what_is_withheld(chat, folder, workspace):
+    boat = conversation(workspace, "Boat")
+    assert "sencha" in workspace.sent(boat, 1, 0)[0].messages[-1]["content"]
+    assert len(workspace.edits.marked("unticked", boat)) == 1
+
+    (folder / "Tea.md").rename(folder / "Green tea.md")
+    chat.script(say("Yes."))
+    assert ask(workspace, "Still?", boat)[1].rounds[0].withheld == 0
+    assert "Wombat" not in str(chat.requests) and "Wombat" in workspace.turns(boat)[0].question
+    workspace.private.add("Green tea.md")
+    chat.script(say("No."))
+    assert ask(workspace, "And now?", boat)[1].rounds[0].withheld == 1

@@ -1,0 +1,86 @@
+import threading
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from assistant.llm.messages import ToolCall
+from assistant.llm.tokens import estimate_tokens
+from assistant.tools.arguments import validate
+from assistant.tools.builtin.notes import search_notes
+from assistant.tools.tool import Result, ToolError, tool
+from assistant.tools.toolbox import Toolbox
+
+
+@pytest.mark.parametrize(
+    "raw",
+    [
+        '```json\n{"query": "tea", "top_k": 2}\n```',
+        '{"query": "tea", "top_k": 2,}',
+        "{'query': 'tea', 'top_k': 2, 'tag': None, 'deep': True}",
+        '{query: "tea", "topK": "2"}',
+        '"{\\"query\\": \\"tea\\", \\"top_k\\": 2}"',
+        '{"arguments": {"query": ["tea"], "top_k": 2.0}}',
+    ],
+)
+def test_sloppy_arguments_are_repaired(raw):
+    arguments = validate(search_notes, raw)
+    assert (arguments["query"], arguments["top_k"], arguments["tag"]) == ("tea", 2, "")
+
+
+@pytest.mark.parametrize(
+    ("raw", "says"),
+    [
+        ("{}", "query: Field required"),
+        ('{"query": "tea", "top_k": "lots"}', "top_k"),
+        pytest.param('{"query": "x", ' + '{"a":' * 400 + "}", "not a complete JSON object", id="deep"),
+        ('{"query": "half a sent', "not a complete JSON object"),
+    ],
+)
+def test_what_cannot_be_repaired_says_what_is_expected(raw, says):
+    with pytest.raises(ToolError, match=rf"{says}.*query \(string, required\)"):
+        validate(search_notes, raw)
+
+
+@given(st.text("{}[]\":,\\ud8 query1NaN'`", max_size=40))
+def test_any_arguments_are_valid_or_a_tool_error(raw):
+    try:
+        assert validate(search_notes, raw)["query"].encode() is not None
+    except ToolError as error:
+        assert "search_notes" in str(error)
+
+
+def run(toolbox, declared, count=1):
+    calls = [ToolCall(str(n), declared.name, "{}") for n in range(count)]
+    return list(Toolbox([declared], toolbox.reader, toolbox.context).run(calls, set(), threading.Event()))
+
+
+def test_reads_in_a_round_run_side_by_side_and_report_in_order(tools):
+    everyone = threading.Barrier(3)
+
+    @tool()
+    def meet(_):
+        everyone.wait(20)
+        return Result("met")
+
+    assert [(o.call.id, o.text) for o in run(tools().toolbox, meet, 3)] == [(n, "met") for n in "012"]
+
+
+def test_a_call_that_hangs_crashes_or_floods_is_contained(tools):
+    toolbox, never = tools().toolbox, threading.Event()
+
+    @tool(timeout=0.05)
+    def hang(_):
+        never.wait()
+
+    @tool()
+    def crash(_):
+        raise KeyError("oops")
+
+    @tool()
+    def flood(_):
+        return Result("word " * 100_000)
+
+    assert "gave no result" in run(toolbox, hang)[0].text and "oops" in run(toolbox, crash)[0].text
+    assert estimate_tokens(run(toolbox, flood)[0].text) < toolbox.context.result_tokens + 10
+    never.set()
