@@ -10,27 +10,19 @@ from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
+from assistant.claims.citations import SourceBook
 from assistant.errors import FootnoteError
 from assistant.llm.messages import ToolCall
 from assistant.locales import t
 from assistant.memory.conversations import UnknownConversation
 from assistant.outbound.door import in_json
-from assistant.tools.builtin import editing, notes
+from assistant.tools import builtin
 from assistant.tools.tool import Status, Tool
 from assistant.tools.toolbox import Outcome
 from assistant.workspace import turn
 from assistant.workspace.workspace import Workspace
 
-TOOLS = (
-    notes.search_notes,
-    notes.read_full_note,
-    notes.list_notes,
-    notes.related_notes,
-    editing.add_tag,
-    editing.summarize_note,
-    editing.create_note,
-    editing.edit_note,
-)
+TOOLS = [tool for tool in builtin.TOOLS if tool.mcp]
 
 
 class Calls:
@@ -80,7 +72,9 @@ class Calls:
         """Which model reads the result, and what it still has in view, can't be known from here."""
         parts = self._workspace.parts
         reader = replace(turn.reader_for(parts, [], remote=True), conversation=self._conversation)
-        (outcome,) = turn.toolbox_for(parts, TOOLS, reader, []).run([call], set(), threading.Event())
+        (outcome,) = turn.toolbox_for(parts, TOOLS, reader, SourceBook()).run(
+            [call], set(), threading.Event()
+        )
         assert isinstance(outcome, Outcome)
         with self._masking:
             self._secrets.add(parts.user_data.secrets(outcome.notes))

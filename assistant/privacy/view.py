@@ -72,19 +72,27 @@ class View:
         secrets: Callable[[], frozenset[str]],
         standing: Standing,
         written: str = "",
+        before_storing: Callable[[], None] = lambda: None,
     ) -> None:
         self._seen_secrets = secrets
         self.served = Served()
         self.exposure = exposure
-        self._reader, self._keeper, self._index = reader, reader.user_data, reader.user_data.index
+        self._reader, self._user_data, self._index = reader, reader.user_data, reader.user_data.index
         self._standing = standing
         self._public = standing.private.others
         self._visible = self._public if reader.remote else Filters()
-        self._written = written
+        self._written, self._before_storing = written, before_storing
 
-    def again(self, written: str = "") -> "View":
-        """With a record of its own. `written` is what the model asks to have stored."""
-        return View(self._reader, self.exposure, self._seen_secrets, self._keeper.standing(), written)
+    def again(self, written: str, before_storing: Callable[[], None]) -> "View":
+        """For one call, with a record of its own. `written` is what the model asks to have stored."""
+        return View(
+            self._reader,
+            self.exposure,
+            self._seen_secrets,
+            self._user_data.standing(),
+            written,
+            before_storing,
+        )
 
     def recorded(self) -> tuple[str, ...]:
         """The marks of what was served."""
@@ -92,11 +100,11 @@ class View:
 
     def confirm(self) -> None:
         """Call it before what was served leaves by another way than a tool's result."""
-        if self._reader.remote and self._keeper.now().covers(self.served.marks):
+        if self._reader.remote and self._user_data.now().covers(self.served.marks):
             raise TurnedPrivate
 
     def secrets(self) -> frozenset[str]:
-        return self._keeper.secrets(self.served.marks) | self._seen_secrets()
+        return self._user_data.secrets(self.served.marks) | self._seen_secrets()
 
     # Notes.
 
@@ -165,7 +173,7 @@ class View:
 
     def admit(self, marks: Iterable[str] = (), paths: Iterable[str] = ()) -> bool:
         """Serves text that drew on these, if the reader may see it."""
-        marks = {*marks, *self._keeper.marks(paths)}
+        marks = {*marks, *self._user_data.marks(paths)}
         if admitted := not self._hides(list(marks)):
             self.served.marks.update(marks)
         return admitted
@@ -183,12 +191,12 @@ class View:
         self, query: str, count: int, since: date | None, until: date | None
     ) -> tuple[list[Recalled], bool]:
         """The turns, and whether there are more."""
-        found = self._keeper.recall.search(
+        found = self._user_data.recall.search(
             query,
             count + 1,
             since=since,
             until=until,
-            conversation=None if self._keeper.facts.enabled else self._reader.conversation,
+            conversation=None if self._user_data.facts.enabled else self._reader.conversation,
             hidden=self._hides,
             keyword_only=self._keyword_only,
         )
@@ -197,23 +205,24 @@ class View:
 
     def facts_for(self, question: str, room: int, known: Iterable[str] = ()) -> list[Fact]:
         """What rides with a question, other than the `known` texts."""
-        facts, skipped = self._keeper.facts, set(known)
+        facts, skipped = self._user_data.facts, set(known)
         offered = facts.offered(question, self._hides, room) if facts.enabled else []
         return self._serve_facts(fact for fact in offered if fact.text not in skipped)
 
     def fact(self, number: int) -> Fact | None:
         found = (
-            fact for fact in self._keeper.facts.all() if fact.id == number and not self._hides(fact.notes)
+            fact for fact in self._user_data.facts.all() if fact.id == number and not self._hides(fact.notes)
         )
         return next(iter(self._serve_facts(found)), None)
 
     def similar_facts(self, text: str) -> list[Fact]:
-        return self._serve_facts(self._keeper.facts.similar(text, self._hides, self._keyword_only))
+        return self._serve_facts(self._user_data.facts.similar(text, self._hides, self._keyword_only))
 
     def remember(self, text: str, confirmed: bool, replaces: int | None) -> Fact:
         """What is all in the user's own words owes nothing to a note."""
         marks = () if self.exposure.share_typed(without_subject(text)) == 1 else self.in_view()
-        return self._keeper.facts.add(text, self._reader.conversation, marks, confirmed, replaces)
+        self._before_storing()
+        return self._user_data.facts.add(text, self._reader.conversation, marks, confirmed, replaces)
 
     # Edits.
 
@@ -223,39 +232,41 @@ class View:
     def new_path(self, name: str) -> str:
         path = writer.new_path(self._index.root, name)
         # The same name again revises that proposal, but two spellings of it could not both be written.
-        for edit in self._keeper.changes.pending_new(self._reader.conversation, path):
+        for edit in self._user_data.changes.pending_new(self._reader.conversation, path):
             if edit.path != path:
                 raise Exists(edit.path)
         return path
 
     def proposed(self, name: str) -> str | None:
         """The path of a note that this conversation has proposed to create."""
-        pending = self._keeper.changes.pending_new(self._reader.conversation, name)
+        pending = self._user_data.changes.pending_new(self._reader.conversation, name)
         return next((edit.path for edit in pending if not (self._reader.remote and edit.makes_private)), None)
 
     def propose(self, path: str, change: Callable[[bytes | None], bytes], action: str) -> Edit | None:
         """If the new text may come from a private note, the edit marks its note private too."""
-        changes, conversation = self._keeper.changes, self._reader.conversation
+        changes, conversation = self._user_data.changes, self._reader.conversation
         if self._reader.remote and any(edit.makes_private for edit in changes.pending_on(conversation, path)):
             raise FootnoteError(t("privacy.decide_first"))
         self._refuse_bare_secret(path)
         if not self._reader.remote and (self._standing.private.lists(path) or marks_private(self._written)):
             self.served.marks.add(WAS_PRIVATE)  # The call holds what that note will.
-        if not self._must_mark(path, action):
-            return changes.propose(conversation, path, change, action)
+        if marks := self._must_mark(path, action):
+            action = CREATE_PRIVATE if action == CREATE else action + AND_PRIVATE
 
-        def marked(data: bytes | None) -> bytes:
-            return new if (new := change(data)) == data else self._keeper.marked_private(path, new)
+        def changed(data: bytes | None) -> bytes:
+            if (new := change(data)) != data and marks:
+                new = self._user_data.marked_private(path, new)
+            self._before_storing()
+            return new
 
-        action = CREATE_PRIVATE if action == CREATE else action + AND_PRIVATE
-        if edit := changes.propose(conversation, path, marked, action):
+        if (edit := changes.propose(conversation, path, changed, action)) and marks:
             self.served.notices.append(t("privacy.edit_marks", path=path))
         return edit
 
     def _refuse_bare_secret(self, path: str) -> None:
         """With no label, and in another note, nothing would show it to be one when that note is read."""
         written = {secret for secret in self._seen_secrets() if secret in self._written}
-        if written and written - find_secrets(self._written) - self._keeper.secrets([path]):
+        if written and written - find_secrets(self._written) - self._user_data.secrets([path]):
             raise FootnoteError(t("privacy.bare_secret"))
 
     def _must_mark(self, path: str, action: str) -> bool:
@@ -280,7 +291,7 @@ class View:
         served = list(paths)
         # Another thread or process may have read the folder since the filters were made.
         self._check(self._reader.remote and not self._index.private().others.hidden.isdisjoint(served))
-        self.served.marks.update(self._keeper.marks(served))
+        self.served.marks.update(self._user_data.marks(served))
         return served
 
     def _serve_facts(self, facts: Iterable[Fact]) -> list[Fact]:

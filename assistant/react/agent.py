@@ -43,7 +43,7 @@ class Agent:
             reply = yield from self._react()
         except ToolsUnsupported:
             reply = yield from self._search_then_answer()
-        yield from answer(reply, self.toolbox.context.sources)
+        yield from answer(reply, self.toolbox.sources)
 
     def _react(self) -> Generator[ev.Event, None, Reply]:
         for number in range(1, self.max_rounds + 1):
@@ -133,7 +133,7 @@ def act(
     shown = transcript.sources_in_view(screening.screen(log, screening.last_withheld(log)))
     for done in toolbox.run(calls, shown, stop):
         if isinstance(done, str):
-            summarizer = toolbox.context.summarizer
+            summarizer = toolbox.summary_model
             assert summarizer
             model = summarizer.client.model
             yield ev.SummaryRequested(model.host, model.label, not model.local, summarizer.system, done)
@@ -146,8 +146,8 @@ def act(
             sources=done.sources,
             notes=done.notes,
             seconds=done.seconds,
-            hosts=tuple(sorted(done.footprint.hosts)),
-            spent=Spent.total(Spent.on(reply.usage, cost(reply)) for reply in done.footprint.replies),
+            hosts=done.hosts,
+            spent=Spent.total(Spent.on(reply.usage, cost(reply)) for reply in done.replies),
             memories=done.memories,
         )
         yield from (ev.Noticed(notice) for notice in done.result.notices if notice not in said)

@@ -10,10 +10,11 @@ from pydantic import TypeAdapter
 
 from assistant.claims.citations import Source
 from assistant.claims.quotes import has_quote
+from assistant.privacy.view import View
 from assistant.research.runs import FINDINGS, ResearchRuns
 from assistant.storage.events import Stored
 from assistant.text.lines import one_line
-from assistant.tools.tool import Result, Tool, ToolContext, ToolError, tool
+from assistant.tools.tool import Result, Sources, Tool, ToolError, tool
 
 Verdict = Literal["supported", "disputed", "unsupported"]
 _SHORTEST_QUOTE = 8
@@ -99,15 +100,16 @@ def finding_tools(findings: Findings, author: str) -> tuple[Tool, Tool]:
 
     @tool(writes=True)
     def post_finding(
-        context: ToolContext,
+        view: View,
+        sources: Sources,
+        /,
         claim: Annotated[str, "One checkable sentence"],
         source: Annotated[int, "The passage's number"],
         quote: Annotated[str, "The words in that passage that show it, copied exactly"],
         against: Annotated[int, "The number of a finding that this contradicts"] = 0,
     ) -> Result:
         """Put one finding on the shared board. Make several calls in one round."""
-        view = context.view
-        cited = context.sources.by_id.get(source)
+        cited = sources.get(source)
         # The numbers are shared, so a guessed one could name a passage that this model may not see.
         cited = None if cited and cited.path and not view.has_seen(cited.path) else cited
         posted = findings.post(
@@ -121,10 +123,10 @@ def finding_tools(findings: Findings, author: str) -> tuple[Tool, Tool]:
 
     @tool()
     def judge_finding(
-        context: ToolContext, finding: Annotated[int, "Its number"], verdict: Verdict, reason: str
+        view: View, /, finding: Annotated[int, "Its number"], verdict: Verdict, reason: str
     ) -> Result:
         """Mark one finding. Make a call for each, in one round."""
-        findings.judge(finding, verdict, one_line(reason, 400), context.view.in_view())
+        findings.judge(finding, verdict, one_line(reason, 400), view.in_view())
         return Result(f"F{finding} is marked {verdict}.")
 
     return post_finding, judge_finding

@@ -3,11 +3,12 @@
 import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import json_repair
 
+from assistant.claims.citations import SourceBook
 from assistant.llm.cost import Spent
 from assistant.llm.failures import ModelError, Stopped
 from assistant.locales import t
@@ -20,8 +21,8 @@ from assistant.storage.events import Stored
 from assistant.text.lines import one_line
 from assistant.tools.tool import Tool
 
-# From a system prompt, tools, a log and a stop signal.
-MakeAgent = Callable[[str, Sequence[Tool], transcript.Log, threading.Event], Agent]
+# From a system prompt, tools, a log, a stop signal and the passages' numbers.
+MakeAgent = Callable[[str, Sequence[Tool], transcript.Log, threading.Event, SourceBook], Agent]
 
 RESEARCHERS = 4
 _STOCK = ("facts", "history", "doubts", "practice")
@@ -74,8 +75,7 @@ class Team:
         # Only the question counts as the user's own words; the briefing may quote notes and pages.
         yield ev.TurnStarted("", self._run.question)
         yield role.briefing
-        agent = self._make_agent(role.system, role.tools, log, self._stop)
-        agent.toolbox.context = replace(agent.toolbox.context, sources=self._sources)
+        agent = self._make_agent(role.system, role.tools, log, self._stop, self._sources)
         for event in agent.run():
             if isinstance(event, ev.RoundStarted):
                 if event.mode == "plain":

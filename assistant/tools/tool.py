@@ -1,23 +1,21 @@
-"""Declaring a tool. Its schema, its validation and its permission all come from the one declaration."""
+"""Declaring a tool. Its schema, its validation and its permission all come from the one declaration.
+
+A tool is a typed function. The model fills in the parameters after `/`. Those before it are handed in by
+their types, so a tool has only what it asks for: a `View` of the user's data, the `Settings`, the `Filters`
+that the user set for the question, or one of the types below.
+"""
 
 import inspect
-import threading
-from collections import deque
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Any, Literal, get_args, get_origin
+from typing import Annotated, Any, Literal, NewType, get_args, get_origin
 
 from pydantic import BaseModel, Field, create_model
 
-from assistant.claims.citations import Source, SourceBook
+from assistant.claims.citations import Source
 from assistant.config.settings import Settings
-from assistant.llm.client import ChatClient, Clearance
-from assistant.llm.failures import Stopped
-from assistant.llm.messages import Reply, UserMessage
-from assistant.outbound.door import Door, Purpose, host_of
-from assistant.privacy.view import View
-from assistant.search.filters import Filters
+from assistant.outbound.door import Purpose
 
 Status = Literal["ok", "empty", "error", "denied", "stopped"]
 
@@ -48,6 +46,28 @@ class Result:
     notices: tuple[str, ...] = ()
 
 
+# The most tokens that the result may cost.
+Budget = NewType("Budget", int)
+# The passages of the conversation so far, by their numbers.
+Sources = NewType("Sources", Mapping[int, Source])
+
+
+@dataclass(frozen=True)
+class Web:
+    """The door out. `send` returns the payload as it may leave for the service at that address."""
+
+    send: Callable[[str, Purpose, dict[str, Any]], dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Summarizer:
+    """The chat model. Ask for `Summarizer | None`, since there may be none."""
+
+    summarize: Callable[[str], str]
+    # The most that one request may hold.
+    tokens: int
+
+
 @dataclass(frozen=True)
 class Tool:
     function: Callable[..., Result]
@@ -56,8 +76,9 @@ class Tool:
     writes: bool
     # Its arguments go to a web service.
     sends: bool
-    # Raises `Denied`. It gets the same arguments as the function.
-    permit: Callable[..., None] | None
+    # MCP clients get it too.
+    mcp: bool
+    is_on: Callable[[Settings], bool]
 
     @property
     def name(self) -> str:
@@ -68,8 +89,14 @@ class Tool:
         return " ".join((self.function.__doc__ or "").split())
 
     @cached_property
+    def needs(self) -> list[object]:
+        """The types of the parameters before `/`."""
+        parameters = inspect.signature(self.function).parameters.values()
+        return [each.annotation for each in parameters if each.kind is each.POSITIONAL_ONLY]
+
+    @cached_property
     def arguments(self) -> type[BaseModel]:
-        _context, *parameters = inspect.signature(self.function).parameters.values()
+        parameters = list(inspect.signature(self.function).parameters.values())[len(self.needs) :]
         fields: dict[str, Any] = {
             parameter.name: (
                 _described(parameter.annotation),
@@ -93,17 +120,16 @@ class Tool:
         own = (v for name, v in arguments.items() if "enum" not in fields[name] and isinstance(v, str | list))
         return "\n".join(text if isinstance(text, str) else " ".join(map(str, text)) for text in own)
 
-    def __call__(self, context: "ToolContext", arguments: dict[str, Any]) -> Result:
-        if self.permit:
-            self.permit(context, **arguments)
-        return self.function(context, **arguments)
-
 
 def tool(
-    timeout: float = 30, writes: bool = False, sends: bool = False, permit: Callable[..., None] | None = None
+    timeout: float = 30,
+    writes: bool = False,
+    sends: bool = False,
+    mcp: bool = False,
+    is_on: Callable[[Settings], bool] = lambda _: True,
 ) -> Callable[[Callable[..., Result]], Tool]:
     """The docstring is the description; a string in `Annotated` describes an argument."""
-    return lambda function: Tool(function, timeout, writes, sends, permit)
+    return lambda function: Tool(function, timeout, writes, sends, mcp, is_on)
 
 
 def _described(annotation: Any) -> Any:
@@ -125,60 +151,3 @@ def _plain(schema: dict[str, Any]) -> dict[str, Any]:
     if "properties" in schema:
         plain["properties"] = {name: _plain(field) for name, field in schema["properties"].items()}
     return plain
-
-
-@dataclass(frozen=True)
-class Summarizer:
-    client: ChatClient
-    system: str
-    # The most that one request may hold.
-    tokens: int
-    stop: threading.Event
-
-
-@dataclass(frozen=True)
-class Footprint:
-    """What one call did, kept even if it then fails."""
-
-    hosts: set[str] = field(default_factory=set)
-    # Model calls of its own: the texts that are not yet in the log, and the replies.
-    requests: deque[str] = field(default_factory=deque)
-    replies: list[Reply] = field(default_factory=list)
-    # Taken once, by whoever comes first: the call, to store something, or the toolbox, to give it up.
-    fate: threading.Lock = field(default_factory=threading.Lock)
-
-    def commit(self) -> None:
-        """Called just before anything is stored. From here on, the call is waited for and reported."""
-        if not self.fate.acquire(blocking=False):
-            raise Stopped
-
-
-@dataclass(frozen=True)
-class ToolContext:
-    settings: Settings
-    # The only way to the user's data, and the only way out.
-    view: View
-    door: Door
-    # The most that one result may cost.
-    result_tokens: int
-    sources: SourceBook = field(default_factory=SourceBook)
-    # The notes that the user limited this question to.
-    scope: Filters = field(default_factory=Filters)
-    summarizer: Summarizer | None = None
-    footprint: Footprint = field(default_factory=Footprint)
-
-    def send(self, url: str, purpose: Purpose, payload: dict[str, Any]) -> dict[str, Any]:
-        """Returns the payload as it may leave for a service."""
-        self.footprint.hosts.add(host_of(url))
-        return dict(self.door.send(url, purpose, payload))
-
-    def summarize(self, text: str) -> str:
-        assert self.summarizer
-        self.view.confirm()
-        self.footprint.requests.append(text := self.settings.without_keys(text))
-        clearance = Clearance("summary", self.view.secrets(), self.view.confirm)
-        client, system, stop = self.summarizer.client, self.summarizer.system, self.summarizer.stop
-        self.footprint.replies.append(
-            reply := client.complete(system, [UserMessage(text)], stop, (), clearance)
-        )
-        return reply.content.strip()

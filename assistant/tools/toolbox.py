@@ -4,34 +4,50 @@ import logging
 import re
 import threading
 import time
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections import deque
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
 
 from assistant.claims.citations import Source, SourceBook
+from assistant.config.settings import Settings
 from assistant.errors import FootnoteError
+from assistant.llm.client import ChatClient, Clearance
 from assistant.llm.failures import Stopped
-from assistant.llm.messages import ToolCall
+from assistant.llm.messages import Reply, ToolCall, UserMessage
 from assistant.llm.tokens import clip, estimate_tokens
+from assistant.outbound.door import Door, Purpose, host_of
 from assistant.outbound.secrets import PLACEHOLDER
 from assistant.privacy.view import Reader, TurnedPrivate, View
+from assistant.search.filters import Filters
 from assistant.text.lines import one_line
 from assistant.tools.arguments import validate
 from assistant.tools.tool import (
     PASSAGE_OVERHEAD,
+    Budget,
     Denied,
-    Footprint,
     Result,
+    Sources,
+    Summarizer,
     Tool,
-    ToolContext,
     ToolError,
     TryAgain,
+    Web,
 )
 
 _AT_ONCE = 8
 _RETRY_SECONDS = 0.5
 _SMALLEST_RESULT = 150
 _log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class SummaryModel:
+    client: ChatClient
+    system: str
+    # The most that one request may hold.
+    tokens: int
 
 
 @dataclass(frozen=True)
@@ -43,19 +59,30 @@ class Outcome:
     # The marks of the notes that it drew on, and the facts.
     notes: tuple[str, ...]
     memories: tuple[str, ...]
-    footprint: Footprint
+    # The services that it asked, and the model's replies to requests of its own.
+    hosts: tuple[str, ...]
+    replies: tuple[Reply, ...]
     seconds: float
 
 
+@dataclass(frozen=True)
 class Toolbox:
-    def __init__(self, tools: Iterable[Tool], reader: Reader, context: ToolContext) -> None:
-        self.reader = reader
-        self.tools = {tool.name: tool for tool in tools}
-        self.context = context
+    """The tools of one turn."""
+
+    tools: Sequence[Tool]
+    reader: Reader
+    settings: Settings
+    door: Door
+    sources: SourceBook
+    # The most that one result may cost.
+    result_tokens: int
+    # The notes that the user limited the question to.
+    scope: Filters = field(default_factory=Filters)
+    summary_model: SummaryModel | None = None
 
     @property
     def schemas(self) -> list[dict[str, object]]:
-        return [tool.schema for tool in self.tools.values()]
+        return [tool.schema for tool in self.tools]
 
     def run(
         self, calls: Sequence[ToolCall], shown: set[int], stop: threading.Event
@@ -65,28 +92,29 @@ class Toolbox:
         `shown` holds the passages that the model already has in view. A string is a text that a call has sent
         to be summarized.
         """
-        cap = self.context.result_tokens
+        cap = self.result_tokens
         budget = max(min(cap, 2 * cap // len(calls)), _SMALLEST_RESULT)
-        tools = [self.tools[call.name] for call in calls if call.name in self.tools]
+        tools = [tool for tool in self.tools if any(call.name == tool.name for call in calls)]
         at_once = 1 if any(tool.writes for tool in tools) else _AT_ONCE
         view = self.reader.view(afresh=self.reader.remote or any(tool.writes or tool.sends for tool in tools))
         for start in range(0, len(calls), at_once):
             if stop.is_set():
                 raise Stopped
-            for job in [_Job(self, call, view) for call in calls[start : start + at_once]]:
-                result = self._cleaned((yield from job.wait(stop)))
-                with self.context.sources.lock:
-                    text, sources = format_result(result, self.context.sources, shown, budget)
+            for job in [_Job(self, call, view, stop) for call in calls[start : start + at_once]]:
+                result = self._cleaned((yield from job.wait()))
+                with self.sources.lock:
+                    text, sources = _formatted(result, self.sources, shown, budget)
                 served = job.view.served
                 result = replace(result, notices=(*result.notices, *served.notices))
                 drew_on = job.view.recorded(), tuple(served.memories)
-                yield Outcome(job.call, result, text, sources, *drew_on, job.footprint, job.seconds)
+                asked = tuple(sorted(job.hosts)), tuple(job.replies)
+                yield Outcome(job.call, result, text, sources, *drew_on, *asked, job.seconds)
 
     def _cleaned(self, result: Result) -> Result:
         """With no key in it, and no half of a character, which could be neither stored nor sent."""
 
         def clean(text: str) -> str:
-            return self.context.settings.without_keys(text.encode(errors="replace").decode())
+            return self.settings.without_keys(text.encode(errors="replace").decode())
 
         passages = tuple(
             replace(
@@ -100,34 +128,106 @@ class Toolbox:
         )
         return replace(result, text=clean(result.text), passages=passages)
 
-    def execute(self, job: "_Job") -> Result:
+
+class _Job:
+    """One call, on a daemon thread, since one that hangs in a pool would keep the program from exiting."""
+
+    def __init__(self, toolbox: Toolbox, call: ToolCall, view: View, stop: threading.Event) -> None:
+        self.call, self.view = call, view
+        self.hosts: set[str] = set()
+        self.replies: list[Reply] = []
+        self._toolbox, self._stop = toolbox, stop
+        self._tool = next((tool for tool in toolbox.tools if tool.name == call.name), None)
+        self.seconds = self._timeout = self._tool.timeout if self._tool else 1.0
+        # The texts that it has sent to be summarized, and that are not yet in the log.
+        self._requests: deque[str] = deque()
+        # Taken once, by whoever comes first: the call, to store something, or the waiter, to give it up.
+        self._fate = threading.Lock()
+        self._result: Result | None = None
+        self._started = time.monotonic()
+        self._thread = threading.Thread(target=self._work, daemon=True)
+        self._thread.start()
+
+    def wait(self) -> Generator[str, None, Result]:
+        while self._thread.is_alive() or self._requests:
+            if self._requests:
+                yield self._requests.popleft()
+                continue
+            is_over = self._stop.is_set() or time.monotonic() > self._started + self._timeout
+            if is_over and self._fate.acquire(blocking=False):
+                if self._stop.is_set():
+                    raise Stopped
+                return Result(
+                    f"Error: {self.call.name} gave no result in {self._timeout:g} s.", status="error"
+                )
+            self._thread.join(0.05)
+        if self._result is None:
+            raise Stopped
+        return self._result
+
+    def _work(self) -> None:
         """Whatever goes wrong, but for a stop, is a result that the model can act on."""
-        call = job.call
         try:
-            if call.name not in self.tools:
-                raise ToolError(f"There is no tool {one_line(call.name)!r}. Use: {', '.join(self.tools)}.")
-            tool = self.tools[call.name]
-            arguments = validate(tool, call.arguments)
-            _permit(tool, written := tool.free_text(arguments), job.view)
-
-            def attempt() -> Result:
-                job.view = job.view.again(written)
-                return tool(replace(self.context, view=job.view, footprint=job.footprint), arguments)
-
-            try:
-                return attempt()
-            except (TryAgain, TurnedPrivate):
-                time.sleep(_RETRY_SECONDS)
-                return attempt()
+            self._result = self._execute()
         except Stopped:
-            raise
+            pass
         except Denied as error:
-            return Result(f"Not allowed: {error}", status="denied")
+            self._result = Result(f"Not allowed: {error}", status="denied")
         except (ToolError, FootnoteError) as error:
-            return Result(f"Error: {error}", status="error")
+            self._result = Result(f"Error: {error}", status="error")
         except Exception as error:
-            _log.debug("%s failed", call.name, exc_info=True)
-            return Result(f"Error: {call.name} failed ({one_line(repr(error))}).", status="error")
+            _log.exception("%s failed", self.call.name)
+            self._result = Result(
+                f"Error: {self.call.name} failed ({one_line(repr(error))}).", status="error"
+            )
+        self.seconds = time.monotonic() - self._started
+
+    def _execute(self) -> Result:
+        if (tool := self._tool) is None:
+            names = ", ".join(tool.name for tool in self._toolbox.tools)
+            raise ToolError(f"There is no tool {one_line(self.call.name)!r}. Use: {names}.")
+        arguments = validate(tool, self.call.arguments)
+        _permit(tool, written := tool.free_text(arguments), self.view)
+
+        def attempt() -> Result:
+            self.view = self.view.again(written, self._commit)
+            return tool.function(*map(self._handed().__getitem__, tool.needs), **arguments)
+
+        try:
+            return attempt()
+        except (TryAgain, TurnedPrivate):
+            time.sleep(_RETRY_SECONDS)
+            return attempt()
+
+    def _handed(self) -> dict[object, object]:
+        """All that a tool can ask for."""
+        box, model = self._toolbox, self._toolbox.summary_model
+        return {
+            View: self.view,
+            Settings: box.settings,
+            Filters: box.scope,
+            Budget: box.result_tokens,
+            Sources: box.sources.by_id.copy(),
+            Web: Web(self._send),
+            Summarizer | None: model and Summarizer(partial(self._summarize, model), model.tokens),
+        }
+
+    def _commit(self) -> None:
+        """Called just before anything is stored. From here on, the call is waited for and reported."""
+        if not self._fate.acquire(blocking=False):
+            raise Stopped
+
+    def _send(self, url: str, purpose: Purpose, payload: dict[str, Any]) -> dict[str, Any]:
+        self.hosts.add(host_of(url))
+        return dict(self._toolbox.door.send(url, purpose, payload))
+
+    def _summarize(self, model: SummaryModel, text: str) -> str:
+        self.view.confirm()
+        self._requests.append(text := self._toolbox.settings.without_keys(text))
+        clearance = Clearance("summary", self.view.secrets(), self.view.confirm)
+        reply = model.client.complete(model.system, [UserMessage(text)], self._stop, (), clearance)
+        self.replies.append(reply)
+        return reply.content.strip()
 
 
 def _permit(tool: Tool, written: str, view: View) -> None:
@@ -140,45 +240,13 @@ def _permit(tool: Tool, written: str, view: View) -> None:
         )
 
 
-class _Job:
-    """On a daemon thread, not in a pool: a call that hangs must not keep the program from exiting."""
-
-    def __init__(self, toolbox: Toolbox, call: ToolCall, view: View) -> None:
-        self.call, self.view = call, view
-        self.footprint = Footprint()
-        self.seconds = self._timeout = tool.timeout if (tool := toolbox.tools.get(call.name)) else 1.0
-        self._result: Result | None = None
-        self._started = time.monotonic()
-        self._thread = threading.Thread(target=self._work, args=(toolbox,), daemon=True)
-        self._thread.start()
-
-    def wait(self, stop: threading.Event) -> Generator[str, None, Result]:
-        while self._thread.is_alive() or self.footprint.requests:
-            if self.footprint.requests:
-                yield self.footprint.requests.popleft()
-                continue
-            is_over = stop.is_set() or time.monotonic() > self._started + self._timeout
-            if is_over and self.footprint.fate.acquire(blocking=False):
-                if stop.is_set():
-                    raise Stopped
-                return Result(
-                    f"Error: {self.call.name} gave no result in {self._timeout:g} s.", status="error"
-                )
-            self._thread.join(0.05)
-        if self._result is None:
-            raise Stopped
-        return self._result
-
-    def _work(self, toolbox: Toolbox) -> None:
-        with suppress(Stopped):
-            self._result = toolbox.execute(self)
-        self.seconds = time.monotonic() - self._started
-
-
-def format_result(
+def _formatted(
     result: Result, book: SourceBook, shown: set[int], budget: int
 ) -> tuple[str, tuple[Source, ...]]:
-    """Enters the passages that fit in `book` and in `shown`, and returns them with the text."""
+    """As the model reads it: numbered, capped, and with no passage said twice.
+
+    The passages that fit are entered in `book` and in `shown`, and returned with the text.
+    """
     parts = [clip(result.text, budget)]
     left = budget - estimate_tokens(parts[0] + result.footer)
     sources: list[Source] = []

@@ -15,6 +15,7 @@ from assistant.locales import t
 from assistant.outbound.door import Door
 from assistant.react.prompts import prompt
 from assistant.storage.state import check_state
+from assistant.tools.builtin import TOOLS
 from assistant.tools.builtin.everyday import calculate
 from assistant.tools.builtin.web import TavilyFailure, ask_tavily
 from assistant.workspace import turn
@@ -78,7 +79,7 @@ def check_model(settings: Settings) -> Iterator[Finding]:
         return
     yield Finding("model", "ok", t("doctor.model", model=model.label, host=model.host))
     yield tools
-    available = turn.switched_on(settings, turn.TOOLS)
+    available = turn.switched_on(settings, TOOLS)
     offered, everything = len(turn.fitting(available, model.context_tokens)), len(available)
     if offered < everything:
         text = t("doctor.small_context", tokens=model.context_tokens, offered=offered, total=everything)

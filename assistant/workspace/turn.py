@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 
+from assistant.claims.citations import SourceBook
 from assistant.config.settings import Settings
 from assistant.edits.journal import ChangeSet
 from assistant.errors import FootnoteError
@@ -24,32 +25,17 @@ from assistant.react.prompts import Persona, prompt
 from assistant.react.small_talk import is_small_talk
 from assistant.react.transcript import Log, of_kind, source_book
 from assistant.react.window import Window
+from assistant.search.filters import Filters
 from assistant.search.index import NoteIndex
 from assistant.search.scope import scope_of
 from assistant.text.lines import one_line
-from assistant.tools.builtin import editing, everyday, memory, notes, planning, weather, web
-from assistant.tools.tool import Summarizer, Tool, ToolContext
-from assistant.tools.toolbox import Toolbox
+from assistant.tools.builtin import TOOLS
+from assistant.tools.builtin.memory import remember
+from assistant.tools.builtin.planning import record_debate
+from assistant.tools.tool import Tool
+from assistant.tools.toolbox import SummaryModel, Toolbox
 
-# The most needed first: a small context gets only the head of the list.
-TOOLS = (
-    notes.search_notes,
-    notes.read_full_note,
-    web.web_search,
-    notes.list_notes,
-    memory.recall,
-    everyday.calculate,
-    everyday.get_current_time,
-    editing.add_tag,
-    editing.create_note,
-    editing.edit_note,
-    memory.remember,
-    notes.related_notes,
-    web.read_web_page,
-    editing.summarize_note,
-    weather.get_weather,
-    planning.update_plan,
-)
+_EVERYTHING = Filters()
 _TOOLS_SHARE = 0.18
 LARGEST_RESULT = 6000
 _SMALLEST_RESULT = 300
@@ -79,16 +65,16 @@ def system_prompt(persona: Persona) -> str:
 
 
 def tools_for(parts: Parts, persona: Persona, read_only: bool = False) -> list[Tool]:
-    tools = [TOOLS[0], planning.record_debate, *TOOLS[1:]] if persona.debate else list(TOOLS)
+    first, *others = switched_on(parts.settings, TOOLS)
     return [
         tool
-        for tool in switched_on(parts.settings, tools)
-        if not (tool.writes and read_only) and (tool is not memory.remember or parts.user_data.facts.enabled)
+        for tool in (first, *[record_debate] * persona.debate, *others)
+        if not (tool.writes and read_only) and (tool is not remember or parts.user_data.facts.enabled)
     ]
 
 
 def switched_on(settings: Settings, tools: Sequence[Tool]) -> list[Tool]:
-    return [tool for tool in tools if tool is not weather.get_weather or settings.weather.on]
+    return [tool for tool in tools if tool.is_on(settings)]
 
 
 def fitting(tools: Sequence[Tool], context_tokens: int) -> list[Tool]:
@@ -114,24 +100,31 @@ def reader_for(parts: Parts, log: Log, remote: bool) -> Reader:
 
 
 def toolbox_for(
-    parts: Parts, tools: Sequence[Tool], reader: Reader, log: Log, room: int | None = None
+    parts: Parts, tools: Sequence[Tool], reader: Reader, sources: SourceBook, room: int | None = None
 ) -> Toolbox:
     largest = LARGEST_RESULT if room is None else max(min(room // 3, LARGEST_RESULT), _SMALLEST_RESULT)
-    return Toolbox(
-        tools, reader, ToolContext(parts.settings, reader.view(), parts.door, largest, source_book(log))
-    )
+    return Toolbox(tools, reader, parts.settings, parts.door, sources, largest)
 
 
 def agent_for(
-    parts: Parts, client: ChatClient, system: str, tools: Sequence[Tool], log: Log, stop: threading.Event
+    parts: Parts,
+    client: ChatClient,
+    system: str,
+    tools: Sequence[Tool],
+    log: Log,
+    stop: threading.Event,
+    sources: SourceBook,
+    scope: Filters = _EVERYTHING,
 ) -> Agent:
     if parts.settings.vocabulary.on:
         parts.counter.load_in_background()
     window = window_for(parts, client, system, tools)
     reader = reader_for(parts, log, not client.model.local)
-    toolbox = toolbox_for(parts, fitting(tools, client.model.context_tokens), reader, log, window.room)
-    summarizer = Summarizer(client, prompt("summarize_note"), window.budget // 2, stop)
-    toolbox.context = replace(toolbox.context, summarizer=summarizer)
+    toolbox = replace(
+        toolbox_for(parts, fitting(tools, client.model.context_tokens), reader, sources, window.room),
+        scope=scope,
+        summary_model=SummaryModel(client, prompt("summarize_note"), window.budget // 2),
+    )
     return Agent(client, system, toolbox, window, parts.settings.max_rounds, log, stop)
 
 
@@ -158,21 +151,21 @@ def respond(
         yield ev.Noticed(t("workspace.not_a_scope", names=" ".join(scope.unknown)))
 
     if client is None:
-        toolbox = toolbox_for(parts, TOOLS, reader_for(parts, log, remote=False), log)
-        toolbox.context = replace(toolbox.context, scope=scope.filters)
-        yield from answer_without_model(toolbox, scope.rest, log, stop)
+        toolbox = toolbox_for(parts, TOOLS, reader_for(parts, log, remote=False), source_book(log))
+        yield from answer_without_model(replace(toolbox, scope=scope.filters), scope.rest, log, stop)
         return
     tools = [] if is_small_talk(question) else tools_for(parts, persona, read_only)
-    agent = agent_for(parts, client, system_prompt(persona), tools, log, stop)
-    agent.toolbox.context = replace(agent.toolbox.context, scope=scope.filters)
+    agent = agent_for(
+        parts, client, system_prompt(persona), tools, log, stop, source_book(log), scope.filters
+    )
     yield from reminders(agent, log)
     yield from agent.run()
 
 
 def reminders(agent: Agent, log: transcript.Log) -> Iterator[ev.Reminded]:
-    reader, context = agent.toolbox.reader, agent.toolbox.context
+    reader = agent.toolbox.reader
     yield from _decisions(reader, log)
-    if context.scope.narrows:
+    if agent.toolbox.scope.narrows:
         yield ev.Reminded(prompt("scope"))
     turns = transcript.split_turns(screening.screen(log, agent.window.screen.withheld(log)))
     heard = (
@@ -180,7 +173,7 @@ def reminders(agent: Agent, log: transcript.Log) -> Iterator[ev.Reminded]:
     )
     offered = (text for turn in heard for e in transcript.of_kind(turn, ev.Reminded) for text in e.memories)
     question = transcript.of_kind(log, ev.TurnStarted)[-1].question
-    yield from memories(reader.view(), question, context.result_tokens, offered)
+    yield from memories(reader.view(), question, agent.toolbox.result_tokens, offered)
 
 
 def _decisions(reader: Reader, log: transcript.Log) -> Iterator[ev.Reminded]:

@@ -210,9 +210,9 @@ def test_no_hidden_word_is_in_any_request(world, seed):
 
 
 @tool()
-def peek(context, name: str) -> Result:
+def peek(view: View, /, name: str) -> Result:
     """A tool with no thought for privacy."""
-    return Result(str([context.view.read(path) for path in context.view.find(name)]))
+    return Result(str([view.read(path) for path in view.find(name)]))
 
 
 def test_a_new_tool_is_covered_with_no_code_of_its_own(world, monkeypatch):

@@ -3,6 +3,7 @@ import threading
 
 import pytest
 
+from assistant.claims.citations import SourceBook
 from assistant.llm.messages import ToolCall
 from assistant.react.events import TurnStarted
 from assistant.workspace.turn import TOOLS, reader_for, toolbox_for
@@ -16,7 +17,9 @@ def tools(open_workspace):
         workspace = open_workspace(**settings)
         workspace.index.catch_up()
         log = [TurnStarted("c", question)]
-        toolbox = toolbox_for(workspace.parts, TOOLS, reader_for(workspace.parts, log, True), log, room)
+        toolbox = toolbox_for(
+            workspace.parts, TOOLS, reader_for(workspace.parts, log, True), SourceBook(), room
+        )
         shown = set()
 
         def use(name, raw=None, /, **arguments):

@@ -5,71 +5,73 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Annotated, Literal
 
+from assistant.config.settings import Settings
 from assistant.edits import body, properties
 from assistant.edits.journal import CREATE
 from assistant.edits.splices import Exists
 from assistant.llm.tokens import estimate_tokens
+from assistant.privacy.view import View
 from assistant.text.lines import one_line
 from assistant.tools.builtin.notes import Filename, find_note, open_note
-from assistant.tools.tool import Result, ToolContext, ToolError, tool
+from assistant.tools.tool import Result, Summarizer, ToolError, tool
 
 _MOST_SUMMARY_PARTS = 50
 
 
-@tool(writes=True)
-def add_tag(
-    context: ToolContext, filename: Filename, tag: Annotated[str, "One, or several with commas"]
-) -> Result:
+@tool(writes=True, mcp=True)
+def add_tag(view: View, /, filename: Filename, tag: Annotated[str, "One, or several with commas"]) -> Result:
     """Propose tags for a note, preferring those in use. For many notes, make all calls in one round."""
-    path = _target(context, filename)
+    path = _target(view, filename)
     asked = [name.strip().removeprefix("#") for name in re.split(r"[,，]| (?=#)", tag) if name.strip()]
     if not asked:
         raise ToolError("The tag is empty.")
-    tags = list(map(context.view.usual_spelling, asked))
-    logseq = context.view.is_logseq(path)
+    tags = list(map(view.usual_spelling, asked))
+    logseq = view.is_logseq(path)
     action = "add " + " ".join(f"#{name}" for name in tags)
-    return _change(context, path, action, lambda data: properties.with_tags(path, data, tags, logseq))
+    return _change(view, path, action, lambda data: properties.with_tags(path, data, tags, logseq))
 
 
-@tool(timeout=1800, writes=True)
+@tool(timeout=1800, writes=True, mcp=True)
 def summarize_note(
-    context: ToolContext,
+    view: View,
+    summarizer: Summarizer | None,
+    /,
     filename: Filename,
     summary: Annotated[str, "Your own, if you have read the note; else one is written"] = "",
 ) -> Result:
     """Propose a `summary` property for a note. To only tell the user what it says, use read_full_note."""
-    note = open_note(context, filename)
-    summary = summary.strip() or _summary(context, "\n".join(note.lines))
+    note = open_note(view, filename)
+    summary = summary.strip() or _summary(summarizer, "\n".join(note.lines))
     if not (line := one_line(summary, 1000)):
         raise ToolError("The summary came back empty. Give one in the `summary` argument.")
-    logseq = context.view.is_logseq(note.path)
+    logseq = view.is_logseq(note.path)
     return _change(
-        context,
+        view,
         note.path,
         f"set summary: {line}",
         lambda data: properties.with_property(note.path, data, "summary", line, logseq),
     )
 
 
-@tool(writes=True)
-def create_note(
-    context: ToolContext, filename: Annotated[str, "Like folder/Title.md"], content: str
-) -> Result:
+@tool(writes=True, mcp=True)
+def create_note(view: View, /, filename: Annotated[str, "Like folder/Title.md"], content: str) -> Result:
     """Propose a new Markdown note. Link other notes as [[Title]]; [n] numbers mean nothing in a note."""
     try:
-        path = context.view.new_path(filename)
+        path = view.new_path(filename)
     except Exists:
         raise ToolError(
             f"A note called {one_line(filename)!r} already exists. Add to it with edit_note (append), or"
             " choose another name."
         ) from None
     data = body.new_note(content)
-    return _propose(context, path, CREATE, lambda _: data)
+    return _propose(view, path, CREATE, lambda _: data)
 
 
-@tool(writes=True)
+@tool(writes=True, mcp=True)
 def edit_note(
-    context: ToolContext,
+    view: View,
+    settings: Settings,
+    /,
     filename: Filename,
     content: Annotated[str, "The new text"],
     mode: Literal["", "append", "replace_section", "replace_text"] = "",
@@ -77,18 +79,18 @@ def edit_note(
     old_text: Annotated[str, "For replace_text: exact text that occurs once"] = "",
 ) -> Result:
     """Propose a change to a note. Read it first, unless you only append."""
-    path, masks = _target(context, filename), context.settings.masks
+    path, masks = _target(view, filename), settings.masks
     mode = mode or ("replace_text" if old_text else "replace_section" if heading else "append")
     if mode == "append":
-        return _change(context, path, "append", lambda data: body.appended(path, data, content))
+        return _change(view, path, "append", lambda data: body.appended(path, data, content))
     if mode == "replace_section" and heading:
         action = f"replace section {one_line(heading, 80)}"
         return _change(
-            context, path, action, lambda data: body.with_section(path, data, heading, content, masks)
+            view, path, action, lambda data: body.with_section(path, data, heading, content, masks)
         )
     if mode == "replace_text" and old_text:
         return _change(
-            context,
+            view,
             path,
             "replace text",
             lambda data: body.with_replaced(path, data, old_text, content, masks),
@@ -96,40 +98,35 @@ def edit_note(
     raise ToolError(f"{mode} needs `{'heading' if mode == 'replace_section' else 'old_text'}`.")
 
 
-def _target(context: ToolContext, filename: str) -> str:
+def _target(view: View, filename: str) -> str:
     """A note in the folder, or one that this conversation has proposed to create."""
-    return context.view.proposed(filename.strip()) or find_note(context, filename)
+    return view.proposed(filename.strip()) or find_note(view, filename)
 
 
-def _change(context: ToolContext, path: str, action: str, change: Callable[[bytes], bytes]) -> Result:
+def _change(view: View, path: str, action: str, change: Callable[[bytes], bytes]) -> Result:
     def on_existing(data: bytes | None) -> bytes:
         if data is None:
             raise ToolError(f"{path} no longer exists.")
         return change(data)
 
-    return _propose(context, path, action, on_existing)
+    return _propose(view, path, action, on_existing)
 
 
-def _propose(context: ToolContext, path: str, action: str, change: Callable[[bytes | None], bytes]) -> Result:
-    def committed(data: bytes | None) -> bytes:
-        result = change(data)
-        context.footprint.commit()
-        return result
-
-    if context.view.propose(path, committed, action) is None:
+def _propose(view: View, path: str, action: str, change: Callable[[bytes | None], bytes]) -> Result:
+    if view.propose(path, change, action) is None:
         return Result(
             f"Nothing to change: {path} has that already, or it is already proposed.", status="empty"
         )
     return Result(f"Proposed, not yet written; the user will review it. {path}: {action}")
 
 
-def _summary(context: ToolContext, text: str) -> str:
+def _summary(summarizer: Summarizer | None, text: str) -> str:
     """Of all the text. What is too long for one request is summarized in parts, and then the summaries."""
-    if context.summarizer is None:
+    if summarizer is None:
         raise ToolError("Read the note, then give its summary in the `summary` argument.")
     most = _MOST_SUMMARY_PARTS
-    while len(parts := list(islice(_parts(text, context.summarizer.tokens), most + 1))) <= most:
-        summaries = list(map(context.summarize, parts))
+    while len(parts := list(islice(_parts(text, summarizer.tokens), most + 1))) <= most:
+        summaries = list(map(summarizer.summarize, parts))
         if len(parts) <= 1 or not all(summaries):
             return summaries[0] if len(parts) == 1 else ""
         text, most = "\n\n".join(summaries), len(parts) - 1

@@ -14,7 +14,7 @@ from zoneinfo import ZoneInfo, available_timezones
 from simpleeval import InvalidExpression, SimpleEval
 
 from assistant.text.lines import one_line
-from assistant.tools.tool import Result, ToolContext, ToolError, tool
+from assistant.tools.tool import Result, ToolError, tool
 
 _LONGEST = 500
 _MOST_DIGITS = 1000
@@ -58,9 +58,7 @@ _FUNCTIONS |= {"abs": abs, "min": min, "max": max, "round": _round, "pow": _powe
 
 
 @tool()
-def calculate(
-    _: ToolContext, expression: Annotated[str, "Like (4-2)*3, or for days 2031-04-09 - 2030-12-01"]
-) -> Result:
+def calculate(expression: Annotated[str, "Like (4-2)*3, or for days 2031-04-09 - 2030-12-01"]) -> Result:
     """Work out one arithmetic expression. Use it rather than doing sums yourself."""
     if len(expression) > _LONGEST:
         raise ToolError(f"The expression is over {_LONGEST} characters. Split it.")
@@ -95,7 +93,6 @@ def calculate(
 
 @tool()
 def get_current_time(
-    _: ToolContext,
     timezone: Annotated[str, "IANA name, like Asia/Tokyo. Default: the user's"] = "",
     at: Annotated[str, "Another moment to convert, like 2031-04-09T08:00+09:00"] = "",
 ) -> Result:

@@ -5,9 +5,10 @@ from typing import Annotated
 from assistant.claims.citations import Source
 from assistant.locales import t
 from assistant.memory.matching import without_subject
+from assistant.privacy.view import View
 from assistant.search.filters import make_filters
 from assistant.tools.builtin.notes import Since, Until
-from assistant.tools.tool import Result, ToolContext, ToolError, tool
+from assistant.tools.tool import Result, Sources, ToolError, tool
 
 _RECALLED = 5
 # The share of a fact's words that must be the user's own, once notes or pages have had their say.
@@ -16,7 +17,8 @@ _OWN_WORDS = 0.7
 
 @tool(timeout=60)
 def recall(
-    context: ToolContext,
+    view: View,
+    /,
     query: Annotated[str, "Empty for the latest turns"] = "",
     since: Since = "",
     until: Until = "",
@@ -24,10 +26,10 @@ def recall(
     """Search what was said in earlier turns and past conversations. This is chat, not notes."""
     days = make_filters(since=since, until=until)
     lead = "From earlier chat, not from notes. An answer may have been wrong, and its edits decided since."
-    found, is_more = context.view.recall(query, _RECALLED, days.since, days.until)
+    found, is_more = view.recall(query, _RECALLED, days.since, days.until)
     if not found:
         lead = f"Nothing matches those words, so here are the latest turns. {lead}"
-        found, is_more = context.view.recall("", _RECALLED, days.since, days.until)
+        found, is_more = view.recall("", _RECALLED, days.since, days.until)
     if not found:
         return Result("There is no earlier chat to recall.", status="empty")
     more = "There is more: ask with other words or dates." if is_more else ""
@@ -45,20 +47,20 @@ def recall(
 
 @tool(writes=True)
 def remember(
-    context: ToolContext,
+    view: View,
+    sources: Sources,
+    /,
     fact: Annotated[str, "One short sentence, in the user's own words"],
     replaces: Annotated[int, "The number of a memory that this outdates"] = 0,
 ) -> Result:
     """Keep a lasting fact or preference that the user told you about themselves, for later conversations."""
-    view = context.view
     outdated = view.fact(replaces)
     if replaces and outdated is None:
         raise ToolError(f"There is no memory {replaces}.")
     typed, alike = view.exposure.share_typed(without_subject(fact)), view.similar_facts(fact)
     # Else a note could have any memory removed, in exchange for something that the user said.
     fair = outdated is None or outdated in alike
-    confirmed = (typed >= _OWN_WORDS and fair) or not (view.in_view() or context.sources.by_id)
-    context.footprint.commit()
+    confirmed = (typed >= _OWN_WORDS and fair) or not (view.in_view() or sources)
     saved = view.remember(fact, confirmed, replaces or None)
     replacing = (t("tools.memory_replaces", fact=outdated.text),) if outdated else ()
     if not saved.confirmed:

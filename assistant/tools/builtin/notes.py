@@ -8,11 +8,12 @@ from pydantic import Field
 
 from assistant.claims.citations import Source
 from assistant.llm.tokens import clip, estimate_tokens
+from assistant.privacy.view import View
 from assistant.search.filters import Filters, make_filters
 from assistant.search.results import Hit, NoteSummary, Tie
 from assistant.text.lines import one_line
 from assistant.text.terms import folder_key
-from assistant.tools.tool import PASSAGE_OVERHEAD, Result, ToolContext, ToolError, tool
+from assistant.tools.tool import PASSAGE_OVERHEAD, Budget, Result, ToolError, tool
 from assistant.vault.chunks import Chunk
 from assistant.vault.notes import Note
 
@@ -41,9 +42,11 @@ Property = Annotated[str, "Like status=open or rating>=7; join with ;"]
 Count = Annotated[int, Field(ge=1)]
 
 
-@tool(timeout=60)
+@tool(timeout=60, mcp=True)
 def search_notes(
-    context: ToolContext,
+    view: View,
+    scope: Filters,
+    /,
     query: Annotated[str, "Key words or a short question"],
     top_k: Count = 5,
     tag: str = "",
@@ -54,29 +57,29 @@ def search_notes(
 ) -> Result:
     """Search the user's notes by words and meaning. Use it first. Returns numbered passages.
     Set a filter only when the user asks for it."""
-    filters = _filters(context, tag, folder, property, since, until)
-    found = context.view.search(query, min(top_k, _MOST_PASSAGES), filters, _NEAR_MISSES)
+    filters = _filters(view, scope, tag, folder, property, since, until)
+    found = view.search(query, min(top_k, _MOST_PASSAGES), filters, _NEAR_MISSES)
     passages = tuple(map(hit_source, found.hits))
     caveats = _WORDS_ONLY if found.notices else ""
-    languages = ", ".join(context.view.languages()) or "none"
+    languages = ", ".join(view.languages()) or "none"
     if passages and (found.relevant or filters.paths):
         text = f"{len(passages)} passages, best first. (Languages of the notes: {languages}.)"
         return Result(text, passages, caveats, notices=found.notices)
-    scope = " within these filters" if filters.narrows else ""
-    text = f"The notes have nothing relevant to this query{scope}. Languages of the notes: {languages}." + (
+    within = " within these filters" if filters.narrows else ""
+    text = f"The notes have nothing relevant to this query{within}. Languages of the notes: {languages}." + (
         " The nearest passages follow: use one only if it does answer." if passages else ""
     )
     return Result(text, passages, caveats, status="empty", notices=found.notices)
 
 
-@tool()
-def read_full_note(context: ToolContext, filename: Filename, page: Count = 1) -> Result:
+@tool(mcp=True)
+def read_full_note(view: View, budget: Budget, /, filename: Filename, page: Count = 1) -> Result:
     """Read one note from the top, as numbered passages. A long note comes in pages."""
-    note = open_note(context, filename)
-    pages = _pages(note.chunks, context.result_tokens - 100)
+    note = open_note(view, filename)
+    pages = _pages(note.chunks, budget - 100)
     if page > len(pages):
         raise ToolError(f"{note.path} ends at page {len(pages)}.")
-    dated = context.view.notes(Filters(paths=(note.path,)), 1).notes
+    dated = view.notes(Filters(paths=(note.path,)), 1).notes
     date = _dated(dated[0]) if dated else ""
     passages = tuple(
         Source(
@@ -92,9 +95,12 @@ def read_full_note(context: ToolContext, filename: Filename, page: Count = 1) ->
     return Result(f"{one_line(note.path)}, page {page} of {len(pages)}.", passages, more)
 
 
-@tool()
+@tool(mcp=True)
 def list_notes(
-    context: ToolContext,
+    view: View,
+    scope: Filters,
+    budget: Budget,
+    /,
     tag: str = "",
     folder: str = "",
     property: Property = "",
@@ -106,20 +112,20 @@ def list_notes(
 ) -> Result:
     """List and count notes, newest first, with dates and tags. For "what did I write last week" or
     "how many notes". With no filter, also shows the folders, tags and properties in use."""
-    filters = replace(_filters(context, tag, folder, property, since, until), untagged=untagged)
-    page = context.view.notes(
+    filters = replace(_filters(view, scope, tag, folder, property, since, until), untagged=untagged)
+    page = view.notes(
         filters, min(limit or (_MOST_LISTED if untagged else _LISTED), _MOST_LISTED), min(offset, 2**31)
     )
     paths = [note.path for note in page.notes]
     # To tag a note, the model has to know what it is about, and which tags there are.
-    details = context.view.property_values(paths, [condition.name for condition in filters.properties])
-    details = context.view.openings(paths) if untagged else details
-    in_use = [] if filters.narrows else [_in_use(context, "folders")]
+    details = view.property_values(paths, [condition.name for condition in filters.properties])
+    details = view.openings(paths) if untagged else details
+    in_use = [] if filters.narrows else [_in_use(view, "folders")]
     if untagged or not filters.narrows or (tag and not paths):
-        in_use.append(_in_use(context, "tags"))
+        in_use.append(_in_use(view, "tags"))
     if not filters.narrows or (property and not paths):
-        in_use.append(_in_use(context, "properties"))
-    notes = _fitting(page.notes, context.result_tokens - estimate_tokens(str(in_use)) - 100, details)
+        in_use.append(_in_use(view, "properties"))
+    notes = _fitting(page.notes, budget - estimate_tokens(str(in_use)) - 100, details)
     lines = [f"{len(notes)} of {page.total} matching notes.", *notes]
     if notes and (seen := offset + len(notes)) < page.total:
         lines.append(f"For more, set offset to {seen}.")
@@ -128,28 +134,28 @@ def list_notes(
     return Result("\n".join([*lines, *in_use]), status="ok" if notes else "empty")
 
 
-@tool()
-def related_notes(context: ToolContext, filename: Filename) -> Result:
+@tool(mcp=True)
+def related_notes(view: View, budget: Budget, /, filename: Filename) -> Result:
     """Notes that one note links to or mentions, that refer back to it, or that are similar. Use it when
     an answer spans notes."""
-    note = open_note(context, filename)
-    related = context.view.related(note.path, _MOST_RELATED)
+    note = open_note(view, filename)
+    related = view.related(note.path, _MOST_RELATED)
     lines = []
     for how, title in _TIES.items():
         if group := related.get(how):
-            shown = _fitting(group.notes, context.result_tokens // len(_TIES), {})
+            shown = _fitting(group.notes, budget // len(_TIES), {})
             lines += [f"{title} ({len(shown)} of {group.total}):", *shown]
     if not lines:
         return Result(f"No note is related to {one_line(note.path)}.", status="empty")
     return Result("\n".join([f"Related to {one_line(note.path)}.", *lines]))
 
 
-def open_note(context: ToolContext, filename: str) -> Note:
-    return context.view.read(find_note(context, filename))
+def open_note(view: View, filename: str) -> Note:
+    return view.read(find_note(view, filename))
 
 
-def find_note(context: ToolContext, filename: str) -> str:
-    matches = context.view.find(filename)
+def find_note(view: View, filename: str) -> str:
+    matches = view.find(filename)
     if len(matches) > 1:
         raise ToolError(f"Several notes match. Give one path: {'; '.join(map(one_line, matches))}")
     if not matches:
@@ -167,30 +173,29 @@ def _dated(note: Hit | NoteSummary) -> str:
 
 
 def _in_use(
-    context: ToolContext, kind: Literal["folders", "tags", "properties"], wanted: Callable[[str], bool] = bool
+    view: View, kind: Literal["folders", "tags", "properties"], wanted: Callable[[str], bool] = bool
 ) -> str:
-    counts = context.view.in_use(kind, _NAMES_SHOWN, wanted)
+    counts = view.in_use(kind, _NAMES_SHOWN, wanted)
     names = (f"{name} ({count})" if count else name for name, count in counts.items())
     return f"{kind.capitalize()} in use: {one_line(', '.join(names), 600) or 'none'}"
 
 
-def _filters(context: ToolContext, tag: str, folder: str, prop: str, since: str, until: str) -> Filters:
-    scope = context.scope
-    place = scope.folder or _find_folder(context, folder)
+def _filters(view: View, scope: Filters, tag: str, folder: str, prop: str, since: str, until: str) -> Filters:
+    place = scope.folder or _find_folder(view, folder)
     asked = make_filters(tuple(tag.split(",")), place, tuple(prop.split(";")), since, until)
     return replace(asked, tags=asked.tags + scope.tags, paths=scope.paths)
 
 
-def _find_folder(context: ToolContext, name: str) -> str | None:
+def _find_folder(view: View, name: str) -> str | None:
     """People call a folder by its last name."""
     if not (key := folder_key(name)):
         return None
-    matches = context.view.folders_named(lambda folder: f"/{folder_key(folder)}".endswith(f"/{key}"))
+    matches = view.folders_named(lambda folder: f"/{folder_key(folder)}".endswith(f"/{key}"))
     if key in map(folder_key, matches):
         return name
     if len(matches) == 1:
         return matches[0]
-    choices = _in_use(context, "folders", lambda folder: not matches or folder in matches)
+    choices = _in_use(view, "folders", lambda folder: not matches or folder in matches)
     problem = "Several folders are" if matches else "No folder with notes is"
     raise ToolError(f"{problem} called {one_line(name)!r}. {choices}")
 

@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import Field
 
 from assistant.text.lines import one_line
-from assistant.tools.tool import Result, ToolContext, tool
+from assistant.tools.tool import Result, tool
 
 _BOX = re.compile(r"^\W*?(?:\d+[.)] *)?(?:\[(?P<mark>[ xX✓]?)\]|(?P<tick>[✓✅])) *")
 
@@ -20,7 +20,6 @@ class Step:
 
 @tool()
 def update_plan(
-    _: ToolContext,
     steps: Annotated[
         list[str], Field(min_length=1, max_length=12), "One tool call each; '[x] ' before a done one"
     ],
@@ -41,7 +40,6 @@ def steps_in(result: str) -> tuple[Step, ...]:
 
 @tool()
 def record_debate(
-    _: ToolContext,
     topic: str,
     side: Annotated[str, "What the user holds, in a few words"],
     verdict: Annotated[str, "Only at the end: who won and why, in a sentence"] = "",

@@ -3,9 +3,10 @@
 from typing import Annotated, Any, Literal
 
 from assistant.claims.citations import Source
+from assistant.config.settings import Settings
 from assistant.text.lines import one_line
 from assistant.text.terms import fold, is_unspaced
-from assistant.tools.tool import Result, ToolContext, ToolError, TryAgain, tool
+from assistant.tools.tool import Result, ToolError, TryAgain, Web, tool
 
 _FORECAST = "https://api.open-meteo.com"
 _GEOCODING = "https://geocoding-api.open-meteo.com"
@@ -32,17 +33,19 @@ _CITY = 100_000
 Place = dict[str, Any]
 
 
-@tool(timeout=45, sends=True)
+@tool(timeout=45, sends=True, is_on=lambda settings: settings.weather.on)
 def get_weather(
-    context: ToolContext,
+    settings: Settings,
+    web: Web,
+    /,
     location: Annotated[str, "A city, like 杭州 or Paris, France"],
     unit: Literal["celsius", "fahrenheit"] = "celsius",
 ) -> Result:
     """The weather now in one place."""
-    service = context.settings.weather
-    place = _find_place(context, context.settings.geocoding.url or service.url or _GEOCODING, location)
+    service = settings.weather
+    place = _find_place(web, settings.geocoding.url or service.url or _GEOCODING, location)
     reply = _get(
-        context,
+        web,
         f"{service.url or _FORECAST}/v1/forecast",
         latitude=place["latitude"],
         longitude=place["longitude"],
@@ -69,16 +72,14 @@ def get_weather(
     return Result("Name the place in your answer, so the user can see that it is the right one.", (source,))
 
 
-def _find_place(context: ToolContext, base: str, location: str) -> Place:
+def _find_place(web: Web, base: str, location: str) -> Place:
     name, _, region = (part.strip() for part in one_line(location, 100).replace("，", ",").partition(","))
     chinese = is_unspaced(name)
     # Two characters match only exactly, and a city may be listed with or without 市.
     bare = name.rpartition("省")[2].removesuffix("市") or name
     found: list[Place] = []
     for spelling in (bare, f"{bare}市", _pinyin(bare)) if chinese else (name,):
-        reply = _get(
-            context, f"{base}/v1/search", name=spelling, count=20, language="zh" if chinese else "en"
-        )
+        reply = _get(web, f"{base}/v1/search", name=spelling, count=20, language="zh" if chinese else "en")
         found += [place for place in reply.get("results") or () if _is_in(place, region)]
         if any((place.get("population") or 0) >= _CITY for place in found):
             break
@@ -108,11 +109,11 @@ def _is_in(place: Place, region: str) -> bool:
     )
 
 
-def _get(context: ToolContext, url: str, **parameters: str | float) -> dict[str, Any]:
+def _get(web: Web, url: str, **parameters: str | float) -> dict[str, Any]:
     import requests
 
     try:
-        response = requests.get(url, context.send(url, "weather", parameters), timeout=_TIMEOUT)
+        response = requests.get(url, web.send(url, "weather", parameters), timeout=_TIMEOUT)
         if response.status_code == 400:
             raise ToolError(f"Open-Meteo refused the request: {one_line(response.text)}")
         response.raise_for_status()

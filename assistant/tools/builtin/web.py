@@ -13,8 +13,19 @@ from assistant.errors import FootnoteError
 from assistant.llm.tokens import estimate_tokens
 from assistant.locales import t
 from assistant.outbound.door import Purpose
+from assistant.privacy.view import View
 from assistant.text.lines import one_line
-from assistant.tools.tool import PASSAGE_OVERHEAD, Denied, Result, ToolContext, ToolError, TryAgain, tool
+from assistant.tools.tool import (
+    PASSAGE_OVERHEAD,
+    Budget,
+    Denied,
+    Result,
+    Sources,
+    ToolError,
+    TryAgain,
+    Web,
+    tool,
+)
 
 _SNIPPET = 500
 _LONGEST_QUERY = 400
@@ -34,15 +45,19 @@ _TIMEOUT = 20
 
 
 @tool(timeout=45, sends=True)
-def web_search(context: ToolContext, query: str, max_results: Annotated[int, Field(ge=1)] = 3) -> Result:
+def web_search(
+    settings: Settings, web: Web, /, query: str, max_results: Annotated[int, Field(ge=1)] = 3
+) -> Result:
     """Search the web. The fallback: use it only after search_notes found nothing that answers the
     question, or when the user asks for the web. The query leaves the user's machine."""
-    if not context.settings.tavily_key:
+    if not settings.tavily_key:
         return _switched_off()
     if not (query := query.strip()[:_LONGEST_QUERY]):
         raise ToolError("The query is empty.")
     count = min(max_results, _MOST_RESULTS)
-    reply = _ask(context, "search", query=query, search_depth="basic", include_answer=True, max_results=count)
+    reply = _ask(
+        settings, web, "search", query=query, search_depth="basic", include_answer=True, max_results=count
+    )
     passages = tuple(
         Source(
             str(item.get("title") or item["url"]), str(item.get("content") or "")[:_SNIPPET], url=item["url"]
@@ -56,34 +71,31 @@ def web_search(context: ToolContext, query: str, max_results: Annotated[int, Fie
     return Result(lead, passages)
 
 
-def _given_address(context: ToolContext, url: str, **_: Any) -> None:
-    """An address that a model made up, or that a note or page planted, could carry the notes out."""
-    typed = [address for words in context.view.exposure.seen.typed for address in _ADDRESS.findall(words)]
-    given = [
-        *typed,
-        *(address.rstrip(".,;:!?')]") for address in typed),
-        *(re.sub(r"[^\x00-\x7f]+$", "", address) for address in typed),
-        *(source.url for source in list(context.sources.by_id.values()) if source.url),
-    ]
-    if _bare(url) not in map(_bare, given):
-        raise Denied("only an address that the user typed or that web_search returned can be opened.")
-
-
-@tool(timeout=45, permit=_given_address)
-def read_web_page(context: ToolContext, url: str, page: Annotated[int, Field(ge=1)] = 1) -> Result:
+@tool(timeout=45)
+def read_web_page(
+    settings: Settings,
+    web: Web,
+    view: View,
+    sources: Sources,
+    budget: Budget,
+    /,
+    url: str,
+    page: Annotated[int, Field(ge=1)] = 1,
+) -> Result:
     """Read a web page whose address the user or web_search gave."""
-    if not context.settings.tavily_key:
+    _check_given(view, sources, url)
+    if not settings.tavily_key:
         return _switched_off()
     url = url.strip().partition("#")[0]
     url = url if re.match("https?://", url, re.IGNORECASE) else f"https://{url}"
-    reply = _ask(context, "extract", urls=[url], format="text")
+    reply = _ask(settings, web, "extract", urls=[url], format="text")
     item = next(iter(_web_items(reply)), {})
     if not (text := str(item.get("raw_content") or "").strip()):
         why = "; ".join(str(failed.get("error")) for failed in reply.get("failed_results") or ())
         raise ToolError(f"The page could not be read ({one_line(why) or 'it has no text'}).")
     parts = textwrap.wrap(text[:1_000_000], _PASSAGE, replace_whitespace=False, break_on_hyphens=False)
     each = max(map(estimate_tokens, parts)) + 2 * PASSAGE_OVERHEAD
-    step = max(context.result_tokens // each, 1)
+    step = max(budget // each, 1)
     pages = -(-len(parts) // step)
     if page > pages:
         raise ToolError(f"The text ends at page {pages}.")
@@ -92,9 +104,22 @@ def read_web_page(context: ToolContext, url: str, page: Annotated[int, Field(ge=
     return Result(f"Page {page} of {pages}.", passages)
 
 
-def _ask(context: ToolContext, method: str, **arguments: Any) -> dict[str, Any]:
+def _check_given(view: View, sources: Sources, url: str) -> None:
+    """An address that a model made up, or that a note or page planted, could carry the notes out."""
+    typed = [address for words in view.exposure.seen.typed for address in _ADDRESS.findall(words)]
+    given = [
+        *typed,
+        *(address.rstrip(".,;:!?')]") for address in typed),
+        *(re.sub(r"[^\x00-\x7f]+$", "", address) for address in typed),
+        *(source.url for source in sources.values() if source.url),
+    ]
+    if _bare(url) not in map(_bare, given):
+        raise Denied("only an address that the user typed or that web_search returned can be opened.")
+
+
+def _ask(settings: Settings, web: Web, method: str, **arguments: Any) -> dict[str, Any]:
     try:
-        return ask_tavily(context.settings, context.send, method, **arguments)
+        return ask_tavily(settings, web.send, method, **arguments)
     except TavilyFailure as error:
         message = f"{error} Tell the user that you could not look on the web."
         raise (TryAgain if error.passing else ToolError)(message) from None
