@@ -10,7 +10,7 @@ import numpy as np
 from assistant.config.loading import load_settings
 from assistant.search.vectors.local_encoder import LocalEncoder
 from assistant.search.vectors.model_files import model_folder
-from assistant.vault.markdown.plain import readable
+from assistant.vault.markdown.inline import readable
 from benchmarks.sets import spread
 
 _TEXTS = 12

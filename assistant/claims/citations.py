@@ -10,23 +10,20 @@ from typing import Literal
 
 from assistant.claims.quotes import has_quote, missing_numbers, quotes, rewrite_quotes
 from assistant.locales import t
+from assistant.text.code import outside_code, unquoted
 from assistant.text.dates import MONTH_NAME
+from assistant.text.sentences import sentence_ends
 
 Fault = Literal["unknown", "quote", "number", "changed"]
 
-_CODE = re.compile(
-    r"^[ \t]*+(`{3,}+|~{3,}+)[^`\n]*+$.*?(?:^[ \t]*+\1|\Z)|(?<!`)(`++)[^`\n]++\2", re.MULTILINE | re.DOTALL
-)
 _ID = r"[1-9][0-9]{0,4}"
-_MARKER = re.compile(
-    rf"(?<![\\\[])(?:\[[\[^]?|【|［)(?:[Ss]ource |来源 ?)?({_ID}(?: ?[-–,，、;] ?{_ID})*)(?:†\w*)?"
-    r"(?:\]\]?+(?!\((?:https?:|#|/))|】|］)"
+# An answer indents its nested lists, and seldom its code.
+_MARKER = outside_code(
+    rf"(?<![\\\[])(?:\[[\[^]?|【|［)(?:source |来源 ?)?(?P<ids>{_ID}(?: ?[-–,，、;] ?{_ID})*)(?:†\w*)?"
+    r"(?:\]\]?+(?!\((?:https?:|#|/))|】|］)",
+    indented=False,
 )
 # In what follows, \0 stands for a marker's characters.
-_BREAK = re.compile(
-    r"\n|(?:[。！？]|(?<!\b[A-Z])(?<!\b[DM][rs])(?<!\b[ei]\.[ge])[.!?](?=[\s\"”*_)\0]|$)(?! +[a-z]))"
-    r"[\"”」*_)） \0]*"
-)
 _GAP = re.compile(r"[\s>(（*_]*")
 _ONLY_MARKERS = re.compile(
     r"(?:(?:sources?|see|来源|参见)[:： *]*)?\0[ ,\0]*(?:[)）。.*_]|\n|$)", re.IGNORECASE
@@ -114,9 +111,9 @@ class Marker:
 
 def markers(answer: str) -> list[Marker]:
     found = []
-    for match in _MARKER.finditer(_CODE.sub(lambda code: " " * len(code[0]), answer)):
+    for match in unquoted(_MARKER, answer):
         ids: list[int] = []
-        for first, last in re.findall(r"(\d+)(?: ?[-–] ?(\d+))?", match[1]):
+        for first, last in re.findall(r"(\d+)(?: ?[-–] ?(\d+))?", match["ids"]):
             span = range(int(first), int(last or first) + 1)
             ids += span if 0 < len(span) <= _LONGEST_RANGE else [int(first), int(last)]
         found.append(Marker(match.start(), match.end(), tuple(ids)))
@@ -183,16 +180,18 @@ def _cited_sentences(answer: str) -> Iterator[tuple[str, list[int]]]:
 
 
 def _sentence_ends(text: str) -> Iterator[int]:
-    """Markers after a full stop belong to the sentence before them, and a quote is never split."""
+    """Markers after a full stop belong to the sentence before them. A quote or a `；` splits nothing."""
     outline = rewrite_quotes(text, lambda quote: re.sub(r"[.!?。！？](?=.)", "_", quote))
+    # A run of markers closes a sentence as a mark of emphasis does.
+    closed = re.sub(r"(?<! )(?: *+\0++)++", lambda run: "_" * (len(run[0]) - 1) + " ", outline)
     gap_end, markers_follow = -1, False
-    for found in _BREAK.finditer(outline):
+    for end in sentence_ends(closed.replace("；", "，")):
         # Every break in a run of blank lines has the same text after it, so that is looked at once.
-        if found.end() > gap_end and (gap := _GAP.match(outline, found.end())):
+        if end > gap_end and (gap := _GAP.match(outline, end)):
             gap_end = gap.end()
             markers_follow = _ONLY_MARKERS.match(outline, gap_end) is not None
         if not markers_follow:
-            yield found.end()
+            yield end
 
 
 def _quoted_blocks(sentence: str) -> str:

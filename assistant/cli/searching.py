@@ -156,7 +156,7 @@ def _masked(workspace: "Workspace", result: "SearchResult") -> "SearchResult":
 
 
 def _print_hits(result: "SearchResult") -> None:
-    from assistant.vault.markdown.plain import readable
+    from assistant.vault.markdown.inline import readable
 
     if not result.relevant:
         tell(t("cli.near_misses" if result.hits else "cli.no_hits"), "yellow")

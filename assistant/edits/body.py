@@ -8,8 +8,9 @@ from assistant.edits.splices import Refused, Seen, Source, Splice, writable
 from assistant.locales import t
 from assistant.text.lines import plain_ends
 from assistant.text.terms import folded
-from assistant.vault.markdown.header import parse_header
-from assistant.vault.markdown.scan import Heading, outline_of
+from assistant.vault.markdown.header import Header, parse_header
+from assistant.vault.markdown.inline import plain_heading
+from assistant.vault.markdown.scan import Heading, Scan
 
 _LIST_OR_TABLE = re.compile(r"\s*(?:([-*+])(?: |$)|\d+([.)]) |(\|))")
 
@@ -22,7 +23,6 @@ _BULLET = re.compile(r"([ \t]*)-(?: |$)")
 _BLOCK_PROPERTY = re.compile(r"\s+[^\s:]+::(?: |$)")
 
 _DEFINITION = re.compile(r" {0,3}\[(?:(\^[^\[\]\s]+)\]:|([^\[\]]+)\]: *\S+(?: +[\"'(].*)? *$)")
-_RULE = re.compile(r"([-*_])(?: *\1){2,} *")
 _DRAWING = re.compile(r"#{1,2} Excalidraw Data")
 
 
@@ -42,19 +42,19 @@ def appended(path: str, data: bytes, text: str) -> bytes:
 def with_section(path: str, data: bytes, heading: str, text: str, masks: Mapping[str, str] = {}) -> bytes:
     source = Source(path, data)
     seen = Seen(source, masks)
-    title, level = title_and_level(writable(heading))
-    text = _block(section_text(title, _block(text)))
-    if app_data(source.lines) < len(source.lines):  # A copy of it would be a second one.
-        rows = text.split("\n")
-        text = _block("\n".join(rows[: app_data(rows)]))
-    if (line := find_section(source, title, level)) is None:
+    title, level = _title_and_level(writable(heading))
+    text = _block(_section_text(title, _block(text)))
+    if _app_data(source.scan) < len(source.lines):  # A copy of it would be a second one.
+        new = _scanned(text)
+        text = _block("\n".join(new.lines[: _app_data(new)]))
+    if (line := _find_section(source, title, level)) is None:
         splice = _at_end(source, f"{'#' * (level or 2)} {title}\n\n{text}")
     else:
-        splice = replacing_section(source, line, text, seen.text.split("\n"))
+        splice = _replacing_section(source, line, text, seen.text.split("\n"))
     result, after = _verified(source, splice)
     # A heading or an open code fence in the text would move the section's end, and a repeat would show it.
-    line = find_section(after, title, level)
-    if line is None or after.spliced(replacing_section(after, line, text, after.lines)) != result:
+    line = _find_section(after, title, level)
+    if line is None or after.spliced(_replacing_section(after, line, text, after.lines)) != result:
         raise Refused(t("edits.leaves_section", path=path, heading=title))
     return source.spliced(seen.restored(splice))
 
@@ -86,7 +86,7 @@ def _at_end(source: Source, text: str) -> Splice:
     end, lines = len(source.text), source.lines
     if not source.text:
         return Splice(end, end, f"{text}\n")
-    if (stop := end_of_text(lines)) < len(lines):
+    if (stop := _end_of_text(source.scan)) < len(lines):
         last = next((number for number in reversed(range(stop)) if lines[number].strip()), None)
         if last is None:
             return Splice(0, 0, f"{text}\n\n")
@@ -109,7 +109,7 @@ def _verified(source: Source, splice: Splice) -> tuple[bytes, Source]:
     return result, after
 
 
-def title_and_level(heading: str) -> tuple[str, int | None]:
+def _title_and_level(heading: str) -> tuple[str, int | None]:
     title = " ".join(heading.split())
     marks = _LEVEL.match(title)
     if not (title := title[marks.end() :] if marks else title):
@@ -117,17 +117,17 @@ def title_and_level(heading: str) -> tuple[str, int | None]:
     return title, len(marks[1]) if marks else None
 
 
-def section_text(title: str, text: str) -> str:
+def _section_text(title: str, text: str) -> str:
     """Without the heading, if the text opens by repeating it."""
     lines = text.split("\n")
-    first = outline_of(lines[:2], 0).headings.get(0)
-    repeats = first and (_names(_shown(title), first.text) or _names(first.text, _shown(title)))
+    first = _scanned(text).headings.get(0)
+    repeats = first and (_names(plain_heading(title), first.text) or _names(first.text, plain_heading(title)))
     return "\n".join(lines[first.height :]) if first and repeats else text
 
 
-def find_section(source: Source, title: str, level: int | None) -> int | None:
+def _find_section(source: Source, title: str, level: int | None) -> int | None:
     """The heading's line. Of several with that name, the level and then the exact words decide."""
-    headings, shown = _headings(source), _shown(title)
+    headings, shown = _headings(source), plain_heading(title)
     lines = [line for line, heading in headings.items() if _names(shown, heading.text)]
     lines = [line for line in lines if headings[line].level == level] or lines
     lines = [line for line in lines if folded(headings[line].text) == folded(shown)] or lines
@@ -137,7 +137,7 @@ def find_section(source: Source, title: str, level: int | None) -> int | None:
     return lines[0] if lines else None
 
 
-def replacing_section(source: Source, line: int, text: str, seen: Sequence[str]) -> Splice:
+def _replacing_section(source: Source, line: int, text: str, seen: Sequence[str]) -> Splice:
     """Subsections are replaced too. The heading, the blank lines around the text and its end matter stay.
 
     The end matter is taken from `seen`, the lines as the author of `text` was shown them.
@@ -148,12 +148,13 @@ def replacing_section(source: Source, line: int, text: str, seen: Sequence[str])
         return _replacing_children(source, line, bullet[1], text)
     level = headings[line].level
     stop = min(
-        (n for n, other in headings.items() if n > line and other.level <= level), default=app_data(lines)
+        (n for n, other in headings.items() if n > line and other.level <= level),
+        default=_app_data(source.scan),
     )
-    rows = text.split("\n")
-    if closing_rule(rows, 0, len(rows)) == len(rows):
-        stop = closing_rule(lines, first, stop)
-    text = with_definitions(text, seen[first:stop])
+    new = _scanned(text)
+    if _closing_rule(new, 0, len(new.lines)) == len(new.lines):
+        stop = _closing_rule(source.scan, first, stop)
+    text = _with_definitions(text, seen[first:stop])
     filled = [number for number in range(first, stop) if lines[number].strip()]
     # An underlined heading is one only with a blank line above it.
     gap = "\n" if stop < len(lines) and stop == first else ""
@@ -182,7 +183,7 @@ def _replacing_children(source: Source, line: int, indent: str, text: str) -> Sp
 
 def _as_blocks(text: str) -> list[str]:
     rows = text.split("\n")
-    code = outline_of(rows, 0).code
+    code = _scanned(text).code
     blocks: list[str] = []
     for number, row in enumerate(rows):
         if number in code:
@@ -193,11 +194,12 @@ def _as_blocks(text: str) -> list[str]:
 
 
 def _headings(source: Source) -> dict[int, Heading]:
-    return outline_of(source.lines[: app_data(source.lines)], source.header.end).headings
+    end = _app_data(source.scan)
+    return {line: heading for line, heading in source.scan.headings.items() if line < end}
 
 
-def _shown(title: str) -> str:
-    return outline_of([f"# {title}"], 0).headings[0].text
+def _scanned(text: str) -> Scan:
+    return Scan(text.split("\n"), Header())
 
 
 def _names(title: str, heading: str) -> bool:
@@ -215,33 +217,35 @@ def _parted(title: str) -> tuple[str, set[str]]:
     return " ".join(words.split()).rstrip(":： "), {*_TRIMMING.findall(title), *emoji}
 
 
-def app_data(lines: Sequence[str]) -> int:
+def _app_data(scan: Scan) -> int:
     """Where the closing `%%` comment starts in which Kanban or Excalidraw keeps its data, or the end."""
+    lines = scan.lines
     filled = [number for number, line in enumerate(lines) if line.strip()]
     if filled and lines[filled[-1]].strip() == "%%":
         start = next((n for n in reversed(filled[:-1]) if lines[n].startswith("%%")), len(lines))
-        if any(line.startswith("```") for line in lines[start:]) and lines[start].count("%%") == 1:
+        if any(fence.stop > start for fence in scan.fences) and lines[start].count("%%") == 1:
             return start
     return len(lines)
 
 
-def end_of_text(lines: Sequence[str]) -> int:
+def _end_of_text(scan: Scan) -> int:
     """The line above which new text belongs: before an app's data, a board's archive or a drawing."""
-    if (end := app_data(lines)) == len(lines):
+    lines = scan.lines
+    if (end := _app_data(scan)) == len(lines):
         return end
     is_board = "kanban:" in lines[end]
     marks = (n for n in range(end) if (is_board and lines[n] == "***") or _DRAWING.fullmatch(lines[n]))
     return next(marks, end)
 
 
-def closing_rule(lines: Sequence[str], first: int, stop: int) -> int:
+def _closing_rule(scan: Scan, first: int, stop: int) -> int:
     """Where the rule is that parts these lines from the next section, or `stop`."""
-    last = next((number for number in reversed(range(first, stop)) if lines[number].strip()), None)
-    is_rule = last is not None and _RULE.fullmatch(lines[last]) and not lines[last - 1].strip()
-    return last if last is not None and is_rule else stop
+    last = next((block for block in reversed(scan.blocks) if first <= block.lines.start < stop), None)
+    is_rule = last and last.kind == "rule" and not scan.lines[last.lines.start - 1].strip()
+    return last.lines.start if last and is_rule else stop
 
 
-def with_definitions(text: str, old: Sequence[str]) -> str:
+def _with_definitions(text: str, old: Sequence[str]) -> str:
     """`text`, then the footnotes and link definitions of the `old` lines that it does not repeat."""
     repeated = _definitions(text.split("\n"))
     above: range | None = None
@@ -254,13 +258,13 @@ def with_definitions(text: str, old: Sequence[str]) -> str:
 
 def _definitions(lines: Sequence[str]) -> dict[str, range]:
     """A footnote goes on through indented lines, and through those that follow it with no gap."""
-    outline, found, label = outline_of(lines, 0), dict[str, range](), ""
+    scan, found, label = Scan(lines, Header()), dict[str, range](), ""
     for number, line in enumerate(lines):
-        if number not in outline.code and (opening := _DEFINITION.match(line)):
+        if number not in scan.code and (opening := _DEFINITION.match(line)):
             label = folded(opening[1] or opening[2])
             found[label] = range(number, number + 1)
         elif line.strip() and label.startswith("^"):
-            follows = found[label].stop == number and number not in outline.headings
+            follows = found[label].stop == number and number not in scan.headings
             if follows or line.startswith(("  ", "\t")):
                 found[label] = range(found[label].start, number + 1)
             else:

@@ -2,25 +2,25 @@
 
 import json
 import re
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 from assistant.edits.splices import Refused, Source, Splice
 from assistant.locales import t
-from assistant.vault.markdown.header import TAG_KEYS
+from assistant.vault.markdown.header import TAG_KEYS, YAML_KEY
+
+if TYPE_CHECKING:
+    from tomlkit import TOMLDocument
 
 _QUOTED = r"""(?:"(?:[^"\\]|\\[\s\S])*+"|'(?:[^']|'')*+')"""
-
-_YAML_KEY = r"""("[^"]*"|'[^']*'|[^\s#:\[{"'-][^:]{0,200}):(?=\s|$)"""
 _QUOTED_VALUE = re.compile(_QUOTED)
 _ITEM = re.compile(r"( *-)(?:( +)(.*))?$")
 _HASH_TAG = re.compile(r"#[^\s#]")
 _GAP = re.compile(r"(?:\s+|#.*)*+")
 _COMMENT = re.compile(r"[ \t]#")
 NOTHING = ("", "~", "null", "Null", "NULL", '""', "''")
-
-_TABLE = re.compile(r"""\s*\[\[?([\w."' -]+)\]\]?\s*(?:#.*)?""")
-_TOML_KEY = re.compile(r"""([\w."' \t-]+)=[ \t]*""")
-_SCALAR = re.compile(rf'''"""(?:[^\\]|\\[\s\S])*?"{{3,5}}|'{{3}}[\s\S]*?'{{3,5}}|{_QUOTED}|[^\s#\[{{]+''')
 # In `[#a, #b]`, which note apps accept, `#b` is a tag and no comment.
 _LIST_TOKEN = re.compile(
     rf"""(?P<comment>(?<=[\s,])#(?:[ \t].*|[^\]\n]*$))|{_QUOTED}|[\[\],]|[^\s\[\],]+""", re.MULTILINE
@@ -55,12 +55,12 @@ def yaml_with_tags(source: Source, tags: list[str]) -> Splice | None:
     if value in NOTHING:
         return Splice(start, end, f"{' ' * (not value)}[{spelled}]")
     if value.startswith("["):
-        tokens = list_tokens(source.text, start, source.end_of(entry.last))
-        return into_list(tokens, [yaml_tag(tag, last_item(tokens)) for tag in tags]) if tokens else None
+        tokens = _list_tokens(source.text, start, source.end_of(entry.last))
+        return _into_list(tokens, [yaml_tag(tag, _last_item(tokens)) for tag in tags]) if tokens else None
     if item := _ITEM.match(source.lines[source.text.count("\n", 0, start)]):
         lead = item[1] + (item[2] if item[3] else " ")
         return source.after(entry.last, "\n".join(lead + yaml_tag(tag, item[3] or "") for tag in tags))
-    if value[0] in "|>&*!{" or "\n" in value or re.match(_YAML_KEY, value):
+    if value[0] in "|>&*!{" or "\n" in value or YAML_KEY.match(value):
         return None
     if re.search("[,，、]", value):
         end -= value[0] in "\"'"
@@ -99,9 +99,8 @@ def _new_entry(source: Source, line: str) -> Splice:
 
 
 def _entry(source: Source, name: str) -> _Entry | None:
-    key = re.compile(_indent(source) + _YAML_KEY)
-    keys = {number: found for number in _inside(source) if (found := key.match(source.lines[number]))}
-    named = [number for number, found in keys.items() if found[1].strip().strip("\"'").casefold() == name]
+    keys = {key.line: key for key in source.scan.keys}
+    named = [number for number, key in keys.items() if key.name == name]
     if not named:
         return None
     if len(named) > 1:
@@ -109,13 +108,13 @@ def _entry(source: Source, name: str) -> _Entry | None:
     first = named[0]
     stop = next((number for number in keys if number > first), source.header.end - 1)
     # In a block of text, an indented `#` starts no comment.
-    is_block = source.lines[first][keys[first].end() :].lstrip().startswith(("|", ">"))
+    is_block = source.lines[first][keys[first].end :].lstrip().startswith(("|", ">"))
     last = max(
         number
         for number in range(first, stop)
         if _is_content(line := source.lines[number]) or (is_block and line[:1] == " " and line.strip())
     )
-    return _Entry(first, last, source.starts[first] + keys[first].end())
+    return _Entry(first, last, source.starts[first] + keys[first].end)
 
 
 def _value(source: Source, entry: _Entry) -> tuple[int, int]:
@@ -133,47 +132,47 @@ def _value(source: Source, entry: _Entry) -> tuple[int, int]:
 
 
 def toml_with_tags(source: Source, tags: list[str]) -> Splice | None:
-    places, last = _layout(source)
-    items = [literal(tag) for tag in tags]
-    start = next(filter(None, map(places.get, TAG_KEYS)), None)
-    if start is None:
-        return source.after(last, f"tags = [{', '.join(items)}]")
-    if scalar := _SCALAR.match(source.text, start):
-        kept = [scalar[0]] if scalar[0].strip("\"'") else []
-        return Splice(*scalar.span(), f"[{', '.join(kept + items)}]")
-    if not (tokens := list_tokens(source.text, start, source.starts[source.header.end - 1])):
-        return None
-    return into_list(tokens, [f"'{tag}'" for tag in tags] if last_item(tokens).startswith("'") else items)
+    import tomlkit
+    from tomlkit.items import String
+
+    def add(document: "TOMLDocument") -> None:
+        places = filter(None, (_toml_place(document, name) for name in TAG_KEYS))
+        table, key = next(places, (document, "tags"))
+        if not isinstance(old := table.get(key, ""), list):
+            table[key] = [old] if old else []
+        quoted = any(tag.as_string().startswith("'") for tag in table[key][-1:] if isinstance(tag, String))
+        table[key].extend(tomlkit.string(tag, literal=quoted) for tag in tags)
+
+    return _toml_changed(source, add)
 
 
 def toml_with_property(source: Source, name: str, value: str | bool) -> Splice | None:
-    places, last = _layout(source)
-    if (start := places.get(name.casefold())) is None:
-        return source.after(last, f"{name if name.isascii() else literal(name)} = {literal(value)}")
-    scalar = _SCALAR.match(source.text, start)
-    return Splice(*scalar.span(), literal(value)) if scalar else None
+    import tomlkit
+
+    def put(document: "TOMLDocument") -> None:
+        table, key = _toml_place(document, name.casefold()) or (document, name)
+        table[key] = tomlkit.value(literal(value))
+
+    return _toml_changed(source, put)
 
 
-def _layout(source: Source) -> tuple[dict[str, int], int]:
-    """Where each key's value starts, and the last line before the tables, which a new key must precede."""
-    places: dict[str, int] = {}
-    table, last, taken = "", source.header.start, 0
-    for number in range(source.header.start + 1, source.header.end - 1):
-        line = source.lines[number]
-        in_string = source.starts[number] < taken
-        if not in_string and (found := _TABLE.fullmatch(line)):
-            table = f"{_name(found[1])}."
-        elif not in_string and (found := _TOML_KEY.match(line)):
-            start = places[table + _name(found[1])] = source.starts[number] + found.end()
-            scalar = _SCALAR.match(source.text, start)
-            taken = scalar.end() if scalar else 0
-        if not table and (in_string or line.lstrip()[:1] not in ("", "#")):
-            last = number
-    return places, last
+def _toml_changed(source: Source, change: Callable[["TOMLDocument"], None]) -> Splice | None:
+    import tomlkit
+
+    start, end = source.starts[source.header.start + 1], source.starts[source.header.end - 1]
+    with suppress(tomlkit.exceptions.TOMLKitError):
+        # It puts some tables in another order, and no byte may move that was not asked for.
+        if (document := tomlkit.parse(old := source.text[start:end])).as_string() == old:
+            change(document)
+            return Splice(start, end, document.as_string())
+    return None
 
 
-def _name(key: str) -> str:
-    return ".".join(part.strip(" \t\"'") for part in key.casefold().split("."))
+def _toml_place(table: Any, name: str) -> tuple[Any, str] | None:
+    """The table that has the dotted `name` in any letter case, and its key there."""
+    first, _, rest = name.partition(".")
+    key = next((key for key in table if key.casefold() == first), None) if isinstance(table, dict) else None
+    return None if key is None else _toml_place(table[key], rest) if rest else (table, key)
 
 
 def literal(value: str | bool) -> str:
@@ -189,7 +188,7 @@ def yaml_tag(tag: str, neighbour: str = "") -> str:
     return tag if bare and not neighbour.startswith('"') else literal(tag)
 
 
-def list_tokens(text: str, start: int, limit: int) -> list[re.Match[str]]:
+def _list_tokens(text: str, start: int, limit: int) -> list[re.Match[str]]:
     """Of the list whose `[` is at `start`, without comments and the last `]`. Empty if it never closes."""
     tokens: list[re.Match[str]] = []
     depth = 0
@@ -202,11 +201,11 @@ def list_tokens(text: str, start: int, limit: int) -> list[re.Match[str]]:
     return []
 
 
-def last_item(tokens: list[re.Match[str]]) -> str:
+def _last_item(tokens: list[re.Match[str]]) -> str:
     return next((token[0] for token in reversed(tokens[1:]) if token[0] != ","), "")
 
 
-def into_list(tokens: list[re.Match[str]], items: list[str]) -> Splice:
+def _into_list(tokens: list[re.Match[str]], items: list[str]) -> Splice:
     """Straight after the last item, so that a trailing comma and comments stay where they are."""
     last = next(token for token in reversed(tokens) if token[0] != ",")
     return Splice(last.end(), last.end(), ("" if last is tokens[0] else ", ") + ", ".join(items))

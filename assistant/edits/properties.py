@@ -1,4 +1,4 @@
-"""Where a change goes among one-line properties: Logseq's `key:: value`, or Notion's `Key: value`."""
+"""Adds tags and sets properties, in the style that the note's header already has."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -12,7 +12,7 @@ from assistant.locales import t
 from assistant.text.decoding import decode
 from assistant.text.terms import folded
 from assistant.vault.markdown.header import TAG_KEYS
-from assistant.vault.markdown.scan import tags_in
+from assistant.vault.markdown.inline import is_tag
 from assistant.vault.notes import Note, parse_note
 
 MAX_TAG_LENGTH = 100
@@ -20,8 +20,8 @@ _NAME = re.compile(r"[^\W\d][\w-]{0,39}")
 
 
 @dataclass(frozen=True, slots=True)
-class PropertyLines:
-    """The properties are `source.lines[start:end]`, which may be no line at all."""
+class _PropertyLines:
+    """Logseq's `key:: value`, or Notion's `Key: value`, in `source.lines[start:end]`, which may be empty."""
 
     source: Source
     start: int
@@ -126,20 +126,20 @@ def _open(path: str, data: bytes) -> tuple[Source, Note]:
     return source, parse_note(path, decode(data), "")
 
 
-def _property_lines(source: Source, note: Note, logseq: bool) -> PropertyLines | None:
+def _property_lines(source: Source, note: Note, logseq: bool) -> _PropertyLines | None:
     header = source.header
     if header.style == "logseq" or (logseq and not header.style):
-        return PropertyLines(source, header.start, header.end, "::")
+        return _PropertyLines(source, header.start, header.end, "::")
     if note.properties and not header.style:
         # A Notion export has them under its title, where front matter would hide them.
-        return PropertyLines(source, 2, 2 + len(list(takewhile(str.strip, source.lines[2:]))), ":")
+        return _PropertyLines(source, 2, 2 + len(list(takewhile(str.strip, source.lines[2:]))), ":")
     return None
 
 
 def _checked(tag: str, spaces: bool) -> str:
     """A tag must also work as `#tag` in a note's text. Logseq and Notion allow several words."""
     word = tag.replace(" ", "-") if spaces and tag == tag.strip() else tag
-    if len(tag) > MAX_TAG_LENGTH or tags_in(f"#{word}") != [word]:
+    if len(tag) > MAX_TAG_LENGTH or not is_tag(word):
         raise Refused(t("edits.bad_tag", tag=tag[:MAX_TAG_LENGTH], limit=MAX_TAG_LENGTH))
     return tag
 

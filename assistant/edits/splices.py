@@ -13,6 +13,7 @@ from assistant.text.decoding import decode_exactly
 from assistant.text.lines import plain_ends
 from assistant.vault.markdown.blobs import Hidden, blobs_in, merged, stand_in
 from assistant.vault.markdown.header import Header, parse_header
+from assistant.vault.markdown.scan import Scan
 from assistant.vault.names import format_of
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
@@ -60,8 +61,13 @@ class Source:
         self.lines = self.text.split("\n")
 
     @cached_property
+    def scan(self) -> Scan:
+        # NULs that a crash has left must not hide the header.
+        return Scan(self.lines, parse_header([line.replace("\0", "") for line in self.lines]))
+
+    @property
     def header(self) -> Header:
-        return parse_header(self.text.replace("\0", "").split("\n") if "\0" in self.text else self.lines)
+        return self.scan.header
 
     @cached_property
     def starts(self) -> list[int]:

@@ -21,6 +21,7 @@ from assistant.memory.matching import (
     searchable,
 )
 from assistant.storage.database import Database
+from assistant.text.sentences import split_sentences
 
 # A part is related if it holds this much of the query's words, or is this near in meaning.
 _ENOUGH_WORDS = 0.3
@@ -31,7 +32,6 @@ _PART_TOKENS = 300
 # What a part of one side shows of the other, so that it makes sense alone.
 _GLIMPSE_TOKENS = 50
 _OVERLAP_TOKENS = 40
-_SENTENCE_END = re.compile(r"(?<=[\n。！？；])|(?<=[.!?] )")
 # A word, or a few characters of a script that has no spaces.
 _RUN = re.compile(r"[!-~\u00a1-\u052f]{1,100}\s?|[^!-~\u00a1-\u052f]{1,8}")
 
@@ -246,7 +246,7 @@ def _pieces(text: str, room: int = _PART_TOKENS - _GLIMPSE_TOKENS) -> Iterator[s
 
 
 def _units(text: str, room: int) -> Iterator[str]:
-    for sentence in filter(None, _SENTENCE_END.split(text)):
+    for sentence in split_sentences(text):
         if estimate_tokens(sentence) <= room:
             yield sentence
         else:

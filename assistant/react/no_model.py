@@ -13,7 +13,7 @@ from assistant.react.small_talk import is_small_talk
 from assistant.text.sentences import sentences
 from assistant.text.terms import term_set
 from assistant.tools.toolbox import Toolbox
-from assistant.vault.markdown.plain import prose, readable
+from assistant.vault.markdown.inline import prose, readable
 
 _SENTENCES = 3
 _SHORTEST = 25

@@ -12,7 +12,7 @@ from assistant.search.indexing.store import IN_LIST, as_list
 from assistant.search.ranking import links
 from assistant.search.results import NotePage, NoteSummary, Problems, Related, Tie
 from assistant.text.terms import fold, folded
-from assistant.vault.markdown.plain import prose, readable
+from assistant.vault.markdown.inline import prose, readable
 from assistant.vault.problems import Problem
 
 _COLUMNS = "path, title, date, date_from_file, tags"

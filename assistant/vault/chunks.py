@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from itertools import accumulate, takewhile
 from typing import NamedTuple
 
-from assistant.vault.markdown.scan import Outline
+from assistant.text.sentences import split_at_stops
+from assistant.vault.markdown.scan import LIST_ITEM, Scan
 
 CHUNK_TOKENS = 220
 # A smaller section joins its neighbour.
@@ -18,9 +19,7 @@ TINY_TOKENS = 60
 _HEADING, _BLOCK, _NESTED_ITEM, _LINE, _CODE, _INTRODUCED, _SENTENCE = -0.2, 0.0, 0.15, 0.4, 0.6, 0.65, 0.7
 _BETWEEN_HEADINGS, _NEVER = 50.0, 100.0
 _WIDE = re.compile("[\u2e80-\ud7ff\uf900-\ufaff\uff00-\uffef\U0001f000-\U0003ffff]+")
-_ITEM = re.compile(r"([ \t]*)(?:[-*+]|\d+[.)]) |`{3}|~{3}")
 _ORG_BLOCK = re.compile(r"[ \t-]*#\+(BEGIN|END)_", re.IGNORECASE)
-_SENTENCE_END = re.compile(r"(?<=[.!?;]\s)|(?<=[。！？；])(?![”’」』）。！？])")
 _WORD_END = re.compile(r"(?<=[\s，、])")
 
 
@@ -52,12 +51,12 @@ def estimate_tokens(text: str) -> float:
     return len(text) - narrow + narrow / 4.5
 
 
-def chunk_lines(lines: Sequence[str], outline: Outline, body: int, title_line: int | None) -> list[Chunk]:
-    """`body` is the index of the first line after the header. `title_line` stays out of the trails."""
-    if len(outline.headings) == (title_line is not None) and (whole := _whole(lines)):
+def chunks_of(scan: Scan, title_line: int | None) -> list[Chunk]:
+    """`title_line` stays out of the trails."""
+    if len(scan.headings) == (title_line is not None) and (whole := _whole(scan.lines)):
         return [whole]
-    sections = _merged(_sections(lines, outline, body, title_line))
-    return [_chunk(lines, pieces) for section in sections for pieces in _split(section)]
+    sections = _merged(_sections(scan, title_line))
+    return [_chunk(scan.lines, pieces) for section in sections for pieces in _split(section)]
 
 
 def _whole(lines: Sequence[str]) -> Chunk | None:
@@ -68,18 +67,17 @@ def _whole(lines: Sequence[str]) -> Chunk | None:
     return None
 
 
-def _sections(
-    lines: Sequence[str], outline: Outline, body: int, title_line: int | None
-) -> list[list[_Piece]]:
+def _sections(scan: Scan, title_line: int | None) -> list[list[_Piece]]:
+    body, fences = scan.header.end, {fence.start for fence in scan.fences}
     sections: list[list[_Piece]] = [[]]
     open_headings: list[tuple[int, str]] = []
     trail: tuple[str, ...] = ()
     heading_end, after_heading, after_blank, after_colon, in_block = 0, False, True, False, False
-    for index, line in enumerate(lines):
+    for index, line in enumerate(scan.lines):
         if not line or line.isspace():
             after_blank = True
             continue
-        heading = outline.headings.get(index)
+        heading = scan.headings.get(index)
         if not after_heading and (heading or (sections[-1] and sections[-1][-1].line < body <= index)):
             sections.append([])
         if heading:
@@ -94,12 +92,12 @@ def _sections(
             cost = _HEADING
         elif after_colon:
             cost = _INTRODUCED
-        elif in_block or index in outline.code:
+        elif in_block or index in scan.code:
             cost = _CODE
-        elif item := _ITEM.match(line):
-            cost = _NESTED_ITEM if item[1] else _BLOCK
+        elif (item := LIST_ITEM.match(line)) and item["space"]:
+            cost = _NESTED_ITEM if item["indent"] else _BLOCK
         else:
-            cost = _BLOCK if after_blank else _LINE
+            cost = _BLOCK if after_blank or (index in fences and line[0] in "`~") else _LINE
         after_heading, after_blank = index < heading_end, False
         after_colon = line.rstrip(" \t*").endswith((":", "："))
         if "#+" in line and (edge := _ORG_BLOCK.match(line)):
@@ -116,7 +114,7 @@ def _sections(
 
 def _sentences(line: str) -> Iterator[str]:
     """Parts that add up to the line: sentences, else words, else slices."""
-    for sentence in filter(None, _SENTENCE_END.split(line)):
+    for sentence in split_at_stops(line):
         if estimate_tokens(sentence) <= CHUNK_TOKENS:
             yield sentence
             continue

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from assistant.text.dates import date_in_name, is_only_date
 from assistant.text.terms import folded
-from assistant.vault.markdown.scan import Link
+from assistant.vault.markdown.inline import Link
 from assistant.vault.names import clean_name, percent_decoded, without_suffix
 
 _Table = dict[str, list[str]]

@@ -3,23 +3,32 @@
 import datetime
 import hashlib
 import os
+import re
 import stat
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from assistant.locales import t
 from assistant.text.decoding import other_readings, recognise
 from assistant.text.lines import split_lines, with_plain_line_ends
-from assistant.vault.chunks import Chunk, chunk_lines
+from assistant.vault.chunks import Chunk, chunks_of
 from assistant.vault.formats import Format
 from assistant.vault.markdown.blobs import without_blobs
-from assistant.vault.markdown.header import parse_header
-from assistant.vault.markdown.scan import Link, Outline, links_in, outline_of, tags_in
-from assistant.vault.names import clean_name, format_of, is_from_notion, is_note, wrong_type
+from assistant.vault.markdown.header import Header
+from assistant.vault.markdown.inline import Link
+from assistant.vault.markdown.scan import Scan
+from assistant.vault.names import clean_name, format_of, is_note, wrong_type
 from assistant.vault.problems import Unreadable
-from assistant.vault.properties import aliases_of, date_of, is_private, notion_properties, tags_of
+from assistant.vault.properties import aliases_of, date_of, is_private, properties_of, tags_of
 
 MAX_TEXT_MB = 20
+
+_ATTACHMENT = re.compile(
+    r"\.(?:png|jpe?g|gif|svg|webp|avif|bmp|heic|tiff?|mp[34]|m4a|wav|ogg|flac|mov|webm|mkv"
+    r"|canvas|base|csv|zip|docx?|xlsx?|pptx?)$",
+    re.IGNORECASE,
+)
 
 _EXCALIDRAW_HEADINGS = ("Excalidraw Data", "Text Elements")
 
@@ -33,12 +42,22 @@ class Note:
     properties: dict[str, tuple[str, ...]]
     date: datetime.date | None
     private: bool
-    # One for each line of the file, with embedded images and drawing data taken out.
-    lines: tuple[str, ...]
+    scan: Scan = field(compare=False, repr=False)
     chunks: tuple[Chunk, ...]
-    links: tuple[Link, ...]
     warnings: tuple[str, ...]
     digest: str
+
+    @property
+    def lines(self) -> Sequence[str]:
+        """One for each line of the file, with embedded images and drawing data taken out."""
+        return self.scan.lines
+
+    @property
+    def links(self) -> list[Link]:
+        """Those that may lead to another note."""
+        return [
+            link for link in self.scan.links if not _ATTACHMENT.search(link.target) or is_note(link.target)
+        ]
 
 
 def read_note(root: Path, path: str) -> Note:
@@ -58,6 +77,39 @@ def read_note(root: Path, path: str) -> Note:
     # A wrong guess at the encoding garbles 私密, and must not make the note public.
     private = note.private or any(map(marks_private, other_readings(data, decoded)))
     return replace(note, private=private, warnings=(warning, *note.warnings))
+
+
+def parse_note(path: str, text: str, digest: str) -> Note:
+    scan = Scan(without_blobs(with_plain_line_ends(text))[:-1].split("\n"))
+    properties, title_line = properties_of(path, scan), scan.title_line
+    titles = [", ".join(properties.get("title") or properties.get("标题", ()))]
+    if title_line is not None:
+        titles.append(scan.headings[title_line].text)
+    date, faults = date_of(path, properties, scan.lines)
+    title = next((" ".join(title.split()) for title in titles if _is_title(title)), "") or clean_name(path)
+    return Note(
+        path=path,
+        # The title goes wherever a passage does: to the model, and into each citation.
+        title=t("vault.gone_from_notion", title=title) if "notion_gone" in properties else title,
+        aliases=aliases_of(properties) if properties else (),
+        tags=tags_of(properties, scan),
+        properties=properties,
+        date=date,
+        private=is_private(scan),
+        scan=scan,
+        chunks=tuple(chunks_of(scan, title_line)) or (Chunk("", 1, 1, ""),),
+        warnings=tuple(
+            t("vault.warning", path=path, line=fault.line, reason=fault.reason)
+            for fault in (scan.header.fault, *faults)
+            if fault
+        ),
+        digest=digest,
+    )
+
+
+def marks_private(text: str) -> bool:
+    """What `parse_note` would say, without the cost of cutting passages."""
+    return is_private(Scan(split_lines(text)))
 
 
 def resolve_inside(root: Path, path: str) -> Path:
@@ -82,8 +134,7 @@ def _converted(path: str, kind: Format, parts: list[str], digest: str) -> Note:
     chunks: list[Chunk] = []
     for number, text in enumerate(parts, 1):
         own, offset = split_lines(text), len(lines)
-        outline = outline_of(own, 0) if kind.is_markdown else Outline({}, set(), "")
-        for chunk in chunk_lines(own, outline, body=0, title_line=None):
+        for chunk in chunks_of(Scan(own, Header(), kind.is_markdown), title_line=None):
             start, end = chunk.start_line + offset, chunk.end_line + offset
             page = number if kind.has_pages else None
             chunks.append(replace(chunk, start_line=start, end_line=end, page=page))
@@ -98,9 +149,8 @@ def _converted(path: str, kind: Format, parts: list[str], digest: str) -> Note:
         properties={},
         date=date_of(path, {}, ())[0],
         private=False,
-        lines=tuple(lines),
+        scan=Scan(lines, Header(), kind.is_markdown),
         chunks=tuple(chunks) or (Chunk("", 1, 1, ""),),
-        links=(),
         warnings=(t("vault.pdf_blank", path=path, count=len(blank), first=blank[0]),) if blank else (),
         digest=digest,
     )
@@ -151,55 +201,6 @@ def _read_bytes(root: Path, path: str) -> bytes:
         raise Unreadable(t("vault.missing"), temporary=True) from None
     except OSError as error:
         raise Unreadable(t("vault.unavailable", reason=error.strerror or error), temporary=True) from None
-
-
-def parse_note(path: str, text: str, digest: str) -> Note:
-    lines = without_blobs(with_plain_line_ends(text))[:-1].split("\n")
-    header = parse_header(lines)
-    outline = outline_of(lines, header.end)
-    title_line = _title_line(lines, header.end, outline)
-    properties = header.properties
-    if title_line == 0 and is_from_notion(path):
-        properties = notion_properties(lines)
-    titles = [", ".join(properties.get("title") or properties.get("标题", ()))]
-    if title_line is not None:
-        titles.append(outline.headings[title_line].text)
-    date, faults = date_of(path, properties, lines)
-    values = [value for values in properties.values() for value in values]
-    title = next((" ".join(title.split()) for title in titles if _is_title(title)), "") or clean_name(path)
-    return Note(
-        path=path,
-        # The title goes wherever a passage does: to the model, and into each citation.
-        title=t("vault.gone_from_notion", title=title) if "notion_gone" in properties else title,
-        aliases=aliases_of(properties) if properties else (),
-        tags=tags_of(properties, tags_in(outline.prose)),
-        properties=properties,
-        date=date,
-        private=is_private(header, lines, outline.prose),
-        lines=tuple(lines),
-        chunks=tuple(chunk_lines(lines, outline, header.end, title_line)) or (Chunk("", 1, 1, ""),),
-        links=links_in("\n".join([*values, outline.prose])),
-        warnings=tuple(
-            t("vault.warning", path=path, line=fault.line, reason=fault.reason)
-            for fault in (header.fault, *faults)
-            if fault
-        ),
-        digest=digest,
-    )
-
-
-def marks_private(text: str) -> bool:
-    """What `parse_note` would say, without the cost of cutting passages."""
-    lines = split_lines(text)
-    header = parse_header(lines)
-    return is_private(header, lines, outline_of(lines, header.end).prose)
-
-
-def _title_line(lines: list[str], body: int, outline: Outline) -> int | None:
-    """Where the H1 is, if the text opens with one. In an outline, `- # Name` heads one block only."""
-    first = next((index for index in range(body, len(lines)) if lines[index].strip()), -1)
-    heading = outline.headings.get(first)
-    return first if heading and heading.level == 1 and not lines[first].lstrip().startswith("-") else None
 
 
 def _is_title(text: str) -> bool:

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from assistant.locales import t
 from assistant.text.dates import date_in_name, is_ambiguous, parse_date
 from assistant.text.terms import folded
-from assistant.vault.markdown.header import TAG_KEYS, Fault, Header, Properties
-from assistant.vault.markdown.scan import tags_in, without_code
-from assistant.vault.names import clean_name
+from assistant.vault.markdown.header import TAG_KEYS, Fault, Properties
+from assistant.vault.markdown.scan import Scan
+from assistant.vault.names import clean_name, is_from_notion
 
 # In order of preference, without spaces, hyphens and underscores.
 _DATE_KEYS = (
@@ -40,10 +40,12 @@ _NO = ("false", "no", "n", "off", "0", "null", "~", "否")
 _NOTION_PROPERTY = re.compile(r"([^\s:][^:]{0,40}): (.+)")
 
 
-def notion_properties(lines: Sequence[str]) -> Properties:
+def properties_of(path: str, scan: Scan) -> Properties:
     """Notion exports a page's properties as one paragraph of `Name: value` lines under the title."""
+    if scan.title_line != 0 or not is_from_notion(path):
+        return scan.header.properties
     properties: Properties = {}
-    for line in lines[2:]:
+    for line in scan.lines[2:]:
         if not line.strip():
             break
         if not (found := _NOTION_PROPERTY.fullmatch(line)):
@@ -61,10 +63,10 @@ def aliases_of(properties: Properties) -> tuple[str, ...]:
     return _distinct(aliases)
 
 
-def tags_of(properties: Properties, inline: Iterable[str]) -> tuple[str, ...]:
+def tags_of(properties: Properties, scan: Scan) -> tuple[str, ...]:
     items = _items(value for key in TAG_KEYS for value in properties.get(key, ()))
     listed = [tag.strip() for item in items for tag in re.split(r"(?:^|\s)#", item)]
-    return _distinct([*listed, *inline])
+    return _distinct([*listed, *(tag.name for tag in scan.tags)])
 
 
 def date_of(
@@ -91,22 +93,22 @@ def date_of(
     return day, faults
 
 
-def is_private(header: Header, lines: Sequence[str], prose: str) -> bool:
+def is_private(scan: Scan) -> bool:
     """Fails closed: a misspelt value, a broken header or a misplaced line all keep the note private."""
-    properties = header.properties
+    header, lines, prose, properties = scan.header, scan.lines, scan.prose, scan.header.properties
     if any(value.casefold() not in _NO for key in _PRIVATE_WORDS for value in properties.get(key, ())):
         return True
     head = "\n".join(lines if header.fault else lines[: header.end])
     if not any(word in f"{head}\n{prose}".lower() for word in _PRIVATE_WORDS):
         return False
     # A header may hold several properties on one line: {a: 1, private: true}.
-    if _PRIVATE_FIELD.search(head.replace("{", "\n").replace(",", "\n") + "\n" + without_code(prose)):
+    if _PRIVATE_FIELD.search(head.replace("{", "\n").replace(",", "\n") + "\n" + prose):
         return True
     # Tags may also be listed out of place: under a title, as Notion exports them, or in a block.
     strays = [found[1].strip("[] ").replace('"', "") for found in _TAG_LINE.finditer(prose)]
     labels = (
         *" ".join(_SPACED_TAGS.findall(head)).split(),
-        *tags_of({**properties, "tag": (*properties.get("tag", ()), *strays)}, tags_in(prose)),
+        *tags_of({**properties, "tag": (*properties.get("tag", ()), *strays)}, scan),
         *(value for key in _ACCESS_KEYS for value in properties.get(key, ())),
     )
     return any(folded(label).partition("/")[0] in _PRIVATE_WORDS for label in labels)

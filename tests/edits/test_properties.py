@@ -38,7 +38,7 @@ YAML = [
 ]
 TOML = [
     ('tags = ["a"] # keep', 'tags = ["a", "plan"] # keep'),
-    ("tags = [\n  'a',\n]", "tags = [\n  'a', 'plan',\n]"),
+    ("tags = [\n  'a',\n]", "tags = [\n  'a',\n  'plan',\n]"),
     ('tags = "a"', 'tags = ["a", "plan"]'),
     ("a = 1\n\n[extra]\ntags = []", 'a = 1\ntags = ["plan"]\n\n[extra]\ntags = []'),
     ("[taxonomies]\ntags = []", '[taxonomies]\ntags = ["plan"]'),

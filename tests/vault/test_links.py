@@ -1,7 +1,7 @@
 import pytest
 
 from assistant.vault.links import LinkResolver
-from assistant.vault.markdown.scan import Link
+from assistant.vault.markdown.inline import Link
 
 ID = "0123456789abcdef" * 2
 NOTES = [
@@ -35,10 +35,10 @@ see:
 ```
 [[fenced]]
 ```"""
-    assert note(text).links == (
-        *(Link(target, True) for target in ("Home", "A", "B", "C", "D", "E", "F", "C# basics")),
-        *(Link(target, False) for target in ("sub/G (1).md", "H h.md", "I.md")),
-    )
+    assert [(link.target, link.wiki) for link in note(text).links] == [
+        *((target, True) for target in ("Home", "A", "B", "C", "D", "E", "F", "C# basics", "D")),
+        *((target, False) for target in ("sub/G (1).md", "H h.md", "I.md")),
+    ]
 
 
 @pytest.mark.parametrize(

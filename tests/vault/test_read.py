@@ -116,7 +116,7 @@ def test_a_pdf_is_cited_by_page(note):
         ("a.pdf", lambda: pdf(["text"], password="secret"), "encrypted"),
         ("a.md", lambda: bytes(range(256)), "not text"),
         ("a.md", lambda: b"a" * 20_100_000, "limit is 20 MB"),
-        (".env", lambda: b"KEY=1", "Only .md"),
+        (".env", lambda: b"KEY=1", "are read: .md"),
     ],
 )
 def test_a_file_that_will_never_read_says_why(note, path, data, cause):

@@ -22,7 +22,7 @@ _TAGS = (
     r"|(?P<unclosed_span>(?<!`)`(?=[^\n]*\Z))"
 )
 # Reasoning often leaves a code fence open, which must not hide the end of it.
-_IN_ANSWER, _IN_REASONING = outside_code(_TAGS), outside_code(_TAGS, blocks=False)
+_IN_ANSWER, _IN_REASONING = outside_code(_TAGS), outside_code(_TAGS, fenced=False, indented=False)
 # A real think tag stands between sentences. These match the end of what comes before one on its line.
 _SENTENCE_END = re.compile(r"[.!?。！？]\Z")
 _MID_SENTENCE = re.compile(r"[^.!?。！？\s][ \t]+\Z|[:：\u3040-\u30ff\u3400-\u9fff]\Z")

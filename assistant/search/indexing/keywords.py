@@ -16,7 +16,7 @@ from assistant.search.indexing.rows import NoteRows, add_notes, file_date, remov
 from assistant.search.indexing.store import IN_LIST, as_list, get_meta, set_meta
 from assistant.storage.database import Database
 from assistant.vault.links import LinkResolver
-from assistant.vault.markdown.scan import Link
+from assistant.vault.markdown.inline import Link
 from assistant.vault.notes import file_digest, read_note
 from assistant.vault.problems import Unreadable
 from assistant.vault.walk import FileState, Listing, file_state, walk, why_left_out

@@ -79,7 +79,7 @@ def rows_of(note: Note, stamp: str | None, mtime_ns: int, embedded_title: str) -
         ],
         labels=list(_labels(note)),
         names=list(_names({note.title, stem, *note.aliases})),
-        links=[(link.target, link.wiki, None) for link in note.links],
+        links=list(dict.fromkeys((link.target, link.wiki, None) for link in note.links)),
     )
 
 

@@ -24,7 +24,7 @@ from assistant.search.ranking.signals import Meaning, is_relevant, read_cosines,
 from assistant.search.results import Hit, SearchResult
 from assistant.search.vectors.embedder import Embedder
 from assistant.search.vectors.encoder import Floats, unit
-from assistant.vault.markdown.plain import prose
+from assistant.vault.markdown.inline import prose
 
 # Candidates taken from each source before they are scored together.
 DEPTH = 60

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from assistant.errors import FootnoteError
 from assistant.llm.embeddings import EmbeddingClient
 from assistant.outbound.door import Door
-from assistant.vault.markdown.plain import (
+from assistant.vault.markdown.inline import (
     readable,
 )
 

@@ -9,8 +9,6 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 
 from assistant.ui import syntax
-from assistant.vault.markdown.header import parse_header
-from assistant.vault.markdown.scan import outline_of
 from assistant.vault.notes import Note
 
 _PART_LENGTH = 30_000
@@ -47,8 +45,7 @@ def parser(outline: bool) -> MarkdownIt:
 
 def parts_of(note: Note) -> list[list[Line]]:
     """The text under the properties and the title. A part ends between blocks, if one ends in time."""
-    start = parse_header(note.lines).end
-    outline = outline_of(note.lines, start)
+    outline, start = note.scan, note.scan.header.end
     first = next((at for at in range(start, len(note.lines)) if note.lines[at].strip()), start)
     if (title := outline.headings.get(first)) and title.text == note.title and note.lines[first][0] != "-":
         start = first + title.height

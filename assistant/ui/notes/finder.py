@@ -6,8 +6,8 @@ from collections.abc import Set
 import streamlit as st
 
 from assistant.search.filters import Filters, make_filters
-from assistant.vault.markdown.plain import prose
-from assistant.vault.markdown.plain import readable
+from assistant.vault.markdown.inline import prose
+from assistant.vault.markdown.inline import readable
 from assistant.search.private_notes import Reason
 from assistant.search.results import Hit, NoteSummary
 from assistant.locales import t

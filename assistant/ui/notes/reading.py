@@ -15,7 +15,6 @@ from assistant.ui.notes import address, dialect, finder, neighbours
 from assistant.ui.notes.pictures import Pictures
 from assistant.ui.notes.rendering import Renderer, tag_link
 from assistant.vault.markdown.header import TAG_KEYS
-from assistant.vault.markdown.scan import outline_of
 from assistant.vault.notes import Note
 from assistant.vault.problems import Unreadable
 from assistant.workspace.workspace import Workspace
@@ -114,7 +113,7 @@ def _current(starts: list[int], target: int) -> int:
 def _target(note: Note) -> int:
     """The line that the URL points to, or 0. A heading may be spelled out, or be a slug."""
     if wanted := _letters(st.query_params.get("heading", "")):
-        headings = outline_of(note.lines, 0).headings
+        headings = note.scan.headings
         return next((at + 1 for at, heading in headings.items() if _letters(heading.text) == wanted), 0)
     return address.number("line")
 

@@ -5,7 +5,7 @@ import re
 import tomllib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from assistant.locales import t
 
@@ -18,16 +18,10 @@ Properties = dict[str, tuple[str, ...]]
 Style = Literal["yaml", "toml", "logseq"]
 
 _LOGSEQ = re.compile(r"(?:- |[ \t]{0,4})([^\s:]+)::(?:\s+|$)(.*)")
-_YAML_KEY = re.compile(r"""("[^"]*"|'[^']*'|[^\s#:\[{"'-][^:]{0,200}):(?:\s+|$)(.*)""")
+YAML_KEY = re.compile(r"""("[^"]*"|'[^']*'|[^\s#:\[{"'-][^:]{0,200}):(?:\s+|$)(.*)""")
 _YAML_ITEM = re.compile(r"(\s*-\s+)(.*)")
 _TOML_DEEP_KEY = re.compile(rf"""(?:\. *+(?:[\w-]++|"[^".]*+"|'[^'.]*+') *+){{{MAX_DEPTH}}}""")
 _TOML_KEY = re.compile(r"""\s*["']?([\w-]+)["']?\s*=(.*)""")
-
-_MOST_LINES = 1000
-_VALUE = (
-    r"""(?: +(?:"([^"\\#]*)"|'([^'#]*)'|(\[\])|([^-?:,\[\]{}#&*!|>'"%@` ](?:[^:#]++|:(?=[^ #]))*+)))? *"""
-)
-_LINE = re.compile(rf"(?:(\w[\w -]{{0,100}}):|( *-)){_VALUE}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +39,15 @@ class Header:
     end: int = 0
     properties: Properties = field(default_factory=dict)
     fault: Fault | None = None
+
+
+class Key(NamedTuple):
+    """Where a top-level property is named. `end` is the column after its colon or its equals sign."""
+
+    name: str
+    line: int
+    column: int
+    end: int
 
 
 class _TooComplex(Exception):
@@ -76,6 +79,22 @@ def parse_header(lines: Sequence[str]) -> Header:
     return Header(style, start, last + 1, properties, fault)
 
 
+def keys_in(lines: Sequence[str], header: Header) -> Iterator[Key]:
+    inside = range(header.start, header.end)[slice(None) if header.style == "logseq" else slice(1, -1)]
+    # All of a YAML header may be indented.
+    first = next((lines[n] for n in inside if lines[n].lstrip()[:1] not in ("", "#")), "")
+    indent = first.removesuffix(first.lstrip()) if header.style == "yaml" else ""
+    pattern, sign = {"logseq": (_LOGSEQ, "::"), "toml": (_TOML_KEY, "=")}.get(
+        header.style or "", (YAML_KEY, ":")
+    )
+    for number in inside:
+        line = lines[number]
+        if header.style == "toml" and line.startswith("["):
+            return
+        if line.startswith(indent) and (found := pattern.match(line, len(indent))):
+            yield Key(_key(found[1]), number, found.start(1), line.index(sign, found.end(1)) + len(sign))
+
+
 def _logseq_header(lines: Sequence[str], start: int) -> Header:
     properties: Properties = {}
     end = start
@@ -88,9 +107,7 @@ def _logseq_header(lines: Sequence[str], start: int) -> Header:
 
 
 def _yaml(lines: Sequence[str], first_line: int) -> tuple[Properties, Fault | None]:
-    if (plain := plain_properties(lines)) is not None:
-        return plain, None
-    # Loaded on first use: many folders never need it.
+    # Loaded on first use: many commands never need it.
     import yaml
     from frontmatter.default_handlers import YAMLHandler
 
@@ -122,7 +139,7 @@ def _quote_note_syntax(lines: Sequence[str]) -> Iterator[str]:
     """YAML would read `[[Note]]` as nested lists, and `#tag` as a comment."""
     key, literal = "", False
     for line in lines:
-        if found := _YAML_KEY.match(line):
+        if found := YAML_KEY.match(line):
             key, literal = _key(found[1]), found[2].startswith(("|", ">"))
         elif not literal:
             found = _YAML_ITEM.match(line)
@@ -141,7 +158,7 @@ def _salvage_yaml(lines: Sequence[str]) -> Properties:
     values: dict[str, list[str]] = {}
     current: list[str] = []
     for line in lines:
-        if found := _YAML_KEY.match(line):
+        if found := YAML_KEY.match(line):
             current = values.setdefault(_key(found[1]), [])
         if found := found or _YAML_ITEM.match(line):
             current.extend(_loose_values(found[2]))
@@ -204,29 +221,3 @@ def _as_written(value: object) -> tuple[str, ...]:
     else:
         text = value.isoformat() if isinstance(value, datetime.date) else str(value).lower()
     return (text,) if text else ()
-
-
-def plain_properties(lines: Sequence[str]) -> dict[str, tuple[str, ...]] | None:
-    """Reads `key: value` lines and lists of one-line items. None if there is anything else."""
-    if len(lines) > _MOST_LINES:
-        return None
-    properties: dict[str, tuple[str, ...]] = {}
-    key = ""
-    # The indented dash that the open list's items start with: "" before its first, None outside a list.
-    dash = None
-    for line in filter(None, lines):
-        if not (line.isprintable() and (found := _LINE.fullmatch(line))):
-            return None
-        name, item, double, single, _empty_list, plain = found.groups()
-        value = (plain or double or single or "").strip()
-        if name:
-            if (key := name.rstrip().casefold()) in properties:
-                return None
-            properties[key] = (value,) if value else ()
-            dash = "" if found.lastindex == 1 else None
-        elif dash in ("", item):
-            dash = item
-            properties[key] += (value,) if value else ()
-        else:
-            return None
-    return properties

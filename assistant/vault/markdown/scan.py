@@ -1,128 +1,208 @@
-"""What reading a notes folder yields."""
+"""The structure of a note, with the place of each part. Search, links, editing and the reader all use it.
+
+A CommonMark parser would take Logseq's tab-indented outlines for code, and is too slow for a large folder.
+Here a line is an index into `Scan.lines`, and a column is an index into that line.
+"""
 
 import re
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from functools import cached_property
+from itertools import takewhile
+from typing import Literal, NamedTuple
 
-from assistant.vault.names import percent_decoded
+from assistant.text.code import fences_in, without_spans
+from assistant.vault.markdown.header import Header, Key, keys_in, parse_header
+from assistant.vault.markdown.inline import Link, Tag, links_in, plain_heading, tags_in
 
-_FENCE = re.compile(r"[ \t>]*+(?:[-*+] +|\d+[.)] +)?(`{3,}+(?=[^`]*$)|~{3,}+)")
+Kind = Literal["heading", "code", "table", "item", "quote", "rule", "paragraph"]
+
 _HEADING = re.compile(r"(?: {0,3}|[ \t]*- +)(#{1,6})[ \t]+(\S.*)")
 _UNDERLINE = re.compile(r"(?:={3,}|-{3,})[ \t]*")
-_LINK = re.compile(r"\[\[(?:[^\[\]|]*\|)?([^\[\]]+)\]\]|!?\[([^\[\]]*)\]\([^()]*\)")
-_MARKED = re.compile(r"(\*\*|==|`)([^*`]{1,300}?)\1")
-
-_CODE = re.compile(r"``[^\n]{1,500}?``|`[^`\n]+`")
-_WIKILINK = re.compile(r"\[\[([^\[\]\n]+)\]\]")
-_MARKDOWN_LINK = re.compile(
-    r"\[(?:[^\[\]\n]|\[[^\[\]\n]*+\])*+\]\((?:<([^<>\n]+)>|((?:[^()\n]|\([^()\n]*+\))++))[^()\n]*+\)"
-)
-_DEFINITION = re.compile(r"^ {0,3}\[(?!\^)[^\[\]\n]+\]: +(?:<([^<>\n]+)>|(\S+))(?: +[\"'(].*)?$", re.M)
-_FRAME = re.compile(r"""<(?:iframe|embed|object)\b[^<>]{0,300}?\b(?:src|data)=(?:"([^"<>]+)"|'([^'<>]+)')""")
-_SCHEME = re.compile(r"[a-zA-Z][\w+.-]*:|//|www\.")
-_ATTACHMENT = re.compile(
-    r"\.(?:png|jpe?g|gif|svg|webp|avif|bmp|heic|tiff?|mp[34]|m4a|wav|ogg|flac|mov|webm|mkv"
-    r"|canvas|base|csv|zip|docx?|xlsx?|pptx?)$",
-    re.IGNORECASE,
-)
-_TAG = re.compile(
-    r"#(?<![^\s，。、；：！？]#)(?:\[\[([^\[\]\n]+)\]\]"
-    r"|((?:[\w/-]|[\u0300-\u036f\u0900-\u0963\u0e31-\u0e4e\u200d\u2600-\u27bf\ufe0f\U0001f000-\U0001faff])+))"
-)
-_COLOUR = re.compile(r"(?=.*\d)[0-9a-fA-F]{6}(?:[0-9a-fA-F]{2})?")
+_RULE = re.compile(r"([-*_])(?: *+\1){2,} *")
+_MARKER = r"(?:[-*+]|\d+[.)])"
+LIST_ITEM = re.compile(rf"(?P<indent>[ \t]*+)(?P<marker>{_MARKER})(?P<space> |$)")
+_KEYWORDS = "TODO|DOING|DONE|LATER|NOW|WAIT(?:ING)?|STARTED|IN-PROGRESS|CANCELL?ED"
+_TASK = re.compile(rf"[ \t>]*+{_MARKER} +(?P<state>\[[^\[\]]\]|{_KEYWORDS})(?: +(?P<text>.*)|$)")
+# What stands before a table in a quote, a list or an outline.
+_MARGIN = re.compile(r"(?:[ \t>]|- (?=\|))*+")
+_DELIMITER = re.compile(r":?-+:?")
+_BAR = re.compile(r"(?<!\\)\|")
 
 
-@dataclass(frozen=True, slots=True)
-class Link:
-    target: str
-    wiki: bool
-
-
-@dataclass(frozen=True, slots=True)
-class Heading:
+class Heading(NamedTuple):
     level: int
     text: str
     # How many lines it takes: 2 when it is underlined.
     height: int = 1
+    column: int = 0
 
 
-@dataclass(frozen=True, slots=True)
-class Outline:
-    """Keyed by index into the note's lines."""
-
-    headings: dict[int, Heading]
-    # The lines of fenced code after the opening fence.
-    code: set[int]
-    prose: str
+class Block(NamedTuple):
+    kind: Kind
+    lines: range
+    column: int
 
 
-def outline_of(lines: Sequence[str], start: int) -> Outline:
-    headings: dict[int, Heading] = {}
-    code: set[int] = set()
-    prose = []
-    fence = ""
-    for index in range(start, len(lines)):
-        line = lines[index]
-        if fence:
-            code.add(index)
-            mark = line.lstrip(" \t>").rstrip()
-            if mark.startswith(fence) and not mark.strip(fence[0]):
-                fence = ""
-        elif not line:
-            continue
-        elif ("```" in line or "~~~" in line) and (found := _FENCE.match(line)):
-            fence = found[1]
-        else:
-            prose.append(line)
-            if "#" in line and (found := _HEADING.match(line)):
-                headings[index] = Heading(len(found[1]), _plain(found[2]))
-            elif line[0] in "=-" and _UNDERLINE.fullmatch(line) and _stands_alone(lines, index - 1, start):
-                headings[index - 1] = Heading(1 if line[0] == "=" else 2, _plain(lines[index - 1]), 2)
-    return Outline(headings, code, "\n".join(prose))
+class Task(NamedTuple):
+    # As written: a box such as `[x]`, or a keyword of Logseq's such as `TODO`. The column is its own.
+    state: str
+    text: str
+    line: int
+    column: int
 
 
-def _stands_alone(lines: Sequence[str], index: int, start: int) -> bool:
-    """People also put `---` straight under a paragraph, and mean a rule."""
-    if index < start or not lines[index][:1].isalnum() or len(lines[index]) > 100:
-        return False
-    return index == start or not lines[index - 1].strip()
+class Cell(NamedTuple):
+    text: str
+    line: int
+    column: int
 
 
-def _plain(text: str) -> str:
-    text = text[:1000].strip()
-    if (bare := text.rstrip("#")).endswith(" "):
-        text = bare
-    if "[" in text:
-        text = _LINK.sub(lambda link: link[1] or link[2] or "", text)
-    return _MARKED.sub(lambda marked: marked[2], text).strip()[:200]
+class Table(NamedTuple):
+    lines: range
+    names: list[Cell]
+    rows: list[list[Cell]]
 
 
-def links_in(prose: str) -> tuple[Link, ...]:
-    if not any(sign in prose for sign in ("[[", "](", "]: ", "src=", "data=")):
-        return ()
-    links = (link for link in _links(without_code(prose)) if link.target)
-    return tuple(dict.fromkeys(link for link in links if not _ATTACHMENT.search(link.target)))
+class Scan:
+    """Header, code and headings are found at once, and the other parts when they are first asked for."""
+
+    def __init__(self, lines: Sequence[str], header: Header | None = None, is_markdown: bool = True) -> None:
+        """Pass an empty `header` for a piece of text that can have none."""
+        self.lines = tuple(lines)
+        self.header = header or parse_header(lines)
+        body = self.header.end if is_markdown else len(lines)
+        # The lines of each block of code, with its fences.
+        self.fences = [range(f.start + body, f.stop + body) for f in fences_in("\n".join(lines[body:]))]
+        # The lines with the header and the blocks of code left empty.
+        self._text = [*[""] * body, *lines[body:]]
+        for fence in self.fences:
+            self._text[fence.start : fence.stop] = [""] * len(fence)
+        # By their first lines.
+        self.headings = dict(self._headings())
+
+    @cached_property
+    def code(self) -> set[int]:
+        """The lines that follow an opening fence, up to the closing one."""
+        return {line for fence in self.fences for line in fence[1:]}
+
+    @cached_property
+    def prose(self) -> str:
+        """The text without its header and its code. What remains keeps its line and column."""
+        return without_spans("\n".join(self._text))
+
+    @cached_property
+    def title_line(self) -> int | None:
+        """Where the H1 is, if the text opens with one. In an outline, `- # Name` heads one block only."""
+        lines = self.lines
+        first = next((index for index in range(self.header.end, len(lines)) if lines[index].strip()), -1)
+        heading = self.headings.get(first)
+        return first if heading and heading.level == 1 and not lines[first].lstrip().startswith("-") else None
+
+    @cached_property
+    def keys(self) -> list[Key]:
+        return list(keys_in(self.lines, self.header))
+
+    @cached_property
+    def links(self) -> list[Link]:
+        """Links and embeds that lead to a note or a file, those in the header too."""
+        return [*self._header_links(), *links_in(self.prose, self.lines)]
+
+    @cached_property
+    def tags(self) -> list[Tag]:
+        """Those in the text. The header has its own."""
+        return tags_in(self.prose)
+
+    @cached_property
+    def tasks(self) -> list[Task]:
+        found = ((line, _TASK.match(text)) for line, text in enumerate(self._text))
+        return [
+            Task(m["state"], (m["text"] or "").rstrip(), line, m.start("state")) for line, m in found if m
+        ]
+
+    @cached_property
+    def tables(self) -> list[Table]:
+        tables: list[Table] = []
+        for line, text in enumerate(self._text[1:], 1):
+            if "|" not in text or (tables and line <= tables[-1].lines.stop):
+                continue
+            dashes = self._cells(line)
+            is_delimiter = dashes and all(_DELIMITER.fullmatch(cell.text) for cell in dashes)
+            if is_delimiter and self._is_row(line - 1) and len(names := self._cells(line - 1)) == len(dashes):
+                rows = list(map(self._cells, takewhile(self._goes_on, range(line + 1, len(self._text)))))
+                tables.append(Table(range(line - 1, line + 1 + len(rows)), names, rows))
+        return tables
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        """In order, and none inside another: a nested item follows its parent, in a later column."""
+        whole: dict[int, tuple[Kind, int]] = {
+            **{line: ("heading", line + heading.height) for line, heading in self.headings.items()},
+            **{table.lines.start: ("table", table.lines.stop) for table in self.tables},
+            **{fence.start: ("code", fence.stop) for fence in self.fences},
+        }
+        blocks: list[Block] = []
+        for line in range(self.header.end, len(self.lines)):
+            text, last = self.lines[line], blocks[-1] if blocks else None
+            if not text.strip() or (last and line < last.lines.stop):
+                continue
+            kind, stop = whole.get(line) or (_kind_of(text), line + 1)
+            is_open = last and last.lines.stop == line and last.kind in ("item", "quote", "paragraph")
+            if last and is_open and (kind == "paragraph" or kind == last.kind == "quote"):
+                blocks[-1] = last._replace(lines=range(last.lines.start, stop))
+            else:
+                blocks.append(Block(kind, range(line, stop), len(text) - len(text.lstrip())))
+        return blocks
+
+    def _headings(self) -> Iterator[tuple[int, Heading]]:
+        for line, text in enumerate(self._text):
+            if "#" in text and (found := _HEADING.match(text)):
+                yield line, Heading(len(found[1]), plain_heading(found[2]), column=found.start(1))
+            elif (
+                text.startswith(("===", "---"))
+                and _UNDERLINE.fullmatch(text)
+                and self._stands_alone(line - 1)
+            ):
+                yield line - 1, Heading(1 if text[0] == "=" else 2, plain_heading(self.lines[line - 1]), 2)
+
+    def _stands_alone(self, line: int) -> bool:
+        """People also put `---` straight under a paragraph, and mean a rule."""
+        if line < self.header.end or not self.lines[line][:1].isalnum() or len(self.lines[line]) > 100:
+            return False
+        return line == self.header.end or not self.lines[line - 1].strip()
+
+    def _header_links(self) -> Iterator[Link]:
+        """As the values read. One that YAML spells with an escape, or on two lines, has no columns."""
+        values = "\n".join(value for values in self.header.properties.values() for value in values)
+        if not (meant := links_in(without_spans(values), values.split("\n"))):
+            return
+        written = defaultdict[tuple[str, bool], deque[Link]](deque)
+        for link in links_in("\n".join(self.lines[: self.header.end]), self.lines):
+            written[link.target, link.wiki].append(link)
+        for link in meant:
+            places = written[link.target, link.wiki]
+            yield places.popleft() if places else Link(link.target, link.wiki, self.header.start)
+
+    def _is_row(self, line: int) -> bool:
+        return bool(_BAR.search(self._text[line])) and line not in self.headings
+
+    def _goes_on(self, line: int) -> bool:
+        return self._is_row(line) and not LIST_ITEM.match(self._text[line])
+
+    def _cells(self, line: int) -> list[Cell]:
+        text = self._text[line].rstrip()
+        margin = _MARGIN.match(text)
+        column, cells = margin.end() if margin else 0, []
+        parts = _BAR.split(text[column:])
+        for part in parts:
+            start = column + len(part) - len(part.lstrip())
+            cells.append(Cell(part.strip().replace("\\|", "|"), line, start))
+            column += len(part) + 1
+        # The bars at both ends may be left out.
+        return cells[not parts[0] : len(cells) - (not parts[-1])]
 
 
-def tags_in(prose: str) -> list[str]:
-    """A number (`#12`) or a colour (`#ff8800`) is not a tag."""
-    if not _TAG.search(prose):
-        return []
-    tags = (phrase or word.strip("/") for phrase, word in _TAG.findall(without_code(prose)))
-    return [tag for tag in tags if tag.strip("0123456789-_/") and not _COLOUR.fullmatch(tag)]
-
-
-def without_code(prose: str) -> str:
-    return _CODE.sub("`", prose)
-
-
-def _links(prose: str) -> Iterator[Link]:
-    for inside in _WIKILINK.findall(prose):
-        # In a table the bar is escaped.
-        target = inside.partition("|")[0].removesuffix("\\")
-        if "://" not in target:
-            yield Link(percent_decoded(re.split(r"#(?=[^\s#])", target)[0]).strip(), wiki=True)
-    for bracketed, bare in _MARKDOWN_LINK.findall(prose) + _DEFINITION.findall(prose) + _FRAME.findall(prose):
-        target = (bracketed or re.split(r" [\"']", bare)[0]).strip()
-        if not _SCHEME.match(target) and not target.startswith(("[[", "((")):
-            yield Link(percent_decoded(target.partition("#")[0]), wiki=False)
+def _kind_of(line: str) -> Kind:
+    if _RULE.fullmatch(line):
+        return "rule"
+    return "item" if LIST_ITEM.match(line) else "quote" if line.lstrip().startswith(">") else "paragraph"

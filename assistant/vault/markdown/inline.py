@@ -1,0 +1,121 @@
+"""What stands within a line: links and tags, each with its place, and the words that a reader sees."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+from assistant.vault.names import percent_decoded
+
+_WIKILINK = re.compile(r"\[\[([^\[\]\n]+)\]\]")
+_MARKDOWN_LINK = re.compile(
+    r"\[(?:[^\[\]\n]|\[[^\[\]\n]*+\])*+\]\((?:<([^<>\n]+)>|((?:[^()\n]|\([^()\n]*+\))++))[^()\n]*+\)"
+)
+_DEFINITION = re.compile(r"^ {0,3}\[(?!\^)[^\[\]\n]+\]: +(?:<([^<>\n]+)>|(\S+))(?: +[\"'(].*)?$", re.M)
+_FRAME = re.compile(r"""<(?:iframe|embed|object)\b[^<>]{0,300}?\b(?:src|data)=(?:"([^"<>]+)"|'([^'<>]+)')""")
+_SCHEME = re.compile(r"[a-zA-Z][\w+.-]*:|//|www\.")
+_TAG = re.compile(
+    r"#(?<![^\s，。、；：！？]#)(?:\[\[([^\[\]\n]+)\]\]"
+    r"|((?:[\w/-]|[\u0300-\u036f\u0900-\u0963\u0e31-\u0e4e\u200d\u2600-\u27bf\ufe0f\U0001f000-\U0001faff])+))"
+)
+_COLOUR = re.compile(r"(?=.*\d)[0-9a-fA-F]{6}(?:[0-9a-fA-F]{2})?")
+_LINK = re.compile(r"\[\[(?:[^\[\]|]*\|)?([^\[\]]+)\]\]|!?\[([^\[\]]*)\]\([^()]*\)")
+_MARKED = re.compile(r"(\*\*|==|`)([^*`]{1,300}?)\1")
+_LINK_ADDRESS = re.compile(r"\]\((?:[^()\s]|\([^()\s]{0,100}\)){1,2000}\)")
+_WEB_ADDRESS = re.compile(r"<?https?://([^/\s<>]*)[^\s<>]*>?")
+_BOOKKEEPING = re.compile(r"^[ \t]*(?:id|collapsed|heading|logseq\.[\w.-]+):: .*$", re.MULTILINE)
+_DECORATION = re.compile(r"!?\[\[|\]\]|\{\{|\}\}|[`*]+|^[ \t]*(?:#{1,6} |[->] |[-+]{3,}$)", re.MULTILINE)
+_NOT_PROSE = re.compile(
+    r"\A(---|\+\+\+)\n(?s:.*?)\n\1[ \t]*$|^[ \t-]*(?:#{1,6} |[\w-]+:: ).*$|^\[[^^\]\n][^\]\n]*+\]: \S.*$"
+    r"|!\[[^\]\n]{0,300}\](?:\([^)\n]{0,2000}\)(?:\{:[^}\n]{0,99}\})?|\])",
+    re.MULTILINE,
+)
+
+
+class Link(NamedTuple):
+    target: str
+    wiki: bool
+    line: int = 0
+    # Where the link starts, with the `!` of an embed, and where its target is written, without a heading.
+    column: int = 0
+    target_columns: range = range(0)
+
+
+class Tag(NamedTuple):
+    name: str
+    line: int
+    column: int
+
+
+def links_in(prose: str, lines: Sequence[str]) -> list[Link]:
+    """`prose` is the `lines` with their code covered."""
+    if not any(sign in prose for sign in ("[[", "](", "]: ", "src=", "data=")):
+        return []
+    links, place = [], _places(prose)
+    for start, first, last, wiki in sorted(_targets(prose)):
+        (line, column), (own_line, own) = place(start - prose.endswith("!", 0, start)), place(first)
+        written = lines[own_line][own : own + last - first]
+        if name := written.strip():
+            own += len(written) - len(written.lstrip())
+            column = column if line == own_line else 0
+            links.append(
+                Link(percent_decoded(name).strip(), wiki, own_line, column, range(own, own + len(name)))
+            )
+    return links
+
+
+def tags_in(prose: str) -> list[Tag]:
+    """A number (`#12`) or a colour (`#ff8800`) is not a tag."""
+    named = [(found[1] or found[2].strip("/"), found.start()) for found in _TAG.finditer(prose)]
+    if not (
+        tags := [
+            (name, at) for name, at in named if name.strip("0123456789-_/") and not _COLOUR.fullmatch(name)
+        ]
+    ):
+        return []
+    place = _places(prose)
+    return [Tag(name, *place(at)) for name, at in tags]
+
+
+def is_tag(word: str) -> bool:
+    return [tag.name for tag in tags_in(f"#{word}")] == [word]
+
+
+def plain_heading(text: str) -> str:
+    text = text[:1000].strip()
+    if (bare := text.rstrip("#")).endswith(" "):
+        text = bare
+    if "[" in text:
+        text = _LINK.sub(lambda link: link[1] or link[2] or "", text)
+    return _MARKED.sub(lambda marked: marked[2], text).strip()[:200]
+
+
+def readable(text: str) -> str:
+    text = _WEB_ADDRESS.sub(r"\1", _LINK_ADDRESS.sub("]", _BOOKKEEPING.sub("", text)))
+    return re.sub(r"\s*\n\s*", "\n", _DECORATION.sub("", text)).strip()
+
+
+def prose(text: str) -> str:
+    """Without front matter, properties, headings, link definitions and images."""
+    return _NOT_PROSE.sub("", text).strip()
+
+
+def _targets(prose: str) -> Iterator[tuple[int, int, int, bool]]:
+    """Where each link starts, where its target starts and ends, and whether it is a wikilink."""
+    for found in _WIKILINK.finditer(prose):
+        # In a table the bar is escaped.
+        if "://" not in (target := found[1].partition("|")[0].removesuffix("\\")):
+            first = found.start(1)
+            yield found.start(), first, first + len(re.split(r"#(?=[^\s#])", target)[0]), True
+    for pattern in (_MARKDOWN_LINK, _DEFINITION, _FRAME):
+        for found in pattern.finditer(prose):
+            target, first = found[1] or re.split(r" [\"']", found[2])[0], found.start(1 if found[1] else 2)
+            if not _SCHEME.match(target.strip()) and not target.strip().startswith(("[[", "((")):
+                yield found.start(), first, first + len(target.partition("#")[0]), False
+
+
+def _places(text: str) -> Callable[[int], tuple[int, int]]:
+    """From an index into the text to its line and column."""
+    starts = list(accumulate((len(line) + 1 for line in text.split("\n")), initial=0))
+    return lambda at: ((line := bisect_right(starts, at) - 1), at - starts[line])
