@@ -2,6 +2,7 @@
 
 import ipaddress
 import locale
+import logging
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -17,6 +18,8 @@ from assistant.locales import LANGUAGES, set_language, t
 
 _SWITCHES = {"1": True, "true": True, "yes": True, "on": True}
 _SWITCHES |= {"0": False, "false": False, "no": False, "off": False}
+_LOG_LEVELS = {"debug": logging.DEBUG, "info": logging.INFO, "warning": logging.WARNING}
+_LOG_LEVELS |= {"error": logging.ERROR, "off": logging.CRITICAL + 1}
 
 
 class Values:
@@ -80,6 +83,12 @@ class Values:
             raise SettingsError(t("config.bad_language", value=value))
         return code
 
+    def log_level(self) -> int:
+        value = self.text("FOOTNOTE_LOG_LEVEL") or "warning"
+        if value.lower() not in _LOG_LEVELS:
+            raise SettingsError(t("config.bad_log_level", value=value))
+        return _LOG_LEVELS[value.lower()]
+
 
 def load_settings(notes: str | Path | None = None, overrides: Mapping[str, str] | None = None) -> Settings:
     """Read arguments, then the environment, then `./.env`, then the user's config file."""
@@ -103,6 +112,7 @@ def load_settings(notes: str | Path | None = None, overrides: Mapping[str, str] 
             values.text("FOOTNOTE_CACHE_DIR") or platformdirs.user_cache_dir("footnote", False)
         ),
         lang=lang,
+        log_level=values.log_level(),
         llm=ModelSettings(
             provider=(values.text("LLM_PROVIDER") or "").lower() or None,
             model=values.text("LLM_MODEL"),

@@ -1,5 +1,6 @@
 """The settings, as frozen records."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -62,6 +63,7 @@ class Settings:
     # The notes are the samples that come with Footnote.
     sample: bool = False
     lang: str = "en"
+    log_level: int = logging.WARNING
     llm: ModelSettings = ModelSettings()
     embedding: EmbeddingSettings = EmbeddingSettings()
     max_rounds: int = 8

@@ -12,6 +12,7 @@ from typing import Self
 from assistant.config import samples
 from assistant.config.data_folder import claim
 from assistant.config.loading import load_settings
+from assistant.config.log import start_log
 from assistant.config.settings import Settings
 from assistant.edits.changes import Changes
 from assistant.errors import FootnoteError, SettingsError
@@ -76,6 +77,7 @@ class Workspace:
 
     def _configure(self, settings: Settings) -> None:
         """Build the parts that depend on the model or the keys."""
+        start_log(settings)
         PrivateList(settings).entries()  # From here on, the folder keeps what the settings name.
         model, door = resolve_model(settings.llm), Door(settings)
         private = partial(kept_from_services, self.index)

@@ -51,6 +51,7 @@ def test_a_line_that_is_no_setting_is_named():
         ("CHROMA_URL", "http://host:port"),
         ("TAVILY_API_KEY", "tvly-密钥"),
         ("FOOTNOTE_LANG", "fr"),
+        ("FOOTNOTE_LOG_LEVEL", "verbose"),
     ],
 )
 def test_a_bad_value_is_refused_by_name(name, value):
