@@ -1,4 +1,4 @@
-"""The default models, downloaded from the hub on first use, on the sample notes."""
+"""The default models and their stand-ins, each by name, downloaded on first use, on the sample notes."""
 
 import os
 from pathlib import Path
@@ -7,9 +7,12 @@ import pytest
 
 from assistant import SettingsError
 from assistant.search.vectors import model_choice, onnx_graph
+from assistant.search.vectors.encoder import ModelRefused
 from assistant.search.vectors.local_encoder import LocalEncoder
 
 SAMPLES = Path(__file__).parents[3] / "notes"
+ENGLISH = (model_choice.ENGLISH, model_choice.STAND_INS[model_choice.ENGLISH])
+MULTILINGUAL = (model_choice.MULTILINGUAL, model_choice.STAND_INS[model_choice.MULTILINGUAL])
 
 
 @pytest.fixture
@@ -20,26 +23,27 @@ def real_workspace(open_workspace):
         try:
             index.update()
         except SettingsError:
-            if model not in model_choice.STAND_INS:
+            if not isinstance(index._updater.failure, ModelRefused):
                 raise
-            return build(model_choice.STAND_INS[model])
+            pytest.skip(f"the hub does not serve {model}, so it was not tested")
         if index.status().to_embed and not os.environ.get("CI"):
-            pytest.skip(f"no embedding model: {index.status().notices}")
+            pytest.skip(f"{model} could not be had: {index.status().notices}")
         return workspace
 
     return build
 
 
-def test_the_english_model_finds_a_note_with_none_of_its_words(real_workspace):
-    index = real_workspace(model_choice.ENGLISH).index
+@pytest.mark.parametrize("model", ENGLISH)
+def test_an_english_model_finds_a_note_with_none_of_its_words(real_workspace, model):
+    index = real_workspace(model).index
     assert index.search("trimming orchard boughs").hits[0].path == "garden/Apple tree.md"
     assert index.search("When do I prune the apple tree?").relevant
     assert not index.search("How many moons does Jupiter have?").relevant
 
 
-def test_the_multilingual_model_crosses_languages_in_a_mixed_folder(real_workspace):
-    index = real_workspace("auto").index
-    assert "multilingual" in index.status().model
+@pytest.mark.parametrize("model", MULTILINGUAL)
+def test_a_multilingual_model_crosses_languages_in_a_mixed_folder(real_workspace, model):
+    index = real_workspace(model).index
     for query, path in [
         ("苹果树什么时候修剪？", "garden/Apple tree.md"),
         ("When do I prune the apple tree?", "garden/Apple tree.md"),
@@ -50,8 +54,9 @@ def test_the_multilingual_model_crosses_languages_in_a_mixed_folder(real_workspa
     assert not index.search("木星有多少颗卫星？").relevant
 
 
-def test_facts_are_not_alike_for_all_being_about_the_user(real_workspace):
-    facts = real_workspace("auto").facts
+@pytest.mark.parametrize("model", MULTILINGUAL)
+def test_facts_are_not_alike_for_all_being_about_the_user(real_workspace, model):
+    facts = real_workspace(model).facts
     for text in ("The user eats meat again.", "The user has no pets.", "The user prefers aisle seats."):
         facts.add(text)
     assert [f.text for f in facts.similar("The user likes window seats.")] == [
@@ -59,7 +64,7 @@ def test_facts_are_not_alike_for_all_being_about_the_user(real_workspace):
     ]
 
 
-@pytest.mark.parametrize("model", [model_choice.ENGLISH, model_choice.MULTILINGUAL])
+@pytest.mark.parametrize("model", [*ENGLISH, *MULTILINGUAL])
 def test_8_bits_give_nearly_the_vectors_of_floats(real_workspace, tmp_path, monkeypatch, model):
     rounded = real_workspace(model).index.encoder().encoder
     for kind in ("linear", "levelled_linear"):
