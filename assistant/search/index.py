@@ -1,11 +1,11 @@
 """The index of one notes folder: the door to everything in this package."""
 
+import logging
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import wraps
-from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
 from assistant.config.settings import Settings
@@ -31,19 +31,21 @@ from assistant.search.results import (
     SearchResult,
 )
 from assistant.search.vectors import model_choice
-from assistant.search.vectors.embedder import Embedder
 from assistant.search.vectors.encoder import ActiveEncoder, ModelUnsupported
 from assistant.storage.database import Database, is_damage, needs_room
 from assistant.storage.private_list import PrivateList
 from assistant.vault.links import LinkResolver
 
 MAX_HITS = 1000
+# How long a command embeds before it answers.
 _ONE_SHOT_SECONDS = 3.0
+# How long a followed folder waits after embedding has failed.
 _RETRY_SECONDS = 60
 _ALL = Filters()
 
 P = ParamSpec("P")
 T = TypeVar("T")
+_log = logging.getLogger(__name__)
 
 
 def _healing(method: Callable[Concatenate["NoteIndex", P], T]) -> Callable[Concatenate["NoteIndex", P], T]:
@@ -58,7 +60,7 @@ def _healing(method: Callable[Concatenate["NoteIndex", P], T]) -> Callable[Conca
                 except sqlite3.DatabaseError as error:
                     if not is_damage(error):
                         raise
-                    index._rebuild()
+                    index._rebuild(error)
                     return method(index, *args, **kwargs)
         except (sqlite3.OperationalError, OSError) as error:
             raise FootnoteError(
@@ -76,6 +78,7 @@ class NoteIndex:
         self._updater = Updater(settings, self._file, self.private_list)
         self._watcher: Watcher | None = None
         self._retry_at = 0.0
+        self._rebuilt = False
         self._foreign_question = False
 
     @property
@@ -133,7 +136,7 @@ class NoteIndex:
         if not 1 <= count <= MAX_HITS:
             raise SettingsError(t("search.bad_count", limit=MAX_HITS))
         self._whole()
-        embedder = None if keyword_only else self._serving()
+        embedder = None if keyword_only else self._updater.serving()
         ranking = rank.find(self._file, embedder, query, filters, max(rank.DEPTH, count))
         foreign = ranking.query.language != "English"
         self._foreign_question |= foreign
@@ -142,7 +145,7 @@ class NoteIndex:
     @_healing
     def explain(self, query: str, note: str, filters: Filters = _ALL) -> Explanation:
         self._whole()
-        return explain(self.root, self._file, self._serving(), query, note, filters)
+        return explain(self.root, self._file, self._updater.serving(), query, note, filters)
 
     @_healing
     def term_weights(self, query: str) -> dict[str, float]:
@@ -228,7 +231,7 @@ class NoteIndex:
 
     @_healing
     def encoder(self) -> ActiveEncoder | None:
-        serving = self._serving()
+        serving = self._updater.serving()
         if not (serving and serving.encoder):
             return None
         return ActiveEncoder(serving.vectors.model, serving.encoder, serving.remote, serving.floor)
@@ -236,7 +239,7 @@ class NoteIndex:
     @_healing
     def related(self, path: str, filters: Filters = _ALL) -> list[Related]:
         self._whole()
-        similar = rank.similar_to(self._file, self._serving(), path, filters)
+        similar = rank.similar_to(self._file, self._updater.serving(), path, filters)
         with self._file.database().read() as db:
             note = catalog.note_id(db, path)
             return [] if note is None else catalog.related(db, note, similar, filters)
@@ -255,7 +258,7 @@ class NoteIndex:
     def status(self) -> IndexStatus:
         with self._file.database().read() as db:
             notes, chunks, skipped = self._file.memo(db, catalog.totals)
-        filling = self._updater.embedders()[1]
+        filling = self._updater.embedders().filling
         embedded, total = filling.coverage() if filling else (0, 0)
         starting = self._watcher and not self._watcher.first_read.is_set()
         part = self._updater.partly_read()
@@ -270,7 +273,7 @@ class NoteIndex:
             to_embed=total - embedded,
             progress=self._updater.progress or (Progress("reading", *part or (0, 0)) if reading else None),
             notices=() if starting else self._notices(foreign_question=False),
-            offer_multilingual=could_switch(self._file, self._updater, self._foreign_question),
+            offer_multilingual=self._could_switch(self._foreign_question),
         )
 
     def close(self) -> None:
@@ -286,66 +289,54 @@ class NoteIndex:
             self._updater.read_folder()
         return self._file.database()
 
-    def _rebuild(self) -> None:
+    def _rebuild(self, damage: sqlite3.DatabaseError) -> None:
+        _log.warning("Rebuilding %s from the notes: %s", self._file.path, damage)
         self._file.discard()
-        self._updater.rebuilt = True
+        self._rebuilt = True
         self._updater.read_folder()
 
     @_healing
     def _embed(self) -> None:
-        self._serving()
+        self._updater.serving()
         if time.monotonic() >= self._retry_at:
             self._updater.embed(None, download=True)
             self._retry_at = time.monotonic() + _RETRY_SECONDS if self._updater.failure else 0
 
-    def _serving(self) -> Embedder | None:
-        serving = self._updater.embedders()[0]
-        if serving and not serving.encoder and serving.coverage()[0]:
-            try:
-                serving.load()
-            except FootnoteError as error:
-                self._updater.failure = self._updater.failure or error
-        return serving
-
     def _notices(self, foreign_question: bool, keyword_only: bool = False) -> tuple[str, ...]:
-        found = on_keywords(self._file, self._updater, self._watcher, self.root)
-        if not keyword_only:
-            found += on_meaning(self._file, self._updater, self._watcher, foreign_question)
-        return tuple(found)
+        return (*self._keyword_notices(), *(() if keyword_only else self._meaning_notices(foreign_question)))
 
+    def _keyword_notices(self) -> Iterator[str]:
+        if self._watcher and self._watcher.failure:
+            yield self._watcher.failure
+        if self._rebuilt:
+            yield t("search.rebuilt")
+        with self._file.database().read() as db:
+            notes = self._file.memo(db, catalog.totals)[0]
+        if not (notes or self._updater.partly_read()):
+            yield t("search.empty_folder", path=self.root)
 
-def on_keywords(file: IndexFile, updater: Updater, watcher: Watcher | None, root: Path) -> list[str]:
-    notices = [watcher.failure] if watcher and watcher.failure else []
-    if updater.rebuilt:
-        notices.append(t("search.rebuilt"))
-    with file.database().read() as db:
-        if not (file.memo(db, catalog.totals)[0] or updater.partly_read()):
-            notices.append(t("search.empty_folder", path=root))
-    return notices
+    def _meaning_notices(self, foreign_question: bool) -> Iterator[str]:
+        updater = self._updater
+        if (serving := updater.embedders().serving) is None:
+            if not updater.automatic:
+                yield t("search.keyword_only", why=t("search.model_off"))
+            return
+        if updater.substitution:
+            yield updater.substitution
+        done, total = serving.coverage()
+        if failure := updater.failure:
+            yield str(failure) if serving.encoder and done else t("search.keyword_only", why=failure)
+        elif done < total:
+            yield t(
+                "search.filling" if self._watcher else "search.left_to_embed", count=total - done, total=total
+            )
+        if self._could_switch(foreign_question):
+            yield t("search.offer_multilingual")
 
-
-def on_meaning(
-    file: IndexFile, updater: Updater, watcher: Watcher | None, foreign_question: bool
-) -> list[str]:
-    serving = updater.embedders()[0]
-    if serving is None:
-        return [] if updater.automatic else [t("search.keyword_only", why=t("search.model_off"))]
-    notices = [updater.substitution] if updater.substitution else []
-    done, total = serving.coverage()
-    if failure := updater.failure:
-        notices.append(str(failure) if serving.encoder and done else t("search.keyword_only", why=failure))
-    elif done < total:
-        notices.append(
-            t("search.filling" if watcher else "search.left_to_embed", count=total - done, total=total)
-        )
-    if could_switch(file, updater, foreign_question):
-        notices.append(t("search.offer_multilingual"))
-    return notices
-
-
-def could_switch(file: IndexFile, updater: Updater, foreign_question: bool) -> bool:
-    filling = updater.embedders()[1]
-    if not (updater.automatic and filling and model_choice.reads_english_only(filling.name)):
-        return False
-    with file.database().read() as db:
-        return foreign_question or model_choice.many_foreign(file.memo(db, model_choice.note_languages))
+    def _could_switch(self, foreign_question: bool) -> bool:
+        filling = self._updater.embedders().filling
+        if not (self._updater.automatic and filling and model_choice.reads_english_only(filling.name)):
+            return False
+        with self._file.database().read() as db:
+            languages = self._file.memo(db, model_choice.note_languages)
+        return foreign_question or model_choice.many_foreign(languages)

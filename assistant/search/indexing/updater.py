@@ -1,9 +1,11 @@
 """Keeping the index current: keywords first, then embeddings, with progress and the reason for any gap."""
 
+import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
@@ -19,12 +21,22 @@ from assistant.search.private_notes import PrivateNotes, private_notes
 from assistant.search.results import Progress, Step
 from assistant.search.vectors import model_choice
 from assistant.search.vectors.embedder import Embedder
-from assistant.search.vectors.encoder import ModelRefused
+from assistant.search.vectors.encoder import ModelRefused, for_the_log
 from assistant.storage.private_list import PrivateList
 
 _POLL_SECONDS = 0.2
 # A shorter wait for another run is not worth showing.
 _QUIET_SECONDS = 1.0
+
+
+_log = logging.getLogger(__name__)
+
+
+class Embedders(NamedTuple):
+    """The model that answers searches, and the one to fill. They differ during a switch."""
+
+    serving: Embedder | None = None
+    filling: Embedder | None = None
 
 
 class Updater:
@@ -33,7 +45,6 @@ class Updater:
         self.on_progress: Callable[[Progress], None] = lambda _: None
         # Why search by meaning is off or behind.
         self.failure: FootnoteError | None = None
-        self.rebuilt = False
         self.substitution = ""
         self.closing = threading.Event()
         self._settings = settings
@@ -117,18 +128,27 @@ class Updater:
                     model_choice.serve(db, filling.name)
             self.failure = None
         except FootnoteError as error:
-            self.failure = error
+            self._fail(error)
             if isinstance(error, ModelRefused) and self._substitute(filling.name):
                 return self.embed(seconds, download)
         finally:
             self._finish("downloading", "embedding")
         return embedded
 
-    def embedders(self) -> tuple[Embedder, Embedder] | tuple[None, None]:
-        """The model that serves searches, and the one to fill. They differ during a switch."""
+    def serving(self) -> Embedder | None:
+        """Loaded, if it has any vectors to search. A failure is kept in `failure`."""
+        serving = self.embedders().serving
+        if serving and not serving.encoder and serving.coverage()[0]:
+            try:
+                serving.load()
+            except FootnoteError as error:
+                self._fail(self.failure or error)
+        return serving
+
+    def embedders(self) -> Embedders:
         name = self._settings.embedding.model
         if name.lower() == "none":
-            return None, None
+            return Embedders()
         names: tuple[str, str] | None = (name, name)
         if self.automatic:
             with self._file.database().read() as db:
@@ -138,7 +158,7 @@ class Updater:
             if names is None and notes and not self.partly_read():
                 with self._file.database().write() as db:
                     names = model_choice.choose(db, self._settings.lang)
-        return (self._embedder(names[0]), self._embedder(names[1])) if names else (None, None)
+        return Embedders(*map(self._embedder, names or ()))
 
     def close(self) -> None:
         """Lets go of the models too: each holds hundreds of megabytes."""
@@ -146,13 +166,19 @@ class Updater:
         for embedder in embedders.values():
             embedder.vectors.close()
 
+    def _fail(self, error: FootnoteError) -> None:
+        if str(error) != str(self.failure):  # A followed folder tries again every minute.
+            _log.warning("Search by meaning is off or behind: %s", for_the_log(error))
+        self.failure = error
+
     def _substitute(self, model: str) -> bool:
         """Only once the stand-in is in hand: a network that refuses everything changes nothing."""
         if not (self.automatic and (stand_in := model_choice.STAND_INS.get(model))):
             return False
         try:
             self._embedder(stand_in).load(self._report_download)
-        except FootnoteError:
+        except FootnoteError as error:
+            _log.warning("The stand-in for %s can't be had either: %s", model, error)
             return False
         with self._file.database().write() as db:
             model_choice.substitute(db, model, stand_in)

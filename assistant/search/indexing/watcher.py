@@ -56,14 +56,14 @@ class Watcher:
                 self._to_check.set()
 
         for paths in self._changes():
-            if not 0 < len(paths) <= _FEW_PATHS or _attempt(partial(read, paths)):
+            if not 0 < len(paths) <= _FEW_PATHS or self._attempt(partial(read, paths)):
                 self._to_check.set()
             self.wake()
 
     def _keep_checking(self, read_folder: Callable[[], None]) -> None:
         while not self._closing.is_set():
             self._to_check.clear()
-            self.failure = _attempt(read_folder)
+            self.failure = self._attempt(read_folder)
             self.first_read.set()
             self.wake()
             if not self._closing.is_set():
@@ -73,7 +73,7 @@ class Watcher:
     def _keep_embedding(self, embed: Callable[[], None]) -> None:
         while self._to_embed.wait() and not self._closing.is_set():
             self._to_embed.clear()
-            self.failure = _attempt(embed) or self.failure
+            self.failure = self._attempt(embed) or self.failure
 
     def _changes(self) -> Iterator[list[str]]:
         """The paths that changed. None at all means that any may have."""
@@ -95,7 +95,8 @@ class Watcher:
                     yield sorted({"/".join(Path(path).parts[len(self._root.parts) :]) for _, path in changes})
                 if count == 0:  # For what changed before the watch began.
                     yield []
-        except (OSError, RuntimeError):  # Out of watches, or the folder is gone: polling finds the same.
+        except (OSError, RuntimeError) as error:  # Out of watches, or the folder is gone.
+            _log.warning("Polling %s, since it can't be watched: %r", self._root, error)
             while not self._closing.wait(_POLL_SECONDS):
                 yield []
 
@@ -103,14 +104,15 @@ class Watcher:
         *folders, _name = Path(path).parts[len(self._root.parts) :] or [""]
         return not any(folder.startswith(".") for folder in folders) or path.endswith("app.json")
 
-
-def _attempt(work: Callable[[], object]) -> str | None:
-    """A background thread has no caller to raise to: the failure goes into the index's status."""
-    try:
-        work()
-    except FootnoteError as error:
-        return str(error)
-    except Exception as error:
-        _log.exception("Indexing failed")
-        return repr(error)
-    return None
+    def _attempt(self, work: Callable[[], object]) -> str | None:
+        """A background thread has no caller to raise to: the failure goes into the index's status."""
+        try:
+            work()
+        except FootnoteError as error:
+            if str(error) != self.failure and not self._closing.is_set():
+                _log.warning("Indexing failed: %s", error)
+            return str(error)
+        except Exception as error:
+            _log.exception("Indexing failed")
+            return repr(error)
+        return None

@@ -9,9 +9,10 @@ from assistant.search.filters import Filters
 from assistant.search.indexing.store import IN_LIST, as_list
 from assistant.search.ranking.query import Query
 
-# FTS5 scores every row that has any term, so the commonest terms are left to the second pass.
+# FTS5 scores every row that has any term, so the commonest terms are left to `signals.read_words`.
 _MOST_POSTINGS = 12_000
-_NAME_WEIGHT = 2.0
+# A term in a note's names counts as this many in its text.
+NAME_WEIGHT = 2
 
 
 @dataclass(eq=False)
@@ -62,7 +63,7 @@ def best_chunks(db: sqlite3.Connection, query: Query, filters: Filters, count: i
         if expression:
             rows = db.execute(
                 f"SELECT rowid FROM chunk_terms WHERE chunk_terms MATCH ? AND {condition}"
-                f" ORDER BY bm25(chunk_terms, {_NAME_WEIGHT}) LIMIT ?",
+                f" ORDER BY bm25(chunk_terms, {NAME_WEIGHT}) LIMIT ?",
                 (expression, *values, count),
             )
             found += [row[0] for row in rows]
@@ -86,7 +87,7 @@ def best_notes(db: sqlite3.Connection, query: Query, filters: Filters, count: in
         return {}
     condition, values = _within(filters, "SELECT id FROM notes")
     rows = db.execute(
-        f"SELECT rowid, -bm25(note_terms, {_NAME_WEIGHT}) FROM note_terms"
+        f"SELECT rowid, -bm25(note_terms, {NAME_WEIGHT}) FROM note_terms"
         f" WHERE note_terms MATCH ? AND {condition} ORDER BY 2 DESC LIMIT ?",
         (expression, *values, count),
     )

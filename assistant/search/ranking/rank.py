@@ -1,5 +1,6 @@
 """One search: gather passages by keywords, meaning, names and links, then score them all the same way."""
 
+import logging
 import sqlite3
 import time
 from collections import Counter
@@ -16,21 +17,15 @@ from assistant.errors import FootnoteError
 from assistant.locales import t
 from assistant.search import catalog
 from assistant.search.filters import Filters
-from assistant.search.indexing.store import IN_LIST, IndexFile, as_list
+from assistant.search.indexing.store import IndexFile
 from assistant.search.ranking import candidates, links
 from assistant.search.ranking.candidates import Candidate
 from assistant.search.ranking.query import Query, parse_query
 from assistant.search.ranking.signals import Meaning, is_relevant, read_cosines, read_words, similar_words
 from assistant.search.results import Hit, SearchResult
 from assistant.search.vectors.embedder import Embedder
-from assistant.search.vectors.encoder import Floats, unit
+from assistant.search.vectors.encoder import for_the_log, unit
 from assistant.vault.markdown.plain import prose
-
-# Candidates taken from each source before they are scored together.
-DEPTH = 60
-# With no more than this many chunks hidden, asking Chroma for extra beats listing all the others.
-_FEW_HIDDEN = 500
-_SIMILAR = 6
 
 # A score is the weighted sum of these signals, most from 0 to 1. docs/search.md says what they mean.
 WEIGHTS = {
@@ -46,14 +41,22 @@ WEIGHTS = {
     "translated": 2.5,
     "linked": 2.0,
 }
-_SECOND_LOOK = 40
+# Candidates taken from each source before they are scored together.
+DEPTH = 60
+# Links are followed from this many of the best passages.
 _SEEDS = 2
 # A passage that points to more notes than this is a list, and says less about each.
 _FEW_LINKS = 4
 _CHUNKS_PER_NEIGHBOUR = 3
 _MOST_NEIGHBOURS = 20
+# This many of the best are compared with the query word by word.
+_SECOND_LOOK = 40
 # Each further chunk of a note counts for less, so that one long note doesn't fill the results.
 _REPEAT = 0.85
+# Chunks of other notes that count as similar to a note.
+_SIMILAR = 6
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -84,25 +87,18 @@ def find(file: IndexFile, embedder: Embedder | None, text: str, filters: Filters
         if embedder and embedder.encoder:
             try:
                 vector = embedder.encoder.query(query.subject)
-                keys = nearest(file, embedder, vector, filters, depth)
+                keys = embedder.vectors.nearest(vector, depth, filters)
                 return Meaning(vector, keys, embedder.vectors, embedder.encoder, embedder.floor(vector))
             except FootnoteError as error:
+                _log.warning("A search went by keywords alone: %s", for_the_log(error))
                 notices.append(t("search.keyword_only", why=error))
         return None
 
     # The model and the keyword index both work outside Python's global lock, so they run side by side.
     with ThreadPoolExecutor(1) as pool, file.database().read() as db:
         meaning = pool.submit(understand)
-        ranked = rank(db, query, filters, meaning, depth)
+        ranked = _rank(db, query, filters, meaning, depth)
     return Ranking(query, ranked, meaning.result(), tuple(notices), started)
-
-
-def nearest(file: IndexFile, embedder: Embedder, vector: Floats, filters: Filters, count: int) -> list[int]:
-    """The filter comes first, so a match in a small folder isn't crowded out by a large one."""
-    with file.database().read() as db:
-        hidden = file.memo(db, _hidden_chunks, filters) if filters.hidden and not filters.narrows else 0
-        among = _allowed_keys(db, filters) if filters.narrows or hidden > _FEW_HIDDEN else None
-    return embedder.vectors.nearest(vector, count + (hidden if among is None else 0), among)
 
 
 def similar_to(file: IndexFile, embedder: Embedder | None, path: str, filters: Filters) -> list[int]:
@@ -118,37 +114,13 @@ def similar_to(file: IndexFile, embedder: Embedder | None, path: str, filters: F
         return []
     centre = unit(np.mean([matrix[0] for matrix in own.values()], axis=0))
     try:
-        keys = nearest(file, embedder, centre, filters, len(own) + _SIMILAR)
+        keys = embedder.vectors.nearest(centre, len(own) + _SIMILAR, filters)
     except FootnoteError:  # The Chroma server is down, as every search says. Links need none.
         return []
     return [key for key in keys if key not in own][:_SIMILAR]
 
 
-def _hidden_chunks(db: sqlite3.Connection, filters: Filters) -> int:
-    sql = f"SELECT count(*) FROM chunks WHERE note IN (SELECT id FROM notes WHERE path {IN_LIST})"
-    return int(db.execute(sql, (as_list(filters.hidden),)).fetchone()[0])
-
-
-def _allowed_keys(db: sqlite3.Connection, filters: Filters) -> list[int]:
-    condition, values = filters.sql()
-    sql = f"SELECT DISTINCT key FROM chunks WHERE note IN (SELECT id FROM notes WHERE {condition})"
-    return [row[0] for row in db.execute(sql, values)]
-
-
-def _hit(candidate: Candidate) -> Hit:
-    row = candidate.row
-    return Hit(
-        **{
-            name: row[name] for name in ("path", "title", "heading", "start_line", "end_line", "text", "page")
-        },
-        score=round(candidate.score, 4),
-        date=date.fromisoformat(row["date"]),
-        date_from_file=bool(row["date_from_file"]),
-        digest=row["digest"],
-    )
-
-
-def rank(
+def _rank(
     db: sqlite3.Connection, query: Query, filters: Filters, pending: Future[Meaning | None], depth: int
 ) -> list[Candidate]:
     pool = _Pool(db, query, filters, pending, depth)
@@ -162,18 +134,9 @@ def rank(
     return pool.best()
 
 
-def _prefer_prose(ranked: list[Candidate]) -> None:
-    """Front matter repeats the title, and so outscores the note's text. Let the text take its place."""
-    leaders: dict[int, Candidate] = {}
-    for candidate in ranked[:_SECOND_LOOK]:
-        leader = leaders.setdefault(candidate.note, candidate)
-        bare = leader is not candidate and not prose(leader.row["text"])
-        if bare and leader.matched <= candidate.matched and prose(candidate.row["text"]):
-            leader.score, candidate.score = candidate.score, leader.score
-            leaders[candidate.note] = candidate
-
-
 class _Pool:
+    """The candidates of one search. Making it gathers and scores the first of them."""
+
     def __init__(
         self,
         db: sqlite3.Connection,
@@ -248,14 +211,13 @@ class _Pool:
                 candidate.signals["similar_words"] = _scaled(shares[at], min(shares), max(shares))
             self._score(top)
 
-    def _add(self, found: list[Candidate]) -> list[Candidate]:
+    def _add(self, found: list[Candidate]) -> None:
         fresh = list({c.row["id"]: c for c in found}.values())
         for candidate in fresh:
             read_words(self._query, candidate, self._length)
             self._all[candidate.row["id"]] = candidate
         if self._meaning:
             read_cosines(self._db, self._meaning, fresh)
-        return fresh
 
     def _score(self, which: Iterable[Candidate]) -> None:
         for c in which:
@@ -273,6 +235,30 @@ class _Pool:
                     likeness = c.signals["meaning"] + c.signals.get("similar_words", c.signals["meaning"] / 2)
                     c.signals["translated"] = likeness / 2 * (1 - coverage)
             c.score = sum(WEIGHTS[name] * value for name, value in c.signals.items())
+
+
+def _prefer_prose(ranked: list[Candidate]) -> None:
+    """Front matter repeats the title, and so outscores the note's text. Let the text take its place."""
+    leaders: dict[int, Candidate] = {}
+    for candidate in ranked[:_SECOND_LOOK]:
+        leader = leaders.setdefault(candidate.note, candidate)
+        bare = leader is not candidate and not prose(leader.row["text"])
+        if bare and leader.matched <= candidate.matched and prose(candidate.row["text"]):
+            leader.score, candidate.score = candidate.score, leader.score
+            leaders[candidate.note] = candidate
+
+
+def _hit(candidate: Candidate) -> Hit:
+    row = candidate.row
+    return Hit(
+        **{
+            name: row[name] for name in ("path", "title", "heading", "start_line", "end_line", "text", "page")
+        },
+        score=round(candidate.score, 4),
+        date=date.fromisoformat(row["date"]),
+        date_from_file=bool(row["date_from_file"]),
+        digest=row["digest"],
+    )
 
 
 def _spells(name: str, term: str) -> bool:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from assistant.search.ranking.candidates import Candidate
+from assistant.search.ranking.candidates import NAME_WEIGHT, Candidate
 from assistant.search.ranking.query import Query
 from assistant.search.vectors.encoder import Encoder, Floats, passage_text
 from assistant.search.vectors.store import Vectors
@@ -17,17 +17,28 @@ from assistant.text.terms import FILLER, terms_of
 
 # BM25's usual constants. FTS5 has its own BM25, but can't weigh terms, and gives common ones no weight.
 _SATURATION, _LENGTH_EFFECT = 1.2, 0.6
-_NAME_WEIGHT = 2
 _NEARBY_WORDS = 24
-
 # Tokens closer than this count as the same word, so a translation is worth as much as a copy.
 _SAME_WORD = 0.5
 
-
+# A search is relevant if one of this many of its best passages answers.
 _LOOKED_AT = 5
+# The cosine at this rank stands for what any passage in the folder would get.
 _ALSO_RAN = 20
-_ENOUGH_WORDS = 0.45
-_ENOUGH_CHARACTERS = 0.53
+# With no meaning to go by, the share of the query that a passage must hold.
+_ENOUGH_WORDS, _ENOUGH_CHARACTERS = 0.45, 0.53
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """The query's vector, and the keys of the chunks nearest to it."""
+
+    vector: Floats
+    nearest: list[int]
+    vectors: Vectors
+    encoder: Encoder
+    # The query's cosine to text that has nothing to do with it.
+    floor: float
 
 
 def read_words(query: Query, candidate: Candidate, usual_length: float) -> None:
@@ -37,7 +48,7 @@ def read_words(query: Query, candidate: Candidate, usual_length: float) -> None:
     counts = Counter([word for _, word in places])
     counts.update([pair for pair in row["pairs"].split() if pair in weights])
     names = weights.keys() & row["names"].split()
-    counts.update(dict.fromkeys(names, _NAME_WEIGHT))
+    counts.update(dict.fromkeys(names, NAME_WEIGHT))
 
     damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * len(words) / usual_length)
     text = f" {row['words']} "
@@ -64,18 +75,6 @@ def _best_window(query: Query, places: list[tuple[int, str]], names: set[str]) -
             near = [query.weights[term] for term, seen in last_seen.items() if at - seen < _NEARBY_WORDS]
             best = max(best, base + sum(near))
     return best / query.total if query.total else 0
-
-
-@dataclass(frozen=True)
-class Meaning:
-    """The query's vector, and the keys of the chunks nearest to it."""
-
-    vector: Floats
-    nearest: list[int]
-    vectors: Vectors
-    encoder: Encoder
-    # The query's cosine to text that has nothing to do with it.
-    floor: float
 
 
 def read_cosines(db: sqlite3.Connection, meaning: Meaning, candidates: list[Candidate]) -> None:

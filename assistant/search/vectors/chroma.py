@@ -6,13 +6,14 @@ write and the state of the files. Another mark means a stale client; other files
 """
 
 import json
+import logging
 import secrets
 import shutil
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 from urllib.parse import urlsplit
 
 from filelock import FileLock, Timeout
@@ -21,10 +22,10 @@ from assistant.errors import FootnoteError
 from assistant.locales import t
 from assistant.search.vectors.encoder import Floats
 
-# SQLite inside Chroma takes 32,766 parameters.
-_MOST_IDS = 30_000
 # Longer than another search holds the lock, and far shorter than a write does.
 _WAIT_SECONDS = 0.1
+
+_log = logging.getLogger(__name__)
 
 
 class VectorsLost(Exception):
@@ -59,12 +60,9 @@ class Collection:
         self.written = True
         self._collection.delete(ids=list(map(str, keys)))
 
-    def nearest(self, vector: Floats, count: int, among: Sequence[int] | None) -> list[int]:
-        groups: list[list[str] | None] = [None]
-        if among is not None:
-            groups = [list(map(str, among[at : at + _MOST_IDS])) for at in range(0, len(among), _MOST_IDS)]
-        found = (self._collection.query(vector[None], n_results=count, ids=ids, include=[]) for ids in groups)
-        return [int(key) for result in found for key in result["ids"][0]]
+    def nearest(self, vector: Floats, count: int) -> list[int]:
+        result = self._collection.query(vector[None], n_results=count, include=[])
+        return [int(key) for key in result["ids"][0]]
 
 
 class Chroma:
@@ -83,13 +81,15 @@ class Chroma:
     @contextmanager
     def use(self, name: str) -> Iterator[Collection]:
         """`name` ties the collection to one filling of `index.db`: under another name it starts empty."""
-        load_chroma()
+        _import_chroma()
         with self._turn():
             record = self._read_record()
             if self._seen != record.get("mark"):
                 self._close_client(record)
                 record = self._read_record()
-            if record.get("name") != name or record.get("files") != self._files():
+            if fault := self._fault(record, name):
+                if self._folder.exists():
+                    _log.warning("Emptying %s, to fill it again from index.db: %s", self._folder, fault)
                 self._wipe()
                 record = {}
             try:
@@ -105,8 +105,7 @@ class Chroma:
     def is_intact(self, name: str) -> bool:
         """Whether the files are as the last use left them. Never for a server, which has to be asked."""
         with self._turn():
-            record = self._read_record()
-            return not self._url and record.get("name") == name and record.get("files") == self._files()
+            return not (self._url or self._fault(self._read_record(), name))
 
     def close(self) -> None:
         if self._client is not None:
@@ -127,7 +126,7 @@ class Chroma:
 
     def _open(self, name: str) -> Any:
         if self._collection is None:
-            chromadb = load_chroma()
+            chromadb = _import_chroma()
             settings = chromadb.Settings(anonymized_telemetry=False, _env_file=None)
             if self._url:
                 parts = urlsplit(self._url)
@@ -141,13 +140,23 @@ class Chroma:
             )
         return self._collection
 
-    def _give_up(self, error: Exception) -> None:
+    def _fault(self, record: dict[str, Any], name: str) -> str | None:
+        if not record:
+            return "the record of its last use is missing or unreadable"
+        if record.get("name") != name:
+            return "it was filled from an earlier index.db or model"
+        if record.get("files") != self._files():
+            return "its files are not as the last use left them"
+        return None
+
+    def _give_up(self, error: Exception) -> NoReturn:
+        """Chroma never gets any text, so its messages may be logged."""
         self._wipe()
         if self._url:
-            reason = str(error).partition("\n")[0][:200]
-            raise ChromaUnreachable(
-                t("search.chroma_failed", host=urlsplit(self._url).hostname, reason=reason)
-            )
+            host, reason = urlsplit(self._url).hostname, str(error).partition("\n")[0][:200]
+            _log.warning("The Chroma server at %s failed: %r", host, error)
+            raise ChromaUnreachable(t("search.chroma_failed", host=host, reason=reason))
+        _log.warning("Emptied %s, to fill it again from index.db: Chroma failed with %r", self._folder, error)
         raise VectorsLost from error
 
     def _close_client(self, record: dict[str, Any]) -> None:
@@ -177,7 +186,7 @@ class Chroma:
             self._record.write_text(json.dumps(record), encoding="utf-8")
 
 
-def load_chroma() -> Any:
+def _import_chroma() -> Any:
     """Takes over a second, so it happens on first use and outside every lock."""
     import chromadb
 

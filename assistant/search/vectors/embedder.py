@@ -16,7 +16,7 @@ from assistant.search.filters import Filters
 from assistant.search.indexing.store import IndexFile, get_meta
 from assistant.search.private_notes import private_notes
 from assistant.search.vectors.chroma import ChromaBusy
-from assistant.search.vectors.encoder import Encoder, Floats, OnDownload, passage_text
+from assistant.search.vectors.encoder import Encoder, Floats, OnDownload, RemoteEncoder, passage_text
 from assistant.search.vectors.model_files import model_folder
 from assistant.search.vectors.store import Vectors
 from assistant.storage.private_list import PrivateList
@@ -147,12 +147,11 @@ class Embedder:
 
 def _open(name: str, folder: Path | None, settings: Settings) -> Encoder:
     if folder is None:
-        from assistant.search.vectors.encoder import RemoteEncoder
-
         return RemoteEncoder(
             name, str(settings.embedding.base_url), settings.embedding.api_key, Door(settings)
         )
 
+    # Here, so that a search by keywords loads neither onnxruntime nor the tokenizers.
     from assistant.search.vectors.local_encoder import LocalEncoder
 
     return LocalEncoder(name, folder, settings.cache_dir)

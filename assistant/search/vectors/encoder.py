@@ -1,4 +1,4 @@
-"""What search needs from an embedding model, and one at an OpenAI-compatible address."""
+"""What search needs from an embedding model, how one fails, and the model of an OpenAI-compatible service."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,9 +10,7 @@ from numpy.typing import NDArray
 from assistant.errors import FootnoteError
 from assistant.llm.embeddings import EmbeddingClient
 from assistant.outbound.door import Door
-from assistant.vault.markdown.plain import (
-    readable,
-)
+from assistant.vault.markdown.plain import readable
 
 Floats = NDArray[np.float32]
 # Bytes so far, and in all.
@@ -43,11 +41,6 @@ class ActiveEncoder:
     floor: Callable[[Floats], float]
 
 
-def unit(vectors: NDArray[np.floating]) -> Floats:
-    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
-    return scaled.astype(np.float32, copy=False)
-
-
 class ModelUnavailable(FootnoteError):
     """The embedding model can't be had or run. Search goes on by keywords, and says why."""
 
@@ -58,6 +51,10 @@ class ModelUnsupported(ModelUnavailable):
 
 class ModelRefused(ModelUnsupported):
     """The hub answered, and does not serve it."""
+
+
+class _ServiceFailed(ModelUnavailable):
+    pass
 
 
 class RemoteEncoder:
@@ -75,7 +72,7 @@ class RemoteEncoder:
         try:
             return [unit(np.array([vector], np.float32)) for vector in self._client.embed(texts)]
         except FootnoteError as error:
-            raise ModelUnavailable(str(error)) from error
+            raise _ServiceFailed(str(error)) from error
 
     def word_matches(self, query: str, texts: Sequence[str]) -> None:
         return None
@@ -87,3 +84,13 @@ def passage_text(title: str, heading: str, text: str) -> str:
     for known in (title, heading.rpartition(" > ")[2]):
         body = body.removeprefix(f"{known}\n")
     return f"{title} > {heading}\n{body}" if heading else f"{title}\n{body}"
+
+
+def unit(vectors: NDArray[np.floating]) -> Floats:
+    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+    return scaled.astype(np.float32, copy=False)
+
+
+def for_the_log(error: FootnoteError) -> str:
+    """A service's refusal may quote the query or the passage that it was sent."""
+    return "the embedding service failed" if isinstance(error, _ServiceFailed) else str(error)

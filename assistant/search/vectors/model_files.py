@@ -13,10 +13,32 @@ from typing import Any
 from assistant.locales import t
 from assistant.search.vectors.encoder import ModelRefused, ModelUnavailable, ModelUnsupported, OnDownload
 
-_OPTIONAL = ("modules.json", "sentence_bert_config.json", "config_sentence_transformers.json")
-
-FAMILIES = ("bert", "roberta", "xlm-roberta", "camembert", "distilbert", "mpnet")
+_OPTIONAL_FILES = ("modules.json", "sentence_bert_config.json", "config_sentence_transformers.json")
+_FAMILIES = ("bert", "roberta", "xlm-roberta", "camembert", "distilbert", "mpnet")
 _POOLINGS = {"cls_token": "cls", "mean_tokens": "mean", "mean_sqrt_len_tokens": "mean", "max_tokens": "max"}
+
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How to run a model, from the configuration files in its folder."""
+
+    folder: Path
+    family: str
+    layers: int
+    heads: int
+    epsilon: float
+    first_position: int
+    max_tokens: int
+    lower_case: bool
+    pooling: str
+    pool_prompt: bool
+    query_prompt: str
+    passage_prompt: str
+    # Dense layers after the pooling: their folder, and whether tanh follows.
+    dense: tuple[tuple[Path, bool], ...]
 
 
 def model_folder(name: str, cache_dir: Path, on_download: OnDownload | None, hub_url: str | None) -> Path:
@@ -50,6 +72,17 @@ def model_folder(name: str, cache_dir: Path, on_download: OnDownload | None, hub
         ) from error
 
 
+def read_layout(name: str, folder: Path) -> Layout:
+    try:
+        return _layout(name, folder)
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise unsupported(name, t("search.why_files", reason=repr(error))) from error
+
+
+def unsupported(name: str, why: str) -> ModelUnsupported:
+    return ModelUnsupported(t("search.unsupported", model=name, why=why, families=", ".join(_FAMILIES)))
+
+
 def _cached(repository: str) -> Path | None:
     """Reads the cache's layout directly: the hub's own look-up imports its whole HTTP client."""
     from huggingface_hub.constants import HF_HUB_CACHE
@@ -73,6 +106,7 @@ def _is_whole(folder: Path, cache_dir: Path) -> bool:
     if not damaged:
         _mark_whole(folder, cache_dir)
         return True
+    _log.warning("Removing damaged model files, to fetch them again: %s", ", ".join(map(str, damaged)))
     # Without this file the model counts as missing, until all of it has been fetched.
     (folder / "tokenizer.json").unlink(missing_ok=True)
     for file in damaged:
@@ -145,7 +179,7 @@ def _download(repository: str, on_download: OnDownload, hub_url: str | None) -> 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     on_download(0, 0)
     folder = Path(str(fetch("config.json"))).parent
-    modules, *_ = [fetch(file, required=False) for file in _OPTIONAL]
+    modules, *_ = [fetch(file, required=False) for file in _OPTIONAL_FILES]
     for module in json.loads(modules.read_bytes()) if modules else ():
         if module["type"].endswith(("Pooling", "Dense")):
             fetch(f"{module['path']}/config.json")
@@ -157,42 +191,13 @@ def _download(repository: str, on_download: OnDownload, hub_url: str | None) -> 
     return folder
 
 
-@dataclass(frozen=True)
-class Layout:
-    folder: Path
-    family: str
-    layers: int
-    heads: int
-    epsilon: float
-    first_position: int
-    max_tokens: int
-    lower_case: bool
-    pooling: str
-    pool_prompt: bool
-    query_prompt: str
-    passage_prompt: str
-    # Dense layers after the pooling: their folder, and whether tanh follows.
-    dense: tuple[tuple[Path, bool], ...]
-
-
-def read_layout(name: str, folder: Path) -> Layout:
-    try:
-        return _read(name, folder)
-    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
-        raise unsupported(name, t("search.why_files", reason=repr(error))) from error
-
-
-def unsupported(name: str, why: str) -> ModelUnsupported:
-    return ModelUnsupported(t("search.unsupported", model=name, why=why, families=", ".join(FAMILIES)))
-
-
-def _read(name: str, folder: Path) -> Layout:
+def _layout(name: str, folder: Path) -> Layout:
     if not (config := _json(folder / "config.json")):
         raise unsupported(name, t("search.why_missing", file="config.json"))
     family = config.get("model_type")
     activation = config.get("hidden_act") or config.get("activation", "gelu")
     positions = config.get("position_embedding_type", "absolute")
-    if family not in FAMILIES or activation != "gelu" or positions != "absolute":
+    if family not in _FAMILIES or activation != "gelu" or positions != "absolute":
         raise unsupported(name, t("search.why_kind", kind=f"{family} ({activation}, {positions})"))
     if any("Classification" in kind for kind in config.get("architectures") or ()):
         raise unsupported(name, t("search.why_kind", kind=config["architectures"][0]))

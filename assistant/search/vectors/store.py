@@ -1,14 +1,21 @@
-"""One model's embeddings: kept in `index.db`, and mirrored to Chroma to find the nearest."""
+"""One model's embeddings: kept in `index.db`, mirrored to Chroma, and searched in one or the other."""
 
 import hashlib
+import json
+import logging
 import secrets
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import accumulate, pairwise
+from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
+from assistant.search import catalog
+from assistant.search.filters import Filters
 from assistant.search.indexing.store import IN_LIST, IndexFile, as_list, get_meta, set_meta
 from assistant.search.vectors.chroma import Chroma, ChromaBusy, Collection, VectorsLost
 from assistant.search.vectors.encoder import Floats, unit
@@ -16,10 +23,14 @@ from assistant.search.vectors.encoder import Floats, unit
 _MIRROR_BATCH = 1000
 # Vectors of deleted text are kept, for a note that is restored or a drive that is mounted again.
 _SPARE_VECTORS = 50_000
+# Chroma doesn't know which passages are hidden, so with any hidden it is asked for this many times more.
+_MARGIN_FOR_HIDDEN = 3
+# The scan widens this many vectors to floats at a time, which fits the processor's cache.
 _SCAN_ROWS = 512
-# Under a narrow filter Chroma can miss a vector, and comparing them all is exact and as quick.
-_FEW_ALLOWED = 2000
 _UNUSED = "NOT EXISTS (SELECT 1 FROM chunks WHERE chunks.key = vectors.key)"
+
+_Keys = NDArray[np.int64]
+_log = logging.getLogger(__name__)
 
 
 class Vectors:
@@ -30,9 +41,22 @@ class Vectors:
         self._place = "server" if chroma_url else "local"
         self._chroma = Chroma(file.path.parent / "chroma" / f"{self.model}-{self._place}", chroma_url)
         self._counted: object = None
-        self._searched = False
-        # Vectors read for direct comparison, kept until Chroma has them all.
-        self._scanned: dict[int, bytes] = {}
+        # A command searches once, and a scan takes less time than starting the embedded Chroma.
+        self._cold = chroma_url is None
+        self._table = _Table.empty(0)
+
+    def nearest(self, vector: Floats, count: int, filters: Filters) -> list[int]:
+        """The keys of the nearest chunks that `filters` allows, the nearest first.
+
+        Chroma answers a search of the whole folder when it can do so at once and in full, and an exact scan
+        answers every other. Raises `ChromaUnreachable` if a server is asked and fails.
+        """
+        self._expect_width(len(vector))
+        try:
+            return self._ask_chroma(vector, count, filters)
+        except (_NotForChroma, ChromaBusy, VectorsLost) as reason:
+            _log.debug("Scanning in place of Chroma: %r", reason)
+        return self._scan(vector, count, filters)
 
     def save(self, keys: Sequence[int], matrices: Sequence[Floats]) -> None:
         self._expect_width(matrices[0].shape[1])
@@ -51,91 +75,86 @@ class Vectors:
         spans = pairwise(accumulate((len(data) // width for _, width, data in rows), initial=0))
         return {row["key"]: together[start:end] for row, (start, end) in zip(rows, spans, strict=True)}
 
-    def nearest(self, vector: Floats, count: int, among: Sequence[int] | None) -> list[int]:
-        """What Chroma lacks, or can't answer for without a wait, is compared directly."""
-        self._expect_width(len(vector))
-        if among is not None and len(among) <= _FEW_ALLOWED:
-            return self._scan(vector, count, among)
-        first, self._searched = not self._searched, True
-        # A command searches once, and comparing every vector takes less time than importing Chroma.
-        if first and self._place == "local" and self._counted is None:
-            return self._scan(vector, count, among)
-        try:
-            with self._collection() as collection, self._file.database().read() as db:
-                waiting = self._file.memo(db, _waiting, self.model)
-                found = collection.nearest(vector, count, among and self._mirrored(db, among))
-                if not waiting:
-                    self._scanned = {}
-                    return found
-                among = [*found, *(waiting if among is None else waiting.intersection(among))]
-        except VectorsLost:
-            self._forget_mirror()
-        except ChromaBusy:
-            pass
-        return self._scan(vector, count, among)
-
     def mirror(self) -> bool:
         """Carry one batch of changes to Chroma. False when there were none. Raises ChromaBusy."""
-        if self._chroma.is_intact(self._name()):
+        if self._chroma.is_intact(self._name()) and not self._is_behind():
             with self._file.database().read() as db:
-                if not (self._file.memo(db, _waiting, self.model) or self._unused(db)):
+                if not self._unused(db):
                     return False
         try:
             with self._collection() as collection:
                 return self._add_batch(collection) or self._delete_batch(collection)
         except VectorsLost as error:
-            if not self._forget_mirror():
+            if not self._forget_mirror():  # It failed while empty, so another try would fail too.
                 raise OSError(f"Chroma: {error.__cause__}") from error
             return True
 
     def close(self) -> None:
         self._chroma.close()
 
+    def _ask_chroma(self, vector: Floats, count: int, filters: Filters) -> list[int]:
+        cold, self._cold = self._cold, False
+        if cold:
+            raise _NotForChroma("the first search")
+        if filters.narrows:
+            raise _NotForChroma("a filter")
+        asked = count * _MARGIN_FOR_HIDDEN if filters.hidden else count
+        found = []
+        if not self._is_behind():
+            try:
+                with self._collection() as collection:
+                    found = collection.nearest(vector, asked)
+            except VectorsLost:
+                self._forget_mirror()
+                raise
+        if self._is_behind():  # Asked again, since opening the collection can show a loss.
+            raise _NotForChroma("it lacks vectors")
+        with self._file.database().read() as db:
+            allowed = _allowed_among(db, filters, found)
+        if len(found) == asked and len(allowed) < count:
+            raise _NotForChroma("too many of the nearest are hidden or deleted")
+        return [key for key in found if key in allowed][:count]
+
+    def _scan(self, vector: Floats, count: int, filters: Filters) -> list[int]:
+        table = self._table
+        with self._file.database().read() as db:
+            # Filters are too many to remember the keys of each.
+            keys = _allowed(db, filters) if filters.narrows else self._file.memo(db, _allowed, filters)
+            mostly_deleted = len(table.keys) > 2 * self._file.memo(db, catalog.totals)[1]
+            if mostly_deleted or table.width != len(vector):
+                table = _Table.empty(len(vector))
+            self._table = table = table.with_keys(db, self.model, keys)
+        return table.nearest(vector, count, keys)
+
     def _expect_width(self, width: int) -> None:
         """A service or a folder can put another model behind the same name, which voids its vectors."""
         with self._file.database().read() as db:
             stored = db.execute("SELECT width FROM vectors WHERE model = ? LIMIT 1", (self.model,)).fetchone()
         if stored and stored[0] != width:
+            _log.warning("The model's vectors have %d numbers, not %d: embedding again", width, stored[0])
             with self._file.database().write() as db:
                 db.execute("DELETE FROM vectors WHERE model = ? AND width != ?", (self.model, width))
                 set_meta(db, self._home, "")
-            self._scanned = {}
+            self._table = _Table.empty(width)
 
-    def _mirrored(self, db: sqlite3.Connection, keys: Sequence[int]) -> list[int]:
-        rows = db.execute(
-            f"SELECT key FROM vectors WHERE model = ? AND in_chroma = 1 AND key {IN_LIST}",
-            (self.model, as_list(keys)),
-        )
-        return [row[0] for row in rows]
-
-    def _scan(self, vector: Floats, count: int, among: Sequence[int] | None) -> list[int]:
-        read = self._scanned
+    def _is_behind(self) -> bool:
         with self._file.database().read() as db:
-            wanted = self._file.memo(db, _keys, self.model) if among is None else set(among)
-            # In the order of the file, which is several times faster than the order of the keys.
-            rows = db.execute(
-                "SELECT key, substr(data, 1, width) FROM vectors"
-                f" WHERE rowid IN (SELECT rowid FROM vectors WHERE model = ? AND key {IN_LIST})",
-                (self.model, as_list(key for key in wanted if key not in read)),
-            )
-            read.update(rows.fetchall())
-        keys = [key for key in wanted if key in read]
-        cosines: list[float] = []
-        for start in range(0, len(keys), _SCAN_ROWS):
-            data = b"".join([read[key] for key in keys[start : start + _SCAN_ROWS]])
-            cosines += (_unpack(data, len(vector)) @ vector).tolist()
-        return [keys[at] for at in np.argsort(cosines)[::-1][:count]]
+            return self._file.memo(db, _any_waiting, self.model)
 
     @contextmanager
     def _collection(self) -> Iterator[Collection]:
         with self._chroma.use(self._name()) as collection:
+            self._cold = False
             # A collection that was wiped, here or on its server, shows when it is opened.
             if self._counted is not collection.identity:
                 with self._file.database().read() as db:
                     expected = db.execute(
                         "SELECT count(*) FROM vectors WHERE model = ? AND in_chroma = 1", (self.model,)
                     ).fetchone()[0]
-                if collection.count() < expected:
+                if (held := collection.count()) < expected:
+                    _log.warning(
+                        "Chroma holds %d of %d vectors: filling it again from index.db", held, expected
+                    )
                     self._forget_mirror()
                 self._counted = collection.identity
             yield collection
@@ -167,6 +186,7 @@ class Vectors:
             keys = [row[0] for row in rows]
             collection.put(keys, np.vstack([_unpack(data, width) for _, width, data in rows]))
             self._mark(keys, in_chroma=True)
+            _log.info("Added %d vectors to Chroma", len(keys))
         return bool(rows)
 
     def _unused(self, db: sqlite3.Connection) -> list[int]:
@@ -199,16 +219,68 @@ class Vectors:
             )
 
 
-def _keys(db: sqlite3.Connection, model: str) -> frozenset[int]:
-    rows = db.execute(f"SELECT key FROM vectors WHERE model = ? AND NOT {_UNUSED}", (model,))
-    return frozenset(row[0] for row in rows)
+class _NotForChroma(Exception):
+    """With the reason, for the log."""
 
 
-def _waiting(db: sqlite3.Connection, model: str) -> frozenset[int]:
-    rows = db.execute(
-        f"SELECT key FROM vectors WHERE model = ? AND in_chroma = 0 AND NOT {_UNUSED}", (model,)
-    )
-    return frozenset(row[0] for row in rows)
+@dataclass(frozen=True)
+class _Table:
+    """The vectors that scans have read so far, at a byte for each number. A key's vector never changes."""
+
+    keys: _Keys
+    rows: NDArray[np.int8]
+    lengths: Floats
+
+    @classmethod
+    def empty(cls, width: int) -> Self:
+        return cls(np.empty(0, np.int64), np.empty((0, width), np.int8), np.empty(0, np.float32))
+
+    @property
+    def width(self) -> int:
+        return int(self.rows.shape[1])
+
+    def with_keys(self, db: sqlite3.Connection, model: str, keys: _Keys) -> "_Table":
+        missing = np.setdiff1d(keys, self.keys, assume_unique=True)
+        # In the order of the file, which is several times faster than the order of the keys.
+        read = db.execute(
+            "SELECT key, substr(data, 1, width) FROM vectors WHERE width = ?"
+            f" AND rowid IN (SELECT rowid FROM vectors WHERE model = ? AND key {IN_LIST})",
+            (self.width, model, as_list(missing.tolist())),
+        ).fetchall()
+        if not read:
+            return self
+        rows = np.frombuffer(b"".join([data for _, data in read]), np.int8).reshape(-1, self.width)
+        lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows, dtype=np.float32))
+        return _Table(
+            np.concatenate([self.keys, [key for key, _ in read]]),
+            np.concatenate([self.rows, rows]),
+            np.concatenate([self.lengths, np.maximum(lengths, 1)]),
+        )
+
+    def nearest(self, vector: Floats, count: int, among: _Keys) -> list[int]:
+        places = np.flatnonzero(np.isin(self.keys, among, assume_unique=True))
+        blocks = np.split(places, range(_SCAN_ROWS, len(places), _SCAN_ROWS))
+        products = np.concatenate([self.rows[block].astype(np.float32) @ vector for block in blocks])
+        best: list[int] = self.keys[places[np.argsort(-products / self.lengths[places])[:count]]].tolist()
+        return best
+
+
+def _allowed(db: sqlite3.Connection, filters: Filters) -> _Keys:
+    condition, values = filters.sql()
+    # As one value, since Python is slow to take many rows.
+    sql = f"SELECT json_group_array(key) FROM chunks WHERE note IN (SELECT id FROM notes WHERE {condition})"
+    return np.unique(np.array(json.loads(db.execute(sql, values).fetchone()[0]), np.int64))
+
+
+def _allowed_among(db: sqlite3.Connection, filters: Filters, keys: Sequence[int]) -> set[int]:
+    condition, values = filters.sql()
+    sql = f"SELECT key FROM chunks CROSS JOIN notes ON notes.id = note WHERE key {IN_LIST} AND {condition}"
+    return {row[0] for row in db.execute(sql, (as_list(keys), *values))}
+
+
+def _any_waiting(db: sqlite3.Connection, model: str) -> bool:
+    sql = f"SELECT 1 FROM vectors WHERE model = ? AND in_chroma = 0 AND NOT {_UNUSED} LIMIT 1"
+    return db.execute(sql, (model,)).fetchone() is not None
 
 
 def _pack(matrix: Floats) -> bytes:

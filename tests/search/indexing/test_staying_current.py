@@ -37,12 +37,12 @@ def paths(index, query):
 
 def lost_vectors(index):
     """Chunks that Chroma can't find by their own vector."""
-    vectors = index._serving().vectors
+    vectors = index._updater.serving().vectors
     with index._file.database().read() as db:
         keys = [row[0] for row in db.execute("SELECT key FROM chunks")]
         stored = vectors.load(db, keys)
     with vectors._collection() as chroma:
-        return [key for key in keys if key not in chroma.nearest(unit(stored[key][0]), 10, None)]
+        return [key for key in keys if key not in chroma.nearest(unit(stored[key][0]), 10)]
 
 
 def start(root, *arguments):
@@ -242,6 +242,14 @@ DAMAGE = {
     "chroma garbled": lambda data: garble(next(data.rglob("chroma.sqlite3"))),
     "chroma deleted": lambda data: shutil.rmtree(data / "chroma"),
 }
+CAUSES = {
+    "index overwritten": "filled from an earlier index.db",
+    "index garbled": "filled from an earlier index.db",
+    "index deleted": "filled from an earlier index.db",
+    "vectors torn": "its files are not as the last use left them",
+    "chroma garbled": "its files are not as the last use left them",
+    "chroma deleted": "Chroma holds 0 of 54 vectors",
+}
 
 
 @pytest.mark.parametrize("kind", DAMAGE)
@@ -258,6 +266,16 @@ def test_damage_is_repaired_without_harm_to_conversations(folder, open_workspace
     assert paths(workspace.index, "sencha")[0] == "Tea.md" and lost_vectors(workspace.index) == []
     assert (embedded > 0) == kind.startswith("index")
     assert workspace.turns(conversation)[0].question == "Tea?"
+    assert CAUSES[kind] in (workspace.settings.data_root / "footnote.log").read_text("utf-8")
+
+
+def test_damage_that_shows_only_in_a_search_is_repaired_announced_and_logged(indexed, tmp_path):
+    index = indexed(NOTES)
+    with index._file.database().write() as db:
+        db.execute("UPDATE chunk_terms_data SET block = x'ffffffff' WHERE id > 10")
+    result = index.search("sencha")
+    assert result.hits[0].path == "Tea.md" and "has been rebuilt" in result.notices[0]
+    assert "index.db from the notes: " in (tmp_path / "data/footnote.log").read_text("utf-8")
 
 
 def test_an_index_of_another_version_is_read_again_but_keeps_its_embeddings(indexed, tiny_model):
@@ -311,6 +329,7 @@ def test_a_chroma_server_is_used_missed_and_refilled(indexed, tiny_model, tmp_pa
         server.wait()
         result = index.search("sencha")
         assert result.hits[0].path == "Tea.md" and "keyword-only" in result.notices[0]
+        assert "Chroma server at 127.0.0.1 failed" in (tmp_path / "data/footnote.log").read_text("utf-8")
 
         server = serve("second")
         assert index.update() == 0 and lost_vectors(index) == []

@@ -136,6 +136,18 @@ def test_an_embedding_service_is_used_but_never_gets_a_private_note(indexed):
         assert "EMBEDDING_API_KEY" in wrong.notices[0] and "sk-wrong" not in wrong.notices[0]
 
 
+def test_the_log_says_that_a_service_failed_but_not_what_it_quoted(indexed, tmp_path):
+    class Quoting(EmbeddingServer):
+        def handle(self, http, body):
+            return http.send(400, json.dumps({"error": {"message": f"Can't embed {body}"}}).encode())
+
+    with Quoting() as service:
+        notices = indexed({"a.md": "my diagnosis"}, **service.env).search("my question").notices
+    log = (tmp_path / "data/footnote.log").read_text("utf-8")
+    assert "my diagnosis" in str(notices) and "my question" in str(notices)
+    assert log.count("the embedding service failed") == 2 and "my " not in log
+
+
 def test_a_service_gets_nothing_once_a_private_folder_is_renamed(indexed):
     with EmbeddingServer() as service:
         index = indexed({"diary/a.md": "SECRET", "b.md": "plain"}, PRIVATE_FOLDERS="diary", **service.env)

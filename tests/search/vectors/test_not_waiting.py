@@ -1,23 +1,15 @@
 """Work that is overlapped, skipped or routed around gives the same results."""
 
-import shutil
 import sqlite3
 
 import pytest
-from filelock import FileLock
 
 from assistant.errors import FootnoteError
 from assistant.search.indexing import keywords
-from assistant.search.vectors import store
 from assistant.search.vectors.weights import map_weights, release
 from tests.folders import NOTES, write
 
 QUERY = "brew sencha"
-
-
-def nearest(index, among=None):
-    embedder = index._serving()
-    return embedder.vectors.nearest(embedder.encoder.query(QUERY), 3, among)
 
 
 def test_notes_written_in_several_batches_keep_their_own_chunks_and_tags(indexed, monkeypatch):
@@ -51,35 +43,17 @@ def test_a_failed_write_reaches_the_caller_and_the_next_run_makes_up_for_it(inde
     assert index.status().notes == len(NOTES)
 
 
-def test_search_by_meaning_goes_on_while_another_process_holds_chroma(indexed, tiny_model):
-    index = indexed(NOTES)
-    expected = nearest(index)
-    with FileLock(next((index._file.path.parent / "chroma").glob("*.lock"))):
-        index.catch_up()
-        assert nearest(index) == expected and nearest(index, expected[1:]) == expected[1:]
-        assert index.search(QUERY).notices == ()
-
-
-def test_vectors_that_chroma_has_lost_are_found_before_it_is_refilled(indexed, tiny_model, monkeypatch):
-    monkeypatch.setattr(store, "_FEW_ALLOWED", 0)
-    index = indexed(NOTES)
-    expected = nearest(index)
-    assert nearest(index, expected[1:]) == expected[1:]
-    index.close()
-    shutil.rmtree(index._file.path.parent / "chroma")
-
-    index = type(index)(index._updater._settings)
-    for _ in range(2):
-        assert nearest(index) == expected
-    assert nearest(index, expected[1:]) == expected[1:] and nearest(index, []) == []
-    index.close()
-
-
 @pytest.mark.parametrize("command", [["search", QUERY], ["index"]])
 def test_a_command_on_a_current_index_imports_no_chroma(footnote, tiny_model, command):
     assert "chromadb" in footnote("index", PYTHONPROFILEIMPORTTIME="1").stderr
     done = footnote(*command, PYTHONPROFILEIMPORTTIME="1")
     assert done.returncode == 0 and "chromadb" not in done.stderr
+
+
+def test_a_search_by_keywords_imports_no_model_runtime_and_no_client(footnote):
+    done = footnote("search", QUERY, PYTHONPROFILEIMPORTTIME="1")
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "numpy" in imported and not imported & {"onnxruntime", "tokenizers", "openai", "chromadb"}
 
 
 def test_released_weights_can_still_be_read(tiny_model):
