@@ -23,7 +23,7 @@ from assistant.search.vectors.encoder import Floats, unit
 _MIRROR_BATCH = 1000
 # Vectors of deleted text are kept, for a note that is restored or a drive that is mounted again.
 _SPARE_VECTORS = 50_000
-# Chroma doesn't know which passages are hidden, so with any hidden it is asked for this many times more.
+# Chroma doesn't know which passages are hidden, so with any hidden it is asked for this many times as many.
 _MARGIN_FOR_HIDDEN = 3
 # The scan widens this many vectors to floats at a time, which fits the processor's cache.
 _SCAN_ROWS = 512
@@ -98,17 +98,18 @@ class Vectors:
             raise _NotForChroma("the first search")
         if filters.narrows:
             raise _NotForChroma("a filter")
-        asked = count * _MARGIN_FOR_HIDDEN if filters.hidden else count
-        found = []
-        if not self._is_behind():
-            try:
-                with self._collection() as collection:
-                    found = collection.nearest(vector, asked)
-            except VectorsLost:
-                self._forget_mirror()
-                raise
-        if self._is_behind():  # Asked again, since opening the collection can show a loss.
+        if self._is_behind():
             raise _NotForChroma("it lacks vectors")
+        asked = count * _MARGIN_FOR_HIDDEN if filters.hidden else count
+        try:
+            with self._collection() as collection:
+                found = collection.nearest(vector, asked)
+                lost_some = self._is_behind()  # A loss shows only once the collection is open.
+        except VectorsLost:
+            self._forget_mirror()
+            raise
+        if lost_some:
+            raise _NotForChroma("it has lost vectors")
         with self._file.database().read() as db:
             allowed = _allowed_among(db, filters, found)
         if len(found) == asked and len(allowed) < count:
