@@ -94,6 +94,9 @@ def test_a_log_that_cannot_be_written_disturbs_nothing(open_workspace, file, cap
 
 def test_its_size_is_bounded_and_the_latest_entries_are_kept(file, monkeypatch):
     monkeypatch.setattr(log, "_FILE_BYTES", 1000)
+    monkeypatch.setattr(
+        logging.getLogger("assistant"), "propagate", False
+    )  # xdist can't report half a character.
     file.parent.mkdir()
     log.start_log(load_settings())
     _log.warning("x" * 100_000)
