@@ -8,7 +8,7 @@ import assistant
 from assistant.locales import catalog
 
 PACKAGE = Path(assistant.__file__).parent
-PARTS = sorted(path.stem for path in (PACKAGE / "texts/en").glob("*.toml"))
+PARTS = sorted(path.stem for path in (PACKAGE / "locales/en").glob("*.toml"))
 
 
 def placeholders(texts):

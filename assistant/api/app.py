@@ -1,21 +1,23 @@
 """The routes, put together behind the guard."""
 
 from importlib import metadata
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, FastAPI, Query
-from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi.responses import RedirectResponse
 from fastapi.security import HTTPBearer
+from pydantic import Field
 
-from assistant.api import approvals, conversations, research, shapes
-from assistant.api.failures import answer_failures
-from assistant.api.guard import Guard
-from assistant.api.reference import reference_page
+from assistant.api import approvals, conversations, research
+from assistant.api.failures import Failure, answer_failures
+from assistant.api.guard import Asked, Guard
 from assistant.api.turns import Turns
 from assistant.locales import t
-from assistant.search.filters import make_filters
-from assistant.workspace.documents import Json, private_json, search_json
-from assistant.workspace.workspace import Workspace
+from assistant.workspace import MAX_HITS, Workspace, documents, make_filters
+
+
+class Health(documents.Document):
+    status: Literal["ok"]
 
 
 def create_app(workspace: Workspace, turns: Turns, loopback_only: bool) -> FastAPI:
@@ -31,17 +33,15 @@ def create_app(workspace: Workspace, turns: Turns, loopback_only: bool) -> FastA
     app.add_middleware(Guard, token=token, loopback_only=loopback_only)
     answer_failures(app, workspace.settings)
 
-    @app.get("/health", summary=t("api.health"), response_model=shapes.Health)
-    async def health() -> Json:
-        return {"status": "ok"}
+    @app.get("/health", summary=t("api.health"))
+    async def health() -> Health:
+        return Health(status="ok")
 
+    # FastAPI's own pages would run scripts from a CDN next to the notes.
     @app.get("/", include_in_schema=False)
-    async def home() -> RedirectResponse:
-        return RedirectResponse("docs")
-
     @app.get("/docs", include_in_schema=False)
-    def docs() -> HTMLResponse:
-        return HTMLResponse(reference_page(app.openapi()))
+    async def docs() -> RedirectResponse:
+        return RedirectResponse("openapi.json")
 
     routers = (
         _search_routes(workspace),
@@ -59,10 +59,21 @@ def create_app(workspace: Workspace, turns: Turns, loopback_only: bool) -> FastA
     return app
 
 
-def _failure_response() -> Json:
+def _failure_response() -> dict[str, object]:
     """Spelt out, or the route that streams would claim to fail in its own media type."""
-    schema = {"$ref": f"#/components/schemas/{shapes.Failure.__name__}"}
+    schema = {"$ref": f"#/components/schemas/{Failure.__name__}"}
     return {"description": t("api.failure"), "content": {"application/json": {"schema": schema}}}
+
+
+class Search(Asked):
+    q: str
+    k: int = Field(default=10, ge=1, le=MAX_HITS)
+    keyword_only: bool = False
+    tag: list[str] = Field(default_factory=list)
+    folder: str | None = None
+    property: list[str] = Field(default_factory=list)
+    since: str | None = None
+    until: str | None = None
 
 
 def _search_routes(workspace: Workspace) -> APIRouter:
@@ -71,18 +82,18 @@ def _search_routes(workspace: Workspace) -> APIRouter:
     @router.get(
         "/search",
         summary=t("api.search"),
-        response_model=shapes.SearchResult,
-        responses={400: {"model": shapes.Failure}},
+        responses={400: {"model": Failure}},
     )
-    def search(asked: Annotated[shapes.Search, Query()]) -> Json:
+    def search(asked: Annotated[Search, Query()]) -> documents.SearchResult:
         filters = make_filters(
             tuple(asked.tag), asked.folder, tuple(asked.property), asked.since, asked.until
         )
         workspace.index.catch_up()
-        return search_json(workspace.index.search(asked.q, asked.k, filters, keyword_only=asked.keyword_only))
+        result = workspace.index.search(asked.q, asked.k, filters, keyword_only=asked.keyword_only)
+        return documents.SearchResult.of(result)
 
-    @router.get("/private", summary=t("privacy.help_list"), response_model=shapes.Private)
-    def private() -> Json:
-        return private_json(workspace.private.entries(), workspace.private_notes())
+    @router.get("/private", summary=t("privacy.help_list"))
+    def private() -> documents.Private:
+        return documents.private(workspace.private.entries(), workspace.private_notes())
 
     return router

@@ -1,55 +1,66 @@
 """Routes for deciding on proposed edits."""
 
-from dataclasses import asdict
-
 from fastapi import APIRouter, Depends, Request
 from fastapi.responses import JSONResponse
+from pydantic import Field
 
-from assistant.api import shapes
-from assistant.api.failures import Refusal
+from assistant.api.failures import Failure, Refusal
+from assistant.api.guard import Asked
 from assistant.locales import t
-from assistant.workspace.documents import Json, change_set_json
-from assistant.workspace.workspace import Workspace
+from assistant.workspace import Workspace, documents
+
+
+class Approval(Asked):
+    only: list[str] | None = Field(default=None, min_length=1)
+    shown: list[str] | None = None
+
+
+class Rejection(Asked):
+    reason: str = ""
+    shown: list[str] | None = None
+
+
+class Undo(Asked):
+    change_set: int | None = Field(default=None, strict=True)
+
+
+class Conflicts(Failure):
+    change_set: documents.ChangeSet | None = None
 
 
 def routes(workspace: Workspace) -> APIRouter:
     router = APIRouter(tags=["approvals"], dependencies=[Depends(_refuse_query)])
 
-    @router.get("/changes", summary=t("api.list_changes"), response_model=shapes.Changes)
-    def list_changes(conversation: str | None = None) -> Json:
+    @router.get("/changes", summary=t("api.list_changes"))
+    def list_changes(conversation: str | None = None) -> documents.Changes:
         applied = workspace.edits.history()
         if conversation is not None:
             workspace.conversations.get(conversation)
             applied = [change_set for change_set in applied if change_set.conversation == conversation]
-        return {
-            "pending": list(map(asdict, workspace.edits.pending(conversation))),
-            "applied": list(map(change_set_json, applied)),
-        }
+        return documents.Changes.of(pending=workspace.edits.pending(conversation), applied=applied)
 
     @router.post(
         "/conversations/{conversation}/approve",
         summary=t("api.approve"),
-        response_model=shapes.ChangeSet,
-        responses={409: {"model": shapes.Conflicts}},
+        response_model=documents.ChangeSet,
+        responses={409: {"model": Conflicts}},
     )
-    def approve(conversation: str, body: shapes.Approval | None = None) -> Json | JSONResponse:
-        body = body or shapes.Approval()
+    def approve(conversation: str, body: Approval | None = None) -> documents.ChangeSet | JSONResponse:
+        body = body or Approval()
         decision = workspace.edits.approve(conversation, body.only, body.shown)
         if problems := [edit.problem for edit in decision.edits if edit.status == "conflict"]:
             error = t("api.conflicts", problems=" ".join(problems))
-            return JSONResponse({"error": error, "change_set": change_set_json(decision)}, 409)
-        return change_set_json(decision)
+            return JSONResponse(Conflicts.of(error=error, change_set=decision).as_dict(), 409)
+        return documents.ChangeSet.of(decision)
 
-    @router.post(
-        "/conversations/{conversation}/reject", summary=t("api.reject"), response_model=shapes.ChangeSet
-    )
-    def reject(conversation: str, body: shapes.Rejection | None = None) -> Json:
-        body = body or shapes.Rejection()
-        return change_set_json(workspace.edits.reject(conversation, body.reason, body.shown))
+    @router.post("/conversations/{conversation}/reject", summary=t("api.reject"))
+    def reject(conversation: str, body: Rejection | None = None) -> documents.ChangeSet:
+        body = body or Rejection()
+        return documents.ChangeSet.of(workspace.edits.reject(conversation, body.reason, body.shown))
 
-    @router.post("/undo", summary=t("api.undo"), response_model=shapes.ChangeSet)
-    def undo(body: shapes.Undo | None = None) -> Json:
-        return change_set_json(workspace.edits.undo(body.change_set if body else None))
+    @router.post("/undo", summary=t("api.undo"))
+    def undo(body: Undo | None = None) -> documents.ChangeSet:
+        return documents.ChangeSet.of(workspace.edits.undo(body.change_set if body else None))
 
     return router
 

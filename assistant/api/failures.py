@@ -12,14 +12,15 @@ from starlette.exceptions import HTTPException
 from assistant.config.settings import Settings
 from assistant.errors import FootnoteError, SettingsError
 from assistant.locales import t
-from assistant.memory.conversations import UnknownConversation
-from assistant.research.runs import UnknownRun
-from assistant.search.vectors.chroma import ChromaUnreachable
-from assistant.text.lines import one_line
+from assistant.workspace import ChromaUnreachable, UnknownConversation, UnknownRun, documents, one_line
 
 _FAULTS_NAMED = 5
 _LONGEST_MESSAGE = 2000
 _RETRY_SECONDS = "5"
+
+
+class Failure(documents.Document):
+    error: str
 
 
 class Refusal(FootnoteError):

@@ -5,6 +5,7 @@ import hmac
 import re
 from dataclasses import dataclass, field
 
+from pydantic import BaseModel, ConfigDict
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -12,15 +13,20 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from assistant.api.failures import Refusal, failure
 from assistant.config.loading import is_loopback
 from assistant.locales import t
-from assistant.workspace.access import Tries, is_from_another_account
+from assistant.workspace import Tries, is_from_another_account
 
 MAX_BODY_BYTES = 2**20
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([^:]+))(?::\d+)?")
 _HEADERS = {
     "Cache-Control": "no-store",
-    "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'",
+    "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
 }
+
+
+class Asked(BaseModel):
+    # A misspelt `only` must not approve everything. With a length set, half a character is refused too.
+    model_config = ConfigDict(extra="forbid", str_max_length=MAX_BODY_BYTES)
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from assistant.config.loading import is_loopback
 from assistant.config.settings import Settings
 from assistant.errors import FootnoteError, SettingsError
 from assistant.locales import t
-from assistant.workspace.workspace import Workspace
+from assistant.workspace import Workspace
 
 _GRACE_SECONDS = 5
 # The address and the headers. The longest query takes 120,000 bytes, at 12 for an encoded character.

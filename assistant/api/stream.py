@@ -8,7 +8,7 @@ import asyncio
 import json
 import re
 import time
-from collections.abc import AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -17,11 +17,8 @@ from starlette.concurrency import run_in_threadpool
 from assistant.api.failures import Refusal
 from assistant.api.turns import Turns
 from assistant.locales import t
-from assistant.memory.conversations import UnknownConversation
-from assistant.react import events as ev
-from assistant.react import transcript
-from assistant.workspace.documents import citation_json
-from assistant.workspace.workspace import Workspace
+from assistant.workspace import UnknownConversation, Workspace, documents
+from assistant.workspace import events as ev
 
 _LIVE_POLL_SECONDS = 0.03
 _LOG_POLL_SECONDS = 0.3
@@ -46,22 +43,14 @@ def parse_id(text: str) -> EventId:
     return EventId(int(parts[1]), int(parts[2] or 0))
 
 
-def stored_events(workspace: Workspace, conversation: str, number: int) -> transcript.Log:
-    """A turn whose process died gets the ending that the next turn will store for it."""
-
-    def read() -> transcript.Log:
-        turns = transcript.split_turns(workspace.history.log(conversation))
-        if not 1 <= number <= len(turns):
-            raise Refusal(404, t("api.no_turn", number=number, count=len(turns)))
-        return turns[number - 1]
-
-    if has_ended(events := read()) or workspace.conversations.is_busy(conversation):
-        return events
-    events = read()  # It may have ended since.
-    return [*events, *transcript.closing_events(events)]
+def stored_events(workspace: Workspace, conversation: str, number: int) -> Sequence[ev.Event]:
+    turns = workspace.history.events(conversation)
+    if not 1 <= number <= len(turns):
+        raise Refusal(404, t("api.no_turn", number=number, count=len(turns)))
+    return turns[number - 1]
 
 
-def has_ended(events: transcript.Log) -> bool:
+def has_ended(events: Sequence[ev.Event]) -> bool:
     return isinstance(events[-1], ev.TurnEnded)
 
 
@@ -84,7 +73,7 @@ async def frames(
 
 async def _batches(
     workspace: Workspace, turns: Turns, conversation: str, number: int
-) -> AsyncIterator[transcript.Log]:
+) -> AsyncIterator[Sequence[ev.Event]]:
     """Polls, since a stream that blocked would take a thread from the pool that serves the requests."""
     seen = 0
     if feed := turns.feed(conversation, number):
@@ -107,8 +96,5 @@ async def _batches(
 
 def _frame(identifier: EventId, event: ev.Event) -> str:
     """In ASCII, since some clients also end a line at characters such as U+2028."""
-    kind, fields = ev.encode(event)
-    data = {"kind": kind, "phase": event.phase, **json.loads(fields)}
-    if isinstance(event, ev.TurnEnded):
-        data["citations"] = list(map(citation_json, event.citations))
-    return f"id: {identifier}\nevent: {kind}\ndata: {json.dumps(data)}\n\n"
+    data = documents.event(event)
+    return f"id: {identifier}\nevent: {data['kind']}\ndata: {json.dumps(data)}\n\n"

@@ -1,14 +1,11 @@
 """The turns that this server runs. Each costs threads of its own; watching one costs none."""
 
 import threading
-from itertools import takewhile
 
 from assistant.api.failures import Refusal
 from assistant.locales import t
-from assistant.react import events as ev
-from assistant.react.transcript import of_kind
-from assistant.workspace.background import Run
-from assistant.workspace.workspace import Workspace
+from assistant.workspace import Run, Workspace
+from assistant.workspace import events as ev
 
 MAX_TURNS = 32
 # Streamed text is never stored, so a turn stays here a while for a client that joins late.
@@ -49,9 +46,7 @@ class Turns:
             raise
         feed = Feed(run, self._slots)
         # Not simply the last: a quick turn may already have a successor.
-        starts = of_kind(self._workspace.history.log(run.conversation), ev.TurnStarted)
-        started = next(run.events())
-        key = run.conversation, sum(1 for _ in takewhile(lambda event: event != started, starts)) + 1
+        key = run.conversation, self._workspace.history.number_of(run.started)
         self._feeds[key] = feed
         for old_key, old in list(self._feeds.copy().items())[:-_TURNS_KEPT]:
             if old.done.is_set():

@@ -24,7 +24,7 @@ def ask(
     json: Json = False,
 ) -> None:
     from assistant.cli.turn_view import print_answer, watch
-    from assistant.workspace.documents import change_set_json, turn_json
+    from assistant.workspace import documents
 
     workspace = open_workspace(context)
     text = sys.stdin.read() if question == ["-"] else " ".join(question)
@@ -45,9 +45,8 @@ def ask(
     if json:
         pending = workspace.edits.pending(conversation)
         turn = replace(turn, status="answered") if decision and not pending else turn
-        print_json(
-            turn_json(conversation, turn, pending) | {"changes": decision and change_set_json(decision)}
-        )
+        printed = documents.PrintedTurn.of(turn, conversation=conversation, pending=pending).as_dict()
+        print_json(printed | {"changes": decision and documents.ChangeSet.of(decision).as_dict()})
         editing.mark_printed(workspace, pending)
     raise typer.Exit(_EXIT[turn.status or "failed"] or int(editing.has_conflict(decision)))
 

@@ -18,7 +18,7 @@ def backup(
     ] = Path(),
     json: Json = False,
 ) -> None:
-    from assistant.storage.backup import write_backup
+    from assistant.workspace import write_backup
 
     written = write_backup(context.obj, file.expanduser().absolute())
     if json:
@@ -34,7 +34,7 @@ def restore(
     replace: Annotated[bool, typer.Option("--replace", help=t("backup.help_replace"))] = False,
     json: Json = False,
 ) -> None:
-    from assistant.storage.restore import restore_backup
+    from assistant.workspace import restore_backup
 
     done = restore_backup(context.obj, file.expanduser(), replace)
     if json:

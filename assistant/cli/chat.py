@@ -13,9 +13,7 @@ from assistant.cli.progress import describe
 from assistant.cli.turn_view import print_answer, watch
 from assistant.errors import FootnoteError, SettingsError
 from assistant.locales import t
-from assistant.react.prompts import load_persona, persona_files
-from assistant.react.trace import Turn
-from assistant.workspace.workspace import Workspace
+from assistant.workspace import Turn, Workspace, load_persona, persona_files
 
 _LISTED = 15
 

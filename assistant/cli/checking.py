@@ -13,7 +13,7 @@ _MARKS = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "failed": ("✗", 
 
 
 def doctor(context: typer.Context, json: Json = False) -> None:
-    from assistant.workspace.doctor import diagnose
+    from assistant.workspace import diagnose
 
     findings = []
     for finding in diagnose(context.obj):
@@ -35,7 +35,7 @@ def compare(
     json: Json = False,
 ) -> None:
     from assistant.cli.turn_view import print_side_by_side
-    from assistant.workspace.documents import turn_json
+    from assistant.workspace import documents
 
     runs = open_workspace(context).compare(question, [name for given in models for name in given.split(",")])
     with err.status(t("cli.working")):
@@ -44,7 +44,10 @@ def compare(
                 pass
     turns = [(model.label, run.turn) for model, run in runs]
     if json:
-        results = [{"model": label} | turn_json(None, turn) for label, turn in turns]
+        results = [
+            {"model": label} | documents.PrintedTurn.of(turn, conversation=None, pending=()).as_dict()
+            for label, turn in turns
+        ]
         print_json({"question": question, "results": results})
     else:
         print_side_by_side(turns)

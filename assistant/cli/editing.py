@@ -3,7 +3,6 @@
 import re
 import sys
 from collections.abc import Sequence
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -14,8 +13,7 @@ from assistant.errors import FootnoteError
 from assistant.locales import t
 
 if TYPE_CHECKING:
-    from assistant.edits.journal import ChangeSet, Edit
-    from assistant.workspace.workspace import Workspace
+    from assistant.workspace import ChangeSet, Edit, Workspace
 
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -55,12 +53,12 @@ def undo(
 
 
 def changes(context: typer.Context, json: Json = False) -> None:
-    from assistant.workspace.documents import change_set_json
+    from assistant.workspace import documents
 
     workspace = open_workspace(context, model=False)
     pending, applied = workspace.edits.pending(), workspace.edits.history()
     if json:
-        print_json({"pending": list(map(asdict, pending)), "applied": list(map(change_set_json, applied))})
+        print_json(documents.Changes.of(pending=pending, applied=applied).as_dict())
         mark_printed(workspace, pending)
         return
     for change_set in reversed(applied):
@@ -123,10 +121,10 @@ def has_conflict(decision: "ChangeSet | None") -> bool:
 
 
 def _finish(decision: "ChangeSet", json: bool) -> None:
-    from assistant.workspace.documents import change_set_json
+    from assistant.workspace import documents
 
     if json:
-        print_json(change_set_json(decision))
+        print_json(documents.ChangeSet.of(decision).as_dict())
     print_decision(decision)
     raise typer.Exit(int(has_conflict(decision)))
 

@@ -11,8 +11,7 @@ from assistant.cli.output import local_time, print_json, show, tell
 from assistant.locales import t
 
 if TYPE_CHECKING:
-    from assistant.memory.conversations import Conversation
-    from assistant.workspace.workspace import Workspace
+    from assistant.workspace import Conversation, Workspace
 
 app = typer.Typer()
 
@@ -25,26 +24,26 @@ def _default(context: typer.Context, json: Json = False) -> None:
 
 @app.command("list", help=t("help.history_list"))
 def _list(context: typer.Context, json: Json = False) -> None:
-    from assistant.workspace.documents import conversation_json
+    from assistant.workspace import documents
 
     conversations = open_workspace(context, model=False).conversations.recent()
     if json:
-        print_json({"conversations": list(map(conversation_json, conversations))})
+        print_json(documents.Conversations.of(conversations=conversations).as_dict())
     else:
         print_conversations(conversations)
 
 
 @app.command("show", help=t("help.history_show"))
 def _show(context: typer.Context, conversation: ConversationId, json: Json = False) -> None:
-    from assistant.workspace.documents import conversation_json, turn_json
-    from assistant.workspace.history import debate_in
+    from assistant.workspace import debate_in, documents
 
     workspace = open_workspace(context, model=False)
     if json:
-        turns = [turn_json(conversation, turn) for turn in workspace.turns(conversation)]
-        debate = debate_in(workspace.turns(conversation))
-        rest = {"turns": turns, "debate": debate and asdict(debate)}
-        print_json(conversation_json(workspace.conversations.get(conversation)) | rest)
+        turns = workspace.turns(conversation)
+        printed = [documents.PrintedTurn.of(turn, conversation=conversation, pending=()) for turn in turns]
+        debate = debate_in(turns)
+        rest = {"turns": [turn.as_dict() for turn in printed], "debate": debate and asdict(debate)}
+        print_json(documents.Conversation.of(workspace.conversations.get(conversation)).as_dict() | rest)
     else:
         print_turns(workspace, conversation)
 
@@ -71,14 +70,7 @@ def _search(
 
 @app.command("export", help=t("help.history_export"))
 def _export(context: typer.Context, conversation: ConversationId) -> None:
-    from assistant.workspace.history import conversation_markdown
-
-    workspace = open_workspace(context, model=False)
-    show(
-        conversation_markdown(
-            workspace.conversations.get(conversation), workspace.turns(conversation)
-        ).rstrip()
-    )
+    show(open_workspace(context, model=False).history.export(conversation).rstrip())
 
 
 @app.command("rename", help=t("help.history_rename"))
@@ -103,7 +95,7 @@ def print_conversations(conversations: Sequence["Conversation"]) -> None:
 
 def print_turns(workspace: "Workspace", conversation: str, last: int = 0) -> None:
     from assistant.cli.turn_view import print_answer
-    from assistant.workspace.history import debate_in
+    from assistant.workspace import debate_in
 
     turns = workspace.turns(conversation)
     if debate := debate_in(turns):

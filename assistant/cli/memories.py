@@ -1,8 +1,7 @@
 """`memory`: the lasting facts."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -12,7 +11,7 @@ from assistant.errors import SettingsError
 from assistant.locales import t
 
 if TYPE_CHECKING:
-    from assistant.memory.facts import Fact, Facts
+    from assistant.workspace import Fact, Facts
 
 app = typer.Typer()
 
@@ -89,7 +88,7 @@ def print_facts(facts: Sequence["Fact"]) -> None:
             t("facts.from_conversation", id=fact.conversation) if fact.conversation else t("facts.no_source")
         )
         show(f"{fact.id:>3}  {fact.text}")
-        show("     " + " · ".join((local_time(fact.at), source, *_paths(fact))), "dim")
+        show("     " + " · ".join((local_time(fact.at), source, *_json(fact)["notes"])), "dim")
         if not fact.confirmed:
             replaces = t("facts.would_replace", id=fact.replaces) if fact.replaces else ""
             show(f"     {t('facts.unconfirmed', id=fact.id)} {replaces}".rstrip(), "yellow")
@@ -101,14 +100,10 @@ def _facts(context: typer.Context) -> "Facts":
     return open_workspace(context, model=False).facts
 
 
-def _paths(fact: "Fact") -> list[str]:
-    from assistant.privacy.marks import paths_of
+def _json(fact: "Fact") -> dict[str, Any]:
+    from assistant.workspace import documents
 
-    return paths_of(fact.notes)
-
-
-def _json(fact: "Fact") -> dict[str, object]:
-    return asdict(fact) | {"at": fact.at.isoformat(), "notes": _paths(fact)}
+    return documents.Fact.of(fact).as_dict()
 
 
 def _print_one(fact: "Fact", json: bool) -> None:

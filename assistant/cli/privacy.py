@@ -23,19 +23,19 @@ def _default(context: typer.Context, json: Json = False) -> None:
 
 @app.command("list", help=t("privacy.help_list"))
 def _list(context: typer.Context, json: Json = False) -> None:
-    from assistant.workspace.documents import private_json
+    from assistant.workspace import documents
 
     workspace = open_workspace(context, model=False)
     notes, entries = workspace.private_notes(), workspace.private.entries()
     if json:
-        print_json(private_json(entries, notes))
+        print_json(documents.private(entries, notes).as_dict())
     else:
         tell(t("privacy.list", paths=", ".join(entries)) if entries else t("privacy.empty_list"), "bold")
         for path, reason in notes.items():
             show(f"{path}: {reason}")
         tell(t("privacy.count", count=len(notes)))
     try:
-        workspace.parts.user_data.check()
+        workspace.privacy.check()
     except SettingsError as error:
         print_notice(str(error))
 
@@ -60,14 +60,14 @@ def _remove(context: typer.Context, paths: Paths, json: Json = False) -> None:
 
 
 def sent(context: typer.Context, json: Json = False) -> None:
-    from assistant.outbound.door import Door
+    from assistant.workspace import traffic
 
-    traffic = Door(context.obj).traffic()
+    rows = traffic(context.obj)
     if json:
-        print_json({"sent": [asdict(row) | {"day": row.day.isoformat()} for row in traffic]})
+        print_json({"sent": [asdict(row) | {"day": row.day.isoformat()} for row in rows]})
         return
-    for row in reversed(traffic):
+    for row in reversed(rows):
         amount = t("privacy.amount", count=row.requests, size=row.bytes / 1000)
         show(f"{row.day}  {row.host}  {t(f'privacy.purpose_{row.purpose}')}  {amount}")
-    if not traffic:
+    if not rows:
         tell(t("privacy.nothing_sent"))

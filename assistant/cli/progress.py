@@ -10,8 +10,7 @@ from rich.text import Text
 
 from assistant.cli.output import err, tell
 from assistant.locales import t
-from assistant.search.index import NoteIndex
-from assistant.search.results import Progress
+from assistant.workspace import NoteIndex, Progress
 
 _LOG_SECONDS = 10
 

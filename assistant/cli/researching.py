@@ -12,7 +12,7 @@ from assistant.errors import SettingsError
 from assistant.locales import t
 
 if TYPE_CHECKING:
-    from assistant.workspace.research import Research
+    from assistant.workspace import Research
 
 _POLL_SECONDS = 0.5
 
@@ -26,7 +26,7 @@ def research(
     json: Json = False,
 ) -> None:
     from assistant.cli.turn_view import markdown
-    from assistant.workspace.documents import research_json
+    from assistant.workspace import documents
 
     if sum(map(bool, (question, resume, cancel))) > 1:
         raise SettingsError(t("research.one_thing"))
@@ -36,7 +36,7 @@ def research(
         runs.cancel(cancel)
     if not (question or resume):
         if json:
-            print_json({"runs": list(map(research_json, runs.recent()))})
+            print_json(documents.ResearchRuns.of(runs=runs.recent()).as_dict())
         for run in () if json else runs.recent():
             status = t(f"research.status_{run.status}")
             asked = " ".join(run.question.split())[:80]
@@ -48,7 +48,8 @@ def research(
     _watch(runs, run_id := resume or runs.start(" ".join(question or ())))
     run = runs.get(run_id)
     if json:
-        print_json(research_json(run) | {"report": run.report, "evidence": runs.evidence(run_id)})
+        found = {"report": run.report, "evidence": runs.evidence(run_id)}
+        print_json(documents.ResearchRun.of(run).as_dict() | found)
     elif run.report and out.is_terminal:
         out.print(markdown(run.report))
     elif run.report:

@@ -2,7 +2,7 @@
 
 import sys
 import textwrap
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -13,9 +13,7 @@ from assistant.errors import SettingsError
 from assistant.locales import t
 
 if TYPE_CHECKING:
-    from assistant.search.filters import Filters
-    from assistant.search.results import SearchResult
-    from assistant.workspace.workspace import Workspace
+    from assistant.workspace import Filters, SearchResult, Workspace
 
 _PROBLEMS_SHOWN = 20
 
@@ -44,8 +42,7 @@ def search(
     remote: Remote = False,
     json: Json = False,
 ) -> None:
-    from assistant.search.filters import make_filters
-    from assistant.workspace.documents import search_json
+    from assistant.workspace import documents, make_filters
 
     if batch == bool(query):
         raise SettingsError(t("cli.query_or_batch"))
@@ -65,9 +62,9 @@ def search(
             # One line out for each line in, so that a script can pair them.
             print_json({"query": text, "relevant": False, "ms": 0, "hits": [], "error": str(error)})
             continue
-        result = _masked(workspace, result) if remote else result
+        result = workspace.privacy.masked(result) if remote else result
         if json or batch:
-            print_json(search_json(result))
+            print_json(documents.SearchResult.of(result).as_dict())
         else:
             _print_hits(result)
         for notice in result.notices:
@@ -88,7 +85,7 @@ def explain(
     remote: Remote = False,
     json: Json = False,
 ) -> None:
-    from assistant.search.filters import make_filters
+    from assistant.workspace import make_filters
 
     filters = make_filters(tuple(tags or ()), folder, tuple(properties or ()), since, until)
     workspace, filters = _opened(context, filters, remote)
@@ -143,20 +140,11 @@ def _opened(
     workspace = open_workspace(context, model=False)
     with showing_progress(workspace.index):
         workspace.index.catch_up(keyword_only=keyword_only)
-    if remote:
-        workspace.parts.user_data.check()
-        filters = replace(filters, hidden=workspace.index.private().others.hidden)
-    return workspace, filters
-
-
-def _masked(workspace: "Workspace", result: "SearchResult") -> "SearchResult":
-    user_data = workspace.parts.user_data
-    secrets = workspace.parts.door.secrets(user_data.secrets(hit.path for hit in result.hits))
-    return replace(result, hits=tuple(replace(hit, text=secrets.masked(hit.text)) for hit in result.hits))
+    return workspace, workspace.privacy.remote_filters(filters) if remote else filters
 
 
 def _print_hits(result: "SearchResult") -> None:
-    from assistant.vault.markdown.plain import readable
+    from assistant.workspace import readable
 
     if not result.relevant:
         tell(t("cli.near_misses" if result.hits else "cli.no_hits"), "yellow")

@@ -14,17 +14,11 @@ from rich.spinner import Spinner
 from rich.table import Table
 from rich.text import Text
 
-from assistant.claims.citations import Citation, markers
 from assistant.cli.output import err, out, print_error, print_notice, safe, show, tell
 from assistant.cli.progress import describe
-from assistant.llm.cost import Spent
 from assistant.locales import t
-from assistant.react import events as ev
-from assistant.react.trace import Turn
-from assistant.text.lines import one_line
-from assistant.tools.builtin.planning import steps_in
-from assistant.workspace.background import Run
-from assistant.workspace.workspace import Workspace
+from assistant.workspace import Citation, Run, Spent, Turn, Workspace, markers, one_line, steps_in
+from assistant.workspace import events as ev
 
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 _MEMORIES_LISTED = 8

@@ -95,7 +95,11 @@ def thought_of(reply: Reply) -> str:
     """With tool calls, the content is the thought. Without, it is the answer, and only reasoning is left."""
     if reply.tool_calls and reply.content.strip():
         return reply.content.strip()
-    paragraph = reply.reasoning.strip().partition("\n")[0].rstrip()
+    return thought_in(reply.reasoning)
+
+
+def thought_in(reasoning: str) -> str:
+    paragraph = reasoning.strip().partition("\n")[0].rstrip()
     return paragraph if len(paragraph) <= THOUGHT_LENGTH else paragraph[:THOUGHT_LENGTH] + "…"
 
 

@@ -1,13 +1,11 @@
-"""The report and the evidence behind it."""
+"""A research run's report."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
-from typing import Any
 
 from assistant.claims.citations import Citation, check_citations
 from assistant.claims.export import inert, source_markdown
 from assistant.locales import t
-from assistant.research.findings import Finding, Findings
+from assistant.research.findings import Finding
 
 
 def cited_in(text: str, findings: Sequence[Finding]) -> tuple[Citation, ...]:
@@ -41,16 +39,6 @@ def compose(question: str, draft: str, findings: Sequence[Finding], limits: Sequ
     if citations := cited_in(body, findings):
         parts += [f"## {t('research.sources')}", "\n".join(map(source_markdown, citations))]
     return "\n\n".join(filter(None, parts)) + "\n"
-
-
-def evidence(findings: Findings) -> dict[str, Any]:
-    def item(finding: Finding) -> dict[str, Any]:
-        fields = {name: value for name, value in asdict(finding).items() if name != "notes"}
-        if finding.source:
-            del fields["source"]["digest"]
-        return fields | {"against": finding.against or None}
-
-    return {"findings": list(map(item, findings.kept)), "dropped": list(map(item, findings.dropped))}
 
 
 def _line(finding: Finding) -> str:

@@ -16,7 +16,7 @@ from assistant.config.sources import setting_sources
 from assistant.errors import FootnoteError, SettingsError
 from assistant.locales import t
 from assistant.ui.literal import tag
-from assistant.workspace.access import Tries, is_from_another_account
+from assistant.workspace import Tries, is_from_another_account
 
 _LOCAL_NAMES = ["127.0.0.1", "localhost"]
 # It stays in force if the setting is removed, or its file breaks, while the page is served.

@@ -4,12 +4,11 @@ from functools import partial
 
 import streamlit as st
 
-from assistant.edits.journal import ChangeSet, Edit
 from assistant.locales import t
 from assistant.ui import decisions, place, review, watching
 from assistant.ui.literal import literal, tag
 from assistant.ui.times import local_time
-from assistant.workspace.workspace import Workspace
+from assistant.workspace import ChangeSet, Edit, Workspace
 
 _AT_A_TIME = 10
 

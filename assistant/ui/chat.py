@@ -6,8 +6,6 @@ import streamlit as st
 
 from assistant.errors import FootnoteError
 from assistant.locales import t
-from assistant.memory.conversations import UnknownConversation
-from assistant.react.trace import Turn
 from assistant.ui import (
     alerts,
     citations,
@@ -24,9 +22,7 @@ from assistant.ui import (
     welcome,
 )
 from assistant.ui.literal import literal
-from assistant.workspace.background import Run
-from assistant.workspace.history import answer_markdown
-from assistant.workspace.workspace import Workspace
+from assistant.workspace import Run, Turn, UnknownConversation, Workspace, answer_markdown
 
 _TURNS_AT_A_TIME = 6
 _STREAM_SECONDS = 0.25

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import streamlit as st
 
-from assistant.claims.citations import Citation, Source
 from assistant.locales import t
 from assistant.ui.literal import html_text, tag
 from assistant.ui.markup import Cite, host_of, link
+from assistant.workspace import Citation, Source
 
 _SCRIPT = (Path(__file__).parent / "citations.js").read_text(encoding="utf-8")
 

@@ -5,12 +5,10 @@ from pathlib import Path
 
 import streamlit as st
 
-from assistant.llm.presets import Model, preset_for, providers
 from assistant.locales import t
 from assistant.ui import alerts, citations, reader, rounds, turns
 from assistant.ui.literal import tag
-from assistant.workspace.background import Run
-from assistant.workspace.workspace import Workspace
+from assistant.workspace import Model, Run, Workspace
 
 _Comparison = list[tuple[Model, Run]]
 _STREAM_SECONDS = 0.4
@@ -37,7 +35,8 @@ def draw(workspace: Workspace) -> None:
 
 
 def _form(workspace: Workspace, comparison: _Comparison, running: bool) -> None:
-    compared, ready = list(dict.fromkeys(model.label for model, _ in comparison)), _ready_models(workspace)
+    compared = list(dict.fromkeys(model.label for model, _ in comparison))
+    ready = workspace.models_to_compare()
     with st.form("compare_form", border=False):
         names = st.multiselect(
             t("ui.models"),
@@ -55,18 +54,6 @@ def _form(workspace: Workspace, comparison: _Comparison, running: bool) -> None:
         with alerts.on_refusal():
             _latest[workspace.settings.notes_dir] = workspace.compare(question, names)
             st.rerun()
-
-
-def _ready_models(workspace: Workspace) -> list[str]:
-    """The configured one, then the default of each other provider that has a key."""
-    own, keys = workspace.model, workspace.settings.llm.keys
-    presets = {name: preset_for(name) for name in providers() if not own or name != own.provider}
-    others = [
-        f"{name}/{preset.model}"
-        for name, preset in presets.items()
-        if preset.model and preset.key_variable in keys
-    ]
-    return [own.label, *others] if own else others
 
 
 @st.fragment(run_every=_STREAM_SECONDS)

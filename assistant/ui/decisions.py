@@ -4,11 +4,10 @@ from collections import Counter
 
 import streamlit as st
 
-from assistant.edits.journal import ChangeSet
 from assistant.locales import t
 from assistant.ui import alerts, diffs
 from assistant.ui.literal import literal, tag
-from assistant.workspace.workspace import Workspace
+from assistant.workspace import ChangeSet, Workspace
 
 _PATHS_NAMED = 3
 

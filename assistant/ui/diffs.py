@@ -1,7 +1,7 @@
 """An edit's diff, coloured, with every changed line."""
 
-from assistant.edits.journal import Edit
 from assistant.ui.literal import tag
+from assistant.workspace import Edit
 
 _STYLES = {"+": ("ins", "added"), "-": ("del", "removed"), " ": ("div", "kept")}
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import streamlit as st
 
-from assistant.claims.citations import Citation, Source
 from assistant.locales import t
 from assistant.ui import citations
 from assistant.ui.literal import tag
 from assistant.ui.markup import Cite, link
+from assistant.workspace import Citation, Source
 
 
 def draw(evidence: Mapping[str, Any], authors: Mapping[str, str], cited: Sequence[Citation]) -> None:

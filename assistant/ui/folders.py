@@ -18,7 +18,7 @@ from assistant.errors import FootnoteError, SettingsError
 from assistant.locales import t
 
 if TYPE_CHECKING:
-    from assistant.workspace.workspace import LongRunningWorkspace, Workspace
+    from assistant.workspace import LongRunningWorkspace, Workspace
 
 _PATH_FILE = "folder"
 _open: dict[Path, "LongRunningWorkspace"] = {}
@@ -59,7 +59,7 @@ def remember(key: str) -> None:
 
 def workspace_for(settings: Settings) -> "Workspace":
     """One for each folder, shared by every tab. It takes on settings that have changed."""
-    from assistant.workspace.workspace import LongRunningWorkspace
+    from assistant.workspace import LongRunningWorkspace
 
     with _lock:
         if settings.notes_dir in _open and _open[settings.notes_dir].settings.data_dir != settings.data_dir:

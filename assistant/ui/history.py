@@ -5,13 +5,10 @@ from functools import partial
 import streamlit as st
 
 from assistant.locales import t
-from assistant.memory.conversations import Conversation
-from assistant.react.prompts import DEFAULT_PERSONA
 from assistant.ui import alerts, dialogs, downloads, personas, place
 from assistant.ui.literal import literal, tag
 from assistant.ui.times import local_time
-from assistant.workspace.history import conversation_markdown
-from assistant.workspace.workspace import Workspace
+from assistant.workspace import DEFAULT_PERSONA, Conversation, Workspace
 
 _AT_A_TIME = 12
 _STOP_SECONDS = 5
@@ -82,7 +79,7 @@ def _row(workspace: Workspace, conversation: Conversation) -> None:
 
 def _act(workspace: Workspace, conversation: Conversation, action: str) -> None:
     if action == "export":
-        text = conversation_markdown(conversation, workspace.turns(conversation.id))
+        text = workspace.history.export(conversation.id)
         downloads.offer(t("ui.export"), f"{conversation.title[:60]} footnote.md", text.encode())
     elif action == "journal":
         workspace.edits.journal(conversation.id)

@@ -10,10 +10,10 @@ from urllib.parse import urlsplit
 
 from markdown_it.token import Token
 
-from assistant.claims.citations import markers
 from assistant.locales import t
 from assistant.ui.literal import html_text, tag
 from assistant.ui.syntax import parser
+from assistant.workspace import markers
 
 # The HTML for a cited number, or None if it is not a citation.
 Cite = Callable[[int], str | None]

@@ -5,12 +5,10 @@ from functools import partial
 import streamlit as st
 
 from assistant.locales import t
-from assistant.memory.facts import Fact
-from assistant.storage.backup import restore_command, scratch_folder, write_backup
 from assistant.ui import alerts, dialogs, downloads, watching
 from assistant.ui.literal import tag
 from assistant.ui.times import local_time
-from assistant.workspace.workspace import Workspace
+from assistant.workspace import Fact, Workspace, restore_command
 
 _AT_A_TIME = 30
 
@@ -117,6 +115,5 @@ def _backup(workspace: Workspace) -> None:
     st.caption(t("ui.backup_lead"))
     st.code(restore_command(workspace.settings), language=None, wrap_lines=True)
     if st.button(t("ui.back_up"), icon=":material/archive:"):
-        with alerts.on_refusal(), scratch_folder() as scratch:
-            file = write_backup(workspace.settings, scratch)
-            downloads.offer(t("ui.backup"), file.name, file.read_bytes())
+        with alerts.on_refusal():
+            downloads.offer(t("ui.backup"), *workspace.backup())

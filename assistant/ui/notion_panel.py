@@ -6,12 +6,11 @@ from functools import partial
 import streamlit as st
 
 from assistant.locales import t
-from assistant.notion.pages import Page, Report
 from assistant.ui import alerts, dialogs
 from assistant.ui.literal import html_text, literal, tag
 from assistant.ui.markup import link
 from assistant.ui.times import local_time
-from assistant.workspace.workspace import Workspace
+from assistant.workspace import Page, Report, Workspace
 
 _POLL_SECONDS = 1
 _CONVERSATIONS = 100

@@ -13,7 +13,7 @@ from assistant.ui import access, alerts, dialogs, folder_form, folders, place
 from assistant.ui.literal import literal
 
 if TYPE_CHECKING:
-    from assistant.workspace.workspace import Workspace
+    from assistant.workspace import Workspace
 
 _HERE = Path(__file__).parent
 
@@ -39,15 +39,11 @@ def draw() -> None:
 
 def _offer_setup() -> None:
     """If it is the model that can't be used."""
-    from assistant.llm.presets import resolve_model
+    from assistant.ui import setup_form
+    from assistant.workspace import has_unusable_model
 
     with suppress(FootnoteError):
-        settings = folders.settings_for(place.folder())
-        try:
-            resolve_model(settings.llm)
-        except FootnoteError:
-            from assistant.ui import setup_form
-
+        if has_unusable_model(settings := folders.settings_for(place.folder())):
             setup_form.draw(settings)
 
 

@@ -6,11 +6,9 @@ import streamlit as st
 
 from assistant.errors import FootnoteError
 from assistant.locales import t
-from assistant.react.prompts import DEFAULT_PERSONA, load_persona, persona_files
-from assistant.react.trace import Turn
 from assistant.ui import alerts
 from assistant.ui.literal import literal, tag
-from assistant.workspace.history import debate_in
+from assistant.workspace import DEFAULT_PERSONA, Turn, debate_in, load_persona, persona_files
 
 
 def draw_picker() -> None:

@@ -5,15 +5,13 @@ from functools import partial
 
 import streamlit as st
 
-from assistant.claims.citations import Citation, Source
 from assistant.errors import FootnoteError
 from assistant.locales import t
-from assistant.react.trace import Turn
 from assistant.ui import dialogs, place
 from assistant.ui.citations import location
 from assistant.ui.literal import html_text, literal, tag
 from assistant.ui.notes import address
-from assistant.workspace.workspace import Workspace
+from assistant.workspace import Citation, Source, Turn, Workspace
 
 # A note can have 20 MB, which no browser lays out quickly.
 _LINES_AROUND = 400

@@ -3,11 +3,10 @@
 import streamlit as st
 
 from assistant.locales import t
-from assistant.research.runs import ResearchRun, UnknownRun
 from assistant.ui import alerts, place, study_view, watching
 from assistant.ui.literal import literal, tag
 from assistant.ui.times import local_time
-from assistant.workspace.workspace import Workspace
+from assistant.workspace import ResearchRun, UnknownRun, Workspace
 
 _AT_A_TIME = 10
 

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from assistant.edits.journal import Edit
 from assistant.locales import t
 from assistant.ui import alerts, decisions, diffs
 from assistant.ui.literal import literal, tag
-from assistant.workspace.workspace import Workspace
+from assistant.workspace import Edit, Workspace
 
 
 @st.fragment

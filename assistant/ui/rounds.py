@@ -6,11 +6,9 @@ from typing import Literal
 
 import streamlit as st
 
-from assistant.llm.cost import Spent
-from assistant.llm.messages import Reply
 from assistant.locales import t
-from assistant.react.trace import RoundTrace, ToolTrace, Turn, thought_of
 from assistant.ui.literal import literal, tag
+from assistant.workspace import RoundTrace, Spent, ToolTrace, Turn, thought_in
 
 # Draws the fold with a round's requests under a label. Round 0 stands for the summaries.
 ShowSent = Callable[[int, str], None]
@@ -24,7 +22,7 @@ def draw(turn: Turn, *, latest: bool, live_reasoning: str, show_sent: ShowSent |
             st.html("".join(tag("div", "thought", memory) for memory in turn.memories))
     for trace in turn.rounds:
         reasoning = trace.reasoning or ("" if trace.finished else live_reasoning)
-        thought = trace.thought or thought_of(Reply("", reasoning))
+        thought = trace.thought or thought_in(reasoning)
         label, state = _label(turn, trace, thought), _state(turn, trace)
         # Each `st.status` sleeps for 50 ms, so earlier turns get the expander that it is built on.
         card = st.status(label, state=state) if latest else st.expander(label, icon=_ICONS[state])

@@ -9,7 +9,7 @@ import streamlit as st
 from assistant.locales import t
 from assistant.ui import alerts
 from assistant.ui.literal import literal, tag
-from assistant.workspace.sent import Sent
+from assistant.workspace import Sent
 
 
 def draw(key: str, requests: Callable[[int], list[Sent]], round_num: int, label: str) -> None:

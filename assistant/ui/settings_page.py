@@ -5,14 +5,14 @@ import streamlit as st
 from assistant.locales import t
 from assistant.ui import alerts, notion_panel, setup_form
 from assistant.ui.literal import tag
-from assistant.workspace.workspace import Workspace
+from assistant.workspace import Workspace
 
 
 def draw(workspace: Workspace) -> None:
     st.title(t("ui.page_settings"), anchor=False)
     st.html(tag("div", "lead", t("setup.lead")))
     with st.container(), alerts.on_refusal():
-        workspace.parts.user_data.check()
+        workspace.privacy.check()
     with st.container(key="setup"):
         setup_form.draw(workspace.settings)
     if workspace.notion.configured:

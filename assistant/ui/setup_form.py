@@ -1,32 +1,27 @@
 """The set-up form. A saved key never goes to the browser: its field is empty, and empty means "keep it"."""
 
 import re
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Mapping
 
 import streamlit as st
 
 from assistant.config.settings import Settings
-from assistant.config.sources import config_file, save_settings
+from assistant.config.sources import config_file
 from assistant.errors import FootnoteError
-from assistant.llm.presets import preset_for, providers
 from assistant.locales import LANGUAGES, t
-from assistant.storage.private_list import PrivateList
 from assistant.ui import folders
 from assistant.ui.literal import literal, tag
-from assistant.workspace import doctor
-from assistant.workspace.setup import Setup, read_setup
+from assistant.workspace import Setup, check_services, preset_for, providers, read_setup
 
 _NO_MODEL = "none"
 _FIELDS = re.compile(r"LLM_(MODEL|BASE_URL|API_KEY|CONTEXT_TOKENS)|TAVILY_API_KEY|NOTION_TOKEN")
 
 
 def draw(settings: Settings) -> None:
-    private = PrivateList(settings)
     # The fields keep what they were drawn with, whatever another tab saves meanwhile.
     if _key("provider") not in st.session_state or "setup_drawn" not in st.session_state:
-        st.session_state["setup_drawn"] = read_setup(settings), private.entries()
-    setup, listed = st.session_state["setup_drawn"]
+        st.session_state["setup_drawn"] = read_setup(settings)
+    setup: Setup = st.session_state["setup_drawn"]
     wanted = _model(setup)
     _heading("services")
     for name in ("TAVILY_API_KEY", "NOTION_TOKEN"):
@@ -34,12 +29,12 @@ def draw(settings: Settings) -> None:
     _heading("general")
     left, right = st.columns(2)
     with left, st.container(gap="xxsmall"):
-        typed = st.text_input(t("setup.private_folders"), ", ".join(listed), key=_key("private"))
+        typed = st.text_input(t("setup.private_folders"), ", ".join(setup.private), key=_key("private"))
         st.caption(t("setup.private_hint"))
     with right:
         wanted["FOOTNOTE_LANG"] = _language(setup)
     with st.container(key="setup_actions", gap="xsmall"):
-        _actions(setup, wanted, partial(private.rewrite, listed, typed))
+        _actions(setup, wanted, typed)
 
 
 def _heading(name: str) -> None:
@@ -188,15 +183,13 @@ def _note(setup: Setup, name: str, hint: str = "") -> None:
         st.caption(hint)
 
 
-def _actions(setup: Setup, wanted: Mapping[str, str], save_private: Callable[[], None]) -> None:
+def _actions(setup: Setup, wanted: Mapping[str, str], private: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         save, test = st.button(t("ui.save"), type="primary"), st.button(t("setup.test"))
         st.html(tag("div", "meta", t("setup.test_hint")))
     try:
         if save:
-            setup.preview(wanted)
-            save_private()
-            save_settings(setup.changes(wanted))
+            setup.save(wanted, private)
             folders.apply_saved_settings()
             st.session_state.update(setups_saved=st.session_state.get("setups_saved", 0) + 1, just_saved=True)
             st.rerun()
@@ -210,9 +203,7 @@ def _actions(setup: Setup, wanted: Mapping[str, str], save_private: Callable[[],
 
 def _test(settings: Settings) -> None:
     with st.spinner(t("setup.testing")):
-        findings = list(doctor.check_model(settings))
-        if settings.tavily_key:
-            findings.append(doctor.check_web(settings))
+        findings = list(check_services(settings))
     alerts = {"ok": st.success, "warning": st.warning, "failed": st.error}
     for finding in findings:
         unset = (finding.part, finding.status) == ("model", "warning")

@@ -7,11 +7,9 @@ from functools import partial
 import streamlit as st
 
 from assistant.locales import t
-from assistant.memory.conversations import UnknownConversation
-from assistant.search.results import IndexStatus, Progress
 from assistant.ui import alerts, dialogs, folder_form, history, place
 from assistant.ui.literal import tag
-from assistant.workspace.workspace import Workspace
+from assistant.workspace import IndexStatus, Progress, UnknownConversation, Workspace
 
 _POLL_SECONDS = 2
 

@@ -9,9 +9,7 @@ from typing import get_args
 
 import streamlit as st
 
-from assistant.claims.citations import Citation
 from assistant.locales import t
-from assistant.research.runs import ResearchRun, Stage, UnknownRun
 from assistant.ui import (
     alerts,
     citations,
@@ -28,8 +26,7 @@ from assistant.ui import (
 from assistant.ui.literal import literal, tag
 from assistant.ui.markup import to_html
 from assistant.ui.times import local_time
-from assistant.workspace.research import Actor
-from assistant.workspace.workspace import Workspace
+from assistant.workspace import Actor, Citation, ResearchRun, Stage, UnknownRun, Workspace
 
 _POLL_SECONDS = 1
 

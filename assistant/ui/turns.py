@@ -1,16 +1,13 @@
 """One turn: the question, its rounds, the answer and its sources."""
 
-from collections.abc import Sequence
-
 import streamlit as st
 
 from assistant.locales import t
-from assistant.react.trace import Turn
-from assistant.tools.builtin.planning import Step
 from assistant.ui import citations, rounds
 from assistant.ui.literal import html_text, literal, tag
 from assistant.ui.markup import to_html
 from assistant.ui.times import local_time
+from assistant.workspace import Turn
 
 
 def draw(
@@ -46,7 +43,7 @@ def draw_reply(
         if turn.status is None and not turn.rounds:
             st.caption(f":shimmer[{t('ui.preparing')}]")
     if turn.plan:
-        st.html(_checklist(turn.plan))
+        st.html(_checklist(turn))
     if turn.answer or draft:
         cite = citations.marks(position, turn.citations) if turn.status else citations.unchecked_mark
         st.markdown(to_html(turn.answer or draft, cite), unsafe_allow_html=True)
@@ -58,10 +55,10 @@ def draw_reply(
         st.html("".join(tag("div", "notice", notice) for notice in notices))
 
 
-def _checklist(plan: Sequence[Step]) -> str:
+def _checklist(turn: Turn) -> str:
     steps = "".join(
         f'<div role="checkbox" aria-readonly="true" aria-checked="{str(step.done).lower()}">'
         f"{html_text(step.text)}</div>"
-        for step in plan
+        for step in turn.plan
     )
     return f'<div class="fn-plan">{tag("div", "section", t("ui.plan"))}{steps}</div>'

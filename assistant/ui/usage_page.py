@@ -7,12 +7,10 @@ from pathlib import Path
 
 import streamlit as st
 
-from assistant.llm.cost import Spent
 from assistant.locales import t
 from assistant.ui.literal import html_text, tag
 from assistant.ui.times import browser_zone
-from assistant.workspace.usage import DayOfUse, tokens
-from assistant.workspace.workspace import Workspace
+from assistant.workspace import DayOfUse, Spent, Workspace, tokens
 
 _PERIODS = (7, 30, 90, 0)
 _MOST_DAY_LABELS = 7

@@ -7,8 +7,7 @@ import streamlit as st
 from assistant.locales import t
 from assistant.ui import alerts, folder_form, personas, place, sidebar
 from assistant.ui.literal import literal, tag
-from assistant.workspace.suggestions import suggest
-from assistant.workspace.workspace import Workspace
+from assistant.workspace import Workspace
 
 _POLL_SECONDS = 1.5
 
@@ -58,5 +57,5 @@ def _suggested(workspace: Workspace, notes: int, reading: bool) -> list[str]:
         return list(kept[1]) if kept and kept[0][0] == folder else []
     state = (folder, notes, workspace.index.private().others)
     if not kept or kept[0] != state:
-        st.session_state["suggested"] = kept = (state, suggest(workspace.parts))
+        st.session_state["suggested"] = kept = (state, workspace.suggestions())
     return list(kept[1])

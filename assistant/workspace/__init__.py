@@ -1,1 +1,64 @@
-"""Builds the parts once and runs turns: the one door for every front end."""
+"""The one door for every front end: `Workspace`, and the types and functions that go with it.
+
+To export a name, import it below. It is loaded when it is first used, so that `--help` and the page's first
+paint don't wait for the rest. Of this package's modules, front ends import only `documents`.
+"""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from assistant.claims.citations import Citation, Source, markers
+    from assistant.edits.journal import ChangeSet, Edit
+    from assistant.llm.cost import Spent
+    from assistant.llm.presets import Model, preset_for, providers
+    from assistant.memory.conversations import Conversation, UnknownConversation
+    from assistant.memory.facts import Fact, Facts
+    from assistant.notion.pages import Page, Report
+    from assistant.react import events
+    from assistant.react.prompts import DEFAULT_PERSONA, load_persona, persona_files
+    from assistant.react.trace import RoundTrace, ToolTrace, Turn, thought_in
+    from assistant.research.runs import ResearchRun, Stage, UnknownRun
+    from assistant.search.filters import Filters, make_filters
+    from assistant.search.index import MAX_HITS, NoteIndex
+    from assistant.search.private_notes import Reason
+    from assistant.search.results import Hit, IndexStatus, NoteSummary, Progress, SearchResult
+    from assistant.search.vectors.chroma import ChromaUnreachable
+    from assistant.storage.backup import restore_command, write_backup
+    from assistant.storage.restore import restore_backup
+    from assistant.text.lines import one_line
+    from assistant.tools.builtin.planning import steps_in
+    from assistant.vault.images import Images, is_image
+    from assistant.vault.links import LinkResolver
+    from assistant.vault.markdown.header import TAG_KEYS, parse_header
+    from assistant.vault.markdown.plain import readable
+    from assistant.vault.markdown.scan import Link, outline_of, tags_in
+    from assistant.vault.names import percent_decoded
+    from assistant.vault.notes import Note
+    from assistant.vault.problems import Problem, Unreadable
+    from assistant.workspace.access import Tries, is_from_another_account
+    from assistant.workspace.background import Run
+    from assistant.workspace.doctor import check_services, diagnose
+    from assistant.workspace.excerpts import excerpt, excerpt_of, matches
+    from assistant.workspace.history import answer_markdown, debate_in
+    from assistant.workspace.privacy import traffic
+    from assistant.workspace.research import Actor, Research
+    from assistant.workspace.sent import Sent
+    from assistant.workspace.setup import Setup, has_unusable_model, read_setup
+    from assistant.workspace.usage import DayOfUse, tokens
+    from assistant.workspace.workspace import LongRunningWorkspace, Workspace
+else:  # Hidden from mypy, which would take any misspelt name for an export.
+    import ast
+    from functools import cache
+    from pathlib import Path
+
+    @cache
+    def _homes() -> dict[str, str]:
+        """The module of each name above."""
+        tree = ast.parse(Path(__file__).read_bytes())
+        lines = next(node for node in tree.body if isinstance(node, ast.If)).body
+        return {name.name: line.module for line in lines for name in line.names}
+
+    def __getattr__(name: str) -> object:
+        if name not in _homes():
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(__import__(_homes()[name], fromlist=[name]), name)

@@ -9,7 +9,7 @@ from dataclasses import replace
 from assistant.config.settings import ModelSettings
 from assistant.errors import FootnoteError, SettingsError
 from assistant.llm.client import ChatClient
-from assistant.llm.presets import Model, providers, resolve_model
+from assistant.llm.presets import Model, preset_for, providers, resolve_model
 from assistant.locales import t
 from assistant.react import events as ev
 from assistant.react.agent import Streamed, play
@@ -28,7 +28,7 @@ class Run:
         """The question is saved before this returns, and a refusal is raised here."""
         started = next(turn)
         assert isinstance(started, ev.TurnStarted)
-        self.conversation = started.conversation
+        self.started, self.conversation = started, started.conversation
         # Streamed so far in the present round.
         self._streamed = Streamed()
         self.reasoning = ""
@@ -100,6 +100,18 @@ def compare(parts: Parts, question: str, names: Sequence[str]) -> list[tuple[Mod
     models = [model_named(parts.settings.llm, name) for name in names]
     stops = [threading.Event() for _ in models]
     return [(m, Run(_turn(parts, m, question, stop), stop)) for m, stop in zip(models, stops, strict=True)]
+
+
+def ready_models(settings: ModelSettings) -> list[str]:
+    """The configured one, then the default of each other provider that has a key."""
+    own, keys = resolve_model(settings), settings.keys
+    presets = {name: preset_for(name) for name in providers() if not own or name != own.provider}
+    others = [
+        f"{name}/{preset.model}"
+        for name, preset in presets.items()
+        if preset.model and preset.key_variable in keys
+    ]
+    return [own.label, *others] if own else others
 
 
 def model_named(own: ModelSettings, name: str) -> Model:

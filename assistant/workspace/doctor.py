@@ -38,12 +38,19 @@ def diagnose(settings: Settings) -> Iterator[Finding]:
     yield check_web(settings)
 
 
+def check_services(settings: Settings) -> Iterator[Finding]:
+    """The model, and web search if it has a key."""
+    yield from check_model(settings)
+    if settings.tavily_key:
+        yield check_web(settings)
+
+
 def check_notes(settings: Settings) -> Iterator[Finding]:
     try:
         with Workspace(replace(settings, llm=ModelSettings())) as workspace:
             check_state(settings.data_dir / "state.db")
             workspace.index.catch_up()
-            workspace.parts.user_data.check()
+            workspace.privacy.check()
             status = workspace.index.status()
     except FootnoteError as error:
         yield Finding("folder", "failed", str(error))

@@ -1,97 +1,305 @@
-"""The JSON that programs read. Fields may be added; none is renamed or removed."""
+"""The JSON that programs read, from a command or over HTTP. Fields may be added; none is renamed or removed.
 
+A document takes each field from the attribute of that name in one of the program's own records.
+"""
+
+import datetime as dt
+import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
-from typing import Any
+from typing import Annotated, Any, Literal, Self
 
-from assistant.claims.citations import Citation
-from assistant.edits.journal import ChangeSet, Edit
-from assistant.llm.cost import Spent
-from assistant.memory.conversations import Conversation
-from assistant.react.trace import RoundTrace, Turn
-from assistant.research.runs import ResearchRun
+from pydantic import (
+    AfterValidator,
+    AliasPath,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    SerializerFunctionWrapHandler,
+    model_serializer,
+)
+
+from assistant.claims.citations import Fault
+from assistant.edits import journal
+from assistant.llm.cost import Cost, Spent
+from assistant.llm.messages import Usage
+from assistant.privacy.marks import paths_of
+from assistant.react import events as ev
+from assistant.research import runs
+from assistant.research.findings import Verdict
 from assistant.search.private_notes import Reason
-from assistant.search.results import SearchResult
-
-Json = dict[str, Any]
+from assistant.tools.builtin.planning import Step
 
 
-def _pick(record: object, names: str) -> Json:
-    return {name: getattr(record, name) for name in names.split()}
+def _at(*path: str) -> Any:
+    """For a field that the record has under another name, or further down."""
+    return Field(validation_alias=AliasPath(*path))
 
 
-def search_json(result: SearchResult) -> Json:
-    hits = [
-        _pick(hit, "path title heading start_line end_line score text page") | {"date": hit.date.isoformat()}
-        for hit in result.hits
-    ]
-    return _pick(result, "query relevant") | {
-        "ms": round(result.ms, 1),
-        "hits": hits,
-        "notices": list(result.notices),
-    }
+def _of_source(name: str) -> Any:
+    return Field(default=None, validation_alias=AliasPath("source", name))
 
 
-def private_json(entries: Sequence[str], notes: Mapping[str, Reason]) -> Json:
-    rows = [{"path": path, "reason": reason.kind, "why": str(reason)} for path, reason in notes.items()]
-    return {"list": list(entries), "notes": rows}
+def _known_cost(spent: object) -> object:
+    """Null when it is unknown, or in more than one currency."""
+    if not isinstance(spent, Spent):
+        return spent
+    return spent.costs[0] if len(spent.costs) == 1 and not spent.unpriced else None
 
 
-def conversation_json(conversation: Conversation) -> Json:
-    times = {
-        name: moment.isoformat() for name, moment in _pick(conversation, "created_at updated_at").items()
-    }
-    return _pick(conversation, "id title persona") | times
+# With +00:00, where pydantic would write Z.
+_Moment = Annotated[dt.datetime, PlainSerializer(dt.datetime.isoformat, str)]
+_Seconds = Annotated[float, AfterValidator(lambda seconds: round(seconds, 2))]
+_Usage = Annotated[Usage, _at("spent", "usage")]
+_Cost = Annotated[Cost | None, _at("spent"), BeforeValidator(_known_cost)]
 
 
-def turn_json(conversation: str | None, turn: Turn, pending: Sequence[Edit] = ()) -> Json:
-    return {
-        "conversation": conversation,
-        **_pick(turn, "question status answer error"),
-        "pending": [_pick(edit, "id path diff") for edit in pending],
-        "citations": list(map(citation_json, turn.citations)),
-        "rounds": list(map(round_json, turn.rounds)),
-        "notices": list(turn.notices),
-        "memories": list(turn.memories),
-        "plan": list(map(asdict, turn.plan)),
-        "seconds": round(turn.seconds, 2),
-        **spent_json(turn.spent),
-    }
+class _Extended:
+    def __init__(self, record: object, given: dict[str, object]) -> None:
+        vars(self).update(given)
+        self._record = record
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self._record, name)
 
 
-def change_set_json(change_set: ChangeSet) -> Json:
-    edits = [_pick(edit, "id path status problem diff") for edit in change_set.edits]
-    return _pick(change_set, "id conversation kind reason") | {
-        "at": change_set.at.isoformat(),
-        "edits": edits,
-    }
+class Document(BaseModel):
+    model_config = ConfigDict(
+        from_attributes=True,
+        populate_by_name=True,
+        # A command prints one document, and need not wait for the others.
+        defer_build=True,
+        json_schema_extra={"additionalProperties": True},
+    )
+
+    @classmethod
+    def of(cls, record: object = None, /, **given: object) -> Self:
+        """`given` has the fields that the record lacks."""
+        return cls.model_validate(_Extended(record, given))
+
+    def as_dict(self) -> dict[str, Any]:
+        return self.model_dump(by_alias=True)
 
 
-def research_json(run: ResearchRun) -> Json:
-    facts = _pick(run, "question status stage error") | {"created_at": run.created_at.isoformat()}
-    return {"run_id": run.id} | facts | spent_json(run.spent)
+class Hit(Document):
+    path: str
+    title: str
+    heading: str
+    start_line: int
+    end_line: int
+    score: float
+    text: str
+    page: int | None
+    date: dt.date
 
 
-def spent_json(spent: Spent) -> Json:
-    """`cost` is null when it is unknown, or in more than one currency."""
-    known = len(spent.costs) == 1 and not spent.unpriced
-    return {"usage": asdict(spent.usage), "cost": asdict(spent.costs[0]) if known else None}
+class SearchResult(Document):
+    query: str
+    relevant: bool
+    ms: Annotated[float, AfterValidator(lambda ms: round(ms, 1))]
+    hits: list[Hit]
+    notices: list[str]
 
 
-def citation_json(citation: Citation) -> Json:
-    source = citation.source
-    place = {"url": source.url} if source and source.url else {"path": source and source.path}
-    facts = {
-        name: source and getattr(source, name)
-        for name in ("title", "start_line", "end_line", "page", "conversation")
-    }
-    return {"id": citation.id, **place, **facts, "verified": citation.verified, "fault": citation.fault}
+class PrivateNote(Document):
+    path: str
+    reason: str
+    why: str
 
 
-def round_json(trace: RoundTrace) -> Json:
-    return {
-        **_pick(trace, "round_num thought assistant_text prompt_tokens completion_tokens reasoning host"),
-        "seconds": round(trace.seconds, 2),
-        **spent_json(trace.spent),
-        "tool_calls": [_pick(call, "name arguments result status") for call in trace.tool_calls],
-    }
+class Private(Document):
+    entries: list[str] = Field(alias="list")
+    notes: list[PrivateNote]
+
+
+class Fact(Document):
+    id: int
+    text: str
+    at: _Moment
+    conversation: str | None
+    notes: Annotated[list[str], AfterValidator(paths_of)]
+    confirmed: bool
+    replaces: int | None
+
+
+class Edit(Document):
+    id: str
+    path: str
+    diff: str
+
+
+class DecidedEdit(Document):
+    id: str
+    path: str
+    status: journal.Status
+    problem: str
+    diff: str
+
+
+class ChangeSet(Document):
+    id: int
+    conversation: str | None
+    kind: journal.Kind
+    reason: str
+    at: _Moment
+    edits: list[DecidedEdit]
+
+
+class PendingEdit(Document):
+    id: str
+    conversation: str
+    path: str
+    diff: str
+    actions: list[str]
+    status: journal.Status
+    problem: str
+
+
+class Changes(Document):
+    pending: list[PendingEdit]
+    applied: list[ChangeSet]
+
+
+class Citation(Document):
+    """It has either `path` or `url`."""
+
+    id: int
+    path: str | None = _of_source("path")
+    url: str | None = _of_source("url")
+    title: str | None = _of_source("title")
+    start_line: int | None = _of_source("start_line")
+    end_line: int | None = _of_source("end_line")
+    page: int | None = _of_source("page")
+    conversation: str | None = _of_source("conversation")
+    verified: bool
+    fault: Fault | None
+
+    # A return type would take the place of the fields in the OpenAPI document.
+    @model_serializer(mode="wrap")
+    def _with_one_place(self, serialize: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
+        fields = serialize(self)
+        del fields["path" if self.url else "url"]
+        return fields
+
+
+class ToolCall(Document):
+    name: str
+    arguments: dict[str, Any]
+    result: str
+    status: str
+
+
+class Round(Document):
+    round_num: int
+    thought: str
+    assistant_text: str
+    prompt_tokens: int
+    completion_tokens: int
+    reasoning: str
+    host: str
+    seconds: _Seconds
+    usage: _Usage
+    cost: _Cost
+    tool_calls: list[ToolCall]
+
+
+class PrintedTurn(Document):
+    """A comparison's turn has no conversation, and one that is running has no status."""
+
+    conversation: str | None
+    question: str
+    status: Literal[ev.TurnStatus, "running"] | None
+    answer: str
+    error: str | None
+    pending: list[Edit]
+    citations: list[Citation]
+    rounds: list[Round]
+    notices: list[str]
+    memories: list[str]
+    plan: list[Step]
+    seconds: _Seconds
+    usage: _Usage
+    cost: _Cost
+
+
+class Turn(PrintedTurn):
+    conversation: str
+    status: Annotated[Literal[ev.TurnStatus, "running"], BeforeValidator(lambda status: status or "running")]
+
+
+class Conversation(Document):
+    id: str
+    title: str
+    persona: str
+    created_at: _Moment
+    updated_at: _Moment
+
+
+class Transcript(Conversation):
+    turns: list[Turn]
+
+
+class Conversations(Document):
+    conversations: list[Conversation]
+
+
+class ResearchRun(Document):
+    run_id: str = _at("id")
+    question: str
+    status: runs.Status
+    stage: runs.Stage
+    error: str | None
+    created_at: _Moment
+    usage: _Usage
+    cost: _Cost
+
+
+class ResearchRuns(Document):
+    runs: list[ResearchRun]
+
+
+class Source(Document):
+    title: str
+    text: str
+    id: int
+    path: str | None
+    url: str | None
+    conversation: str | None
+    heading: str
+    start_line: int | None
+    end_line: int | None
+    page: int | None
+    date: str
+
+
+class Finding(Document):
+    id: int
+    author: str
+    claim: str
+    quote: str
+    source: Source | None
+    against: Annotated[int | None, AfterValidator(lambda finding: finding or None)]
+    verdict: Verdict | None
+    reason: str
+
+
+class Evidence(Document):
+    run_id: str
+    question: str
+    findings: list[Finding]
+    dropped: list[Finding]
+
+
+def private(entries: Sequence[str], reasons: Mapping[str, Reason]) -> Private:
+    notes = [PrivateNote(path=path, reason=reason.kind, why=str(reason)) for path, reason in reasons.items()]
+    return Private.of(list=entries, notes=notes)
+
+
+def event(event: ev.Event) -> dict[str, Any]:
+    """Its stored fields, with citations as a turn has them."""
+    kind, fields = ev.encode(event)
+    data = {"kind": kind, "phase": event.phase, **json.loads(fields)}
+    if isinstance(event, ev.TurnEnded):
+        data["citations"] = [Citation.of(citation).as_dict() for citation in event.citations]
+    return data

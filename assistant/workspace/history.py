@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from itertools import takewhile
 
 from assistant.claims.citations import Citation, mark_changed, without_markers
 from assistant.claims.export import inert, source_markdown
@@ -50,17 +51,30 @@ class History:
 
     def turns(self, conversation: str) -> list[trace.Turn]:
         """With each citation checked against its note as it is now."""
-        log = self.log(conversation)
-        if transcript.closing_events(log) and not self.conversations.is_busy(conversation):
-            log = self.log(conversation)
-            log += transcript.closing_events(log)
+        turns = map(trace.turn_of, self.events(conversation))
         digest = cache(partial(file_digest, self._index.root))
         return [
             replace(
                 turn, citations=mark_changed(tuple(self._followed(c, digest) for c in turn.citations), digest)
             )
-            for turn in trace.turns(log)
+            for turn in turns
         ]
+
+    def events(self, conversation: str) -> list[transcript.Log]:
+        """Each turn's. One whose process died gets the ending that the next turn will store for it."""
+        log = self.log(conversation)
+        if transcript.closing_events(log) and not self.conversations.is_busy(conversation):
+            log = self.log(conversation)  # It may have ended since.
+            log += transcript.closing_events(log)
+        return transcript.split_turns(log)
+
+    def number_of(self, started: ev.TurnStarted) -> int:
+        """Turns count from 1."""
+        starts = transcript.of_kind(self.log(started.conversation), ev.TurnStarted)
+        return sum(1 for _ in takewhile(lambda other: other != started, starts)) + 1
+
+    def export(self, conversation: str) -> str:
+        return conversation_markdown(self.conversations.get(conversation), self.turns(conversation))
 
     def spent(self, conversation: str) -> Spent:
         return Spent.total(turn.spent for turn in trace.turns(self.log(conversation)))

@@ -24,6 +24,7 @@ from assistant.research.roles import Team, angles_from
 from assistant.research.runs import ResearchRun, ResearchRuns, new_id
 from assistant.research.workflow import Workflow
 from assistant.storage.database import Database
+from assistant.workspace.documents import Evidence
 from assistant.workspace.edits import Edits
 from assistant.workspace.sent import Sent, requests_of
 from assistant.workspace.turn import LARGEST_RESULT, Parts, agent_for, memories, preface, reader_for
@@ -130,8 +131,8 @@ class Research:
 
     def evidence(self, run: str) -> dict[str, Any]:
         """What has been found so far."""
-        found = self.get(run)
-        return {"run_id": found.id, "question": found.question} | report.evidence(Findings(self._runs, run))
+        found, findings = self.get(run), Findings(self._runs, run)
+        return Evidence.of(found, run_id=found.id, findings=findings.kept, dropped=findings.dropped).as_dict()
 
     def save_as_note(self, run: str) -> Edit:
         """Proposes it, in a conversation of its own."""

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 
 from assistant.config.loading import load_settings
 from assistant.config.settings import Settings
-from assistant.config.sources import setting_sources
+from assistant.config.sources import save_settings, setting_sources
 from assistant.errors import FootnoteError, SettingsError
 from assistant.llm.presets import preset_for, providers, resolve_model
 from assistant.locales import t
+from assistant.storage.private_list import PrivateList
 
 _OF_A_MODEL = ("LLM_PROVIDER", "LLM_MODEL", "LLM_BASE_URL", "LLM_API_KEY", "LLM_CONTEXT_TOKENS", "LLM_LOCAL")
 
@@ -22,6 +23,7 @@ class Setup:
     # Where a setting comes from, if that outranks the config file.
     overridden: Mapping[str, str]
     provider: str | None
+    private: tuple[str, ...]
 
     def value(self, name: str) -> str:
         return self.values.get(name, "")
@@ -83,6 +85,12 @@ class Setup:
         resolve_model(settings.llm)
         return settings
 
+    def save(self, wanted: Mapping[str, str], private: str) -> None:
+        """`private` is the private list as it was typed."""
+        self.preview(wanted)
+        PrivateList(self.settings).rewrite(self.private, private)
+        save_settings(self.changes(wanted))
+
 
 def read_setup(settings: Settings) -> Setup:
     sources = setting_sources()
@@ -92,4 +100,12 @@ def read_setup(settings: Settings) -> Setup:
         provider = model.provider if (model := resolve_model(settings.llm)) else None
     except FootnoteError:  # The form is there to mend it.
         provider = settings.llm.provider if settings.llm.provider in providers() else None
-    return Setup(settings, values, overridden, provider)
+    return Setup(settings, values, overridden, provider, tuple(PrivateList(settings).entries()))
+
+
+def has_unusable_model(settings: Settings) -> bool:
+    try:
+        resolve_model(settings.llm)
+    except FootnoteError:
+        return True
+    return False

@@ -35,6 +35,7 @@ from assistant.search.index import NoteIndex
 from assistant.search.indexing.updater import check_folder
 from assistant.search.private_notes import Reason
 from assistant.search.results import SearchResult
+from assistant.storage.backup import scratch_folder, write_backup
 from assistant.storage.database import Database, needs_room
 from assistant.storage.private_list import PrivateList
 from assistant.storage.state import open_state
@@ -46,8 +47,10 @@ from assistant.workspace.background import Run
 from assistant.workspace.edits import Edits
 from assistant.workspace.history import History
 from assistant.workspace.notion import Notion
+from assistant.workspace.privacy import Privacy
 from assistant.workspace.research import Research
 from assistant.workspace.sent import Sent, requests_of
+from assistant.workspace.suggestions import suggest
 from assistant.workspace.turn import Parts, preface, respond, system_prompt, tools_for, window_for
 from assistant.workspace.usage import DayOfUse, by_day
 
@@ -87,6 +90,7 @@ class Workspace:
         changes.recover()
         user_data = UserData(self.index, self.conversations, self.facts, self.recall, changes)
         self.parts = Parts(settings, self.index, user_data, door, self._counter)
+        self.privacy = Privacy(self.parts)
         self.edits = Edits(self.parts, self.history)
         self.notion = Notion(self.parts, self._state, self.history, self.edits)
         self.research = Research(self.parts, self._state, self._client, self.edits, self._checked)
@@ -140,6 +144,16 @@ class Workspace:
         """Tokens and cost by day and model. With no `zone`, days are this machine's."""
         return by_day(self._state, zone)
 
+    def suggestions(self) -> list[str]:
+        """First questions that the notes alone answer."""
+        return suggest(self.parts)
+
+    def backup(self) -> tuple[str, bytes]:
+        """A backup's file name and its content."""
+        with scratch_folder() as scratch:
+            file = write_backup(self.settings, scratch)
+            return file.name, file.read_bytes()
+
     def ask(
         self,
         question: str,
@@ -181,6 +195,9 @@ class Workspace:
         runs = background.compare(self.parts, self._checked(question), models)
         self._keep(*(run for _, run in runs))
         return runs
+
+    def models_to_compare(self) -> list[str]:
+        return background.ready_models(self.settings.llm)
 
     def turns(self, conversation: str) -> list[Turn]:
         """With each citation checked against its note as it is now."""

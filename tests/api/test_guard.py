@@ -25,7 +25,7 @@ def test_other_web_pages_are_refused(serve):
         refused(api.post("/conversations", json={"question": "tea"}, headers={"Origin": origin}), 403)
     foreign = {"Sec-Fetch-Site": "cross-site"}
     refused(api.get("/search?q=tea", headers=foreign | {"Sec-Fetch-Dest": "image"}), 403)
-    assert api.get("/docs", headers=foreign | {"Sec-Fetch-Dest": "document"}).status_code == 200
+    assert api.get("/docs", headers=foreign | {"Sec-Fetch-Dest": "document"}).is_redirect
     own = {"Origin": str(api.base_url).rstrip("/")}
     assert api.get("/conversations", headers=own).json() == {"conversations": []}
 
@@ -80,7 +80,7 @@ def test_a_body_is_taken_up_to_the_limit(serve, chunked):
 def test_bad_requests_name_their_fault_and_start_nothing(serve):
     api = serve()
     for body in (b"", b"{", b"[]", b'{"question": 7}', rb'{"question": "\ud800"}', rb'{"\ud800": 1}'):
-        assert "/docs" in refused(api.post("/conversations", content=body, headers=JSON), 422)
+        assert "/openapi.json" in refused(api.post("/conversations", content=body, headers=JSON), 422)
     for body in (b'"\xff"', b"[" * 100_000):
         assert api.post("/conversations", content=body, headers=JSON).status_code in (400, 422)
     assert "Content-Type" in refused(api.post("/conversations", data={"question": "tea"}), 422)
@@ -102,15 +102,16 @@ def test_no_error_shows_a_key_or_a_traceback(api, chat, monkeypatch):
     assert "ValueError" in error and chat.key not in error and "Traceback" not in error
 
 
-def test_the_reference_covers_every_route_and_runs_no_script(serve):
+def test_the_reference_is_the_openapi_document(serve):
     api = serve()
-    document, page = api.get("/openapi.json").json(), api.get("/", follow_redirects=True).text
-    assert "<script" not in page and "//" not in page
-    assert set(re.findall(r'href="#(\w+)"', page)) <= set(document["components"]["schemas"])
-    for path, methods in document["paths"].items():
-        for method, operation in methods.items():
-            assert f"{method.upper()} {path}<" in page and "422" not in operation["responses"]
-    assert "start_line" in document["components"]["schemas"]["Hit"]["required"]
+    document = api.get("/openapi.json").json()
+    assert [api.get(path, follow_redirects=True).json() for path in ("/", "/docs")] == [document] * 2
+    assert not any(
+        "422" in route["responses"] for path in document["paths"].values() for route in path.values()
+    )
+    shapes = document["components"]["schemas"]
+    assert "start_line" in shapes["Hit"]["required"]
+    assert {"path", "url", "verified"} <= shapes["Citation"]["properties"].keys()
 
 
 @needs_accounts

@@ -1,8 +1,9 @@
 import pytest
 
 from assistant.ui.notes.dialect import parts_of
-from assistant.ui.notes.matches import excerpt, marked
+from assistant.ui.notes.finder import marked
 from assistant.vault.notes import parse_note
+from assistant.workspace import excerpt
 
 
 @pytest.mark.parametrize(
@@ -20,7 +21,7 @@ def test_matches_are_marked_as_the_index_finds_them(text, terms, html):
 
 def test_an_excerpt_shows_where_most_of_the_query_is():
     shown = excerpt(f"Pear. {'Rain fell. ' * 60}Prune the pear. {'Sun. ' * 60}", {"pear", "prune"})
-    assert shown.startswith("…") and "<mark>Prune</mark> the <mark>pear</mark>" in shown
+    assert shown.startswith("…") and "Prune the pear" in shown
 
 
 @pytest.mark.parametrize("text", ["word " * 50_000, "A line.\n\n" * 30_000], ids=["one line", "many"])

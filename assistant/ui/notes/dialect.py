@@ -9,9 +9,7 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 
 from assistant.ui import syntax
-from assistant.vault.markdown.header import parse_header
-from assistant.vault.markdown.scan import outline_of
-from assistant.vault.notes import Note
+from assistant.workspace import Note, outline_of, parse_header
 
 _PART_LENGTH = 30_000
 _INLINE = re.compile(

@@ -5,16 +5,21 @@ from collections.abc import Set
 
 import streamlit as st
 
-from assistant.search.filters import Filters, make_filters
-from assistant.vault.markdown.plain import prose
-from assistant.vault.markdown.plain import readable
-from assistant.search.private_notes import Reason
-from assistant.search.results import Hit, NoteSummary
 from assistant.locales import t
 from assistant.ui import watching
 from assistant.ui.literal import html_text, tag
-from assistant.ui.notes import address, matches
-from assistant.workspace.workspace import Workspace
+from assistant.ui.notes import address
+from assistant.workspace import (
+    Filters,
+    Hit,
+    NoteSummary,
+    Reason,
+    Workspace,
+    excerpt,
+    excerpt_of,
+    make_filters,
+    matches,
+)
 
 _AT_A_TIME = 20
 _PASSAGES = 60
@@ -134,11 +139,16 @@ def _results(workspace: Workspace, query: str, filters: Filters) -> None:
 def _hit(hit: Hit, terms: Set[str], private: Reason | None) -> str:
     within = t("library.page", page=hit.page) if hit.page else hit.heading
     facts = [hit.path, within, "" if hit.date_from_file else str(hit.date)]
-    title, text = matches.marked(hit.title, terms), matches.excerpt(readable(prose(hit.text)), terms)
-    if "<mark>" not in title + text:  # The match is in a property or a heading.
-        text = matches.excerpt(readable(hit.text), terms)
-    row = _row(title, private, facts, text)
+    row = _row(marked(hit.title, terms), private, facts, marked(excerpt_of(hit, terms), terms))
     return address.link(row, 'class="fn-found"', note=hit.path, line=hit.start_line)
+
+
+def marked(text: str, terms: Set[str]) -> str:
+    html, at = "", 0
+    for start, end in matches(text, terms):
+        html += f"{html_text(text[at:start])}<mark>{html_text(text[start:end])}</mark>"
+        at = end
+    return (html + html_text(text[at:])).replace("</mark><mark>", "")
 
 
 def _listing(workspace: Workspace, filters: Filters) -> None:
@@ -173,12 +183,12 @@ def pager(unit: str, current: int, total: int, **where: str) -> str:
 def _summary(note: NoteSummary, opening: str, private: Reason | None) -> str:
     day = t("library.changed", date=note.date) if note.date_from_file else str(note.date)
     facts = [note.path, day, " ".join(f"#{name}" for name in note.tags[:5])]
-    row = _row(html_text(note.title), private, facts, matches.excerpt(opening, set()))
+    row = _row(html_text(note.title), private, facts, html_text(excerpt(opening, set())))
     return address.link(row, 'class="fn-found"', note=note.path)
 
 
-def _row(title: str, private: Reason | None, facts: list[str], excerpt: str) -> str:
+def _row(title: str, private: Reason | None, facts: list[str], text: str) -> str:
     return (
         f'<div><span class="fn-found-title">{title}</span>{private_badge(private)}</div>'
-        f'<div class="fn-found-text">{excerpt}</div>{tag("div", "meta", " · ".join(filter(None, facts)))}'
+        f'<div class="fn-found-text">{text}</div>{tag("div", "meta", " · ".join(filter(None, facts)))}'
     )

@@ -8,8 +8,7 @@ from assistant.locales import t
 from assistant.ui import alerts
 from assistant.ui.literal import html_text, tag
 from assistant.ui.notes import address, finder
-from assistant.vault.problems import Problem
-from assistant.workspace.workspace import Workspace
+from assistant.workspace import Problem, Workspace
 
 _MOST_PROBLEMS = 200
 

@@ -4,12 +4,10 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from assistant.search.index import NoteIndex
-from assistant.search.results import NoteSummary
 from assistant.locales import t
 from assistant.ui.literal import html_text, tag
 from assistant.ui.notes import address
-from assistant.vault.notes import Note
+from assistant.workspace import Note, NoteIndex, NoteSummary
 
 _NODES_A_SIDE = 7
 _LISTED = 8

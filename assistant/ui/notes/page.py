@@ -4,12 +4,11 @@ from pathlib import Path
 
 import streamlit as st
 
-from assistant.search.results import Progress
 from assistant.locales import t
 from assistant.ui import alerts, sidebar
 from assistant.ui.literal import tag
 from assistant.ui.notes import address, finder, health, privacy, reading
-from assistant.workspace.workspace import Workspace
+from assistant.workspace import Progress, Workspace
 
 _POLL_SECONDS = 1
 

@@ -5,6 +5,7 @@ data URLs, because an SVG file served from this origin could run scripts in a ta
 """
 
 import base64
+import hashlib
 import re
 from pathlib import Path
 
@@ -12,10 +13,7 @@ import streamlit as st
 
 from assistant.locales import t
 from assistant.ui.literal import html_text, tag
-from assistant.vault.images import Images
-from assistant.vault.names import percent_decoded
-from assistant.vault.notes import digest_of
-from assistant.vault.problems import Unreadable
+from assistant.workspace import Images, Unreadable, percent_decoded
 
 _SCRIPT = (Path(__file__).parent / "pictures.js").read_text(encoding="utf-8")
 _TOTAL_MB = 20
@@ -47,7 +45,7 @@ class Pictures:
             raise Unreadable(t("library.images_too_large", limit=_TOTAL_MB))
         image = self._images.read(source)
         self._room -= len(image.data)
-        key = digest_of(image.data)
+        key = hashlib.sha256(image.data).hexdigest()
         self._urls[key] = f"data:{image.media_type};base64,{base64.b64encode(image.data).decode()}"
         return key
 

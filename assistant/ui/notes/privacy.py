@@ -9,7 +9,7 @@ from assistant.locales import t
 from assistant.ui import alerts
 from assistant.ui.literal import html_text, tag
 from assistant.ui.notes import address, finder, health
-from assistant.workspace.workspace import Workspace
+from assistant.workspace import Workspace, traffic
 
 _AT_A_TIME = 50
 
@@ -19,7 +19,7 @@ def draw(workspace: Workspace) -> None:
     st.title(t("privacy.title"), anchor=False)
     st.html(tag("div", "lead", t("privacy.lead")))
     with st.container(), alerts.on_refusal():
-        workspace.parts.user_data.check()
+        workspace.privacy.check()
     _notes(workspace)
     _traffic(workspace)
 
@@ -38,8 +38,14 @@ def _traffic(workspace: Workspace) -> None:
     st.subheader(t("privacy.heading_sent"), anchor=False)
     st.html(tag("div", "meta", t("privacy.sent_lead")))
     rows = [
-        (str(row.day), row.host, t(f"privacy.purpose_{row.purpose}"), f"{row.requests:,}", f"{row.bytes / 1000:,.1f}")
-        for row in workspace.parts.door.traffic()[:_AT_A_TIME]
+        (
+            str(row.day),
+            row.host,
+            t(f"privacy.purpose_{row.purpose}"),
+            f"{row.requests:,}",
+            f"{row.bytes / 1000:,.1f}",
+        )
+        for row in traffic(workspace.settings)[:_AT_A_TIME]
     ]
     names = (t(f"privacy.column_{name}") for name in ("day", "host", "purpose", "requests", "size"))
     head = "".join(f'<th scope="col">{html_text(name)}</th>' for name in names)

@@ -7,18 +7,13 @@ from urllib.parse import quote
 
 import streamlit as st
 
-from assistant.search.private_notes import Reason
 from assistant.locales import t
 from assistant.ui import place
 from assistant.ui.literal import html_text, tag
 from assistant.ui.notes import address, dialect, finder, neighbours
 from assistant.ui.notes.pictures import Pictures
 from assistant.ui.notes.rendering import Renderer, tag_link
-from assistant.vault.markdown.header import TAG_KEYS
-from assistant.vault.markdown.scan import outline_of
-from assistant.vault.notes import Note
-from assistant.vault.problems import Unreadable
-from assistant.workspace.workspace import Workspace
+from assistant.workspace import TAG_KEYS, Note, Reason, Unreadable, Workspace, outline_of
 
 _PAGES_A_PART = 10
 _MOST_PROPERTIES = 100

@@ -11,11 +11,7 @@ from assistant.ui.literal import html_text, tag
 from assistant.ui.notes import address
 from assistant.ui.notes.dialect import Line, parser
 from assistant.ui.notes.pictures import Pictures, not_shown
-from assistant.vault.images import is_image
-from assistant.vault.markdown.scan import tags_in
-from assistant.vault.links import LinkResolver
-from assistant.vault.names import percent_decoded
-from assistant.vault.markdown.scan import Link
+from assistant.workspace import Link, LinkResolver, is_image, percent_decoded, tags_in
 
 _ATTACHMENT = re.compile(r"[^#|]+\.[a-z][a-z0-9]{1,5}(?=[#|]|$)")
 _SCHEME = re.compile(r"[a-zA-Z][\w+.-]*:|//")

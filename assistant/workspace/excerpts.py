@@ -1,12 +1,11 @@
-"""A passage with the query's words marked, matched as the index matches them."""
+"""The part of a passage to show for a query, and the query's words in it, matched as the index does."""
 
 import re
 from collections.abc import Iterator, Set
 
-from assistant.text.terms import UNSPACED
-from assistant.text.terms import is_unspaced
-from assistant.text.terms import terms_of
-from assistant.ui.literal import html_text
+from assistant.search.results import Hit
+from assistant.text.terms import UNSPACED, is_unspaced, terms_of
+from assistant.vault.markdown.plain import prose, readable
 
 _LETTERS = rf"(?:[^\W_{UNSPACED}]|[\u0300-\u036f\u0900-\u0963])+"
 _WORD = re.compile(rf"[{UNSPACED}]|{_LETTERS}(?:(?:['’]|,(?=\d{{3}})){_LETTERS})*(?:\+\+|#)?")
@@ -14,12 +13,14 @@ _EXCERPT = 200
 _LEAD = 40
 
 
-def marked(text: str, terms: Set[str]) -> str:
-    html, at = "", 0
-    for start, end in _spans(text, terms):
-        html += f"{html_text(text[at:start])}<mark>{html_text(text[start:end])}</mark>"
-        at = end
-    return (html + html_text(text[at:])).replace("</mark><mark>", "")
+def excerpt_of(hit: Hit, terms: Set[str]) -> str:
+    """From its prose, unless the match is only in a property or a heading."""
+    text = excerpt(readable(prose(hit.text)), terms)
+    return (
+        text
+        if any(matches(hit.title, terms)) or any(matches(text, terms))
+        else excerpt(readable(hit.text), terms)
+    )
 
 
 def excerpt(text: str, terms: Set[str]) -> str:
@@ -27,7 +28,7 @@ def excerpt(text: str, terms: Set[str]) -> str:
     text = " ".join(text.split())
     # Chinese characters are twice as wide.
     length = _EXCERPT * len(text) // max(len(text) + sum(map(is_unspaced, text)), 1)
-    spans = list(_spans(text, terms))
+    spans = list(matches(text, terms))
 
     def variety(first: int) -> int:
         return len({text[a:b].lower() for a, b in spans if first <= a < first + length - _LEAD})
@@ -39,10 +40,11 @@ def excerpt(text: str, terms: Set[str]) -> str:
     end = start + length
     if end < len(text):
         end = max(text.rfind(" ", end - 20, end), 0) or end
-    return "…" * bool(start) + marked(text[start:end], terms) + "…" * (end < len(text))
+    return "…" * bool(start) + text[start:end] + "…" * (end < len(text))
 
 
-def _spans(text: str, terms: Set[str]) -> Iterator[tuple[int, int]]:
+def matches(text: str, terms: Set[str]) -> Iterator[tuple[int, int]]:
+    """Where each starts and ends."""
     # Where the query has pairs of characters, one of their characters alone is no match.
     paired = {mark for term in terms if len(term) == 2 and is_unspaced(term) for mark in term}
     for word in _WORD.finditer(text):

@@ -1,0 +1,36 @@
+"""Privacy from the user's side: whether it can be kept, what a remote model may see, and what has left."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from assistant.config.settings import Settings
+from assistant.outbound.door import Door, Traffic
+
+if TYPE_CHECKING:
+    from assistant.search.filters import Filters
+    from assistant.search.results import SearchResult
+    from assistant.workspace.turn import Parts
+
+
+class Privacy:
+    def __init__(self, parts: "Parts") -> None:
+        self._parts = parts
+
+    def check(self) -> None:
+        """Raises the reason for which nothing may go to a remote model now, if there is one."""
+        self._parts.user_data.check()
+
+    def remote_filters(self, filters: "Filters") -> "Filters":
+        """Narrowed to the notes that a remote model may see."""
+        self.check()
+        return replace(filters, hidden=self._parts.index.private().others.hidden)
+
+    def masked(self, result: "SearchResult") -> "SearchResult":
+        """With placeholders for its secrets."""
+        secrets = self._parts.door.secrets(self._parts.user_data.secrets(hit.path for hit in result.hits))
+        return replace(result, hits=tuple(replace(hit, text=secrets.masked(hit.text)) for hit in result.hits))
+
+
+def traffic(settings: Settings) -> list[Traffic]:
+    """What has left this machine, from any folder. It needs no open workspace."""
+    return Door(settings).traffic()
