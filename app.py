@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from assistant.ui.page import draw
+from assistant.ui.frame import draw
 from assistant.ui.server import MIDDLEWARE, lifespan
 
 app = st.App(draw, middleware=MIDDLEWARE, lifespan=lifespan)

@@ -5,10 +5,9 @@ from typing import Annotated
 from fastapi import APIRouter, Header, Query, Response
 from fastapi.responses import StreamingResponse
 
-from assistant.api import stream
 from assistant.api.failures import Refusal
 from assistant.api.guard import Asked
-from assistant.api.turns import Turns
+from assistant.api.turns import Turns, frames, has_ended, parse_id, stored_events
 from assistant.locales import t
 from assistant.workspace import Workspace, documents
 
@@ -85,12 +84,12 @@ def routes(workspace: Workspace, turns: Turns) -> APIRouter:
         responses={204: {"description": t("api.nothing_more")}},
     )
     def watch_turn(conversation: str, number: int, last_event_id: Annotated[str, Header()] = "") -> Response:
-        after = stream.parse_id(last_event_id)
-        stored = stream.stored_events(workspace, conversation, number)
-        if stream.has_ended(stored) and after.stored >= len(stored):
+        after = parse_id(last_event_id)
+        stored = stored_events(workspace, conversation, number)
+        if has_ended(stored) and after.stored >= len(stored):
             return Response(status_code=204)  # The one reply after which an EventSource stops rejoining.
-        frames = stream.frames(workspace, turns, conversation, number, after)
-        return EventStream(frames, headers={"X-Accel-Buffering": "no"})
+        events = frames(workspace, turns, conversation, number, after)
+        return EventStream(events, headers={"X-Accel-Buffering": "no"})
 
     @router.post("/{conversation}/stop", summary=t("api.stop_turn"))
     def stop_turn(conversation: str) -> documents.Turn:

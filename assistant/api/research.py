@@ -34,7 +34,7 @@ def routes(research: Research) -> APIRouter:
     def room() -> Iterator[None]:
         with starting:
             if research.active >= MAX_RUNS:
-                raise Refusal(429, t("api.too_many_studies", limit=MAX_RUNS))
+                raise Refusal(429, t("api.too_many_runs", limit=MAX_RUNS))
             yield
 
     @router.post("", summary=t("api.start_research"), status_code=202)

@@ -1,23 +1,77 @@
-"""Listening, and stopping cleanly."""
+"""The routes put together behind the guard, listening, and stopping cleanly."""
 
 import errno
 import socket
+from importlib import metadata
+from typing import Literal
 
 import uvicorn
+from fastapi import Depends, FastAPI
+from fastapi.responses import RedirectResponse
+from fastapi.security import HTTPBearer
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
-from assistant.api.app import create_app
-from assistant.api.failures import failure
+from assistant.api import conversations, edits, research, search
+from assistant.api.failures import Failure, answer_failures, failure
+from assistant.api.guard import Guard
 from assistant.api.turns import Turns
 from assistant.config.loading import is_loopback
 from assistant.config.settings import Settings
 from assistant.errors import FootnoteError, SettingsError
 from assistant.locales import t
-from assistant.workspace import Workspace
+from assistant.workspace import Workspace, documents
 
 _GRACE_SECONDS = 5
 # The address and the headers. The longest query takes 120,000 bytes, at 12 for an encoded character.
 _MAX_HEAD_BYTES = 2**18
+
+
+class Health(documents.Document):
+    status: Literal["ok"]
+
+
+def create_app(workspace: Workspace, turns: Turns, loopback_only: bool) -> FastAPI:
+    token = workspace.settings.token
+    app = FastAPI(
+        title="Footnote",
+        description=t("api.about"),
+        version=metadata.version("footnote-notes"),
+        docs_url=None,
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.add_middleware(Guard, token=token, loopback_only=loopback_only)
+    answer_failures(app, workspace.settings)
+
+    @app.get("/health", summary=t("api.health"))
+    async def health() -> Health:
+        return Health(status="ok")
+
+    # FastAPI's own pages would run scripts from a CDN next to the notes.
+    @app.get("/docs", include_in_schema=False)
+    async def docs() -> RedirectResponse:
+        return RedirectResponse("openapi.json")
+
+    routers = (
+        search.routes(workspace),
+        conversations.routes(workspace, turns),
+        edits.routes(workspace),
+        research.routes(workspace.research),
+    )
+    for router in routers:
+        app.include_router(
+            router,
+            # The guard checks the token. This only tells the OpenAPI document about it.
+            dependencies=[Depends(HTTPBearer(auto_error=False))] if token else [],
+            responses={"4XX": _failure_response(), "5XX": _failure_response()},
+        )
+    return app
+
+
+def _failure_response() -> dict[str, object]:
+    """Spelt out, or the route that streams would claim to fail in its own media type."""
+    schema = {"$ref": f"#/components/schemas/{Failure.__name__}"}
+    return {"description": t("api.failure"), "content": {"application/json": {"schema": schema}}}
 
 
 def listen(settings: Settings, host: str, port: int) -> socket.socket:

@@ -7,10 +7,9 @@ from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import WordCompleter
 from prompt_toolkit.history import InMemoryHistory
 
-from assistant.cli import editing, history, memories
-from assistant.cli.output import print_error, print_notice, show, tell
-from assistant.cli.progress import describe
-from assistant.cli.turn_view import print_answer, watch
+from assistant.cli import edits, history, memory
+from assistant.cli.output import describe, print_error, print_notice, show, tell
+from assistant.cli.turns import print_answer, watch
 from assistant.errors import FootnoteError, SettingsError
 from assistant.locales import t
 from assistant.workspace import Turn, Workspace, load_persona, persona_files
@@ -35,8 +34,8 @@ class Chat:
             "/save": lambda _: self._propose(workspace.edits.save_answer),
             "/journal": lambda _: self._propose(workspace.edits.journal),
             "/review": lambda _: self._review(),
-            "/undo": lambda _: editing.print_decision(workspace.edits.undo()),
-            "/memory": lambda _: memories.print_facts(workspace.facts.all()),
+            "/undo": lambda _: edits.print_decision(workspace.edits.undo()),
+            "/memory": lambda _: memory.print_facts(workspace.facts.all()),
             "/sent": self._sent,
             "/reasoning": self._reasoning,
             "/status": self._status,
@@ -82,7 +81,7 @@ class Chat:
 
     def _handle(self, line: str) -> None:
         name, _, rest = line.partition(" ")
-        if line.lower() in ("exit", "quit", "/exit", "退出"):
+        if line.lower() in ("exit", "quit", "退出"):
             raise EOFError
         if name in self._commands:
             self._commands[name](rest.strip())
@@ -98,7 +97,7 @@ class Chat:
         self._conversation = run.conversation
         watch(run, self._workspace)
         print_answer(run.turn, in_all=self._workspace.history.spent(run.conversation))
-        editing.review(self._workspace, run.conversation)
+        edits.review(self._workspace, run.conversation)
 
     def _propose(self, propose: Callable[[str], object]) -> None:
         propose(self._current())
@@ -107,7 +106,7 @@ class Chat:
     def _review(self) -> None:
         if not self._workspace.edits.pending(self._current()):
             tell(t("cli.nothing_pending"))
-        editing.review(self._workspace, self._current())
+        edits.review(self._workspace, self._current())
 
     def _choose_persona(self, name: str) -> None:
         if not name:

@@ -94,7 +94,7 @@ def print_conversations(conversations: Sequence["Conversation"]) -> None:
 
 
 def print_turns(workspace: "Workspace", conversation: str, last: int = 0) -> None:
-    from assistant.cli.turn_view import print_answer
+    from assistant.cli.turns import print_answer
     from assistant.workspace import debate_in
 
     turns = workspace.turns(conversation)

@@ -69,7 +69,7 @@ def _with_command(arguments: list[str], commands: Collection[str]) -> list[str]:
         return [first, *arguments[: arguments.index(first)], *arguments[arguments.index(first) + 1 :]]
     if first in ("--help", "-h", "--version"):
         return arguments
-    if first in ("-i", "--interactive"):
+    if first == "-i":
         return ["chat", *(word for word in arguments if word != first)]
     if " " not in first and (meant := difflib.get_close_matches(first, commands, 1, 0.8)):
         raise SettingsError(t("cli.did_you_mean", word=first, command=meant[0]))

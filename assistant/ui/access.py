@@ -15,7 +15,7 @@ from assistant.config.loading import is_loopback, load_settings
 from assistant.config.sources import setting_sources
 from assistant.errors import FootnoteError, SettingsError
 from assistant.locales import t
-from assistant.ui.literal import tag
+from assistant.ui.html.escaping import tag
 from assistant.workspace import Tries, is_from_another_account
 
 _LOCAL_NAMES = ["127.0.0.1", "localhost"]

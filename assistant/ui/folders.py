@@ -1,4 +1,4 @@
-"""The notes folders that this process has open, and the keys that stand for them in a URL.
+"""The notes folders that this process has open, their keys in a URL, and the form that chooses another.
 
 A URL never holds a path. A key works only for a folder that the user once typed in, so a link can't have
 another one indexed.
@@ -11,11 +11,16 @@ import threading
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import streamlit as st
+
 from assistant.config.loading import load_settings
 from assistant.config.settings import Settings
 from assistant.config.sources import save_settings, setting_sources
 from assistant.errors import FootnoteError, SettingsError
 from assistant.locales import t
+from assistant.ui import place
+from assistant.ui.html.escaping import literal
+from assistant.ui.widgets import dialogs
 
 if TYPE_CHECKING:
     from assistant.workspace import LongRunningWorkspace, Workspace
@@ -85,3 +90,37 @@ def close_all() -> None:
     with _lock:
         while _open:
             _open.popitem()[1].close()
+
+
+def draw_form(present: str) -> None:
+    with st.form("folder_form", border=False):
+        path = st.text_input(t("ui.folder_path"), present, placeholder="~/Documents/notes")
+        st.caption(t("ui.folder_help"))
+        submitted = st.form_submit_button(t("ui.folder_open"), type="primary")
+    if submitted:
+        _switch_to(path)
+
+
+def draw_inline_form() -> None:
+    with (
+        st.form("inline_folder_form", border=False),
+        st.container(horizontal=True, vertical_alignment="bottom"),
+    ):
+        path = st.text_input(t("setup.own_folder"), placeholder="~/Documents/notes")
+        submitted = st.form_submit_button(t("setup.use_folder"))
+    if submitted:
+        _switch_to(path)
+
+
+def _switch_to(path: str) -> None:
+    try:
+        place.go_to_folder(key := choose(path))
+    except FootnoteError as error:
+        st.error(literal(str(error)))
+        return
+    try:
+        remember(key)
+    except FootnoteError as error:  # The folder is open all the same.
+        st.toast(literal(str(error)))
+    dialogs.close_dialog()
+    st.rerun()

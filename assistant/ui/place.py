@@ -15,6 +15,12 @@ def conversation() -> str | None:
     return st.query_params.get("c") or None
 
 
+def query(**where: str | int) -> dict[str, str]:
+    """For another address in this folder."""
+    key = st.query_params.get("folder", "")
+    return {name: str(value) for name, value in {"folder": key, **where}.items() if value}
+
+
 def go_to_folder(key: str) -> None:
     st.query_params.from_dict({"folder": key})
     st.session_state["conversation"] = None
@@ -46,9 +52,9 @@ def begin_question(words: str) -> None:
     st.session_state["first_words"] = words
 
 
-def open_note(query: dict[str, str]) -> None:
-    """Like `open_chat`, for the Notes page at this address."""
-    st.session_state["to_notes"] = query
+def open_note(path: str, line: int | None) -> None:
+    """Like `open_chat`, for a note on the Notes page."""
+    st.session_state["to_notes"] = query(note=path, line=line or 0)
 
 
 def know(pages: list[st.Page]) -> None:
@@ -65,8 +71,8 @@ def away_from_chat() -> bool:
 
 def arrive(page: st.Page, chat: st.Page, notes: st.Page) -> None:
     """Go to the page that was asked for, and find the chat's conversation again after a visit to another."""
-    if query := st.session_state.pop("to_notes", None):
-        st.switch_page(notes, query_params=query)
+    if wanted := st.session_state.pop("to_notes", None):
+        st.switch_page(notes, query_params=wanted)
     at_chat = page.url_path == chat.url_path
     if st.session_state.pop("to_chat", False) and not at_chat:
         st.switch_page(chat, query_params=st.query_params.to_dict())

@@ -1,23 +1,34 @@
-"""What surrounds the page: response headers, start-up and shut-down."""
+"""What surrounds the page: starting and stopping it, response headers, and taking out repeated presses."""
 
 import os
 import sys
 import threading
+import time
 import webbrowser
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from pathlib import Path
 
 import streamlit as st
 from starlette.datastructures import MutableHeaders
 from starlette.middleware import Middleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.WidgetStates_pb2 import WidgetStates
 
 from assistant.config.loading import load_settings
 from assistant.errors import FootnoteError
 from assistant.locales import t
-from assistant.ui import access, folders, presses
+from assistant.ui import access, folders
 
-# Should anything slip through `markup`, the browser still fetches nothing from another origin.
+_HERE = Path(__file__).parent
+# The wheel carries app.py and .streamlit/ here. In a checkout they are at the top.
+_BUNDLED = _HERE / "bundled" / "app.py"
+
+_DOUBLE_CLICK_SECONDS = 0.5
+_PRESSES = ("trigger_value", "string_trigger_value", "json_trigger_value", "chat_input_value")
+
+# Should anything slip through `html/`, the browser still fetches nothing from another origin.
 _POLICY = (
     "default-src 'self' data: blob:",
     "script-src 'self' 'unsafe-inline' 'wasm-unsafe-eval' blob:",
@@ -34,6 +45,68 @@ _HEADERS = {
 }
 
 
+def launch(notes: Path | None, port: int | None, host: str | None = None) -> int:
+    """The same `streamlit run app.py`, from a checkout or a wheel. Returns the exit status."""
+    from streamlit.web import cli
+
+    script = _BUNDLED if _BUNDLED.is_file() else _HERE.parents[1] / "app.py"
+    arguments = ["run", str(script)]
+    if host is not None:
+        access.check_address(host)
+        arguments.append(f"--server.address={host}")
+    if port is not None:
+        arguments.append(f"--server.port={port}")
+    if notes is not None:
+        arguments += ["--", f"--notes={notes}"]
+    try:
+        cli.main(arguments, prog_name="streamlit", standalone_mode=False)
+    except SystemExit as end:
+        return 1 if end.code else 0
+    except RuntimeError as error:  # How click passes Ctrl-C on.
+        if not isinstance(error.__cause__, KeyboardInterrupt):
+            raise
+    return 0
+
+
+def _pressed_once(app: ASGIApp) -> ASGIApp:
+    """One press is one press, for every widget.
+
+    Streamlit's browser code adds a press that it is about to send to any poll that falls due in that moment,
+    and it sends both clicks of a double click. Either would start the work twice, so they are taken out here.
+    """
+
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        last, last_time = WidgetStates(), 0.0
+
+        async def receive_once() -> Message:
+            nonlocal last, last_time
+            while data := (message := await receive()).get("bytes"):
+                if not (sent := BackMsg.FromString(data)).HasField("rerun_script"):
+                    break
+                states = sent.rerun_script.widget_states
+                if sent.rerun_script.is_auto_rerun:
+                    if not any(widget.WhichOneof("value") in _PRESSES for widget in states.widgets):
+                        break
+                    continue
+                twice = time.monotonic() - last_time < _DOUBLE_CLICK_SECONDS and _is_same_click(last, states)
+                last, last_time = states, time.monotonic()
+                if not twice:
+                    break
+            return message
+
+        await app(scope, receive_once if scope["type"] == "websocket" else receive, send)
+
+    return serve
+
+
+def _is_same_click(first: WidgetStates, second: WidgetStates) -> bool:
+    """The same button, with nothing typed in between."""
+    before = {widget.id: widget for widget in first.widgets}
+    return any(widget.trigger_value and widget.id in before for widget in second.widgets) and all(
+        before.get(widget.id, widget) == widget for widget in second.widgets
+    )
+
+
 def _with_headers(app: ASGIApp) -> ASGIApp:
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -46,7 +119,7 @@ def _with_headers(app: ASGIApp) -> ASGIApp:
     return serve
 
 
-MIDDLEWARE = [Middleware(_with_headers), Middleware(access.owner_only), Middleware(presses.once)]
+MIDDLEWARE = [Middleware(_with_headers), Middleware(access.owner_only), Middleware(_pressed_once)]
 
 
 @asynccontextmanager

@@ -40,13 +40,13 @@ class Images:
     def read(self, target: str) -> Image:
         file = resolve_inside(self._root, self._find(target))
         if not is_image(file.name):  # Checked here, where a link has been followed.
-            raise Unreadable(t("library.not_an_image"))
+            raise Unreadable(t("notes_page.not_an_image"))
         try:
             status = file.stat()
             if not stat.S_ISREG(status.st_mode):
                 raise Unreadable(t("vault.not_a_file"))
             if status.st_size > MAX_IMAGE_MB * 1_000_000:
-                raise Unreadable(t("library.image_too_large", limit=MAX_IMAGE_MB))
+                raise Unreadable(t("notes_page.image_too_large", limit=MAX_IMAGE_MB))
             return Image(_MEDIA_TYPES[file.suffix.lower()], file.read_bytes())
         except OSError as error:
             raise Unreadable(t("vault.unavailable", reason=error.strerror or error)) from None
@@ -64,7 +64,7 @@ class Images:
             namesakes = self._by_name.get(posixpath.basename(tail), [])
             if matches := [path for path in namesakes if f"/{folded(path)}".endswith(f"/{tail}")]:
                 return min(matches, key=self._distance)
-        raise Unreadable(t("library.image_missing"))
+        raise Unreadable(t("notes_page.image_missing"))
 
     def _distance(self, path: str) -> tuple[int, int, str]:
         shared = posixpath.commonpath([self._folder, posixpath.dirname(path)])

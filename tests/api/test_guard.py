@@ -105,7 +105,7 @@ def test_no_error_shows_a_key_or_a_traceback(api, chat, monkeypatch):
 def test_the_reference_is_the_openapi_document(serve):
     api = serve()
     document = api.get("/openapi.json").json()
-    assert [api.get(path, follow_redirects=True).json() for path in ("/", "/docs")] == [document] * 2
+    assert api.get("/docs", follow_redirects=True).json() == document
     assert not any(
         "422" in route["responses"] for path in document["paths"].values() for route in path.values()
     )

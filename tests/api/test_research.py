@@ -27,12 +27,12 @@ def hang(_):
 
 def test_a_run_gives_a_report_and_its_evidence(api, chat):
     chat.respond_with(play_role)
-    study = ended(api, path := start(api))
-    assert study["status"] == "completed" and api.get("/research").json() == {"runs": [study]}
+    run = ended(api, path := start(api))
+    assert run["status"] == "completed" and api.get("/research").json() == {"runs": [run]}
     report = api.get(f"{path}/report")
     assert report.headers["content-type"] == "text/markdown; charset=utf-8" and "70 degrees" in report.text
     evidence = api.get(f"{path}/evidence").json()
-    assert evidence["findings"] and evidence == api.workspace.research.evidence(study["run_id"])
+    assert evidence["findings"] and evidence == api.workspace.research.evidence(run["run_id"])
     refused(api.post(f"{path}/resume"), 409)
     assert api.post(f"{path}/cancel").json()["status"] == "completed"
 
@@ -68,8 +68,8 @@ def test_runs_beyond_the_limit_are_refused(api, chat):
 
 def test_a_failed_run_names_its_cause(api, chat):
     chat.respond_with(lambda _: fail("key"))
-    study = ended(api, start(api))
-    assert study["status"] == "failed" and "API_KEY" in study["error"] and chat.key not in study["error"]
+    run = ended(api, start(api))
+    assert run["status"] == "failed" and "API_KEY" in run["error"] and chat.key not in run["error"]
 
 
 def test_a_missing_model_and_an_unknown_run_are_named(serve):

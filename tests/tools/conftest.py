@@ -6,7 +6,8 @@ import pytest
 from assistant.claims.citations import SourceBook
 from assistant.llm.messages import ToolCall
 from assistant.react.events import TurnStarted
-from assistant.workspace.turn import TOOLS, reader_for, toolbox_for
+from assistant.tools.builtin import TOOLS
+from assistant.workspace.turn import reader_for, toolbox_for
 
 
 @pytest.fixture

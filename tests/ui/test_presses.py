@@ -70,4 +70,4 @@ def test_pressing_twice_starts_one_turn_one_comparison_or_one_research_run(chat,
         tab.button("All research").click()
         expect(tab.main).to_contain_text("Past research")
     with Workspace.open(notes) as workspace:
-        assert [study.status for study in workspace.research.recent()] == ["cancelled"] * 2
+        assert [run.status for run in workspace.research.recent()] == ["cancelled"] * 2

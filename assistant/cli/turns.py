@@ -1,0 +1,180 @@
+"""A turn in the terminal: its rounds as they happen, then the answer and its sources."""
+
+import json
+from collections.abc import Iterator
+from contextlib import nullcontext
+
+from markdown_it import MarkdownIt
+from rich.box import SIMPLE_HEAD
+from rich.console import Console, ConsoleOptions, Group, RenderResult
+from rich.live import Live
+from rich.markdown import Markdown
+from rich.segment import Segment
+from rich.spinner import Spinner
+from rich.table import Table
+from rich.text import Text
+
+from assistant.cli.output import describe, err, out, print_error, print_notice, safe, show, tell
+from assistant.locales import t
+from assistant.workspace import Citation, Run, Spent, Turn, Workspace, markers, one_line, steps_in
+from assistant.workspace import events as ev
+
+_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+_MEMORIES_LISTED = 8
+_MARKS = {"ok": ("✓", "green"), "empty": ("∅", "yellow")}
+
+
+def watch(run: Run, workspace: Workspace, live: bool = True) -> None:
+    """Until the turn ends. Ctrl-C stops the turn, not the program."""
+    live = live and out.is_terminal and err.is_terminal
+    seen = 0
+    with (
+        Live(_Now(run, workspace), console=err, transient=True, refresh_per_second=10)
+        if live
+        else nullcontext()
+    ):
+        while True:
+            try:
+                for event in run.events(seen):
+                    seen += 1
+                    _print_event(event)
+                return
+            except KeyboardInterrupt:
+                if run.stopping:
+                    raise
+                run.stop()
+
+
+def print_answer(turn: Turn, conversation: str | None = None, in_all: Spent | None = None) -> None:
+    if turn.answer:
+        if out.is_terminal:
+            out.print()
+            out.print(markdown(_flagged(turn)))
+        else:
+            show(_flagged(turn))
+    if turn.citations:
+        show(f"\n{t('cli.sources')}", "bold")
+    for citation in turn.citations:
+        show(_source_line(citation), "cyan" if citation.verified else "yellow")
+    if turn.error:
+        print_error(turn.error)
+    elif turn.status == "stopped":
+        print_notice(t("cli.stopped"))
+    tell(
+        _facts(
+            turn.spent.describe(),
+            f"{turn.seconds:.1f} s",
+            t("cli.conversation", id=conversation) if conversation else "",
+        )
+    )
+    if in_all and in_all != turn.spent:
+        tell(t("cli.in_all", spent=in_all.describe()))
+
+
+def print_side_by_side(turns: list[tuple[str, Turn]]) -> None:
+    table = Table(box=SIMPLE_HEAD, expand=True, leading=1)
+    for label, _ in turns:
+        table.add_column(Text(safe(label)), ratio=1, overflow="fold")
+    table.add_row(*(Text(safe("\n".join(_trace_lines(turn))), "dim") for _, turn in turns))
+    table.add_row(*(Group(markdown(_flagged(turn)), Text(safe(turn.error or ""))) for _, turn in turns))
+    table.add_row(*(Text(safe("\n".join(map(_source_line, turn.citations))), "cyan") for _, turn in turns))
+    table.add_row(*(Text(safe(_facts(f"{turn.seconds:.1f} s", turn.spent.describe()))) for _, turn in turns))
+    out.print(table)
+
+
+def _trace_lines(turn: Turn) -> Iterator[str]:
+    for trace in turn.rounds:
+        names = ", ".join(call.name for call in trace.tool_calls) or t("cli.answer")
+        yield _facts(t("cli.round", number=trace.round_num), names, trace.thought and f"💭 {trace.thought}")
+
+
+def markdown(text: str) -> Markdown:
+    """Addresses are shown rather than hidden behind a link, and `<tags>` stay text."""
+    rendered = Markdown("", hyperlinks=False, code_theme="ansi_dark")
+    rendered.parsed = _PARSER.parse(safe(text))
+    return rendered
+
+
+class _Now:
+    """The end of the streamed text, or else what is being waited for."""
+
+    def __init__(self, run: Run, workspace: Workspace) -> None:
+        self._run = run
+        self._index = workspace.index
+        self._spinner = Spinner("dots", style="dim")
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        if self._run.draft and not self._run.done:
+            lines = console.render_lines(markdown(self._run.draft), options.update(height=None), pad=False)
+            for line in lines[-max(console.height - 3, 1) :]:
+                yield from (*line, Segment.line())
+            return
+        progress = self._index.progress
+        waiting = describe(progress) if progress and not self._run.turn.rounds else t("cli.working")
+        thinking = " ".join(safe(self._run.reasoning).split())[-max(console.width // 2 - 4, 10) :]
+        self._spinner.update(text=Text(thinking or waiting, "dim"))
+        yield self._spinner
+
+
+def _print_event(event: ev.Event) -> None:
+    match event:
+        case ev.ModelReplied():
+            names = ", ".join(dict.fromkeys(call.name for call in event.reply.tool_calls)) or t("cli.answer")
+            title = t("cli.round", number=event.round_num)
+            tell(
+                _facts(title, one_line(names), Spent.on(event.reply.usage, event.cost).describe()), "bold dim"
+            )
+            if event.thought:
+                tell(f"  💭 {one_line(event.thought, 600)}", "italic")
+        case ev.ToolFinished(name="update_plan", status="ok"):
+            tell("\n".join(f"  {'☑' if step.done else '☐'} {step.text}" for step in steps_in(event.result)))
+        case ev.Reminded():
+            for memory in event.memories[:_MEMORIES_LISTED]:
+                tell(f"🧠 {one_line(memory)}")
+            if more := event.memories[_MEMORIES_LISTED:]:
+                tell(f"🧠 {t('cli.more_memories', count=len(more))}")
+        case ev.Advised():
+            tell(f"  ↻ {one_line(event.text)}")
+        case ev.ToolStarted() if event.name != "update_plan":
+            pairs = (
+                f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in event.arguments.items()
+            )
+            tell(f"  → {one_line(event.name)}({one_line(', '.join(pairs))})")
+        case ev.ToolFinished():
+            mark, style = _MARKS.get(event.status, ("✗", "red"))
+            titles = "; ".join(dict.fromkeys(source.title for source in event.sources))
+            gist = titles if titles and event.status == "ok" else event.result.partition("\n")[0]
+            tell(f"  {mark} {one_line(gist, 160)} ({event.seconds:.1f} s)", f"dim {style}")
+        case ev.Retrying() if event.attempt:
+            print_notice(t("cli.retrying", reason=event.reason, seconds=round(event.wait)))
+        case ev.Compressed():
+            tell(t("cli.compressed", count=event.turns) if event.turns else t("cli.cleared"))
+        case ev.Noticed():
+            print_notice(event.text)
+
+
+def _facts(*facts: str) -> str:
+    return " · ".join(filter(None, facts))
+
+
+def _flagged(turn: Turn) -> str:
+    failed = {citation.id for citation in turn.citations if not citation.verified}
+    answer = turn.answer
+    for marker in reversed(markers(answer)):
+        if failed.intersection(marker.ids):
+            answer = f"{answer[: marker.end]}⚠{answer[marker.end :]}"
+    return answer
+
+
+def _source_line(citation: Citation) -> str:
+    parts = [f"[{citation.id}]"]
+    if source := citation.source:
+        if source.url:
+            parts.append(f"{one_line(source.title)} <{source.url}>")
+        elif source.conversation:
+            parts.append(f"{source.title} {t('workspace.earlier_chat', date=source.date)}")
+        elif source.page:
+            parts.append(t("cli.page_of", path=source.path, page=source.page))
+        else:
+            parts.append(f"{source.path}:{source.start_line}-{source.end_line}")
+    return one_line(" ".join([*parts, f"⚠ {citation.problem}"] if citation.problem else parts), 2000)

@@ -1,0 +1,1 @@
+"""Outside text as HTML that is safe to show. Nothing here draws."""

@@ -1,0 +1,200 @@
+"""A model's Markdown as HTML that holds only tags of ours.
+
+Streamlit's own Markdown loads images, draws diagrams and obeys `:directives[]`, but leaves an HTML block
+alone. So the text is parsed here and sent as one such block, broken only by a fence for each formula.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from urllib.parse import urlsplit
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+
+from assistant.locales import t
+from assistant.ui.html.escaping import html_text, tag
+from assistant.workspace import markers
+
+# The HTML for a cited number, or None if it is not a citation.
+Cite = Callable[[int], str | None]
+
+_MATHS = re.compile(
+    r"\$\$(?P<display>[^$]+)\$\$"
+    r"|\\\[\s(?P<display_brackets>[^$]{1,2000}?)\\\]"
+    r"|\\\((?P<brackets>[^$]{1,2000}?)\\\)"
+    # Pandoc's rule, which leaves "$5 and $10" and "US$5" as money.
+    r"|(?<![0-9A-Za-z])\$(?P<dollars>(?![\s$])(?:\\.|[^$\\\n`])+)(?<!\s)\$(?![0-9A-Za-z])"
+)
+_FENCES = {"$$": "$$", "\\[": "\\]"}
+# Without a limit, a text of fences that never close would take quadratic time.
+_MOST_FORMULA_LINES = 200
+_CHINESE_BOLD = re.compile(r"\*\*([^*\s`\[][^*\n`\[]*[：。，！？；”）」》]|[“（「《][^*\n`\[]+)\*\*")
+# Streamlit loads KaTeX only for a text that seems to hold a formula.
+_LOAD_KATEX = "<!-- $$x$$ -->"
+
+
+def parser() -> MarkdownIt:
+    """CommonMark with tables and maths, without HTML or references."""
+    markdown = MarkdownIt("js-default")
+    # A definition could turn `[1]` into a link, and joining texts would make a citation of `\[1\]`.
+    markdown.disable(["reference", "text_join"])
+    markdown.inline.ruler.before("escape", "maths", _inline_maths)
+    markdown.inline.ruler.before("emphasis", "chinese_bold", _chinese_bold)
+    markdown.block.ruler.before("fence", "maths", _block_maths, {"alt": ["paragraph"]})
+    return markdown
+
+
+def _inline_maths(state: StateInline, silent: bool) -> bool:
+    if not (match := _MATHS.match(state.src, state.pos, state.posMax)):
+        return False
+    kind = match.lastgroup or ""
+    if not silent:
+        state.push("display_maths" if kind.startswith("display") else "maths", "", 0).content = match[kind]
+    state.pos = match.end()
+    return True
+
+
+def _block_maths(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Between fences on lines of their own, a line that starts with `+` or `=` is no list or heading."""
+
+    def line(number: int) -> str:
+        return state.src[state.bMarks[number] : state.eMarks[number]].strip()
+
+    if not (closing := _FENCES.get(line(start))):
+        return False
+    following = range(start + 1, min(end, start + _MOST_FORMULA_LINES))
+    if (last := next((n for n in following if line(n) == closing), None)) is None:
+        return False
+    if not silent:
+        state.push("display_maths", "", 0).content = "\n".join(map(line, range(start + 1, last)))
+        state.line = last + 1
+    return True
+
+
+def _chinese_bold(state: StateInline, silent: bool) -> bool:
+    """CommonMark wants a space after `**注意：**`, and Chinese has none."""
+    if silent or not (match := _CHINESE_BOLD.match(state.src, state.pos, state.posMax)):
+        return False
+    limit = state.posMax
+    state.pos, state.posMax = match.span(1)
+    state.push("strong_open", "strong", 1)
+    state.md.inline.tokenize(state)
+    state.push("strong_close", "strong", -1)
+    state.pos, state.posMax = match.end(), limit
+    return True
+
+
+_PARSER = parser()
+
+
+def to_html(markdown: str, cite: Cite) -> str:
+    """For `st.markdown(..., unsafe_allow_html=True)`."""
+    return f'<div class="fn-prose">{_render(_PARSER.parse(markdown), cite)}</div>'
+
+
+def host_of(url: str) -> str | None:
+    """Where a web address really leads, with look-alike letters spelled out. None for any other address."""
+    try:
+        parts = urlsplit(url)
+        # A browser reads a backslash as a slash, and would go to another host than the one found here.
+        if parts.scheme in ("http", "https") and parts.hostname and "\\" not in parts.netloc:
+            return parts.hostname.encode("idna").decode()
+    except ValueError:
+        pass
+    return None
+
+
+def link(url: str, inner: str, attributes: str = "") -> str:
+    """`inner` is HTML. It stays unlinked unless `url` is a web address."""
+    if host_of(url) is None:
+        return inner
+    return f'<a href="{html_text(url)}" target="_blank" rel="noopener noreferrer"{attributes}>{inner}</a>'
+
+
+def _render(tokens: Sequence[Token], cite: Cite) -> str:
+    parts = []
+    remaining = iter(tokens)
+    for token in remaining:
+        if token.type == "link_open":
+            words = []
+            while (inner := next(remaining)).type != "link_close":
+                words.append(inner.content or " " * inner.type.endswith("break"))
+            parts.append(link_with_host(str(token.attrs["href"]), "".join(words)))
+        else:
+            parts.append(element(token, cite))
+    return "".join(parts)
+
+
+def element(token: Token, cite: Cite) -> str:
+    match token.type:
+        case "inline":
+            return _render(token.children or [], cite)
+        case "text":
+            return _with_citations(token.content, cite)
+        case "softbreak" | "hardbreak":
+            return "<br>"
+        case "hr":
+            return "<hr>"
+        case "image":
+            return link_with_host(str(token.attrs["src"]), t("ui.image", alt=token.content).strip(" :："))
+        case "code_inline":
+            return f"<code>{html_text(token.content)}</code>"
+        case "fence" | "code_block":
+            return _code(token)
+        case "maths" | "display_maths":
+            return _maths(token.content, display=token.type == "display_maths")
+    return _structure(token) if token.nesting else html_text(token.content)
+
+
+def _structure(token: Token) -> str:
+    if token.hidden:
+        return ""
+    # A formula may not stand inside a <p>, and Streamlit would make page headings of <h1> to <h6>.
+    if token.type == "paragraph_open":
+        return '<div class="fn-paragraph">'
+    if token.type == "heading_open":
+        return f'<div class="fn-heading" role="heading" aria-level="{min(int(token.tag[1]) + 2, 6)}">'
+    if token.type in ("paragraph_close", "heading_close"):
+        return "</div>"
+    if token.nesting < 0:
+        return f"</{token.tag}>"
+    attributes = "".join(f' {name}="{html_text(str(value))}"' for name, value in token.attrs.items())
+    return f"<{token.tag}{attributes}>"
+
+
+def _with_citations(text: str, cite: Cite) -> str:
+    html, at = "", 0
+    for marker in markers(text):
+        marks = [cite(number) for number in marker.ids]
+        if all(marks):
+            html += html_text(text[at : marker.start]) + "".join(filter(None, marks))
+            at = marker.end
+    return html + html_text(text[at:])
+
+
+def link_with_host(url: str, words: str) -> str:
+    host = host_of(url)
+    shown = link(url, html_text(words))
+    return (
+        shown
+        if host is None or host_of(words) == host == urlsplit(url).netloc
+        else f"{shown} {tag('span', 'host', host)}"
+    )
+
+
+def _code(token: Token) -> str:
+    language = re.split(r"\W", token.info.strip().lower())[0]
+    if language == "math":
+        return _maths(token.content, display=True)
+    if not language.isascii() or language in ("", "mermaid"):  # A diagram can name a remote image.
+        language = "text"
+    return f'<pre><code class="language-{language}">{html_text(token.content)}</code></pre>'
+
+
+def _maths(tex: str, display: bool) -> str:
+    """On one line that starts with a command, the formula can't close its fence."""
+    style, size = ("display", r"\displaystyle") if display else ("inline", r"\textstyle")
+    formula = " ".join(tex.split())
+    return f'<span class="fn-{style}-maths">\n\n```math\n{size} {formula}\n```\n\n{_LOAD_KATEX}</span>'

@@ -1,0 +1,223 @@
+"""The Chat page. It only watches: a turn runs on the workspace's thread, and outlives any script run."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from urllib.parse import quote
+
+import streamlit as st
+
+from assistant.errors import FootnoteError
+from assistant.locales import t
+from assistant.ui import folders, place
+from assistant.ui.html.escaping import html_text, literal, tag
+from assistant.ui.widgets import citations, edits, personas, turns
+from assistant.ui.widgets.status import draw_progress, on_refusal, redraw_on_change
+from assistant.workspace import Run, Turn, UnknownConversation, Workspace, answer_markdown
+
+_TURNS_AT_A_TIME = 6
+_STREAM_SECONDS = 0.25
+_CLIPBOARD = (Path(__file__).parent / "clipboard.js").read_text(encoding="utf-8")
+
+_WELCOME_SECONDS = 1.5
+
+
+def draw(workspace: Workspace) -> None:
+    conversation, run, history, revision = place.conversation(), None, [], None
+    if conversation:
+        # In this order, a turn that ends meanwhile is seen to have changed.
+        run, revision = workspace.running(conversation), _revision(workspace, conversation)
+        try:
+            history = workspace.turns(conversation)
+        except UnknownConversation:
+            st.info(t("ui.unknown_conversation"))
+            place.go_to_conversation(conversation := None)
+    elsewhere = not run and bool(history) and history[-1].status is None
+    with st.container(key="turns"):
+        if conversation and history:
+            _draw_history(workspace, conversation, history, run)
+        else:
+            _welcome(workspace, partial(_ask, workspace))
+        personas.draw_debate(history)
+        if conversation and not (run or elsewhere) and (pending := workspace.edits.pending(conversation)):
+            edits.draw_review(workspace, conversation, pending)
+    with st.container(key="unseen"):
+        citations.listen(partial(_open_citation, workspace))
+        _listen_for_copies()
+    if conversation and not run:
+        redraw_on_change(partial(_revision, workspace, conversation), revision)
+    _draw_input(workspace, run, elsewhere)
+
+
+def _draw_history(workspace: Workspace, conversation: str, history: list[Turn], run: Run | None) -> None:
+    key = f"turns_shown_{conversation}"
+    shown = st.session_state.get(key, _TURNS_AT_A_TIME)
+    if first := max(len(history) - shown, 0):
+        st.button(
+            t("ui.show_earlier", count=first),
+            type="tertiary",
+            icon=":material/expand_less:",
+            on_click=lambda: st.session_state.update({key: shown + 2 * _TURNS_AT_A_TIME}),
+        )
+    decided = [made for made in workspace.edits.decisions(conversation) if made.kind != "undone"]
+    for position, turn in enumerate(history[first:], first):
+        latest = position == len(history) - 1
+        show_sent = partial(
+            turns.draw_sent, f"{conversation}_{position}", partial(workspace.sent, conversation, position)
+        )
+        with st.container(key=f"turn_{position}"):
+            if latest and run:
+                _stream(run, position, show_sent)
+                continue
+            with st.container():  # A fragment adds one too, so an open card stays open when the turn ends.
+                turns.draw(turn, position, latest=latest, show_sent=show_sent)
+            if turn.status:
+                _draw_actions(workspace, conversation, turn, position, busy=history[-1].status is None)
+            for made in decided:
+                if turn.at <= made.at and (latest or made.at < history[position + 1].at):
+                    edits.draw_decision(workspace, made)
+
+
+@st.fragment(run_every=_STREAM_SECONDS)
+def _stream(run: Run, position: int, show_sent: turns.ShowSent) -> None:
+    if run.done:
+        st.rerun()
+    turns.draw(run.turn, position, latest=True, draft=run.draft, reasoning=run.reasoning, show_sent=show_sent)
+
+
+def _draw_actions(workspace: Workspace, conversation: str, turn: Turn, position: int, busy: bool) -> None:
+    key = f"{conversation}_{position}"
+    with st.container(key=f"answer_actions_{key}", horizontal=True, vertical_alignment="center"):
+        if turn.answer:
+            _copy_button(answer_markdown(turn))
+        save = turn.answer and st.button(
+            t("ui.save_note"), f"save_{key}", type="tertiary", icon=":material/note_add:", disabled=busy
+        )
+        st.button(
+            t("ui.ask_again"),
+            f"again_{key}",
+            type="tertiary",
+            icon=":material/refresh:",
+            disabled=busy,
+            on_click=_ask,
+            args=(workspace, turn.question),
+        )
+    if save:
+        with on_refusal():
+            workspace.edits.save_answer(conversation, position)
+            st.session_state["review_out_of_sight"] = (
+                position < len(workspace.history.turns(conversation)) - 1
+            )
+            st.rerun()
+
+
+def _revision(workspace: Workspace, conversation: str) -> object:
+    try:
+        return (
+            workspace.conversations.get(conversation),
+            workspace.conversations.is_busy(conversation),
+            workspace.edits.pending(conversation),
+            workspace.edits.decisions(conversation),
+        )
+    except UnknownConversation:
+        return None
+
+
+def _draw_input(workspace: Workspace, run: Run | None, elsewhere: bool) -> None:
+    if st.session_state.pop("review_out_of_sight", False):
+        st.toast(t("ui.review_below"))
+    with st.bottom.container(horizontal=True, horizontal_alignment="center"):
+        if refusal := st.session_state.pop("refusal", None):
+            st.error(literal(refusal))
+        if run:
+            st.button(t("ui.stop"), key="stop", icon=":material/stop_circle:", on_click=run.stop)
+        elif elsewhere:
+            st.caption(t("ui.running_elsewhere"), text_alignment="center")
+    # Only outside any container does it make the page follow the end of the chat.
+    st.chat_input(
+        t("ui.ask"), key="question", on_submit=lambda: _ask(workspace, st.session_state["question"])
+    )
+
+
+def _ask(workspace: Workspace, question: str) -> None:
+    conversation = place.conversation()
+    try:
+        if question.strip().lower() != "/journal":
+            run = workspace.start(question, conversation, persona=None if conversation else personas.chosen())
+            place.go_to_conversation(run.conversation)
+        elif conversation:
+            workspace.edits.journal(conversation)
+        else:
+            raise FootnoteError(t("workspace.nothing_to_save"))
+    except FootnoteError as error:
+        st.session_state.update(refusal=str(error), question=question)
+
+
+def _open_citation(workspace: Workspace, position: int, number: int) -> None:
+    try:
+        history = workspace.turns(place.conversation() or "")
+    except UnknownConversation:  # Deleted in another tab, as the redrawn page will say.
+        return
+    for turn in history[position : position + 1]:
+        citations.open_citation(workspace, turn, number)
+
+
+def _listen_for_copies() -> None:
+    """Once on each page that has such buttons."""
+    st.components.v2.component("clipboard", js=_CLIPBOARD)(key="clipboard")
+
+
+def _copy_button(text: str) -> None:
+    labels = {"idle": t("ui.copy"), "done": t("ui.copied"), "failed": t("ui.copy_failed")}
+    data = {"copy": quote(text, errors="replace"), **labels}
+    attributes = "".join(f' data-{name}="{html_text(value)}"' for name, value in data.items())
+    st.html(f'<button type="button" class="fn-copy"{attributes}>{t("ui.copy")}</button>', width="content")
+
+
+def _welcome(workspace: Workspace, ask: Callable[[str], None]) -> None:
+    settings = workspace.settings
+    with st.container(key="welcome"):
+        st.title(t("ui.welcome"), anchor=False)
+        lead = t("ui.welcome_lead", folder=settings.notes_dir.name)
+        st.html(tag("div", "lead", t("setup.sample_lead") if settings.sample else lead))
+        if place.conversation():
+            return
+        _questions(workspace, ask)
+        if settings.sample or not workspace.index.paths():
+            with st.container(key="own_folder"):
+                folders.draw_inline_form()
+        if workspace.model:
+            personas.draw_picker()
+        else:
+            with st.container(gap="xxsmall"):
+                st.html(tag("div", "meta", t("setup.no_model")))
+                place.link("settings", t("setup.set_up_model"), ":material/tune:")
+
+
+@st.fragment(run_every=_WELCOME_SECONDS)
+def _questions(workspace: Workspace, ask: Callable[[str], None]) -> None:
+    with st.container(key="suggestions"), on_refusal():
+        progress = (status := workspace.index.status()).progress
+        reading = not status.whole or (progress is not None and progress.step == "reading")
+        with st.container(horizontal=True, gap="xsmall"):
+            for question in _suggested(workspace, status.notes, reading):
+                if st.button(literal(question), icon=":material/arrow_outward:"):
+                    ask(question)
+                    st.rerun()
+        if progress:
+            with st.container(gap="xxsmall"):
+                draw_progress(progress)
+                st.html(tag("div", "meta", "" if reading else t("setup.ask_meanwhile")))
+        elif status.whole and not status.notes:
+            st.html(tag("div", "notice", t("setup.no_notes")))
+
+
+def _suggested(workspace: Workspace, notes: int, reading: bool) -> list[str]:
+    """Kept, so that a button doesn't change under the pointer."""
+    folder, kept = workspace.settings.notes_dir, st.session_state.get("suggested")
+    if reading:
+        return list(kept[1]) if kept and kept[0][0] == folder else []
+    state = (folder, notes, workspace.index.private().others)
+    if not kept or kept[0] != state:
+        st.session_state["suggested"] = kept = (state, workspace.suggestions())
+    return list(kept[1])

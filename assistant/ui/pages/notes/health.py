@@ -1,0 +1,70 @@
+"""The state of the index: what it holds, what it left out, and why a note ranks where it does."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from assistant.locales import t
+from assistant.ui.html.escaping import html_text, tag
+from assistant.ui.pages.notes import address, search
+from assistant.ui.widgets.status import on_refusal
+from assistant.workspace import Problem, Workspace
+
+_MOST_PROBLEMS = 200
+
+
+def draw(workspace: Workspace) -> None:
+    status, problems = workspace.index.status(), workspace.index.problems()
+    st.html(address.arrival() + address.link(t("notes_page.back"), 'class="fn-way"'))
+    st.title(t("notes_page.health"), anchor=False)
+    figures = {
+        "notes": status.notes,
+        "passages": status.chunks,
+        "skipped": status.skipped,
+        "warnings": len(problems.warnings),
+    }
+    cells = "".join(
+        f"<div>{tag('div', 'section', t(f'notes_page.total_{name}'))}{tag('div', 'figure', f'{n:,}')}</div>"
+        for name, n in figures.items()
+    )
+    model = t("notes_page.no_model")
+    if status.model:
+        total = status.embedded + status.to_embed
+        model = t("notes_page.model", model=status.model, done=status.embedded, total=total)
+    notices = "".join(tag("div", "notice", notice) for notice in status.notices)
+    st.html(f'<div class="fn-figures">{cells}</div>{tag("div", "value", model)}{notices}')
+    _explain(workspace)
+    _problems("skipped", problems.skipped)
+    _problems("warnings", problems.warnings)
+
+
+def _explain(workspace: Workspace) -> None:
+    st.subheader(t("notes_page.explain_title"), anchor=False)
+    with st.form("explain", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+        query = st.text_input(t("notes_page.explain_query"), st.session_state.get("notes_query", ""))
+        note = st.text_input(t("notes_page.explain_note"), placeholder=t("notes_page.explain_note_example"))
+        submitted = st.form_submit_button(t("notes_page.explain"))
+    if submitted and not (query.strip() and note.strip()):
+        st.error(t("notes_page.explain_blank"))
+    elif submitted:
+        with on_refusal():
+            found = workspace.index.explain(query, note.strip(), search.filters())
+            indexed = found.verdict in ("filtered", "unmatched", "ranked")
+            st.html(entry(found.path, found.reasons, "explanation", linked=indexed))
+
+
+def _problems(kind: str, problems: Sequence[Problem]) -> None:
+    st.subheader(t(f"notes_page.total_{kind}"), anchor=False)
+    html = "".join(
+        entry(problem.path, [problem.reason], "flaw", linked=kind == "warnings")
+        for problem in problems[:_MOST_PROBLEMS]
+    )
+    if len(problems) > _MOST_PROBLEMS:
+        html += tag("div", "meta", t("notes_page.more", count=len(problems) - _MOST_PROBLEMS))
+    st.html(html or tag("div", "empty", t(f"notes_page.no_{kind}")))
+
+
+def entry(path: str, reasons: Sequence[str], style: str, linked: bool) -> str:
+    name = address.link(html_text(path), note=path) if linked else html_text(path)
+    said = "".join(f"<div>{html_text(reason)}</div>" for reason in reasons)
+    return f'<div class="fn-{style}"><div class="fn-path">{name}</div>{said}</div>'

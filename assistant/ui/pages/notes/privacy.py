@@ -1,0 +1,54 @@
+"""Which notes are private and why, and what has left this machine."""
+
+import math
+from itertools import islice
+
+import streamlit as st
+
+from assistant.locales import t
+from assistant.ui.html.escaping import html_text, tag
+from assistant.ui.pages.notes import address, health, search
+from assistant.ui.widgets.status import on_refusal
+from assistant.workspace import Workspace, traffic
+
+_AT_A_TIME = 50
+
+
+def draw(workspace: Workspace) -> None:
+    st.html(address.arrival() + address.link(t("notes_page.back"), 'class="fn-way"'))
+    st.title(t("privacy.title"), anchor=False)
+    st.html(tag("div", "lead", t("privacy.lead")))
+    with st.container(), on_refusal():
+        workspace.privacy.check()
+    _notes(workspace)
+    _traffic(workspace)
+
+
+def _notes(workspace: Workspace) -> None:
+    reasons = workspace.index.private().reasons
+    st.subheader(t("privacy.heading_notes", count=len(reasons)), anchor=False)
+    pages = math.ceil(len(reasons) / _AT_A_TIME) or 1
+    page = min(address.number("page") or 1, pages)
+    shown = islice(reasons.items(), (page - 1) * _AT_A_TIME, page * _AT_A_TIME)
+    rows = "".join(health.entry(path, [str(reason)], "flaw", linked=True) for path, reason in shown)
+    st.html((rows or tag("div", "empty", t("privacy.none"))) + search.pager("page", page, pages, privacy="1"))
+
+
+def _traffic(workspace: Workspace) -> None:
+    st.subheader(t("privacy.heading_sent"), anchor=False)
+    st.html(tag("div", "meta", t("privacy.sent_lead")))
+    rows = [
+        (
+            str(row.day),
+            row.host,
+            t(f"privacy.purpose_{row.purpose}"),
+            f"{row.requests:,}",
+            f"{row.bytes / 1000:,.1f}",
+        )
+        for row in traffic(workspace.settings)[:_AT_A_TIME]
+    ]
+    names = (t(f"privacy.column_{name}") for name in ("day", "host", "purpose", "requests", "size"))
+    head = "".join(f'<th scope="col">{html_text(name)}</th>' for name in names)
+    body = "".join(f"<tr>{''.join(f'<td>{html_text(cell)}</td>' for cell in row)}</tr>" for row in rows)
+    table = f'<table class="fn-traffic"><tr>{head}</tr>{body}</table>'
+    st.html(table if rows else tag("div", "empty", t("privacy.nothing_sent")))

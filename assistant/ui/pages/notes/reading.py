@@ -1,0 +1,174 @@
+"""One note, rendered, with the notes around it."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import groupby
+from urllib.parse import quote
+
+import streamlit as st
+
+from assistant.locales import t
+from assistant.ui import place
+from assistant.ui.html.escaping import html_text, tag
+from assistant.ui.pages.notes import address, dialect, search
+from assistant.ui.pages.notes.rendering import Pictures, Renderer, tag_link
+from assistant.workspace import (
+    TAG_KEYS,
+    Note,
+    NoteIndex,
+    NoteSummary,
+    Reason,
+    Unreadable,
+    Workspace,
+    outline_of,
+)
+
+_PAGES_A_PART = 10
+_MOST_PROPERTIES = 100
+_PROPERTIES_OPEN = 15
+_LONGEST_VALUE = 2000
+_NODES_A_SIDE = 7
+_LISTED = 8
+_MOST_LISTED = 200
+
+
+def draw(workspace: Workspace, path: str) -> None:
+    st.html(address.link(t("notes_page.back"), 'class="fn-way"'))
+    try:
+        note = workspace.read(path)
+    except Unreadable as error:
+        raise Unreadable(t("notes_page.cannot_read", path=path, reason=error)) from None
+    pictures = Pictures(workspace.images(path))
+    renderer = Renderer(path, workspace.index.resolver(), pictures)
+    private = Reason("marked") if note.private else workspace.index.private().reasons.get(path)
+    where = tag("span", "meta", " · ".join(filter(None, [path, str(note.date or "")])))
+    why = " " + tag("span", "meta", str(private)) if private else ""
+    st.html(f"{tag('h1', 'note-title', note.title)}{where}{search.private_badge(private)}{why}")
+    _actions(workspace, path)
+    warnings = "".join(tag("div", "notice", warning) for warning in note.warnings)
+    text = _pdf(note) if note.chunks and note.chunks[0].page else _markdown(note, renderer)
+    st.markdown(
+        f'<div class="fn-reading">{address.arrival()}{warnings}{_properties(note, renderer)}{text}</div>',
+        unsafe_allow_html=True,
+    )
+    _neighbours(workspace.index, note)
+    pictures.send()
+
+
+def _actions(workspace: Workspace, path: str) -> None:
+    obsidian = f"obsidian://open?path={quote(str(workspace.settings.notes_dir / path), safe='')}"
+    with st.container(key="note_actions", horizontal=True, gap="medium"):
+        st.button(
+            t("notes_page.ask"), type="tertiary", icon=":material/chat_bubble:", on_click=_ask, args=(path,)
+        )
+        st.link_button(t("notes_page.obsidian"), obsidian, type="tertiary", icon=":material/open_in_new:")
+
+
+def _ask(path: str) -> None:
+    address.go()
+    place.begin_question(f'@"{path}" ' if "]" in path else f"@[[{path}]] ")
+
+
+def _properties(note: Note, renderer: Renderer) -> str:
+    values = {
+        name: renderer.value(", ".join(values)[:_LONGEST_VALUE])
+        for name, values in list(note.properties.items())[:_MOST_PROPERTIES]
+        if values and name not in TAG_KEYS and values != (note.title,)
+    }
+    if note.tags:
+        values[t("notes_page.tags")] = " ".join(map(tag_link, note.tags[:_MOST_PROPERTIES]))
+    if not values:
+        return ""
+    rows = "".join(f"{tag('dt', 'meta', name)}<dd>{value}</dd>" for name, value in values.items())
+    summary = tag("summary", "section", t("notes_page.properties", count=len(values)))
+    state = " open" * (len(values) <= _PROPERTIES_OPEN)
+    return f'<details class="fn-properties"{state}>{summary}<dl>{rows}</dl></details>'
+
+
+def _markdown(note: Note, renderer: Renderer) -> str:
+    parts, target = dialect.parts_of(note), _target(note)
+    starts = [part[0].number if part else 1 for part in parts]
+    current = _current(starts, target)
+    marked = target if target > starts[0] else 0  # The top of a note needs no pointing out.
+    html = renderer.part(parts[current - 1], marked) or tag("div", "empty", t("notes_page.empty_note"))
+    return _paged(note, html, current, len(parts))
+
+
+def _pdf(note: Note) -> str:
+    groups = (list(chunks) for _, chunks in groupby(note.chunks, lambda chunk: chunk.page))
+    pages = [(chunks[0].page, chunks[0].start_line, chunks[-1].end_line) for chunks in groups]
+    starts, target = [first for _, first, _ in pages[::_PAGES_A_PART]], _target(note)
+    current = _current(starts, target)
+    html = ""
+    for page, first, last in pages[(current - 1) * _PAGES_A_PART :][:_PAGES_A_PART]:
+        style = "section fn-target" if first <= target <= last else "section"
+        text = html_text("\n".join(note.lines[first - 1 : last]))
+        html += f'<div class="fn-pdf-page">{tag("div", style, t("notes_page.page", page=page))}{text}</div>'
+    return _paged(note, html, current, len(starts))
+
+
+def _paged(note: Note, html: str, current: int, total: int) -> str:
+    pager = search.pager("part", current, total, note=note.path)
+    return f'{pager}<div class="fn-prose">{html}</div>{pager}'
+
+
+def _current(starts: list[int], target: int) -> int:
+    """The part that the URL names, or else the one with the line `target`."""
+    return min(address.number("part") or bisect_right(starts, target) or 1, len(starts))
+
+
+def _target(note: Note) -> int:
+    """The line that the URL points to, or 0. A heading may be spelled out, or be a slug."""
+    if wanted := _letters(st.query_params.get("heading", "")):
+        headings = outline_of(note.lines, 0).headings
+        return next((at + 1 for at, heading in headings.items() if _letters(heading.text) == wanted), 0)
+    return address.number("line")
+
+
+def _letters(heading: str) -> str:
+    return re.sub(r"[\W_]", "", heading).casefold()
+
+
+def _neighbours(index: NoteIndex, note: Note) -> None:
+    related, backlinks = index.related(note.path), index.backlinks(note.path)
+    links = [tie.note for tie in related if tie.how == "link"]
+    others = [(tie.note, t(f"notes_page.tie_{tie.how}")) for tie in related if tie.how != "backlink"]
+    others.sort(key=lambda other: other[0] in links)  # Its own links are in the text already.
+    graph = _graph(note.title, backlinks, links) if backlinks or links else ""
+    lists = _list("backlinks", [(source, "") for source in backlinks]) + _list("related", others)
+    # `st.html` would drop the graph's lines.
+    st.markdown(
+        f'<div class="fn-around">{graph}<div class="fn-lists">{lists}</div></div>', unsafe_allow_html=True
+    )
+
+
+def _graph(title: str, backlinks: Sequence[NoteSummary], links: Sequence[NoteSummary]) -> str:
+    """Links run from left to right. Each side spreads its nodes evenly over the height."""
+    sides, curves = [], ""
+    for name, notes, edge in (("inbound", backlinks, 0), ("outbound", links, 100)):
+        shown = notes[:_NODES_A_SIDE]
+        nodes = list(map(_link, shown))
+        if len(notes) > len(shown):
+            nodes.append(tag("span", "meta", t("notes_page.more", count=len(notes) - len(shown))))
+        for row in range(len(nodes)):
+            y, bend = round(100 * (row + 0.5) / len(nodes), 1), (edge + 50) / 2
+            curves += f"M{edge} {y}C{bend} {y} {bend} 50 50 50"
+        sides.append(f'<div class="fn-{name}">{"".join(nodes)}</div>')
+    lines = f'<svg viewBox="0 0 100 100" preserveAspectRatio="none"><path d="{curves}"></path></svg>'
+    middle = f'<div class="fn-hub">{lines}{tag("span", "centre", title)}</div>'
+    return f'{tag("div", "section", t("notes_page.graph"))}<div class="fn-graph">{middle.join(sides)}</div>'
+
+
+def _list(kind: str, notes: Sequence[tuple[NoteSummary, str]]) -> str:
+    rows = [f"<div>{_link(note)} {tag('span', 'meta', how)}</div>" for note, how in notes[:_MOST_LISTED]]
+    html = "".join(rows[:_LISTED]) or tag("div", "meta", t(f"notes_page.no_{kind}"))
+    if rest := rows[_LISTED:]:
+        summary = tag("summary", "meta", t("notes_page.more", count=len(rest)))
+        html += f"<details>{summary}{''.join(rest)}</details>"
+    heading = tag("div", "section", t(f"notes_page.{kind}", count=len(notes)))
+    return f'<div class="fn-{kind}">{heading}{html}</div>'
+
+
+def _link(note: NoteSummary) -> str:
+    return address.link(html_text(note.title), f'title="{html_text(note.path)}"', note=note.path)

@@ -1,0 +1,282 @@
+"""The Research page: the list of runs, or the report, evidence and rounds of the one named in the URL."""
+
+import json
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import Any, get_args
+
+import streamlit as st
+
+from assistant.locales import t
+from assistant.ui import place
+from assistant.ui.html.escaping import literal, tag
+from assistant.ui.html.markdown import Cite, link, to_html
+from assistant.ui.widgets import citations, dialogs, edits, turns
+from assistant.ui.widgets.status import on_refusal, redraw_on_change
+from assistant.ui.widgets.times import local_time
+from assistant.workspace import Actor, Citation, ResearchRun, Source, Stage, UnknownRun, Workspace
+
+_AT_A_TIME = 10
+_POLL_SECONDS = 1
+
+
+def draw(workspace: Workspace) -> None:
+    if identifier := st.query_params.get("run"):
+        try:
+            run = workspace.research.get(identifier)
+        except UnknownRun:
+            st.info(t("research_page.unknown"))
+            _go_to(None)
+        else:
+            with st.container(key="research_run"):
+                _draw_run(workspace, run)
+            return
+    with st.container(key="research_runs"):
+        st.title(t("ui.page_research"), anchor=False)
+        st.html(tag("div", "lead", t("research_page.lead")))
+        if workspace.model:
+            _form(workspace)
+        else:
+            with st.container(gap="xxsmall"):
+                st.html(tag("div", "notice", t("research_page.needs_model")))
+                place.link("settings", t("setup.set_up_model"), ":material/tune:")
+        _past(workspace)
+
+
+def _form(workspace: Workspace) -> None:
+    settings = workspace.settings
+    reach = t("research_page.notes_and_web" if settings.tavily_key else "research_page.notes_only")
+    with st.form("research_form", border=False):
+        question = st.text_area(
+            t("ui.question"), placeholder=t("research_page.example"), key="research_question"
+        )
+        with st.container(horizontal=True, vertical_alignment="center"):
+            submitted = st.form_submit_button(t("research_page.start"), type="primary")
+            st.html(
+                tag("div", "meta", f"{reach} · {t('research_page.budget', tokens=settings.research_tokens)}")
+            )
+    if submitted:
+        with on_refusal():
+            _go_to(workspace.research.start(question))
+            st.rerun()
+
+
+def _past(workspace: Workspace) -> None:
+    def statuses() -> list[tuple[str, str]]:
+        return [(run.id, run.status) for run in workspace.research.recent()]
+
+    drawn, runs = statuses(), workspace.research.recent()
+    shown = st.session_state.get("runs_shown", _AT_A_TIME)
+    if runs:
+        st.subheader(t("research_page.past"), anchor=False)
+    with st.container(gap="xxsmall"):
+        for run in runs[:shown]:
+            _row(run)
+    if len(runs) > shown:
+        st.button(
+            t("ui.show_more"),
+            key="more_runs",
+            type="tertiary",
+            on_click=lambda: st.session_state.update(runs_shown=shown + 2 * _AT_A_TIME),
+        )
+    redraw_on_change(statuses, drawn)
+
+
+def _row(run: ResearchRun) -> None:
+    detail = f"{t(f'research_page.{run.status}')} · {local_time(run.created_at)}"
+    st.button(
+        f"{literal(run.question[:200])} *{literal(detail)}*",
+        key=f"resume_run_{run.id}",
+        type="tertiary",
+        width="stretch",
+        on_click=_go_to,
+        args=(run.id,),
+    )
+
+
+def _go_to(run: str | None) -> None:
+    if run:
+        st.query_params["run"] = run
+    else:
+        st.query_params.pop("run", None)
+
+
+def _draw_run(workspace: Workspace, run: ResearchRun) -> None:
+    drawn = (run, workspace.research.active)
+    cited = workspace.research.citations(run.id) if run.report else ()
+    st.button(
+        t("research_page.all"), type="tertiary", icon=":material/arrow_back:", on_click=_go_to, args=(None,)
+    )
+    status = f"{t(f'research_page.{run.status}')} · {local_time(run.created_at)}"
+    st.html(tag("div", "question", run.question) + tag("div", "meta", status))
+    with st.container(), on_refusal():
+        _actions(workspace, run)
+        _proposal(workspace, run)
+    with st.container(key=f"run_{run.status}"):
+        if run.status == "running":
+            _live(workspace, run.id)
+        else:
+            _body(workspace, run, cited)
+            redraw_on_change(partial(_revision, workspace, run.id), drawn)
+    with st.container(key="unseen"):
+        citations.listen(partial(_open_citation, workspace, run.id, cited))
+
+
+def _open_citation(workspace: Workspace, run: str, cited: tuple[Citation, ...], _: int, number: int) -> None:
+    with suppress(UnknownRun):  # Deleted in another tab, as the redrawn page will say.
+        last = workspace.research.actors(run)[-1].turn
+        citations.open_citation(workspace, replace(last, citations=cited), number)
+
+
+def _revision(workspace: Workspace, run: str) -> object:
+    """A cancelled run's last rounds are written as its thread ends."""
+    try:
+        return workspace.research.get(run), workspace.research.active
+    except UnknownRun:
+        return None
+
+
+def _actions(workspace: Workspace, run: ResearchRun) -> None:
+    research, running = workspace.research, run.status == "running"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        cancel = running and st.button(t("research_page.cancel"), icon=":material/stop_circle:")
+        resume = run.status in ("interrupted", "cancelled", "failed") and st.button(
+            t("research_page.resume"), type="primary", icon=":material/play_arrow:"
+        )
+        save = run.report and st.button(t("ui.save_note"), icon=":material/note_add:")
+        export = not running and st.button(t("research_page.export"), icon=":material/download:")
+        delete = not running and st.button(t("ui.delete"), type="tertiary", icon=":material/delete:")
+    if cancel or resume:
+        (research.cancel if cancel else research.resume)(run.id)
+        st.rerun()
+    if save and not workspace.edits.pending(st.session_state.get(f"proposal_{run.id}", "-")):
+        st.session_state[f"proposal_{run.id}"] = research.save_as_note(run.id).conversation
+        st.rerun()
+    if export:
+        text = json.dumps(research.evidence(run.id), ensure_ascii=False, indent=2, default=str)
+        dialogs.offer_file(t("research_page.export"), f"evidence-{run.id}.json", text.encode())
+    if delete:
+        warning = t("research_page.delete_warning", question=run.question[:200])
+        body = partial(dialogs.confirm, warning, t("ui.delete"), partial(_delete, workspace, run.id))
+        dialogs.open_dialog(t("ui.delete"), body)
+
+
+def _delete(workspace: Workspace, run: str) -> None:
+    workspace.research.delete(run)
+    _go_to(None)
+
+
+def _proposal(workspace: Workspace, run: ResearchRun) -> None:
+    """After a reload, it waits on the Changes page."""
+    if conversation := st.session_state.get(f"proposal_{run.id}"):
+        if pending := workspace.edits.pending(conversation):
+            edits.draw_review(workspace, conversation, pending)
+        for made in workspace.edits.decisions(conversation)[:1]:
+            edits.draw_decision(workspace, made)
+
+
+@st.fragment(run_every=_POLL_SECONDS)
+def _live(workspace: Workspace, identifier: str) -> None:
+    with suppress(UnknownRun):
+        if (run := workspace.research.get(identifier)).status == "running":
+            _body(workspace, run, ())
+            return
+    st.rerun()
+
+
+def _body(workspace: Workspace, run: ResearchRun, cited: Sequence[Citation]) -> None:
+    if run.error:
+        st.error(literal(run.error))
+    if not run.report:
+        _progress(run, workspace.settings.research_tokens)
+    names = ["report", "evidence", "work"] if run.report else ["work", "evidence"]
+    tabs = dict(zip(names, st.tabs([t(f"research_page.tab_{name}") for name in names]), strict=True))
+    actors = workspace.research.actors(run.id)
+    if run.report:
+        with tabs["report"]:
+            _report(run, run.report, cited)
+    with tabs["evidence"]:
+        titles = {actor.name: actor.title for actor in actors}
+        _evidence(workspace.research.evidence(run.id), titles, cited)
+    with tabs["work"]:
+        if run.report:
+            _progress(run, workspace.settings.research_tokens)
+        if not actors and run.status == "running":
+            st.caption(f":shimmer[{t('ui.preparing')}]")
+        with st.container(key="actors"):
+            for actor in actors:
+                _actor(actor, "interrupted" if run.status == "interrupted" else "running")
+
+
+def _progress(run: ResearchRun, budget: int) -> None:
+    stages = get_args(Stage)
+    reached = len(stages) if run.report else stages.index(run.stage)
+    steps = "".join(
+        tag(
+            "li",
+            "done" if number < reached else "now" if number == reached else "later",
+            t(f"research_page.stage_{stage}"),
+        )
+        for number, stage in enumerate(stages)
+    )
+    used = run.spent.usage.prompt_tokens + run.spent.usage.completion_tokens
+    st.html(
+        f'<ol class="fn-stages">{steps}</ol>'
+        + tag("div", "meta", t("research_page.tokens", used=used, budget=budget))
+    )
+
+
+def _report(run: ResearchRun, report: str, cited: Sequence[Citation]) -> None:
+    """The page has its own title and list of sources."""
+    body = report.partition("\n")[2]
+    body = body.rsplit("\n## ", 1)[0] if cited else body
+    st.markdown(to_html(body, citations.marks(0, cited)), unsafe_allow_html=True)
+    if cited:
+        st.html(citations.source_list(0, cited))
+    st.html(tag("div", "meta fn-closing", run.spent.describe()))
+
+
+def _actor(actor: Actor, unfinished: str) -> None:
+    turn = actor.turn
+    with st.container(key=f"rounds_{actor.name}", gap=None, border=True):
+        role = t("research_page.researcher") if actor.name.startswith("researcher") else ""
+        state = t(f"research_page.actor_{turn.status or unfinished}")
+        meta = tag("span", "meta", " · ".join(filter(None, [role, state])))
+        st.html(f"{tag('span', 'card-title', actor.title)} {meta}")
+        turns.draw_rounds(
+            turn, latest=False, live_reasoning="", show_sent=partial(turns.draw_sent, actor.name, actor.sent)
+        )
+        if turn.error:
+            st.html(tag("div", "notice fn-failed", turn.error))
+
+
+def _evidence(evidence: Mapping[str, Any], authors: Mapping[str, str], cited: Sequence[Citation]) -> None:
+    marks = citations.marks(0, cited)
+    entries = "".join(_finding(finding, authors, marks) for finding in evidence["findings"])
+    st.markdown(
+        f"<div>{entries or tag('div', 'empty', t('research_page.no_findings'))}</div>", unsafe_allow_html=True
+    )
+    if dropped := evidence["dropped"]:
+        with st.expander(t("research_page.dropped", count=len(dropped)), type="compact"):
+            st.html("".join(tag("div", "notice", finding["claim"]) for finding in dropped))
+
+
+def _finding(finding: Mapping[str, Any], authors: Mapping[str, str], marks: Cite) -> str:
+    source, verdict = Source(**finding["source"]), finding["verdict"] or "unreviewed"
+    about = [f"F{finding['id']}", authors.get(finding["author"], "")]
+    if finding["against"]:
+        about.append(t("research_page.against", number=finding["against"]))
+    parts = [
+        tag("span", f"verdict fn-{verdict}", t(f"research_page.verdict_{verdict}")),
+        tag("span", "meta", " · ".join(filter(None, about))),
+        tag("div", "value", finding["claim"]),
+        tag("div", "quote", finding["quote"]),
+        marks(source.id) or "",
+        link(source.url or "", tag("span", "where", f"{source.title} · {citations.location(source)}")),
+        tag("div", "meta", t("research_page.reviewer_says", reason=finding["reason"]))
+        if finding["reason"]
+        else "",
+    ]
+    return f'<div class="fn-finding">{"".join(parts)}</div>'

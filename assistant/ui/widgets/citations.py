@@ -1,0 +1,146 @@
+"""Citations: the marks in an answer, the list under it, and the cited lines that a click opens."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+import streamlit as st
+
+from assistant.errors import FootnoteError
+from assistant.locales import t
+from assistant.ui import place
+from assistant.ui.html.escaping import html_text, literal, tag
+from assistant.ui.html.markdown import Cite, host_of, link
+from assistant.ui.widgets import dialogs
+from assistant.workspace import Citation, Source, Turn, Workspace
+
+_SCRIPT = (Path(__file__).parent / "citations.js").read_text(encoding="utf-8")
+
+# A note can have 20 MB, which no browser lays out quickly.
+_LINES_AROUND = 400
+_LONGEST_LINE = 20_000
+
+
+def listen(on_open: Callable[[int, int], None]) -> None:
+    """`on_open` gets the turn's position and the cited number. A plain link would reload the page."""
+
+    def clicked() -> None:
+        if target := st.session_state["citation_clicks"].get("opened"):
+            on_open(*map(int, target.split("-")))
+
+    listener = st.components.v2.component("citation_clicks", js=_SCRIPT)
+    listener(key="citation_clicks", on_opened_change=clicked)
+
+
+def marks(turn: int, citations: Sequence[Citation]) -> Cite:
+    return {citation.id: _mark(turn, citation) for citation in citations}.get
+
+
+def unchecked_mark(number: int) -> str:
+    """While the answer streams."""
+    return tag("span", "mark fn-unchecked", f"[{number}]")
+
+
+def source_list(turn: int, citations: Sequence[Citation]) -> str:
+    entries = "".join(f"<li>{_entry(turn, citation)}</li>" for citation in citations)
+    return f'<ul class="fn-sources" aria-label="{t("ui.sources")}">{entries}</ul>'
+
+
+def location(source: Source) -> str:
+    if source.conversation:
+        return t("ui.at_chat", date=source.date)
+    if source.path is None:
+        return host_of(source.url or "") or source.url or ""
+    if source.page:
+        return t("ui.at_page", path=source.path, page=source.page)
+    if source.start_line == source.end_line:
+        return t("ui.at_line", path=source.path, line=source.start_line)
+    return t("ui.at_lines", path=source.path, start=source.start_line, end=source.end_line)
+
+
+def _mark(turn: int, citation: Citation) -> str:
+    source = citation.source
+    origin = [source.title, location(source)] if source else []
+    hint = " · ".join(filter(None, [*origin, citation.problem]))
+    style = "fn-mark" if citation.verified else "fn-mark fn-failed"
+    return _opener(turn, citation, f"[{citation.id}]", f' class="{style}" title="{html_text(hint)}"')
+
+
+def _entry(turn: int, citation: Citation) -> str:
+    details = ""
+    if source := citation.source:
+        details = f"{tag('span', 'title', source.title)} {tag('span', 'where', location(source))}"
+    if citation.problem:
+        details += tag("span", "problem", t("ui.unverified", problem=citation.problem))
+    number = tag("span", "mark" if citation.verified else "mark fn-failed", f"[{citation.id}]")
+    return _opener(turn, citation, f"{number}<span>{details}</span>", ' class="fn-source"')
+
+
+def _opener(turn: int, citation: Citation, inner: str, attributes: str) -> str:
+    source = citation.source
+    if source and (source.path or source.conversation):
+        return f'<button type="button" data-citation="{turn}-{citation.id}"{attributes}>{inner}</button>'
+    if source and source.url and host_of(source.url):
+        return link(source.url, inner, attributes)
+    return f"<span{attributes}>{inner}</span>"
+
+
+def open_citation(workspace: Workspace, turn: Turn, number: int) -> None:
+    for citation in turn.citations:
+        if citation.id == number and (source := citation.source):
+            title = literal(source.title) or f"\\[{number}\\]"
+            dialogs.open_dialog(title, partial(_draw_cited, workspace, citation, source), drawer=True)
+
+
+def _draw_cited(workspace: Workspace, citation: Citation, source: Source) -> None:
+    st.html(tag("div", "where", location(source)))
+    if citation.fault not in (None, "changed"):
+        st.warning(literal(t("ui.unverified", problem=citation.problem)))
+    if source.path is None:
+        _earlier_chat(source)
+        return
+    try:
+        note = workspace.read(source.path)
+    except FootnoteError as error:
+        st.warning(literal(t("ui.note_gone", reason=error)))
+        _as_retrieved(source)
+        return
+    if st.button(t("notes_page.open_reader"), key="whole_note", type="tertiary", icon=":material/menu_book:"):
+        line = source.start_line if note.digest == source.digest else None
+        dialogs.finish_dialog(partial(place.open_note, source.path, line))
+    if note.digest != source.digest:
+        st.warning(t("ui.note_changed"))
+        _as_retrieved(source)
+        with st.expander(t("ui.note_now")):
+            _excerpt(note.lines, range(0))
+    else:
+        _excerpt(note.lines, range(source.start_line or 0, (source.end_line or 0) + 1))
+
+
+def _earlier_chat(source: Source) -> None:
+    st.html(tag("div", "notice", t("ui.chat_not_note")) + tag("div", "thought", source.text))
+    if st.button(t("ui.open_chat"), icon=":material/chat_bubble:"):
+        dialogs.finish_dialog(partial(place.open_chat, source.conversation))
+
+
+def _as_retrieved(source: Source) -> None:
+    lines, first = source.text.split("\n"), source.start_line or 1
+    st.html(_numbered(lines, first, range(first, first + len(lines))))
+
+
+def _excerpt(lines: Sequence[str], cited: range) -> None:
+    first, last = max(cited.start - _LINES_AROUND, 1), min(cited.stop + _LINES_AROUND, len(lines))
+    st.html(_numbered(lines[first - 1 : last], first, cited))
+    if last - first + 1 < len(lines):
+        st.caption(t("ui.note_excerpt", first=first, last=last, total=len(lines)))
+
+
+def _numbered(lines: Sequence[str], first: int, cited: range) -> str:
+    rows = []
+    for number, line in enumerate(lines, first):
+        if number in cited:
+            rows.append(f'<mark class="fn-line fn-cited" data-line="{number}">{html_text(line)}</mark>')
+        else:
+            shown = line if len(line) <= _LONGEST_LINE else line[:_LONGEST_LINE] + "…"
+            rows.append(f'<div class="fn-line" data-line="{number}">{html_text(shown)}</div>')
+    return f'<div class="fn-note" tabindex="0">{"".join(rows)}</div>'
