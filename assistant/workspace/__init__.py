@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from assistant.storage.restore import restore_backup
     from assistant.text.lines import one_line
     from assistant.tools.builtin.planning import steps_in
+    from assistant.tools.tool import Tool
     from assistant.vault.images import Images, is_image
     from assistant.vault.links import LinkResolver
     from assistant.vault.markdown.header import TAG_KEYS
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
     from assistant.workspace.doctor import check_services, diagnose
     from assistant.workspace.excerpts import excerpt, excerpt_of, matches
     from assistant.workspace.history import answer_markdown, debate_in
+    from assistant.workspace.mcp_calls import MCP_TOOLS, McpCalls
     from assistant.workspace.privacy import traffic
     from assistant.workspace.research import Actor, Research
     from assistant.workspace.sent import Sent

@@ -7,10 +7,9 @@ import sys
 import pytest
 
 from assistant.config.sources import save_settings
-from assistant.llm.messages import ToolCall
-from assistant.mcp.server import Calls
 from assistant.outbound.secrets import PLACEHOLDER, find_secrets
 from assistant.react.events import TextStreamed
+from assistant.workspace import McpCalls
 from tests.folders import ask, write
 from tests.servers.chat import call, calls, say
 
@@ -121,10 +120,10 @@ def test_a_secret_is_not_copied_into_another_note_without_its_label(chat, open_w
 
 
 def test_an_mcp_client_sees_placeholders_and_its_edit_keeps_the_value(open_workspace):
-    client = Calls(workspace := open_workspace())
+    client = McpCalls(workspace := open_workspace())
 
     def use(name, **arguments):
-        return client.answer(ToolCall("mcp", name, json.dumps({"filename": "Server", **arguments})))
+        return client.answer(name, json.dumps({"filename": "Server", **arguments}))
 
     text = use("read_full_note")[1]
     line = password_line({"messages": [{"content": text}]})

@@ -14,15 +14,13 @@ from functools import partial
 import pytest
 
 from assistant import FootnoteError
-from assistant.llm.messages import ToolCall
-from assistant.mcp.server import TOOLS as MCP_TOOLS
-from assistant.mcp.server import Calls
 from assistant.outbound.door import Secrets
 from assistant.privacy.marks import Standing
 from assistant.privacy.user_data import UserData
 from assistant.privacy.view import View
 from assistant.tools.tool import Result, tool
 from assistant.workspace import turn
+from assistant.workspace.mcp_calls import MCP_TOOLS, McpCalls
 from tests.folders import ask, eventually, write
 from tests.servers.chat import calls, say
 
@@ -48,7 +46,7 @@ class World:
             write(folder, {self.paths[n]: f"{header}{body}\npassword: zqpass{n}x\n"})
         self.open = partial(open_workspace, LLM_CONTEXT_TOKENS="64000")
         self.workspace = self.open()
-        self.client = Calls(self.workspace)
+        self.client = McpCalls(self.workspace)
         chat.respond_with(self.respond)
 
     def run(self):
@@ -185,7 +183,7 @@ class World:
     def mcp(self):
         for declared in MCP_TOOLS:
             arguments = json.dumps(self.arguments(declared.schema["function"], []))
-            self.check(self.client.answer(ToolCall("mcp", declared.name, arguments)), self.forbidden)
+            self.check(self.client.answer(declared.name, arguments), self.forbidden)
 
     def research(self):
         self.is_calm, research = True, self.workspace.research

@@ -23,7 +23,7 @@ _RULE = re.compile(r"([-*_])(?: *+\1){2,} *")
 _MARKER = r"(?:[-*+]|\d+[.)])"
 LIST_ITEM = re.compile(rf"(?P<indent>[ \t]*+)(?P<marker>{_MARKER})(?P<space> |$)")
 _KEYWORDS = "TODO|DOING|DONE|LATER|NOW|WAIT(?:ING)?|STARTED|IN-PROGRESS|CANCELL?ED"
-_TASK = re.compile(rf"[ \t>]*+{_MARKER} +(?P<state>\[[^\[\]]\]|{_KEYWORDS})(?: +(?P<text>.*)|$)")
+_TASK = re.compile(rf"[ \t>]*+(?:{_MARKER}[ \t]++)++(?P<state>\[[^\[\]]\]|{_KEYWORDS})(?: +(?P<text>.*)|$)")
 # What stands before a table in a quote, a list or an outline.
 _MARGIN = re.compile(r"(?:[ \t>]|- (?=\|))*+")
 _DELIMITER = re.compile(r":?-+:?")

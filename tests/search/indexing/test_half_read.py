@@ -8,9 +8,8 @@ import pytest
 from filelock import FileLock
 
 from assistant.errors import FootnoteError
-from assistant.llm.messages import ToolCall
-from assistant.mcp.server import Calls
 from assistant.search.indexing import keywords, updater
+from assistant.workspace import McpCalls
 from tests.folders import NOTES, eventually, write
 from tests.servers.chat import call, say
 
@@ -46,9 +45,7 @@ READERS = {
     "page listing": lambda workspace: workspace.index.notes().total == ALL,
     "tags": lambda workspace: workspace.index.tags()["more"] == 10,
     "explain": lambda workspace: workspace.index.explain("quince", "more/z.md").rank == 1,
-    "mcp": lambda workspace: (
-        f"of {ALL} matching" in Calls(workspace).answer(ToolCall("1", "list_notes", "{}"))[1]
-    ),
+    "mcp": lambda workspace: f"of {ALL} matching" in McpCalls(workspace).answer("list_notes", "{}")[1],
 }
 
 

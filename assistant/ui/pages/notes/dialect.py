@@ -45,15 +45,15 @@ def parser(outline: bool) -> MarkdownIt:
 
 def parts_of(note: Note) -> list[list[Line]]:
     """The text under the properties and the title. A part ends between blocks, if one ends in time."""
-    outline, start = note.scan, note.scan.header.end
-    first = next((at for at in range(start, len(note.lines)) if note.lines[at].strip()), start)
-    if (title := outline.headings.get(first)) and title.text == note.title and note.lines[first][0] != "-":
+    scan, start = note.scan, note.scan.header.end
+    first = scan.blocks[0].lines.start if scan.blocks else start
+    if (title := scan.headings.get(first)) and title.text == note.title and note.lines[first][0] != "-":
         start = first + title.height
+    tops = {block.lines.start for block in scan.blocks if block.column == 0}
     parts: list[list[Line]] = [[]]
     size = 0
-    for line in _as_markdown(note, start, outline.code):
-        in_code = line.number - 1 in outline.code
-        between = not in_code and (not line.text or line.text.startswith(("#", "- ")))
+    for line in _as_markdown(note, start, scan.code):
+        in_code, between = line.number - 1 in scan.code, line.number - 1 in tops
         for at in range(0, len(line.text) or 1, _PART_LENGTH):
             if size > _PART_LENGTH * (1 if between else 2):
                 parts.append([Line(line.number, "```")] if in_code else [])

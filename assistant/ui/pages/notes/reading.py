@@ -39,7 +39,7 @@ def draw(workspace: Workspace, path: str) -> None:
     except Unreadable as error:
         raise Unreadable(t("notes_page.cannot_read", path=path, reason=error)) from None
     pictures = Pictures(workspace.images(path))
-    renderer = Renderer(path, workspace.index.resolver(), pictures)
+    renderer = Renderer(note, workspace.index.resolver(), pictures)
     private = Reason("marked") if note.private else workspace.index.private().reasons.get(path)
     where = tag("span", "meta", " · ".join(filter(None, [path, str(note.date or "")])))
     why = " " + tag("span", "meta", str(private)) if private else ""

@@ -14,7 +14,16 @@ from assistant.ui.html import markdown
 from assistant.ui.html.escaping import html_text, tag
 from assistant.ui.pages.notes import address
 from assistant.ui.pages.notes.dialect import Line, parser
-from assistant.workspace import Images, Link, LinkResolver, Unreadable, is_image, percent_decoded, tags_in
+from assistant.workspace import (
+    Images,
+    Link,
+    LinkResolver,
+    Note,
+    Unreadable,
+    is_image,
+    percent_decoded,
+    tags_in,
+)
 
 _SCRIPT = (Path(__file__).parent / "pictures.js").read_text(encoding="utf-8")
 _TOTAL_MB = 20
@@ -28,7 +37,6 @@ _IN_TEXT = re.compile(
 )
 _CALLOUT = re.compile(r"\[!([\w-]+)\][+-]? *")
 _ALARMING = ("warning", "caution", "danger", "error", "bug", "failure", "important")
-_TASK = re.compile(r"\[([ xX])\] |(TODO|DOING|DONE|LATER|NOW|WAIT(?:ING)?|IN-PROGRESS|CANCELL?ED) ")
 
 
 class Pictures:
@@ -75,8 +83,9 @@ def _not_shown(name: str, reason: str) -> str:
 class Renderer:
     """For one drawing of one note."""
 
-    def __init__(self, path: str, resolver: LinkResolver, pictures: Pictures) -> None:
-        self._path, self._resolver, self._pictures = path, resolver, pictures
+    def __init__(self, note: Note, resolver: LinkResolver, pictures: Pictures) -> None:
+        self._path, self._resolver, self._pictures = note.path, resolver, pictures
+        self._tasks = {task.line + 1: task.state for task in note.scan.tasks}
 
     def part(self, lines: Sequence[Line], target: int = 0) -> str:
         """The first block that reaches the line `target` is marked."""
@@ -89,7 +98,8 @@ class Renderer:
                 target = 0
             if token.type == "inline":
                 container = tokens[at - 2].type if at > 1 else ""
-                html.append(self._block_text(token.children or [], container))
+                state = self._tasks.get(lines[token.map[0]].number, "") if token.map else ""
+                html.append(self._block_text(token.children or [], container, state))
             else:
                 html.append(_plain(token))
         return "".join(html)
@@ -98,7 +108,8 @@ class Renderer:
         """A property's value, which may hold links."""
         return self._inline(parser(False).parseInline(text)[0].children or [])
 
-    def _block_text(self, tokens: list[Token], container: str) -> str:
+    def _block_text(self, tokens: list[Token], container: str, state: str) -> str:
+        """`state` is that of the task on its first line, if any."""
         first = tokens[0].content if tokens and tokens[0].type == "text" else ""
         if container == "blockquote_open" and (callout := _CALLOUT.match(first)):
             tokens[0].content = first[callout.end() :]
@@ -106,11 +117,14 @@ class Renderer:
             title = self._inline(tokens[:end]) or html_text(callout[1].capitalize())
             style = "fn-callout fn-alarming" if callout[1].lower() in _ALARMING else "fn-callout"
             return f'<div class="{style}">{title}</div>{self._inline(tokens[end + 1 :] if end else [])}'
-        if container == "list_item_open" and (task := _TASK.match(first)):
-            tokens[0].content = first[task.end() :]
-            done = str(task[0].strip() in ("[x]", "[X]", "DONE")).lower()
+        # Any other sign in the box stays as text, since each theme gives it a meaning of its own.
+        is_task = state[:1].isalpha() or state in ("[ ]", "[x]", "[X]")
+        if container == "list_item_open" and is_task and first.startswith(f"{state} "):
+            tokens[0].content = first.removeprefix(f"{state} ")
+            done = str(state in ("[x]", "[X]", "DONE")).lower()
             box = f'<span class="fn-task" role="checkbox" aria-checked="{done}" aria-disabled="true"></span>'
-            return box + (tag("span", "keyword", task[0]) if task[2] else "") + self._inline(tokens)
+            keyword = "" if state[0] == "[" else tag("span", "keyword", f"{state} ")
+            return box + keyword + self._inline(tokens)
         return self._inline(tokens)
 
     def _inline(self, tokens: Sequence[Token]) -> str:
