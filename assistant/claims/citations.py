@@ -77,10 +77,6 @@ class SourceBook:
         self._ids[_identity(source)] = source.id
 
 
-def _identity(source: Source) -> tuple[object, ...]:
-    return source.path, source.url, source.conversation, source.start_line, source.text
-
-
 @dataclass(frozen=True)
 class Citation:
     id: int
@@ -155,6 +151,10 @@ def mark_changed(
         else c
         for c in citations
     )
+
+
+def _identity(source: Source) -> tuple[object, ...]:
+    return source.path, source.url, source.conversation, source.start_line, source.text
 
 
 def _cited_sentences(answer: str) -> Iterator[tuple[str, list[int]]]:

@@ -111,19 +111,6 @@ def places_of(folder: Path, notes: Path, files: Collection[str]) -> list[str]:
     return [start for start in likely if record.is_like(notes / start)] + [""] * (record.path == str(notes))
 
 
-def _is_away(notes: Path) -> bool:
-    """A drive that is not mounted leaves no folder, or an empty one."""
-    with suppress(OSError):
-        return all(entry.name.startswith(".") for entry in notes.iterdir())
-    return True
-
-
-def _names(root: Path, notes: Path) -> Iterator[Path]:
-    digest = hashlib.sha256(os.fsencode(notes)).hexdigest()[:12]
-    name = re.sub(r"\W+", "-", notes.name)[:40].strip("-") or "notes"
-    return (root / f"{name}-{digest}{f'-{number}' * (number > 1)}" for number in count(1))
-
-
 def stamp_of(folder: Path) -> str | None:
     """Its inode and, where known, its time of birth. Device numbers change from one mount to the next."""
     try:
@@ -137,6 +124,33 @@ def stamp_of(folder: Path) -> str | None:
             known, seconds, nanoseconds = struct.unpack_from("=I76xqI", answer)
             born = seconds * 10**9 + nanoseconds if known & _STATX_BTIME else 0
     return f"{status.st_ino}@{born}" if born else str(status.st_ino)
+
+
+def replace_text(path: Path, text: str) -> None:
+    """All or nothing, and readable by the owner alone."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f"{path.name}.")
+    try:
+        with os.fdopen(descriptor, "w", encoding="utf-8") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(descriptor)
+        Path(draft).replace(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+
+
+def _is_away(notes: Path) -> bool:
+    """A drive that is not mounted leaves no folder, or an empty one."""
+    with suppress(OSError):
+        return all(entry.name.startswith(".") for entry in notes.iterdir())
+    return True
+
+
+def _names(root: Path, notes: Path) -> Iterator[Path]:
+    digest = hashlib.sha256(os.fsencode(notes)).hexdigest()[:12]
+    name = re.sub(r"\W+", "-", notes.name)[:40].strip("-") or "notes"
+    return (root / f"{name}-{digest}{f'-{number}' * (number > 1)}" for number in count(1))
 
 
 def _digests(notes: Path, names: Iterable[str]) -> dict[str, str]:
@@ -159,17 +173,3 @@ def _read(folder: Path) -> _Record | None:
     with suppress(OSError, ValueError, TypeError):
         return _Record(**json.loads((folder / _RECORD).read_bytes()))
     return None
-
-
-def replace_text(path: Path, text: str) -> None:
-    """All or nothing, and readable by the owner alone."""
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f"{path.name}.")
-    try:
-        with os.fdopen(descriptor, "w", encoding="utf-8") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(descriptor)
-        Path(draft).replace(path)
-    finally:
-        Path(draft).unlink(missing_ok=True)

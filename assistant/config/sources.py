@@ -37,7 +37,19 @@ def environment() -> Mapping[str, str]:
     return os.environ
 
 
-def usual_name(name: str) -> str:
+def save_settings(values: Mapping[str, str]) -> None:
+    """An empty value removes the setting. Every other line is kept, and only the owner can read the file."""
+    path = config_file().resolve()  # A link into a dotfiles folder stays a link.
+    lines = {name: _line(name, value.strip()) for name, value in values.items()}
+    with _lock:
+        try:
+            before = decode(path.read_bytes()) if path.exists() else ""
+            replace_text(path, _merged(before, lines))
+        except (OSError, UnicodeError) as error:
+            raise SettingsError(t("setup.cannot_save", path=path, reason=error)) from None
+
+
+def _usual_name(name: str) -> str:
     """Of a line in a settings file."""
     return "PRIVATE_FOLDERS" if _PRIVATE_IN_A_FILE.fullmatch(name) else name
 
@@ -59,22 +71,10 @@ def _read_file(path: Path) -> dict[str, str]:
             # In double quotes dotenv would read the `\n` of "C:\notes" as a new line.
             windows_path = re.search(r'=\s*"([A-Za-z]:\\(?!\\)[^"]*)"', source)
             name, value = binding.key.upper(), windows_path[1] if windows_path else binding.value
-            if (name := usual_name(name)) == "PRIVATE_FOLDERS" and name in values:
+            if (name := _usual_name(name)) == "PRIVATE_FOLDERS" and name in values:
                 value = f"{values[name]}, {value}"
             values[name] = value
     return values
-
-
-def save_settings(values: Mapping[str, str]) -> None:
-    """An empty value removes the setting. Every other line is kept, and only the owner can read the file."""
-    path = config_file().resolve()  # A link into a dotfiles folder stays a link.
-    lines = {name: _line(name, value.strip()) for name, value in values.items()}
-    with _lock:
-        try:
-            before = decode(path.read_bytes()) if path.exists() else ""
-            replace_text(path, _merged(before, lines))
-        except (OSError, UnicodeError) as error:
-            raise SettingsError(t("setup.cannot_save", path=path, reason=error)) from None
 
 
 def _line(name: str, value: str) -> str:
@@ -89,7 +89,7 @@ def _merged(text: str, lines: dict[str, str]) -> str:
     """A setting stays where it was first named, and a new one goes at the end."""
     unplaced, kept = dict(lines), ""
     for binding in parse_stream(io.StringIO(text, newline=None)):
-        source, name = binding.original.string, usual_name((binding.key or "").upper())
+        source, name = binding.original.string, _usual_name((binding.key or "").upper())
         if name in lines:
             source = "\n" * source.removesuffix(source.lstrip()).count("\n") + unplaced.pop(name, "")
         kept += source

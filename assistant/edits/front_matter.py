@@ -81,6 +81,44 @@ def yaml_with_property(source: Source, name: str, value: str | bool) -> Splice:
     return Splice(entry.colon, end, f" {literal(value)}{comment[1] if comment else ''}")
 
 
+def toml_with_tags(source: Source, tags: list[str]) -> Splice | None:
+    import tomlkit
+    from tomlkit.items import String
+
+    def add(document: "TOMLDocument") -> None:
+        places = filter(None, (_toml_place(document, name) for name in TAG_KEYS))
+        table, key = next(places, (document, "tags"))
+        if not isinstance(old := table.get(key, ""), list):
+            table[key] = [old] if old else []
+        quoted = any(tag.as_string().startswith("'") for tag in table[key][-1:] if isinstance(tag, String))
+        table[key].extend(tomlkit.string(tag, literal=quoted) for tag in tags)
+
+    return _toml_changed(source, add)
+
+
+def toml_with_property(source: Source, name: str, value: str | bool) -> Splice | None:
+    import tomlkit
+
+    def put(document: "TOMLDocument") -> None:
+        table, key = _toml_place(document, name.casefold()) or (document, name)
+        table[key] = tomlkit.value(literal(value))
+
+    return _toml_changed(source, put)
+
+
+def literal(value: str | bool) -> str:
+    """JSON's spelling, which YAML 1.1, YAML 1.2 and TOML all read alike."""
+    return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False))
+
+
+def yaml_tag(tag: str, neighbour: str = "") -> str:
+    """Quoted like its neighbour, and whenever a parser could take it for a boolean, number or date."""
+    if neighbour.startswith("'"):
+        return f"'{tag}'"
+    bare = _PLAIN.fullmatch(tag) and tag[0] != "_" and tag.lower() not in _KEYWORDS
+    return tag if bare and not neighbour.startswith('"') else literal(tag)
+
+
 def _inside(source: Source) -> range:
     return range(source.header.start + 1, source.header.end - 1)
 
@@ -131,31 +169,6 @@ def _value(source: Source, entry: _Entry) -> tuple[int, int]:
     return start, start + len(source.text[start : comment.start() if comment else limit].rstrip())
 
 
-def toml_with_tags(source: Source, tags: list[str]) -> Splice | None:
-    import tomlkit
-    from tomlkit.items import String
-
-    def add(document: "TOMLDocument") -> None:
-        places = filter(None, (_toml_place(document, name) for name in TAG_KEYS))
-        table, key = next(places, (document, "tags"))
-        if not isinstance(old := table.get(key, ""), list):
-            table[key] = [old] if old else []
-        quoted = any(tag.as_string().startswith("'") for tag in table[key][-1:] if isinstance(tag, String))
-        table[key].extend(tomlkit.string(tag, literal=quoted) for tag in tags)
-
-    return _toml_changed(source, add)
-
-
-def toml_with_property(source: Source, name: str, value: str | bool) -> Splice | None:
-    import tomlkit
-
-    def put(document: "TOMLDocument") -> None:
-        table, key = _toml_place(document, name.casefold()) or (document, name)
-        table[key] = tomlkit.value(literal(value))
-
-    return _toml_changed(source, put)
-
-
 def _toml_changed(source: Source, change: Callable[["TOMLDocument"], None]) -> Splice | None:
     import tomlkit
 
@@ -173,19 +186,6 @@ def _toml_place(table: Any, name: str) -> tuple[Any, str] | None:
     first, _, rest = name.partition(".")
     key = next((key for key in table if key.casefold() == first), None) if isinstance(table, dict) else None
     return None if key is None else _toml_place(table[key], rest) if rest else (table, key)
-
-
-def literal(value: str | bool) -> str:
-    """JSON's spelling, which YAML 1.1, YAML 1.2 and TOML all read alike."""
-    return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False))
-
-
-def yaml_tag(tag: str, neighbour: str = "") -> str:
-    """Quoted like its neighbour, and whenever a parser could take it for a boolean, number or date."""
-    if neighbour.startswith("'"):
-        return f"'{tag}'"
-    bare = _PLAIN.fullmatch(tag) and tag[0] != "_" and tag.lower() not in _KEYWORDS
-    return tag if bare and not neighbour.startswith('"') else literal(tag)
 
 
 def _list_tokens(text: str, start: int, limit: int) -> list[re.Match[str]]:

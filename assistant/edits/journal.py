@@ -79,15 +79,6 @@ def sets_where(db: sqlite3.Connection, clause: str, *values: object) -> list[Cha
     return [_change_set(db, row) for row in rows.fetchall()]
 
 
-def _change_set(db: sqlite3.Connection, row: sqlite3.Row) -> ChangeSet:
-    if row["undoes"]:
-        edits = edits_where(db, "change_set = ? AND status = 'undone'", row["undoes"])
-    else:
-        edits = edits_where(db, "change_set = ?", row["id"])
-    at = datetime.fromisoformat(row["at"])
-    return ChangeSet(row["id"], row["conversation"], at, row["kind"], row["reason"], tuple(edits))
-
-
 @dataclass(frozen=True)
 class Staged:
     id: str
@@ -274,3 +265,12 @@ class Journal:
     def _set(self, edit: Staged, fields: str) -> None:
         with self._database.write() as db:
             db.execute(f"UPDATE edits SET {fields} WHERE id = ?", (edit.id,))
+
+
+def _change_set(db: sqlite3.Connection, row: sqlite3.Row) -> ChangeSet:
+    if row["undoes"]:
+        edits = edits_where(db, "change_set = ? AND status = 'undone'", row["undoes"])
+    else:
+        edits = edits_where(db, "change_set = ?", row["id"])
+    at = datetime.fromisoformat(row["at"])
+    return ChangeSet(row["id"], row["conversation"], at, row["kind"], row["reason"], tuple(edits))

@@ -123,7 +123,10 @@ def writable(text: str) -> str:
 
 
 class Seen:
-    """A note's `text` as a model is shown it. `masks` has the mark for each secret."""
+    """A note's `text` as a model is shown it. `masks` has the mark for each secret.
+
+    It has marks in the place of pictures, drawings and keys, and an edit must bring those back.
+    """
 
     def __init__(self, source: Source, masks: Mapping[str, str]) -> None:
         self._source, real = source, source.text

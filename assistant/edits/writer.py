@@ -55,7 +55,7 @@ def is_logseq(root: Path, path: str) -> bool:
 
 def new_path(root: Path, name: str) -> str:
     """Folders that exist keep their own spelling."""
-    *folders, file = name_parts(name)
+    *folders, file = _name_parts(name)
     rules, path = IgnoreRules(root), ""
     for part in folders:
         names = _names(_inside(root, path) if path else root)
@@ -144,6 +144,13 @@ def remove_empty_folders(root: Path, path: str, count: int) -> None:
     with suppress(Refused, OSError):
         for folder in _note(root, path).parents[:count]:
             folder.rmdir()
+
+
+def name_from(title: str) -> str:
+    """A name that works as a file's and in a link, from any text."""
+    words = re.sub(r"[\\/#^\[\]？]", " ", _ILLEGAL.sub(" ", title)).split()
+    name = " ".join(words)[:_TITLE_LENGTH].strip(" .")
+    return f"Footnote {name}".strip() if not name or _DEVICE.match(name) else name
 
 
 def _inside(root: Path, path: str) -> Path:
@@ -276,14 +283,7 @@ def _sync(folder: Path) -> None:
             os.close(descriptor)
 
 
-def name_from(title: str) -> str:
-    """A name that works as a file's and in a link, from any text."""
-    words = re.sub(r"[\\/#^\[\]？]", " ", _ILLEGAL.sub(" ", title)).split()
-    name = " ".join(words)[:_TITLE_LENGTH].strip(" .")
-    return f"Footnote {name}".strip() if not name or _DEVICE.match(name) else name
-
-
-def name_parts(name: str) -> list[str]:
+def _name_parts(name: str) -> list[str]:
     """The folders and the file name that `name` stands for."""
     name = unicodedata.normalize("NFC", name.strip()).replace("\\", "/")
     parts = [part.strip() for part in name.split("/") if part != "."]

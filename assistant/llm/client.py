@@ -250,6 +250,8 @@ class ChatClient:
 
 
 class Exchange(threading.Thread):
+    """One request, read on a thread of its own, so that the caller can leave while the server is silent."""
+
     def __init__(self, source: Callable[[], Iterator[dict[str, Any]]]) -> None:
         super().__init__(name="chat-request", daemon=True)
         self._source = source

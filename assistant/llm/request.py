@@ -57,6 +57,40 @@ def prompt_tokens(body: Json) -> int:
     return tokens
 
 
+def masked(messages: Sequence[Message], secrets: Secrets) -> list[Message]:
+    def learnt(text: str) -> str:
+        secrets.learn(text)
+        return text
+
+    for message in messages:
+        _changed(message, learnt)
+    return [_changed(message, secrets.masked) for message in messages]
+
+
+def restored(pieces: Generator[Piece, None, Reply], secrets: Secrets) -> Generator[Piece, None, Reply]:
+    """A placeholder can arrive in parts, so a word is held back until it has ended."""
+    held: Piece | None = None
+    with closing(pieces):
+        while True:
+            try:
+                piece = next(pieces)
+            except StopIteration as end:
+                yield from _released(held, secrets)
+                reply: Reply = end.value
+                return _changed(reply, secrets.restored)
+            except Exception:
+                yield from _released(held, secrets)
+                raise
+            if isinstance(piece, Retry) or type(piece) is not type(held):
+                yield from _released(held, secrets)
+            elif held:
+                piece = replace(piece, text=held.text + piece.text)
+            held = None
+            if not isinstance(piece, Retry) and (word := _LAST_WORD.search(piece.text)):
+                piece, held = replace(piece, text=piece.text[: word.start()]), replace(piece, text=word[0])
+            yield from _released(piece, secrets)
+
+
 def _messages(model: Model, system: str, messages: Sequence[Message]) -> list[Json]:
     sent: list[Json] = [{"role": "system", "content": system}] if system else []
     for message in messages:
@@ -113,40 +147,6 @@ def _json_object(arguments: str) -> str:
         return json.dumps(meant if isinstance(meant, dict) else {}, ensure_ascii=False, allow_nan=False)
     except (ValueError, RecursionError):
         return "{}"
-
-
-def masked(messages: Sequence[Message], secrets: Secrets) -> list[Message]:
-    def learnt(text: str) -> str:
-        secrets.learn(text)
-        return text
-
-    for message in messages:
-        _changed(message, learnt)
-    return [_changed(message, secrets.masked) for message in messages]
-
-
-def restored(pieces: Generator[Piece, None, Reply], secrets: Secrets) -> Generator[Piece, None, Reply]:
-    """A placeholder can arrive in parts, so a word is held back until it has ended."""
-    held: Piece | None = None
-    with closing(pieces):
-        while True:
-            try:
-                piece = next(pieces)
-            except StopIteration as end:
-                yield from _released(held, secrets)
-                reply: Reply = end.value
-                return _changed(reply, secrets.restored)
-            except Exception:
-                yield from _released(held, secrets)
-                raise
-            if isinstance(piece, Retry) or type(piece) is not type(held):
-                yield from _released(held, secrets)
-            elif held:
-                piece = replace(piece, text=held.text + piece.text)
-            held = None
-            if not isinstance(piece, Retry) and (word := _LAST_WORD.search(piece.text)):
-                piece, held = replace(piece, text=piece.text[: word.start()]), replace(piece, text=word[0])
-            yield from _released(piece, secrets)
 
 
 def _released(piece: Piece | None, secrets: Secrets) -> list[Piece]:

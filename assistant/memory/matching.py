@@ -93,6 +93,8 @@ def notes_of(row: sqlite3.Row) -> tuple[str, ...]:
 
 
 class Meanings:
+    """The texts' vectors are made when first needed."""
+
     def __init__(
         self, database: Database, table: Literal["facts", "recall"], embedder: Embedder, private: NotesTest
     ) -> None:

@@ -152,6 +152,23 @@ class Recall:
                     _mark_read(db, conversation, latest)
 
 
+def split_turn(question: str, answer: str) -> list[tuple[str, str]]:
+    """Each part's text, and the share of it that no glimpse repeats. The first holds the answer's start."""
+    question, answer = question.strip(), answer.strip()
+    if estimate_tokens(question + answer) <= _PART_TOKENS:
+        return [(_exchange(question, answer), f"{question}\n{answer}")]
+    asked, answered = _glimpse(question), _glimpse(answer)
+    parts = []
+    if answered != answer:
+        parts += [(_exchange(asked, piece), piece) for piece in _pieces(answer)]
+        parts[0] = (parts[0][0], f"{asked}\n{parts[0][1]}")
+    if asked != question:
+        parts += [(_exchange(piece, answered), piece) for piece in _pieces(question)]
+        if answered == answer:
+            parts[0] = (parts[0][0], f"{parts[0][1]}\n{answer}")
+    return parts
+
+
 def _store(db: sqlite3.Connection, conversation: str, turns: list[PastTurn]) -> None:
     """A finished turn's text never changes, so those already stored keep their parts and vectors."""
     known = dict(
@@ -202,23 +219,6 @@ def _best(
 
 def _local_day(row: sqlite3.Row) -> date:
     return datetime.fromisoformat(row["at"]).astimezone().date()
-
-
-def split_turn(question: str, answer: str) -> list[tuple[str, str]]:
-    """Each part's text, and the share of it that no glimpse repeats. The first holds the answer's start."""
-    question, answer = question.strip(), answer.strip()
-    if estimate_tokens(question + answer) <= _PART_TOKENS:
-        return [(_exchange(question, answer), f"{question}\n{answer}")]
-    asked, answered = _glimpse(question), _glimpse(answer)
-    parts = []
-    if answered != answer:
-        parts += [(_exchange(asked, piece), piece) for piece in _pieces(answer)]
-        parts[0] = (parts[0][0], f"{asked}\n{parts[0][1]}")
-    if asked != question:
-        parts += [(_exchange(piece, answered), piece) for piece in _pieces(question)]
-        if answered == answer:
-            parts[0] = (parts[0][0], f"{parts[0][1]}\n{answer}")
-    return parts
 
 
 def _exchange(question: str, answer: str) -> str:

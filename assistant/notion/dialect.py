@@ -61,7 +61,7 @@ def to_markdown(source: str, links: Links) -> str:
             icon = ""
             continue
         if opening := re.match(r"<callout\b[^>]*>", text):
-            icon = attributes(opening[0]).get("icon", "")
+            icon = _attributes(opening[0]).get("icon", "")
             icon = "" if icon.isascii() else f"{icon} "
             parents.append(_Parent(depth, "> ", not text.endswith("</callout>")))
             text = text[opening.end() :]
@@ -80,6 +80,37 @@ def to_markdown(source: str, links: Links) -> str:
             parents.append(_Parent(depth, "> "))
         before, after_item, icon = list(parents), bool(item), ""
     return "\n".join(out)
+
+
+def literal(text: str) -> str:
+    return re.sub(r"[\\`*\[\]<]", r"\\\g<0>", text)
+
+
+def inline(text: str, links: Links) -> str:
+    """A line break in the block becomes a new line."""
+    text = _STYLE.sub("", text).strip()
+    # Needless backslashes would get into every quote of the note.
+    needed = "\\*`_#-+.!"
+    needed += "$" if text.count("$") > 1 else ""
+    needed += "~" if "~\\~" in text else ""
+    needed += "[]" if re.search(r"\\\][(:]|\[\\\[|^\\\[.\\\]", text) else ""
+
+    def convert(piece: re.Match[str]) -> str:
+        if sign := piece["escaped"]:
+            opens_tag = sign == "<" and re.match(r"[A-Za-z/!?]", text[piece.end() : piece.end() + 1])
+            return piece[0] if sign in needed or opens_tag or (sign == ">" and not piece.start()) else sign
+        if piece["formula"]:
+            return f"${piece['formula']}$"
+        if piece["target"]:
+            label = _label(piece["label"], links)
+            if _SIGNED.search(piece["target"]):
+                return _link(label or "image", piece["target"], links)
+            return f"{piece['image'] or ''}[{label}]({piece['target']})"
+        if piece["link"]:
+            return _mention(piece["link"], _attributes(piece["attributes"]), piece["inside"] or "", links)
+        return piece["code"] or ("\n" if piece["tag"] == "br" else "")
+
+    return _PIECE.sub(convert, text).strip()
 
 
 def _prefix(parents: list[_Parent]) -> str:
@@ -122,39 +153,8 @@ def _table(source: str, links: Links) -> list[str]:
     return ["| " + " | ".join(row + [""] * (width - len(row))) + " |" for row in rows]
 
 
-def attributes(text: str) -> dict[str, str]:
+def _attributes(text: str) -> dict[str, str]:
     return {name: html.unescape(value) for name, value in re.findall(r'\s([\w-]+)="([^"]*)"', text)}
-
-
-def literal(text: str) -> str:
-    return re.sub(r"[\\`*\[\]<]", r"\\\g<0>", text)
-
-
-def inline(text: str, links: Links) -> str:
-    """A line break in the block becomes a new line."""
-    text = _STYLE.sub("", text).strip()
-    # Needless backslashes would get into every quote of the note.
-    needed = "\\*`_#-+.!"
-    needed += "$" if text.count("$") > 1 else ""
-    needed += "~" if "~\\~" in text else ""
-    needed += "[]" if re.search(r"\\\][(:]|\[\\\[|^\\\[.\\\]", text) else ""
-
-    def convert(piece: re.Match[str]) -> str:
-        if sign := piece["escaped"]:
-            opens_tag = sign == "<" and re.match(r"[A-Za-z/!?]", text[piece.end() : piece.end() + 1])
-            return piece[0] if sign in needed or opens_tag or (sign == ">" and not piece.start()) else sign
-        if piece["formula"]:
-            return f"${piece['formula']}$"
-        if piece["target"]:
-            label = _label(piece["label"], links)
-            if _SIGNED.search(piece["target"]):
-                return _link(label or "image", piece["target"], links)
-            return f"{piece['image'] or ''}[{label}]({piece['target']})"
-        if piece["link"]:
-            return _mention(piece["link"], attributes(piece["attributes"]), piece["inside"] or "", links)
-        return piece["code"] or ("\n" if piece["tag"] == "br" else "")
-
-    return _PIECE.sub(convert, text).strip()
 
 
 def _label(text: str, links: Links) -> str:

@@ -58,6 +58,11 @@ def write_once(api: Api, state: Database, parent: str, title: str, text: str) ->
     return Written(address_of(page), created=True)
 
 
+def to_notion(markdown: str) -> str:
+    parser = MarkdownIt("js-default")
+    return "\n".join(_blocks(SyntaxTreeNode(parser.parse(markdown)).children))
+
+
 def _earlier_page(api: Api, state: Database, key: tuple[str, str]) -> str | None:
     """Looks among the parent's blocks, which do not lag as search does."""
     with state.read() as db:
@@ -89,11 +94,6 @@ def _answered(state: Database, key: tuple[str, str], page: str | None) -> None:
             "UPDATE notion_journals SET in_flight_since = 0, page = ? WHERE parent = ? AND digest = ?",
             (page, *key),
         )
-
-
-def to_notion(markdown: str) -> str:
-    parser = MarkdownIt("js-default")
-    return "\n".join(_blocks(SyntaxTreeNode(parser.parse(markdown)).children))
 
 
 def _blocks(nodes: list[SyntaxTreeNode]) -> Iterator[str]:

@@ -38,6 +38,8 @@ class Entry:
 
 
 class Ledger:
+    """Only the holder of the sync lock uses it."""
+
     def __init__(self, database: Database, folder: str) -> None:
         self._database = database
         self._folder = folder

@@ -77,35 +77,6 @@ def read_page(data: Json) -> Page:
         raise Rejected(t("notion.malformed")) from None
 
 
-def _values(field: Json) -> list[Value]:
-    """Kinds that Notion adds later are kept if they hold a plain value or a name."""
-    kind = field.get("type", "")
-    value = field.get(kind)
-    if value is None or kind == "title":
-        return []
-    found: list[Any]
-    match kind:
-        case "rich_text":
-            found = [plain_text(value)]
-        case "date":
-            found = [value["start"], value.get("end")]
-        case "formula" | "rollup":
-            return _values(value)
-        case "array":
-            found = [v for item in value for v in _values(item) or [plain_text(item.get("title"))]]
-        case "relation":
-            found = [address_of(page_id(item["id"])) for item in value]
-        case "unique_id":
-            found = ["-".join(str(value[part]) for part in ("prefix", "number") if value.get(part))]
-        case _:
-            items = value if isinstance(value, list) else [value]
-            found = [
-                item.get("name") or item.get("state") if isinstance(item, dict) else item for item in items
-            ]
-    found = [one_line(item) if isinstance(item, str) else item for item in found]
-    return [item for item in found if isinstance(item, Value) and item != ""]
-
-
 @dataclass(frozen=True)
 class Progress:
     step: Literal["waiting", "listing", "copying"]
@@ -150,3 +121,32 @@ class Report:
         others = {name: len(getattr(self, name)) for name in ("conflicts", "removed", "gone", "failed")}
         counts |= {name: count for name, count in others.items() if count}
         return " · ".join(t(f"notion.count_{name}", count=count) for name, count in counts.items())
+
+
+def _values(field: Json) -> list[Value]:
+    """Kinds that Notion adds later are kept if they hold a plain value or a name."""
+    kind = field.get("type", "")
+    value = field.get(kind)
+    if value is None or kind == "title":
+        return []
+    found: list[Any]
+    match kind:
+        case "rich_text":
+            found = [plain_text(value)]
+        case "date":
+            found = [value["start"], value.get("end")]
+        case "formula" | "rollup":
+            return _values(value)
+        case "array":
+            found = [v for item in value for v in _values(item) or [plain_text(item.get("title"))]]
+        case "relation":
+            found = [address_of(page_id(item["id"])) for item in value]
+        case "unique_id":
+            found = ["-".join(str(value[part]) for part in ("prefix", "number") if value.get(part))]
+        case _:
+            items = value if isinstance(value, list) else [value]
+            found = [
+                item.get("name") or item.get("state") if isinstance(item, dict) else item for item in items
+            ]
+    found = [one_line(item) if isinstance(item, str) else item for item in found]
+    return [item for item in found if isinstance(item, Value) and item != ""]

@@ -88,23 +88,9 @@ def subpages(content: str) -> list[str]:
     return list(filter(None, map(id_in, _SUBPAGE.findall(content))))
 
 
-def _part(api: Api, block: str) -> tuple[str, list[str]]:
-    reply = api.markdown(block)
-    if not isinstance(reply.get("markdown"), str):
-        raise Rejected(t("notion.malformed"))
-    left_out = (id_in(str(item)) for item in reply.get("unknown_block_ids") or ())
-    return reply["markdown"], list(filter(None, left_out))
-
-
-def _spliced(text: str, block: str, part: str) -> str:
-    for mark in re.finditer(r"^(\t*)<unknown [^>\n]*/>$", text, re.MULTILINE):
-        if block in mark[0].replace("-", ""):
-            nested = "\n".join(mark[1] + line for line in part.split("\n"))
-            return text[: mark.start()] + nested + text[mark.end() :]
-    return f"{text}\n{part}"
-
-
 class Lineage:
+    """The mirror is flat, so each file has to tell what its page lies in, for privacy to pass down."""
+
     def __init__(self, api: Api, listing: Listing) -> None:
         self._api, self._listing = api, listing
         self._fetch = cache(self._fetched)
@@ -137,3 +123,19 @@ class Lineage:
 def is_private(page: Page) -> bool:
     """By its properties, read as those of any note are."""
     return bool(page.properties) and marks_private(note.note_bytes(page, None, "").decode())
+
+
+def _part(api: Api, block: str) -> tuple[str, list[str]]:
+    reply = api.markdown(block)
+    if not isinstance(reply.get("markdown"), str):
+        raise Rejected(t("notion.malformed"))
+    left_out = (id_in(str(item)) for item in reply.get("unknown_block_ids") or ())
+    return reply["markdown"], list(filter(None, left_out))
+
+
+def _spliced(text: str, block: str, part: str) -> str:
+    for mark in re.finditer(r"^(\t*)<unknown [^>\n]*/>$", text, re.MULTILINE):
+        if block in mark[0].replace("-", ""):
+            nested = "\n".join(mark[1] + line for line in part.split("\n"))
+            return text[: mark.start()] + nested + text[mark.end() :]
+    return f"{text}\n{part}"

@@ -1,4 +1,4 @@
-"""Swapping secrets for placeholders on the way out, and back on the way in."""
+"""What leaves gets placeholders for its secrets, and is entered in a log: when, where, why and how much."""
 
 import hmac
 import json
@@ -30,6 +30,15 @@ _SPOTS = re.compile(f"{_ADDRESS}|{PLACEHOLDER.pattern}")
 Purpose = Literal["chat", "summary", "check", "embedding", "web", "weather", "notion", "mcp"]
 # Past this size the log starts again, and the one before it is kept.
 _LOG_BYTES = 2_000_000
+
+
+@dataclass(frozen=True)
+class Traffic:
+    day: date
+    host: str
+    purpose: str
+    requests: int
+    bytes: int
 
 
 class Secrets:
@@ -92,33 +101,6 @@ def in_json(text: str, change: Callable[[str], str]) -> str:
     except (ValueError, RecursionError):
         return change(text)
     return text if new == old else json.dumps(new, ensure_ascii=False)
-
-
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list | tuple):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)
-
-
-def _any_of(secrets: Iterable[str]) -> re.Pattern[str]:
-    ordered = sorted(secrets, key=lambda secret: (-len(secret), secret))
-    whole = (
-        re.escape(s) if len(s) >= _WORD else rf"(?<![A-Za-z0-9]){re.escape(s)}(?![A-Za-z0-9])"
-        for s in ordered
-    )
-    cut = (rf"{re.escape(s[:_START])}[A-Za-z0-9_+/=-]*" for s in ordered if len(s) > _START and "//" not in s)
-    return re.compile("|".join([*whole, *cut]))
-
-
-@dataclass(frozen=True)
-class Traffic:
-    day: date
-    host: str
-    purpose: str
-    requests: int
-    bytes: int
 
 
 class Door:
@@ -184,3 +166,21 @@ class Door:
 
 def host_of(url: str) -> str:
     return urlsplit(url).netloc.rpartition("@")[2] or url
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)
+
+
+def _any_of(secrets: Iterable[str]) -> re.Pattern[str]:
+    ordered = sorted(secrets, key=lambda secret: (-len(secret), secret))
+    whole = (
+        re.escape(s) if len(s) >= _WORD else rf"(?<![A-Za-z0-9]){re.escape(s)}(?![A-Za-z0-9])"
+        for s in ordered
+    )
+    cut = (rf"{re.escape(s[:_START])}[A-Za-z0-9_+/=-]*" for s in ordered if len(s) > _START and "//" not in s)
+    return re.compile("|".join([*whole, *cut]))

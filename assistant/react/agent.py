@@ -1,4 +1,7 @@
-"""The ReAct loop. It knows no interface and no database, and never prints."""
+"""The ReAct loop, then its steps, then playing it into a log.
+
+It knows no interface and no database, and never prints.
+"""
 
 import json
 import threading
@@ -38,7 +41,7 @@ class Agent:
     stop: threading.Event
 
     def run(self) -> Iterator[ev.Event]:
-        yield from brief(self.log, self.system, self.toolbox.schemas)
+        yield from _brief(self.log, self.system, self.toolbox.schemas)
         try:
             reply = yield from self._react()
         except ToolsUnsupported:
@@ -95,29 +98,7 @@ class Agent:
         pieces = self.client.stream(
             system, messages, tools, allow_calls=mode == "tools", stop=self.stop, clearance=clearance
         )
-        return (yield from streamed(pieces))
-
-
-def streamed(pieces: Generator[Piece, None, Reply]) -> Generator[ev.Event, None, Reply]:
-    with closing(pieces):
-        while True:
-            try:
-                piece = next(pieces)
-            except StopIteration as end:
-                reply: Reply = end.value
-                return reply
-            if isinstance(piece, TextPiece):
-                yield ev.TextStreamed(piece.text)
-            elif isinstance(piece, ReasoningPiece):
-                yield ev.ReasoningStreamed(piece.text)
-            else:
-                yield ev.Retrying(piece.attempt, piece.wait, piece.reason)
-
-
-def brief(log: transcript.Log, system: str, tools: list[dict[str, Any]]) -> Iterator[ev.Event]:
-    last = transcript.of_kind(log, ev.Briefed)[-1:]
-    if not last or (last[0].system, list(last[0].tools)) != (system, tools):
-        yield ev.Briefed(system, tuple(tools))
+        return (yield from _streamed(pieces))
 
 
 def act(
@@ -224,3 +205,25 @@ class Streamed:
             self._broken, self._present = self.longest if event.attempt else self._broken, ""
         elif isinstance(event, ev.ModelReplied | ev.RoundStarted):
             self._present = self._broken = ""
+
+
+def _streamed(pieces: Generator[Piece, None, Reply]) -> Generator[ev.Event, None, Reply]:
+    with closing(pieces):
+        while True:
+            try:
+                piece = next(pieces)
+            except StopIteration as end:
+                reply: Reply = end.value
+                return reply
+            if isinstance(piece, TextPiece):
+                yield ev.TextStreamed(piece.text)
+            elif isinstance(piece, ReasoningPiece):
+                yield ev.ReasoningStreamed(piece.text)
+            else:
+                yield ev.Retrying(piece.attempt, piece.wait, piece.reason)
+
+
+def _brief(log: transcript.Log, system: str, tools: list[dict[str, Any]]) -> Iterator[ev.Event]:
+    last = transcript.of_kind(log, ev.Briefed)[-1:]
+    if not last or (last[0].system, list(last[0].tools)) != (system, tools):
+        yield ev.Briefed(system, tuple(tools))

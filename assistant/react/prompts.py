@@ -21,11 +21,6 @@ def prompt(name: str, /, **values: object) -> str:
     return _prompts()[name].strip().format(**values)
 
 
-@cache
-def _prompts() -> dict[str, str]:
-    return tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-
-
 @dataclass(frozen=True)
 class Persona:
     # The file's name, without `.md`.
@@ -70,3 +65,8 @@ def load_persona(name: str) -> Persona:
     return Persona(
         matches[0], text("name") or path.stem, text("voice"), body, text("hint"), header.get("debate") is True
     )
+
+
+@cache
+def _prompts() -> dict[str, str]:
+    return tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))

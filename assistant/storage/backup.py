@@ -58,7 +58,7 @@ def write_backup(settings: Settings, file: Path) -> Path:
             with needs_room(scratch.parent, state.parent):
                 copy_state(state, scratch / STATE)
             with needs_room(folder):
-                _write_zip(draft := draft_in(folder, scratch), manifest, scratch / STATE)
+                _write_zip(draft := _draft_in(folder, scratch), manifest, scratch / STATE)
                 file = free_name(file, "footnote-backup", ".zip") if file.is_dir() else file
                 _give_name(draft, file)
     except FileExistsError:
@@ -105,6 +105,28 @@ def free_name(folder: Path, stem: str, suffix: str = "") -> Path:
     return next(path for path in paths if not path.exists())
 
 
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """For its owner only. What a killed process has left of one is removed first."""
+    try:
+        parent = Path(tempfile.gettempdir())
+    except FileNotFoundError as error:  # It could write to none of the usual folders, nor to the current one.
+        raise NoRoom(Path.cwd()) from error
+    for other in parent.glob(f"{_PREFIX}*"):
+        with suppress(OSError):  # In use, as `Timeout` says, or just removed.
+            if _is_ours(other) and (other / _BEGUN).exists():
+                FileLock(other / _LOCK).acquire(timeout=0).lock.release()
+                _remove(other)
+    with needs_room(parent):
+        folder = Path(tempfile.mkdtemp(prefix=_PREFIX))
+        try:
+            with FileLock(folder / _LOCK):
+                (folder / _BEGUN).touch()
+                yield folder
+        finally:
+            _remove(folder)
+
+
 def _write_zip(file: Path, manifest: dict[str, object], state: Path) -> None:
     with open(file, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
         with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
@@ -127,29 +149,7 @@ def _give_name(draft: Path, file: Path) -> None:
         draft.rename(file)
 
 
-@contextmanager
-def scratch_folder() -> Iterator[Path]:
-    """For its owner only."""
-    try:
-        parent = Path(tempfile.gettempdir())
-    except FileNotFoundError as error:  # It could write to none of the usual folders, nor to the current one.
-        raise NoRoom(Path.cwd()) from error
-    for other in parent.glob(f"{_PREFIX}*"):
-        with suppress(OSError):  # In use, as `Timeout` says, or just removed.
-            if _is_ours(other) and (other / _BEGUN).exists():
-                FileLock(other / _LOCK).acquire(timeout=0).lock.release()
-                _remove(other)
-    with needs_room(parent):
-        folder = Path(tempfile.mkdtemp(prefix=_PREFIX))
-        try:
-            with FileLock(folder / _LOCK):
-                (folder / _BEGUN).touch()
-                yield folder
-        finally:
-            _remove(folder)
-
-
-def draft_in(folder: Path, scratch: Path) -> Path:
+def _draft_in(folder: Path, scratch: Path) -> Path:
     """A hidden name in `folder`, for a file that gets its real one when whole. It goes with `scratch`."""
     for draft in folder.glob(f".{_PREFIX}*"):
         if not (scratch.parent / draft.name[1:]).exists():  # A restart has emptied the temporary folder.

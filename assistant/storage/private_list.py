@@ -54,20 +54,20 @@ class PrivateList:
 
     def follow(self, files: Collection[str]) -> None:
         """Takes in a private folder that was renamed, and those of a vault that was moved or copied here."""
-        own, stamps = self.own(), set(read_list(self._stamps))
+        own, stamps = self.own(), set(_read_list(self._stamps))
         beside = {inner for name in own for inner in _inside((self._root / name).parent) if inner.is_dir()}
         found = [inner.relative_to(self._root).as_posix() for inner in beside if stamp_of(inner) in stamps]
         for file in self._data_root.glob(f"*/{LIST_FILE}"):
-            if file != self._file and (names := read_list(file)):
+            if file != self._file and (names := _read_list(file)):
                 paths = (
                     start + name for start in places_of(file.parent, self._root, files) for name in names
                 )
                 found += filter(None, map(self._spelling, paths))
-        if new := set(found).difference(own, read_list(self._removed)):
+        if new := set(found).difference(own, _read_list(self._removed)):
             self.extend(new)
 
     def own(self) -> list[str]:
-        return read_list(self._file)
+        return _read_list(self._file)
 
     def add(self, name: str) -> str:
         self.entries()
@@ -144,11 +144,11 @@ class PrivateList:
         _record(self._attached, set(map(sign_of, files)))
 
     def once_attached(self) -> frozenset[str]:
-        return frozenset(read_list(self._attached))
+        return frozenset(_read_list(self._attached))
 
     def once_hidden(self) -> frozenset[str]:
         """The `sign_of` each path."""
-        return frozenset(read_list(self._record))
+        return frozenset(_read_list(self._record))
 
     def _in_settings(self) -> dict[str, list[str]]:
         """Each name, with the sources that give it."""
@@ -160,7 +160,7 @@ class PrivateList:
 
     def _next_door(self) -> list[str]:
         lists = neighbours(self._data_root, self._root).items()
-        paths = (notes / name for folder, notes in lists for name in read_list(folder / LIST_FILE))
+        paths = (notes / name for folder, notes in lists for name in _read_list(folder / LIST_FILE))
         return [name for name in map(self._seen_from_here, paths) if name]
 
     def _seen_from_here(self, path: Path) -> str:
@@ -171,7 +171,7 @@ class PrivateList:
     def _is_meant_for_another(self, key: str, notes: Collection[str]) -> bool:
         """One setting serves every notes folder, and only one of them may have a folder of that name."""
         last = f"/{key.rpartition('/')[2]}/"
-        listed = (name for file in self._data_root.glob(f"*/{LIST_FILE}") for name in read_list(file))
+        listed = (name for file in self._data_root.glob(f"*/{LIST_FILE}") for name in _read_list(file))
         return key in map(folder_key, listed) and not any(last in f"/{folder_key(path)}" for path in notes)
 
     def _existing(self, name: str) -> str:
@@ -193,10 +193,10 @@ def sign_of(path: str) -> str:
 
 
 def saved_in(data_dir: Path) -> dict[str, list[str]]:
-    return {name: read_list(data_dir / file) for name, file in FILES.items()}
+    return {name: _read_list(data_dir / file) for name, file in FILES.items()}
 
 
-def read_list(file: Path) -> list[str]:
+def _read_list(file: Path) -> list[str]:
     try:
         names = json.loads(file.read_bytes())
         if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
@@ -214,7 +214,7 @@ def _changing(file: Path) -> Iterator[list[str]]:
         with needs_room(file.parent):
             file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with FileLock(file.parent / "private.lock"):
-                yield (names := read_list(file))
+                yield (names := _read_list(file))
                 replace_text(file, json.dumps(sorted(set(names)), indent=1))
     except OSError as error:
         raise FootnoteError(t("setup.cannot_save", path=file, reason=error)) from None
@@ -222,7 +222,7 @@ def _changing(file: Path) -> Iterator[list[str]]:
 
 def _record(file: Path, signs: set[str]) -> None:
     """Adds to the file, and writes it only if that changes it."""
-    if signs and (new := signs.difference(read_list(file))):
+    if signs and (new := signs.difference(_read_list(file))):
         with _changing(file) as stored:
             stored += new
 

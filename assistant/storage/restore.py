@@ -64,7 +64,34 @@ class Unpacked:
     privacy: dict[str, list[str]]
 
 
-def unpack(source: Path, scratch: Path) -> Unpacked:
+def restore_backup(settings: Settings, source: Path, replace: bool = False) -> Restored:
+    """`source` is a backup, a data folder or its `state.db`."""
+    if not settings.notes_dir.is_dir():
+        raise SettingsError(t("backup.no_notes", notes=settings.notes_dir))
+    state = settings.data_dir / STATE
+    try:
+        source = source / STATE if source.is_dir() else source
+        if source.resolve() == state.resolve():
+            raise SettingsError(t("backup.itself", path=source))
+        with scratch_folder() as scratch:
+            unpacked = _unpack(source, scratch)
+            with closing(sqlite3.connect(unpacked.state)) as db:
+                conversations, facts = (_count(db, table) for table in ("conversations", "facts"))
+            clashes = tuple(name for name, text in unpacked.personas.items() if _differs(name, text))
+            skipped = () if replace else clashes
+            personas = tuple(name for name in unpacked.personas if name not in skipped)
+            with needs_room(state.parent, personas_dir()), _alone(settings):
+                previous = _restore_state(settings, unpacked, replace, replace and bool(clashes))
+                PrivateList(settings).take_in(unpacked.privacy)
+                for name in personas:
+                    personas_dir().mkdir(parents=True, exist_ok=True)
+                    (personas_dir() / name).write_bytes(unpacked.personas[name])
+    except (OSError, sqlite3.Error) as error:
+        raise FootnoteError(t("backup.restore_failed", path=state.parent, reason=error)) from error
+    return Restored(conversations, facts, personas, skipped, previous)
+
+
+def _unpack(source: Path, scratch: Path) -> Unpacked:
     """`source` is only read. It is refused if it is foreign, damaged or from a newer Footnote."""
     state, personas = scratch / STATE, dict[str, bytes]()
     try:
@@ -121,33 +148,6 @@ def _columns(db: sqlite3.Connection) -> set[tuple[str, str]]:
             " WHERE m.type = 'table'"
         )
     )
-
-
-def restore_backup(settings: Settings, source: Path, replace: bool = False) -> Restored:
-    """`source` is a backup, a data folder or its `state.db`."""
-    if not settings.notes_dir.is_dir():
-        raise SettingsError(t("backup.no_notes", notes=settings.notes_dir))
-    state = settings.data_dir / STATE
-    try:
-        source = source / STATE if source.is_dir() else source
-        if source.resolve() == state.resolve():
-            raise SettingsError(t("backup.itself", path=source))
-        with scratch_folder() as scratch:
-            unpacked = unpack(source, scratch)
-            with closing(sqlite3.connect(unpacked.state)) as db:
-                conversations, facts = (_count(db, table) for table in ("conversations", "facts"))
-            clashes = tuple(name for name, text in unpacked.personas.items() if _differs(name, text))
-            skipped = () if replace else clashes
-            personas = tuple(name for name in unpacked.personas if name not in skipped)
-            with needs_room(state.parent, personas_dir()), _alone(settings):
-                previous = _restore_state(settings, unpacked, replace, replace and bool(clashes))
-                PrivateList(settings).take_in(unpacked.privacy)
-                for name in personas:
-                    personas_dir().mkdir(parents=True, exist_ok=True)
-                    (personas_dir() / name).write_bytes(unpacked.personas[name])
-    except (OSError, sqlite3.Error) as error:
-        raise FootnoteError(t("backup.restore_failed", path=state.parent, reason=error)) from error
-    return Restored(conversations, facts, personas, skipped, previous)
 
 
 @contextmanager

@@ -78,33 +78,6 @@ def is_ambiguous(text: str) -> bool:
     return len(_readings(plain)) > 1 or _SHORT_YEAR.match(plain) is not None
 
 
-def _plain(text: str) -> str:
-    text = text[:300].strip().lower()
-    if text.isascii():
-        return text
-    text = unicodedata.normalize("NFKC", text).translate(_NUMERALS)
-    return re.sub(r"(\d?)十(\d?)", lambda tens: (tens[1] or "1") + (tens[2] or "0"), text)
-
-
-def _readings(text: str) -> set[date]:
-    if not re.search(r"\d{4}", text):
-        return set()
-    for spelling in _SPELLINGS:
-        if (found := spelling.search(text)) and (day := _day(found["y"], found["m"], found["d"])):
-            return {day}
-    if found := _YEAR_LAST.search(text):
-        first, _, second, year = found.groups()
-        return {day for day in (_day(year, first, second), _day(year, second, first)) if day}
-    return set()
-
-
-def _day(year: str, month: str, day: str) -> date | None:
-    try:
-        return date(int(year), month_number(month), int(day))
-    except ValueError:
-        return None
-
-
 @dataclass(frozen=True)
 class When:
     # As the query has it.
@@ -149,3 +122,30 @@ def period_of(text: str) -> tuple[date, date] | None:
         last_day = calendar.monthrange(year, last_month)[1]
         return date(year, int(match[2] or 1), 1), date(year, last_month, last_day)
     return (day, day) if (day := parse_date(text)) else None
+
+
+def _plain(text: str) -> str:
+    text = text[:300].strip().lower()
+    if text.isascii():
+        return text
+    text = unicodedata.normalize("NFKC", text).translate(_NUMERALS)
+    return re.sub(r"(\d?)十(\d?)", lambda tens: (tens[1] or "1") + (tens[2] or "0"), text)
+
+
+def _readings(text: str) -> set[date]:
+    if not re.search(r"\d{4}", text):
+        return set()
+    for spelling in _SPELLINGS:
+        if (found := spelling.search(text)) and (day := _day(found["y"], found["m"], found["d"])):
+            return {day}
+    if found := _YEAR_LAST.search(text):
+        first, _, second, year = found.groups()
+        return {day for day in (_day(year, first, second), _day(year, second, first)) if day}
+    return set()
+
+
+def _day(year: str, month: str, day: str) -> date | None:
+    try:
+        return date(int(year), month_number(month), int(day))
+    except ValueError:
+        return None

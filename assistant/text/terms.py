@@ -29,7 +29,6 @@ _UNPLAIN = re.compile(f"[{''.join(_PLAIN)}]")
 _THOUSANDS = re.compile(r",(?<=\d,)(?=\d{3}(?!\d))")
 _JOINER = re.compile(r"[._-]+")
 _LONGEST_TOKEN = 80
-_FILLER_TEXT = (Path(__file__).parent / "filler_words.txt").read_text(encoding="utf-8").partition("\n")[2]
 
 
 class Terms(NamedTuple):
@@ -50,6 +49,17 @@ def fold(text: str) -> str:
         return text.lower()
     bare = _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFKD", text).casefold())
     return _UNPLAIN.sub(lambda match: _PLAIN[match[0]], unicodedata.normalize("NFC", bare))
+
+
+def folded(text: str) -> str:
+    """The form in which names are compared: macOS decomposes accents, and people ignore case."""
+    return unicodedata.normalize("NFC", text).casefold()
+
+
+def folder_key(folder: str) -> str:
+    return "/".join(
+        part for part in fold(folder).strip().replace("\\", "/").split("/") if part not in ("", ".")
+    )
 
 
 def terms_of(text: str) -> Terms:
@@ -94,15 +104,7 @@ def _expand(token: str) -> tuple[str, str]:
     return words, f"{whole} {whole[1:]}" if re.match(r"v\d", whole) else whole
 
 
-def folded(text: str) -> str:
-    """The form in which names are compared: macOS decomposes accents, and people ignore case."""
-    return unicodedata.normalize("NFC", text).casefold()
-
-
-def folder_key(folder: str) -> str:
-    return "/".join(
-        part for part in fold(folder).strip().replace("\\", "/").split("/") if part not in ("", ".")
-    )
+_FILLER_TEXT = (Path(__file__).parent / "filler_words.txt").read_text(encoding="utf-8").partition("\n")[2]
 
 
 FILLER_RUNS = re.compile("|".join(sorted(filter(is_unspaced, _FILLER_TEXT.split()), key=len, reverse=True)))

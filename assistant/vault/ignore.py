@@ -148,6 +148,21 @@ class _FolderRules:
             self._app_rules.append((re.compile(f"^{re.escape(rule.strip('/'))}(?:/|$)"), _LOGSEQ, rule))
 
 
+def why_not_a_note(name: str, is_folder: bool) -> str | None:
+    lower = name.lower()
+    if is_folder and lower in _CLUTTER:
+        return t(_CLUTTER[lower])
+    if _HINT.search(lower) and (original := _CONFLICT.sub("", name)) != name:
+        return t("vault.conflict_copy", original=original)
+    return None
+
+
+def likely_originals(name: str) -> list[str]:
+    """The names of the files or folders that this may be a copy of."""
+    originals = [name[: found.start(1)] + name[found.end(1) :] for found in _LIKELY_COPY.finditer(name)]
+    return [*originals, name.removeprefix("Copy of ")] if name.startswith("Copy of ") else originals
+
+
 def _read(root: Path, name: str) -> str:
     """Rules that can't be read stop the walk: going on would index what the user meant to keep out."""
     try:
@@ -182,18 +197,3 @@ def _own_rules(lines: list[str], label: str) -> GitIgnoreSpec | None:
                 raise FootnoteError(t("vault.bad_rule", file=file, line=number, rule=line)) from None
             rules.append(rule)
     return GitIgnoreSpec.from_lines(rules) if rules else None
-
-
-def why_not_a_note(name: str, is_folder: bool) -> str | None:
-    lower = name.lower()
-    if is_folder and lower in _CLUTTER:
-        return t(_CLUTTER[lower])
-    if _HINT.search(lower) and (original := _CONFLICT.sub("", name)) != name:
-        return t("vault.conflict_copy", original=original)
-    return None
-
-
-def likely_originals(name: str) -> list[str]:
-    """The names of the files or folders that this may be a copy of."""
-    originals = [name[: found.start(1)] + name[found.end(1) :] for found in _LIKELY_COPY.finditer(name)]
-    return [*originals, name.removeprefix("Copy of ")] if name.startswith("Copy of ") else originals

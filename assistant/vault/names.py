@@ -32,6 +32,10 @@ def without_suffix(path: str) -> str:
     return path.rpartition(".")[0] if is_note(path) else path
 
 
+def without_notion_id(stem: str) -> str:
+    return _NOTION_ID.sub("", stem)
+
+
 def is_from_notion(path: str) -> bool:
     return _NOTION_ID.search(without_suffix(path)) is not None
 
@@ -39,7 +43,7 @@ def is_from_notion(path: str) -> bool:
 def clean_name(path: str) -> str:
     """The name as its app shows it: without Notion's id, and with Logseq's escapes undone."""
     name = path.rpartition("/")[2]
-    stem = _NOTION_ID.sub("", without_suffix(name)).removesuffix(".excalidraw")
+    stem = without_notion_id(without_suffix(name)).removesuffix(".excalidraw")
     return unicodedata.normalize("NFC", percent_decoded(stem.replace("___", "/"))).strip() or name
 
 

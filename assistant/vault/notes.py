@@ -11,7 +11,7 @@ from pathlib import Path
 
 from assistant.locales import t
 from assistant.text.decoding import other_readings, recognise
-from assistant.text.lines import split_lines, with_plain_line_ends
+from assistant.text.lines import plain_ends, split_lines
 from assistant.vault.chunks import Chunk, chunks_of
 from assistant.vault.formats import Format
 from assistant.vault.markdown.blobs import without_blobs
@@ -80,7 +80,7 @@ def read_note(root: Path, path: str) -> Note:
 
 
 def parse_note(path: str, text: str, digest: str) -> Note:
-    scan = Scan(without_blobs(with_plain_line_ends(text))[:-1].split("\n"))
+    scan = Scan(without_blobs(plain_ends(text).removesuffix("\n") + "\n")[:-1].split("\n"))
     properties, title_line = properties_of(path, scan), scan.title_line
     titles = [", ".join(properties.get("title") or properties.get("标题", ()))]
     if title_line is not None:

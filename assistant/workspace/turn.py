@@ -55,6 +55,40 @@ class Parts:
     counter: TokenCounter
 
 
+def respond(
+    parts: Parts,
+    client: ChatClient | None,
+    persona: Persona,
+    log: Log,
+    stop: threading.Event,
+    read_only: bool = False,
+) -> Iterator[ev.Event]:
+    """Everything after `TurnStarted`, which ends `log`."""
+    parts.index.catch_up(stop=stop)
+    question = of_kind(log, ev.TurnStarted)[-1].question
+    if not parts.index.status().notes:
+        empty = t("search.empty_folder", path=parts.settings.notes_dir)
+        if client is None:
+            raise FootnoteError(empty)
+        yield ev.Noticed(empty)
+    scope = scope_of(parts.index, question)
+    if scope.found:
+        yield ev.Noticed(t("workspace.scoped", names=" ".join(scope.found)))
+    if scope.unknown:
+        yield ev.Noticed(t("workspace.not_a_scope", names=" ".join(scope.unknown)))
+
+    if client is None:
+        toolbox = toolbox_for(parts, TOOLS, reader_for(parts, log, remote=False), source_book(log))
+        yield from answer_without_model(replace(toolbox, scope=scope.filters), scope.rest, log, stop)
+        return
+    tools = [] if is_small_talk(question) else tools_for(parts, persona, read_only)
+    agent = agent_for(
+        parts, client, system_prompt(persona), tools, log, stop, source_book(log), scope.filters
+    )
+    yield from _reminders(agent, log)
+    yield from agent.run()
+
+
 def preface() -> str:
     return prompt("preface", today=datetime.now().astimezone().strftime("%A %Y-%m-%d"))
 
@@ -128,41 +162,16 @@ def agent_for(
     return Agent(client, system, toolbox, window, parts.settings.max_rounds, log, stop)
 
 
-def respond(
-    parts: Parts,
-    client: ChatClient | None,
-    persona: Persona,
-    log: Log,
-    stop: threading.Event,
-    read_only: bool = False,
-) -> Iterator[ev.Event]:
-    """Everything after `TurnStarted`, which ends `log`."""
-    parts.index.catch_up(stop=stop)
-    question = of_kind(log, ev.TurnStarted)[-1].question
-    if not parts.index.status().notes:
-        empty = t("search.empty_folder", path=parts.settings.notes_dir)
-        if client is None:
-            raise FootnoteError(empty)
-        yield ev.Noticed(empty)
-    scope = scope_of(parts.index, question)
-    if scope.found:
-        yield ev.Noticed(t("workspace.scoped", names=" ".join(scope.found)))
-    if scope.unknown:
-        yield ev.Noticed(t("workspace.not_a_scope", names=" ".join(scope.unknown)))
-
-    if client is None:
-        toolbox = toolbox_for(parts, TOOLS, reader_for(parts, log, remote=False), source_book(log))
-        yield from answer_without_model(replace(toolbox, scope=scope.filters), scope.rest, log, stop)
-        return
-    tools = [] if is_small_talk(question) else tools_for(parts, persona, read_only)
-    agent = agent_for(
-        parts, client, system_prompt(persona), tools, log, stop, source_book(log), scope.filters
-    )
-    yield from reminders(agent, log)
-    yield from agent.run()
+def memories(
+    view: View, question: str, result_tokens: int, offered: Iterable[str] = ()
+) -> Iterator[ev.Reminded]:
+    # A small context gives facts half the room of one tool result.
+    if facts := view.facts_for(question, result_tokens // 2, offered):
+        lines = "\n".join(f"- memory {f.id} ({f.at.astimezone():%Y-%m-%d}): {f.text}" for f in facts)
+        yield ev.Reminded(prompt("memories", lines=lines), view.recorded(), tuple(view.served.memories))
 
 
-def reminders(agent: Agent, log: transcript.Log) -> Iterator[ev.Reminded]:
+def _reminders(agent: Agent, log: transcript.Log) -> Iterator[ev.Reminded]:
     reader = agent.toolbox.reader
     yield from _decisions(reader, log)
     if agent.toolbox.scope.narrows:
@@ -207,12 +216,3 @@ def _decision(reader: Reader, log: transcript.Log, decision: ChangeSet) -> ev.Re
     if decision.reason:
         lines.append(f"Their reason: {one_line(decision.reason, 2000)}")
     return ev.Reminded("\n".join(lines), view.recorded(), decision=decision.id)
-
-
-def memories(
-    view: View, question: str, result_tokens: int, offered: Iterable[str] = ()
-) -> Iterator[ev.Reminded]:
-    # A small context gives facts half the room of one tool result.
-    if facts := view.facts_for(question, result_tokens // 2, offered):
-        lines = "\n".join(f"- memory {f.id} ({f.at.astimezone():%Y-%m-%d}): {f.text}" for f in facts)
-        yield ev.Reminded(prompt("memories", lines=lines), view.recorded(), tuple(view.served.memories))

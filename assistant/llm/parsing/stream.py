@@ -80,66 +80,6 @@ class Draft:
         call.signature = _object(piece.get("extra_content")) or call.signature
 
 
-def _starts_another(call: CallDraft, call_id: str, name: str, has_arguments: bool) -> bool:
-    """Some servers give parallel calls no index, or the same one. Others repeat the name on every piece."""
-    if not (name and call.name):
-        return False
-    if name != call.name or (call_id and call.id and call_id != call.id):
-        return True
-    try:
-        return has_arguments and isinstance(json.loads(call.arguments), dict)
-    except (ValueError, RecursionError):
-        return False
-
-
-def _add_detail(details: list[Json], piece: Json) -> None:
-    """Text arrives in pieces and its signature last, but the signature covers the whole block."""
-    field = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(_text(piece.get("type")))
-    last = details[-1] if details else {}
-    if (
-        not field
-        or last.get("signature")
-        or any(last.get(key) != piece.get(key) for key in ("type", "index"))
-    ):
-        details.append(dict(piece))
-        return
-    text = _text(last.get(field)) + _text(piece.get(field))
-    last |= {key: value for key, value in piece.items() if value} | {field: text}
-
-
-def _usage(usage: Json) -> Usage | None:
-    if not (prompt := _count(usage.get("prompt_tokens"))):
-        return None
-    completion = _count(usage.get("completion_tokens"))
-    # Gemini counts reasoning in the total only.
-    unlisted = max(0, _count(usage.get("total_tokens")) - prompt - completion)
-    cached = (
-        _object(usage.get("prompt_tokens_details")).get("cached_tokens")
-        or usage.get("prompt_cache_hit_tokens")
-        or usage.get("cached_tokens")
-    )
-    reasoning = _count(_object(usage.get("completion_tokens_details")).get("reasoning_tokens"))
-    return Usage(prompt, completion + unlisted, min(_count(cached), prompt), reasoning or unlisted)
-
-
-def _object(value: Any) -> Json:
-    return value if isinstance(value, dict) else {}
-
-
-def _objects(value: Any) -> list[Json]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
-
-
-def _text(value: Any) -> str:
-    if isinstance(value, list):
-        return "".join(_text(part.get("text")) for part in _objects(value))
-    return value if isinstance(value, str) else ""
-
-
-def _count(value: Any) -> int:
-    return max(0, value) if isinstance(value, int) else 0
-
-
 class ReplyReader:
     """Reads one attempt. The text pieces since the last `Retry` add up to the reply's content."""
 
@@ -237,6 +177,66 @@ class ReplyReader:
         reasoning = estimate_tokens(draft.reasoning)
         written = estimate_tokens(draft.content + "".join(call.name + call.arguments for call in draft.calls))
         return Usage(prompt_tokens(self._body), written + reasoning, 0, reasoning, estimated=True)
+
+
+def _starts_another(call: CallDraft, call_id: str, name: str, has_arguments: bool) -> bool:
+    """Some servers give parallel calls no index, or the same one. Others repeat the name on every piece."""
+    if not (name and call.name):
+        return False
+    if name != call.name or (call_id and call.id and call_id != call.id):
+        return True
+    try:
+        return has_arguments and isinstance(json.loads(call.arguments), dict)
+    except (ValueError, RecursionError):
+        return False
+
+
+def _add_detail(details: list[Json], piece: Json) -> None:
+    """Text arrives in pieces and its signature last, but the signature covers the whole block."""
+    field = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(_text(piece.get("type")))
+    last = details[-1] if details else {}
+    if (
+        not field
+        or last.get("signature")
+        or any(last.get(key) != piece.get(key) for key in ("type", "index"))
+    ):
+        details.append(dict(piece))
+        return
+    text = _text(last.get(field)) + _text(piece.get(field))
+    last |= {key: value for key, value in piece.items() if value} | {field: text}
+
+
+def _usage(usage: Json) -> Usage | None:
+    if not (prompt := _count(usage.get("prompt_tokens"))):
+        return None
+    completion = _count(usage.get("completion_tokens"))
+    # Gemini counts reasoning in the total only.
+    unlisted = max(0, _count(usage.get("total_tokens")) - prompt - completion)
+    cached = (
+        _object(usage.get("prompt_tokens_details")).get("cached_tokens")
+        or usage.get("prompt_cache_hit_tokens")
+        or usage.get("cached_tokens")
+    )
+    reasoning = _count(_object(usage.get("completion_tokens_details")).get("reasoning_tokens"))
+    return Usage(prompt, completion + unlisted, min(_count(cached), prompt), reasoning or unlisted)
+
+
+def _object(value: Any) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def _objects(value: Any) -> list[Json]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list):
+        return "".join(_text(part.get("text")) for part in _objects(value))
+    return value if isinstance(value, str) else ""
+
+
+def _count(value: Any) -> int:
+    return max(0, value) if isinstance(value, int) else 0
 
 
 def _both(first: str, second: str) -> str:

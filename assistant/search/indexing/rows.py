@@ -13,6 +13,7 @@ from itertools import chain
 from assistant.search.indexing.store import IN_LIST, as_list
 from assistant.text.languages import language_of
 from assistant.text.terms import Terms, fold, name_terms_of, terms_of
+from assistant.vault.names import without_notion_id
 from assistant.vault.notes import Note
 
 _LONGEST_NAME = 16
@@ -21,7 +22,6 @@ _LONGEST_LABEL = 300
 # whole note, and in the chunk where they are written.
 _SHARED_NAMES = 500
 _ROWS_AT_ONCE = 1024
-_NOTION_ID = re.compile(r" [0-9a-f]{32}$")
 _QUALIFIER = re.compile(r"(?<=\S) ?[(（][^()（）]*[)）]$")
 
 _Row = tuple[object, ...]
@@ -43,7 +43,7 @@ class NoteRows:
 
 def rows_of(note: Note, stamp: str | None, mtime_ns: int, embedded_title: str) -> NoteRows:
     *_, folder, file = f"/{note.path}".split("/")
-    stem = _NOTION_ID.sub("", file.rpartition(".")[0])
+    stem = without_notion_id(file.rpartition(".")[0])
     spellings = dict.fromkeys(map(name_terms_of, (note.title, stem, folder, *note.aliases, *note.tags)))
     name_terms = " ".join([terms.all for terms in spellings])
     shared = f"{name_terms} "[:_SHARED_NAMES].rpartition(" ")[0]

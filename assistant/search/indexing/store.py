@@ -1,6 +1,7 @@
 """`index.db`: everything derived from the notes, so it is rebuilt rather than migrated."""
 
 import json
+import logging
 import secrets
 import sqlite3
 import threading
@@ -21,6 +22,7 @@ IN_LIST = "IN (SELECT value FROM json_each(?))"
 
 
 T = TypeVar("T")
+_log = logging.getLogger(__name__)
 
 
 class _StampedDatabase(Database):
@@ -84,6 +86,7 @@ class IndexFile:
         except sqlite3.DatabaseError as error:
             if not is_damage(error):
                 raise
+            _log.warning("Rebuilding %s from the notes: %s", self.path, error)
             self._delete()
             return _with_schema(self.path)
 
@@ -108,6 +111,7 @@ def _with_schema(path: Path) -> Database:
                 run_script(db, (Path(__file__).parent / "schema.sql").read_text(encoding="utf-8"))
                 db.execute(f"PRAGMA user_version = {VERSION}")
             if version:  # Its free pages may hold the text of notes that are long deleted.
+                _log.warning("Reading the notes again into %s, which had format %d", path, version)
                 with closing(sqlite3.connect(path)) as old, suppress(sqlite3.OperationalError):
                     old.execute("VACUUM")
     except sqlite3.Error:

@@ -59,7 +59,7 @@ def search_notes(
     Set a filter only when the user asks for it."""
     filters = _filters(view, scope, tag, folder, property, since, until)
     found = view.search(query, min(top_k, _MOST_PASSAGES), filters, _NEAR_MISSES)
-    passages = tuple(map(hit_source, found.hits))
+    passages = tuple(map(_hit_source, found.hits))
     caveats = _WORDS_ONLY if found.notices else ""
     languages = ", ".join(view.languages()) or "none"
     if passages and (found.relevant or filters.paths):
@@ -163,7 +163,7 @@ def find_note(view: View, filename: str) -> str:
     return matches[0]
 
 
-def hit_source(hit: Hit) -> Source:
+def _hit_source(hit: Hit) -> Source:
     names = ("title", "text", "path", "heading", "start_line", "end_line", "page", "digest")
     return Source(**{name: getattr(hit, name) for name in names}, date=_dated(hit))
 

@@ -104,40 +104,6 @@ def read_web_page(
     return Result(f"Page {page} of {pages}.", passages)
 
 
-def _check_given(view: View, sources: Sources, url: str) -> None:
-    """An address that a model made up, or that a note or page planted, could carry the notes out."""
-    typed = [address for words in view.exposure.seen.typed for address in _ADDRESS.findall(words)]
-    given = [
-        *typed,
-        *(address.rstrip(".,;:!?')]") for address in typed),
-        *(re.sub(r"[^\x00-\x7f]+$", "", address) for address in typed),
-        *(source.url for source in sources.values() if source.url),
-    ]
-    if _bare(url) not in map(_bare, given):
-        raise Denied("only an address that the user typed or that web_search returned can be opened.")
-
-
-def _ask(settings: Settings, web: Web, method: str, **arguments: Any) -> dict[str, Any]:
-    try:
-        return ask_tavily(settings, web.send, method, **arguments)
-    except TavilyFailure as error:
-        message = f"{error} Tell the user that you could not look on the web."
-        raise (TryAgain if error.passing else ToolError)(message) from None
-
-
-def _switched_off() -> Result:
-    return Result(_NO_KEY, status="error", notices=(t("tools.no_tavily"),))
-
-
-def _web_items(reply: dict[str, Any]) -> list[dict[str, Any]]:
-    items = reply.get("results") or ()
-    return [i for i in items if isinstance(i, dict) and re.match(r"https?://\S+$", str(i.get("url")))]
-
-
-def _bare(address: str) -> str:
-    return re.sub(r"^https?://", "", address.strip().partition("#")[0], flags=re.IGNORECASE).rstrip("/")
-
-
 class TavilyFailure(FootnoteError):
     def __init__(self, message: str, passing: bool) -> None:
         super().__init__(message)
@@ -173,3 +139,37 @@ def ask_tavily(
     if not isinstance(reply, dict):
         raise TavilyFailure(t("tools.tavily_down", detail=type(reply).__name__), passing=False)
     return reply
+
+
+def _check_given(view: View, sources: Sources, url: str) -> None:
+    """An address that a model made up, or that a note or page planted, could carry the notes out."""
+    typed = [address for words in view.exposure.seen.typed for address in _ADDRESS.findall(words)]
+    given = [
+        *typed,
+        *(address.rstrip(".,;:!?')]") for address in typed),
+        *(re.sub(r"[^\x00-\x7f]+$", "", address) for address in typed),
+        *(source.url for source in sources.values() if source.url),
+    ]
+    if _bare(url) not in map(_bare, given):
+        raise Denied("only an address that the user typed or that web_search returned can be opened.")
+
+
+def _ask(settings: Settings, web: Web, method: str, **arguments: Any) -> dict[str, Any]:
+    try:
+        return ask_tavily(settings, web.send, method, **arguments)
+    except TavilyFailure as error:
+        message = f"{error} Tell the user that you could not look on the web."
+        raise (TryAgain if error.passing else ToolError)(message) from None
+
+
+def _switched_off() -> Result:
+    return Result(_NO_KEY, status="error", notices=(t("tools.no_tavily"),))
+
+
+def _web_items(reply: dict[str, Any]) -> list[dict[str, Any]]:
+    items = reply.get("results") or ()
+    return [i for i in items if isinstance(i, dict) and re.match(r"https?://\S+$", str(i.get("url")))]
+
+
+def _bare(address: str) -> str:
+    return re.sub(r"^https?://", "", address.strip().partition("#")[0], flags=re.IGNORECASE).rstrip("/")

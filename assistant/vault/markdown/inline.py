@@ -92,6 +92,7 @@ def plain_heading(text: str) -> str:
 
 
 def readable(text: str) -> str:
+    """Without the markup that a reader doesn't see."""
     text = _WEB_ADDRESS.sub(r"\1", _LINK_ADDRESS.sub("]", _BOOKKEEPING.sub("", text)))
     return re.sub(r"\s*\n\s*", "\n", _DECORATION.sub("", text)).strip()
 

@@ -243,8 +243,8 @@ DAMAGE = {
     "chroma deleted": lambda data: shutil.rmtree(data / "chroma"),
 }
 CAUSES = {
-    "index overwritten": "filled from an earlier index.db",
-    "index garbled": "filled from an earlier index.db",
+    "index overwritten": "index.db from the notes: file is not a database",
+    "index garbled": "index.db from the notes: database disk image is malformed",
     "index deleted": "filled from an earlier index.db",
     "vectors torn": "its files are not as the last use left them",
     "chroma garbled": "its files are not as the last use left them",
