@@ -1,9 +1,10 @@
 import codecs
 import tomllib
+from contextlib import suppress
 
 import pytest
 import yaml
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from assistant.edits.properties import with_property, with_tags
@@ -167,13 +168,43 @@ def test_other_parsers_read_any_summary_as_given(value):
     assert yaml.safe_load(in_yaml[4:-4]) == tomllib.loads(in_toml[4:-4].decode()) == {"summary": value}
 
 
-@given(st.lists(st.sampled_from([line for header, _ in YAML for line in header.split("\n")]), max_size=5))
-def test_any_header_is_refused_or_gains_the_tag_and_nothing_else(lines):
-    before = "\n".join(["---", *lines, "---", "Text"])
-    try:
-        after = tagged(before, "plan")
-    except Refused:
-        return
+def assert_only_the_tag_is_new(before, after):
     old, new = (set(parse_note("n.md", text, "").tags) for text in (before, after))
     assert new == old - {"null"} | {"plan"} and after.endswith("\n---\nText")
     assert len([line for line in before.split("\n") if line not in after.split("\n")]) <= 1
+
+
+OTHER_PROPERTIES = [
+    "b: 1 # c",
+    "# tags: [x]",
+    "c:\n  - tags",
+    "d: |\n  tags: [x]",
+    "e: 'a: b'",
+    "f: [[N]]",
+    "",
+]
+
+
+@given(
+    st.sampled_from([header for header, _ in YAML if not header.startswith(" ")]),
+    st.lists(st.sampled_from(OTHER_PROPERTIES), unique=True),
+    st.integers(0, len(OTHER_PROPERTIES)),
+)
+def test_a_sound_header_gains_the_tag_and_nothing_else(header, others, at):
+    before = "\n".join(["---", *others[:at], header, *others[at:], "---", "Text"])
+    assert_only_the_tag_is_new(before, tagged(before, "plan"))
+
+
+def test_a_jumbled_header_is_refused_or_gains_the_tag_and_nothing_else():
+    accepted = []
+
+    @settings(max_examples=200)
+    @given(st.lists(st.sampled_from([line for header, _ in YAML for line in header.split("\n")]), max_size=5))
+    def tag(lines):
+        before = "\n".join(["---", *lines, "---", "Text"])
+        with suppress(Refused):
+            assert_only_the_tag_is_new(before, tagged(before, "plan"))
+            accepted.append(before)
+
+    tag()
+    assert len(accepted) >= 20

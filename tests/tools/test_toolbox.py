@@ -1,3 +1,4 @@
+import json
 import threading
 
 import pytest
@@ -42,12 +43,31 @@ def test_what_cannot_be_repaired_says_what_is_expected(raw, says):
         validate(search_notes, raw)
 
 
-@given(st.text("{}[]\":,\\ud8 query1NaN'`", max_size=40))
-def test_any_arguments_are_valid_or_a_tool_error(raw):
-    try:
-        assert validate(search_notes, raw)["query"].encode() is not None
-    except ToolError as error:
-        assert "search_notes" in str(error)
+# Half of a surrogate pair is valid JSON, but can be neither stored nor sent.
+QUERIES = st.lists(st.sampled_from([*"a茶 {}[]\":,\\'`\n\ud800", "NaN"]), min_size=1).map("".join)
+WRAPPINGS = ["{}", "```json\n{}\n```", "[{}]", '{{"arguments": {}}}']
+
+
+@given(QUERIES, st.sampled_from(WRAPPINGS))
+def test_any_query_arrives_as_written_and_can_be_stored(query, wrapping):
+    raw = wrapping.format(json.dumps({"query": query}))
+    assert validate(search_notes, raw)["query"] == query.replace("\ud800", "?")
+
+
+def test_damaged_arguments_are_repaired_or_a_tool_error():
+    whole, repaired = '{"top_k": 2, "query": "tea \\ud800", "tag": "a"}', []
+
+    @given(st.integers(0, len(whole)), st.integers(0, 8), st.text("{}[]\":,\\ 1'`", max_size=4))
+    def damage(at, lost, noise):
+        try:
+            query = validate(search_notes, whole[:at] + noise + whole[at + lost :])["query"]
+        except ToolError as error:
+            assert "search_notes" in str(error)
+        else:
+            repaired.append(query.encode())
+
+    damage()
+    assert 25 <= len(repaired) < 100
 
 
 def run(toolbox, declared, count=1):
