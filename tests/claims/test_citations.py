@@ -2,7 +2,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from assistant.claims.citations import Source, check_citations, markers
+from assistant.claims.citations import (
+    Source,
+    SourceBook,
+    check_citations,
+    mark_changed,
+    markers,
+    without_markers,
+)
 from tests.folders import ask
 from tests.servers.chat import call, say
 
@@ -44,6 +51,9 @@ def faults(answer):
         "> keep the centre open [1]",
         "- The tree [1]:\n  - 1400 g\n- The tea [3]:\n  - 25 g",
         "See [9](https://example.org) and \\[9] from [2031].",
+        "From [1900] to [2100].",
+        '> They said "keep the centre open" that day [1]',
+        'They said "keep the centre open." It gave 77 kg.\n\nIt gave 1400 g [1].',
     ],
 )
 def test_what_the_source_says_passes_in_any_spelling(answer):
@@ -75,16 +85,63 @@ def test_what_the_source_says_passes_in_any_spelling(answer):
         ("Take 5 pills [4].", {4: ("number", "5")}),
         ("It is 'safe to eat' 【4†source】.", {4: ("quote", "safe to eat")}),
         ("> Close the centre [1]", {1: ("quote", "Close the centre")}),
+        ('They said "keep it shut. Always" [1].', {1: ("quote", "keep it shut. Always")}),
+        ("The note of 21 February 2031 says so [1].", {1: ("number", "21")}),
+        ("It was in 2029 [1].", {1: ("number", "2029")}),
+        ("But 555 [1]. Fine [1].", {1: ("number", "555")}),
+        ("It gave 555 g [1, 9].", {1: ("number", "555"), 9: ("unknown", "")}),
+        ("Not years [1899] [2101].", {1899: ("unknown", ""), 2101: ("unknown", "")}),
     ],
 )
 def test_what_the_source_lacks_is_marked(answer, expected):
     assert faults(answer) == expected
 
 
-@given(st.text('[]【】12 ,-.\n`"“”。a\\()', max_size=60))
-def test_any_answer_can_be_checked(answer):
-    cited = {number for marker in markers(answer) for number in marker.ids if not 1900 <= number <= 2100}
-    assert {citation.id for citation in check_citations(answer, SOURCES)} == cited
+@pytest.mark.parametrize(
+    ("marker", "ids"),
+    [("[1-20]", range(1, 21)), ("[1-21]", [1, 21]), ("[3-2]", [3, 2]), ("[1，3–4]", [1, 3, 4])],
+)
+def test_a_range_cites_every_number_in_it_unless_it_is_long_or_backwards(marker, ids):
+    assert [found.ids for found in markers(f"So {marker}.")] == [tuple(ids)]
+
+
+MARKERS = {"[1]": {1}, "【2】": {2}, "[3, 9]": {3, 9}, "[2-4]": {2, 3, 4}, "[2031]": set()}
+PROSE = [*'12 ,-.:>\n"“”。a)', "\n\n", "\n- ", "Source: "]
+
+
+@given(st.lists(st.sampled_from([*MARKERS]) | st.sampled_from(PROSE), min_size=1, max_size=30))
+def test_every_marker_is_checked_whatever_stands_around_it(pieces):
+    cited = {number for piece in pieces for number in MARKERS.get(piece, ())}
+    citations = check_citations("".join(pieces), SOURCES)
+    assert [(c.id, c.source) for c in citations] == [(n, SOURCES.get(n)) for n in sorted(cited)]
+
+
+def test_a_fault_is_explained_and_a_sound_citation_needs_no_words():
+    wrong, sound = check_citations("It gave 555 g [1]. Brew it [3].", SOURCES)
+    assert "555" in wrong.problem and sound.problem == ""
+
+
+def test_a_passage_keeps_its_number_and_a_new_one_gets_the_next():
+    book = SourceBook([Source("A", "a", id=1), Source("C", "c", id=3)])
+    book.add(book.number(Source("D", "d")))
+    assert [book.number(Source("", text)).id for text in "adce"] == [1, 4, 3, 5]
+
+
+def test_an_answer_is_recalled_without_its_markers_but_with_its_other_brackets():
+    answer = "In [2031] it gave 1400 g [1], as `rows[1]` has it [1, 3]."
+    recalled = without_markers(answer, check_citations(answer, SOURCES))
+    assert recalled == "In [2031] it gave 1400 g, as `rows[1]` has it."
+
+
+def test_only_a_sound_citation_of_a_note_is_marked_as_changed():
+    note, page = Source("A", "a", path="a.md", digest="old"), Source("B", "b", url="https://example.org")
+    citations = check_citations("So [1]. It is 5 [2]. So [3]. So [4].", {1: note, 2: note, 3: page})
+    assert [c.fault for c in mark_changed(citations, lambda _: "new")] == [
+        "changed",
+        "number",
+        None,
+        "unknown",
+    ]
 
 
 @pytest.mark.parametrize(
