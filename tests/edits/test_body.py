@@ -13,6 +13,7 @@ from assistant.edits.splices import Refused
         (b"Old\n", "\nNew\n\n", b"Old\n\nNew\n"),
         (b"Old\n\n", "New", b"Old\n\nNew\n"),
         (b"a\r\nOld", "x\ny", b"a\r\nOld\r\n\r\nx\r\ny"),
+        (b"a\nb\r\nOld", "x", b"a\nb\r\nOld\r\n\r\nx"),
         (b"- a\n", "- b", b"- a\n- b\n"),
         (b"- Coffee 3.50\n", "- Coffee 3.50", b"- Coffee 3.50\n- Coffee 3.50\n"),
         (b"| a |\n", "| b |", b"| a |\n| b |\n"),
@@ -128,6 +129,30 @@ def test_no_change_may_break_a_header():
         with_replaced("n.md", b"---\na: b\n---\n", "b", "b: c")
     with pytest.raises(Refused, match="line 2"):
         new_note("---\na: b: c\n---\n")
+
+
+@pytest.mark.parametrize(
+    ("path", "data", "why"),
+    [
+        ("n.pdf", b"Old", "can't be written"),
+        ("n.md", "Old, with no byte order mark".encode("utf-16-le"), "not text"),
+        # Its last character has two codes, and would be written back as the other.
+        (
+            "n.md",
+            "Old 今日は会議があります。来年の計画について話し合いました。".encode("cp932") + b"\x87\x90",
+            "risk",
+        ),
+    ],
+)
+def test_a_file_whose_bytes_could_not_be_kept_is_refused(path, data, why):
+    with pytest.raises(Refused, match=why):
+        with_replaced(path, data, "Old", "New")
+
+
+@pytest.mark.parametrize("new", ["Ã© crÃ¨me", "Ã© Ã© Ã© crème"])
+def test_text_that_would_change_how_the_note_is_decoded_is_refused(new):
+    with pytest.raises(Refused, match=r"risk.*cp1252"):
+        with_replaced("n.md", "Un café crème".encode("cp1252"), "é crème", new)
 
 
 def test_a_new_note_is_utf8_text_with_a_final_newline():

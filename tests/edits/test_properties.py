@@ -87,6 +87,7 @@ def test_a_tag_in_the_text_counts_as_had():
 def test_mixed_line_ends_and_nuls_stay():
     note = b"---\na: 1\r\ntags:\n  - a\r\n---\r" + "笔记".encode() * 9 + b"\0\0\n"
     assert with_tags("n.md", note, ["b"], False) == note.replace(b"- a\r\n", b"- a\r\n  - b\r\n")
+    assert tagged("\0\0---\ntags: [a]\n---\nText", "b") == "\0\0---\ntags: [a, b]\n---\nText"
 
 
 def test_a_legacy_encoding_is_kept_and_what_it_lacks_is_refused():
