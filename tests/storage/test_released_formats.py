@@ -17,7 +17,7 @@ FIXTURES = Path(__file__).parents[1] / "fixtures"
 TAGGED = NOTES["garden/Apple tree.md"].replace("[garden]", "[garden, fruit]")
 
 
-@pytest.fixture(params=["state-5.db", "state-6.db", "backup"])
+@pytest.fixture(params=["state-5.db", "state-6.db", "state-7.db", "backup"])
 def workspace(request, chat, folder, open_workspace):
     write(folder, {"garden/Apple tree.md": TAGGED})
     if request.param == "backup":
@@ -65,8 +65,8 @@ def test_each_format_keeps_its_edits_facts_and_research(folder, workspace):
     assert [actor.title for actor in workspace.research.actors(study.id)][:2] == ["Planner", "Heat"]
 
 
-@pytest.mark.parametrize("workspace", ["state-6.db"], indirect=True)
-def test_format_6_keeps_its_marks_its_summaries_and_what_is_withheld(chat, folder, workspace):
+@pytest.mark.parametrize("workspace", ["state-6.db", "state-7.db"], indirect=True)
+def test_the_later_formats_keep_their_marks_and_summaries_and_what_is_withheld(chat, folder, workspace):
     boat = conversation(workspace, "Boat")
     assert "sencha" in workspace.sent(boat, 1, 0)[0].messages[-1]["content"]
     assert len(workspace.edits.marked("unticked", boat)) == 1

@@ -1,5 +1,6 @@
 import json
 import threading
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -10,7 +11,6 @@ from assistant.llm.tokens import estimate_tokens
 from assistant.tools.arguments import validate
 from assistant.tools.builtin.notes import search_notes
 from assistant.tools.tool import Result, ToolError, tool
-from assistant.tools.toolbox import Toolbox
 
 
 @pytest.mark.parametrize(
@@ -72,14 +72,14 @@ def test_damaged_arguments_are_repaired_or_a_tool_error():
 
 def run(toolbox, declared, count=1):
     calls = [ToolCall(str(n), declared.name, "{}") for n in range(count)]
-    return list(Toolbox([declared], toolbox.reader, toolbox.context).run(calls, set(), threading.Event()))
+    return list(replace(toolbox, tools=[declared]).run(calls, set(), threading.Event()))
 
 
 def test_reads_in_a_round_run_side_by_side_and_report_in_order(tools):
     everyone = threading.Barrier(3)
 
     @tool()
-    def meet(_):
+    def meet():
         everyone.wait(20)
         return Result("met")
 
@@ -90,17 +90,17 @@ def test_a_call_that_hangs_crashes_or_floods_is_contained(tools):
     toolbox, never = tools().toolbox, threading.Event()
 
     @tool(timeout=0.05)
-    def hang(_):
+    def hang():
         never.wait()
 
     @tool()
-    def crash(_):
+    def crash():
         raise KeyError("oops")
 
     @tool()
-    def flood(_):
+    def flood():
         return Result("word " * 100_000)
 
     assert "gave no result" in run(toolbox, hang)[0].text and "oops" in run(toolbox, crash)[0].text
-    assert estimate_tokens(run(toolbox, flood)[0].text) < toolbox.context.result_tokens + 10
+    assert estimate_tokens(run(toolbox, flood)[0].text) < toolbox.result_tokens + 10
     never.set()
