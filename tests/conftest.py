@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, settings
 
 from assistant.locales import set_language
 
-pytest_plugins = ["tests.folders", "tests.program", "tests.servers.fixtures"]
+pytest_plugins = ["tests.folders", "tests.memory.stores", "tests.program", "tests.servers.fixtures"]
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

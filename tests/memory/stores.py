@@ -4,6 +4,7 @@ import json
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
+import pytest
 
 from assistant.errors import FootnoteError
 from assistant.memory.conversations import Conversations
@@ -80,3 +81,21 @@ class Stores:
             PastTurn(conversation, number, datetime.fromisoformat(at), question, answer, tuple(notes))
             for number, (at, question, answer, notes) in enumerate(ended, 1)
         ]
+
+
+@pytest.fixture
+def open_stores():
+    opened = []
+
+    def open_one(path):
+        opened.append(Stores(path))
+        return opened[-1]
+
+    yield open_one
+    for stores in opened:
+        stores.database.close()
+
+
+@pytest.fixture
+def stores(open_stores, tmp_path):
+    return open_stores(tmp_path / "state.db")

@@ -80,8 +80,8 @@ def test_research_that_can_save_nothing_is_interrupted_and_says_why(chat, open_w
 def read_everything(workspace):
     for conversation in workspace.conversations.recent():
         workspace.turns(conversation.id), workspace.edits.decisions(conversation.id)
-    for study in workspace.research.recent():
-        workspace.research.actors(study.id), workspace.research.evidence(study.id)
+    for run in workspace.research.recent():
+        workspace.research.actors(run.id), workspace.research.evidence(run.id)
     workspace.usage(), workspace.facts.all(), workspace.edits.pending(), workspace.recall.search("prune")
 
 
@@ -100,7 +100,7 @@ def test_whichever_page_is_overwritten_it_works_or_names_the_damage(folder, open
 
 
 def test_the_way_back_from_damage_works_while_footnote_stays_open(folder, open_workspace, tmp_path):
-    settings, whole = load_settings(folder), (FIXTURES / "state-6.db").read_bytes()
+    settings, whole = load_settings(folder), (FIXTURES / "state-7.db").read_bytes()
     ruined = whole[:PAGE] + bytes(4 * PAGE) + whole[5 * PAGE :]
     write(settings.data_dir, {"state.db": ruined})
     workspace = open_workspace()
