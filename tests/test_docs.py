@@ -64,7 +64,7 @@ def test_the_commands_run(page, home, footnote, chat):
 def test_the_python_examples_run(page, home, capsys):
     for example in blocks(PAGES[page], "python"):
         exec(example, {})
-        assert "Yes." in capsys.readouterr().out
+        assert ("Yes." in capsys.readouterr().out) == (".ask(" in example)
 
 
 def test_every_command_and_flag_that_is_mentioned_exists():
