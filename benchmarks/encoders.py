@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from assistant.config.loading import load_settings
+from assistant.config.settings import load_settings
 from assistant.search.vectors.local_encoder import LocalEncoder
 from assistant.search.vectors.model_files import model_folder
 from assistant.vault.markdown.inline import readable

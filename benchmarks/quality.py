@@ -8,8 +8,7 @@ from pathlib import Path
 from statistics import fmean
 
 from assistant import FootnoteError, Workspace
-from assistant.config.loading import load_settings
-from assistant.config.settings import ModelSettings
+from assistant.config.settings import ModelSettings, load_settings
 from benchmarks.sets import LabelledSet, Question, every_other, mixed, read_set, spread, write_notes
 
 _CUTOFF = 10

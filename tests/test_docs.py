@@ -78,7 +78,7 @@ def test_every_command_and_flag_that_is_mentioned_exists():
 
 
 def test_every_command_and_setting_is_documented():
-    source = (ROOT / "assistant/config/loading.py").read_text(encoding="utf-8")
+    source = (ROOT / "assistant/config/settings.py").read_text(encoding="utf-8")
     settings = set(re.findall(r'values\.\w+\("([A-Z_]+)"', source))
     assert (
         len(settings) > 20

@@ -11,7 +11,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from assistant.api.failures import Refusal, failure
-from assistant.config.loading import is_loopback
+from assistant.config.settings import is_loopback
 from assistant.locales import t
 from assistant.workspace import Tries, is_from_another_account
 

@@ -15,8 +15,7 @@ from assistant.api import conversations, edits, research, search
 from assistant.api.failures import Failure, answer_failures, failure
 from assistant.api.guard import Guard
 from assistant.api.turns import Turns
-from assistant.config.loading import is_loopback
-from assistant.config.settings import Settings
+from assistant.config.settings import Settings, is_loopback
 from assistant.errors import FootnoteError, SettingsError
 from assistant.locales import t
 from assistant.workspace import Workspace, documents

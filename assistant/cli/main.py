@@ -10,7 +10,7 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from assistant.cli.output import print_error, print_json
-from assistant.config.loading import load_settings
+from assistant.config.settings import load_settings
 from assistant.errors import FootnoteError, SettingsError
 from assistant.locales import t
 

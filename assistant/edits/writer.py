@@ -11,13 +11,12 @@ from io import FileIO
 from pathlib import Path, PurePosixPath
 
 from assistant.edits.splices import Exists, Refused
-from assistant.errors import FootnoteError
+from assistant.errors import FootnoteError, Unreadable
 from assistant.locales import t
 from assistant.text.terms import folded
 from assistant.vault.ignore import IgnoreRules
 from assistant.vault.names import is_markdown, is_note, without_suffix
 from assistant.vault.notes import MAX_TEXT_MB, digest_of, resolve_inside
-from assistant.vault.problems import Unreadable
 
 _LOGSEQ_FOLDERS = ("pages", "journals")
 _NO_HARD_LINKS = (errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS, errno.EINVAL, errno.EACCES)

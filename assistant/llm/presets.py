@@ -11,8 +11,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from assistant.config.loading import checked_key
-from assistant.config.settings import ModelSettings, Price
+from assistant.config.settings import ModelSettings, Price, checked_key
 from assistant.errors import SettingsError
 from assistant.locales import t
 from assistant.outbound.door import host_of

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from assistant.config.loading import is_loopback
+from assistant.config.settings import is_loopback
 from assistant.llm.failures import ModelError
 from assistant.locales import t
 

@@ -16,9 +16,9 @@ from assistant.errors import FootnoteError, SettingsError
 from assistant.locales import t
 from assistant.notion import note, reading
 from assistant.notion.api import Api
-from assistant.notion.dialect import Links, to_markdown
 from assistant.notion.ledger import Entry, Ledger, changed, digest, is_untouched, page_of, put, recover
 from assistant.notion.limits import NotShared, Rejected, Unavailable
+from assistant.notion.note import Links, to_markdown
 from assistant.notion.pages import Json, Page, Problem, Progress, Report, read_page
 from assistant.notion.reading import Lineage, is_private
 from assistant.text.terms import folded

@@ -18,7 +18,7 @@ from assistant.llm.failures import ContextOverflow, ModelError, Moderated, Stopp
 from assistant.llm.messages import Piece, ReasoningPiece, Reply, TextPiece, ToolCall
 from assistant.locales import t
 from assistant.react import events as ev
-from assistant.react import reflection, screening, transcript
+from assistant.react import reflection, transcript
 from assistant.react.prompts import prompt
 from assistant.react.trace import shown_arguments, thought_of, turn_of
 from assistant.react.window import Window
@@ -93,7 +93,7 @@ class Agent:
     def _stream(
         self, mode: ev.Mode, withheld: frozenset[str], clearance: Clearance
     ) -> Generator[ev.Event, None, Reply]:
-        view = screening.screen(self.log, withheld)
+        view = transcript.screen(self.log, withheld)
         system, messages, tools = transcript.request(view, self.system, self.toolbox.schemas, mode)
         pieces = self.client.stream(
             system, messages, tools, allow_calls=mode == "tools", stop=self.stop, clearance=clearance
@@ -111,7 +111,7 @@ def act(
     for call in calls:
         yield ev.ToolStarted(call.id, call.name, shown_arguments(call))
     said = {event.text for event in transcript.of_kind(transcript.last_turn(log), ev.Noticed)}
-    shown = transcript.sources_in_view(screening.screen(log, screening.last_withheld(log)))
+    shown = transcript.sources_in_view(transcript.screen(log, transcript.last_withheld(log)))
     for done in toolbox.run(calls, shown, stop):
         if isinstance(done, str):
             summarizer = toolbox.summary_model

@@ -11,9 +11,8 @@ from assistant.privacy.marks import paths_of
 from assistant.privacy.user_data import is_of_turn
 from assistant.react import events as ev
 from assistant.react.transcript import Log, of_kind, split_turns
-from assistant.tools.arguments import read_arguments
 from assistant.tools.builtin.planning import Step, steps_in, update_plan
-from assistant.tools.tool import Status
+from assistant.tools.tool import Status, read_arguments
 
 THOUGHT_LENGTH = 240
 

@@ -1,12 +1,20 @@
-"""The log as the model sees it."""
+"""The log as the model sees it: without what has become hidden, and without all that it wrote from that."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Sequence, Set
+from dataclasses import dataclass, replace
+from itertools import islice, pairwise, takewhile
 from typing import Any, TypeVar
 
 from assistant.claims.citations import SourceBook, check_citations
-from assistant.llm.messages import Message, Reply, ToolMessage, UserMessage
+from assistant.llm.client import Clearance
+from assistant.llm.messages import Message, Reply, ToolCall, ToolMessage, UserMessage
 from assistant.locales import t
+from assistant.outbound.door import Purpose
+from assistant.outbound.secrets import secrets_in
+from assistant.privacy.exposure import Seen
+from assistant.privacy.user_data import UserData, answer_mark, fact_mark, turn_mark
+from assistant.privacy.view import TurnedPrivate
+from assistant.react import events as ev
 from assistant.react.events import (
     Advised,
     Compressed,
@@ -102,6 +110,72 @@ def closing_events(
     return [*results, TurnEnded("failed" if error else "stopped", answer, citations, error, withdrawn)]
 
 
+@dataclass(frozen=True)
+class Screen:
+    """Decides what one model is not sent."""
+
+    user_data: UserData
+    remote: bool
+
+    def withheld(self, log: Log, afresh: bool = False) -> frozenset[str]:
+        """Before a request it must be `afresh`: by the folder itself, and not by the index."""
+        conversation = next((event.conversation for event in log if isinstance(event, ev.TurnStarted)), "")
+        marks, hidden = drawn_on(log), self.user_data.taken_back(conversation, _memories(log))
+        if self.remote and marks:
+            return hidden | (self.user_data.now() if afresh else self.user_data.standing()).among(marks)
+        if self.remote and afresh:
+            self.user_data.check()
+        return hidden
+
+    def clearance(self, log: Log, withheld: Set[str], purpose: Purpose) -> Clearance:
+        def renew() -> None:
+            if not self.withheld(log, afresh=True) <= withheld:
+                raise TurnedPrivate
+
+        return Clearance(purpose, secrets_of(self.user_data, log) if self.remote else frozenset(), renew)
+
+
+def secrets_of(user_data: UserData, log: Log) -> frozenset[str]:
+    """An answer can repeat a password with no label, and be recalled after its note has changed."""
+    events, recalled = list(log), set[str]()
+    for event in events:  # It grows by the conversations that these events recalled.
+        for source in event.sources if isinstance(event, ev.ToolFinished) else ():
+            if source.conversation and source.conversation not in recalled:
+                recalled.add(source.conversation)
+                rows = user_data.conversations.results(source.conversation)
+                events += (ev.decode(row.kind, row.data) for row in rows)
+    texts = [event.question for event in of_kind(events, ev.TurnStarted)]
+    texts += [event.result for event in of_kind(events, ev.ToolFinished)]
+    return user_data.secrets(drawn_on(log)).union(*map(secrets_in, texts))
+
+
+def drawn_on(log: Log) -> frozenset[str]:
+    """The mark of every note that has come into the conversation."""
+    return frozenset(note for e in log if isinstance(e, ev.ToolFinished | ev.Reminded) for note in e.notes)
+
+
+def last_withheld(log: Log) -> frozenset[str]:
+    latest = next((event for event in reversed(log) if isinstance(event, ev.RoundStarted)), None)
+    return frozenset(latest.withheld if latest else ())
+
+
+def seen(log: Log) -> Seen:
+    """What the model could see in its latest round."""
+    texts = []
+    for event in log:
+        if isinstance(event, ev.ToolFinished | ev.Reminded):
+            whole = event.text if isinstance(event, ev.Reminded) else event.result
+            is_chat = isinstance(event, ev.ToolFinished) and any(s.conversation for s in event.sources)
+            texts.append((whole if event.notes or is_chat else "\n".join(event.memories), event.notes))
+    typed = tuple(event.question for event in of_kind(log, ev.TurnStarted))
+    return Seen(drawn_on(log) - last_withheld(log), tuple(texts), typed)
+
+
+def screen(log: Log, hidden: Set[str]) -> Log:
+    """Events keep their places, and calls their results."""
+    return list(_screened(log, hidden)) if hidden else log
+
+
 def _messages_of(event: Event, cleared: bool, after: list[Message]) -> Iterator[Message]:
     match event:
         case TurnStarted():
@@ -138,3 +212,73 @@ def _merged(conversation: Iterable[Message]) -> list[Message]:
 
 def _aside(text: str) -> str:
     return prompt("aside", text=text)
+
+
+def _memories(log: Log) -> Iterator[str]:
+    return (text for e in log if isinstance(e, ev.ToolFinished | ev.Reminded) for text in e.memories)
+
+
+def _in_round(event: ev.Event) -> bool:
+    return not isinstance(event, ev.RoundStarted | ev.TurnEnded)
+
+
+def _screened(log: Log, hidden: Set[str]) -> Iterator[ev.Event]:
+    gone = prompt("withheld")
+    entered: set[str] = set()
+    facts: set[str] = set()
+    shown: set[int] = set()
+    turn, tainted, answer_hidden, knew_fact = -1, False, False, False
+
+    def without_facts(text: str, memories: tuple[str, ...]) -> str:
+        for fact in sorted(memories, key=len, reverse=True):
+            if (mark := fact_mark(fact)) in hidden:
+                facts.add(mark)
+                text = text.replace(fact, prompt("forgotten"))
+        return text
+
+    for at, event in enumerate(log):
+        match event:
+            case ev.TurnStarted():
+                turn += 1
+                tainted = answer_hidden = answer_mark(turn) in hidden
+            case ev.RoundStarted():
+                # The call that fetched a private note names it, so that round goes too.
+                fetched = drawn_on(list(takewhile(_in_round, islice(log, at + 1, None)))) & hidden
+                tainted = bool(answer_hidden or entered.difference(event.withheld) or fetched)
+                knew_fact = bool(facts.difference(event.withheld))
+            case ev.ModelReplied() if tainted:
+                calls = tuple(ToolCall(f"x{call.id}", call.name, "{}") for call in event.reply.tool_calls)
+                event = replace(event, thought="", reply=Reply("" if calls else gone, tool_calls=calls))
+            case ev.ModelReplied() if knew_fact:
+                # What it said stays, but its reasoning may go over each fact that it was offered.
+                calls = tuple(replace(call, id=f"x{call.id}") for call in event.reply.tool_calls)
+                event = replace(event, reply=Reply(event.reply.content, tool_calls=calls))
+            case ev.ToolFinished():
+                entered |= hidden & set(event.notes)
+                result = without_facts(event.result, event.memories)
+                sources = () if tainted else event.sources
+                shown.update(source.id for source in sources)
+                # Under its own id, a provider would miss the call's signature.
+                call_id = f"x{event.call_id}" if tainted or knew_fact else event.call_id
+                event = replace(event, call_id=call_id, result=gone if tainted else result, sources=sources)
+            case ev.Reminded() if not hidden.isdisjoint(event.notes):
+                entered |= hidden & set(event.notes)
+                event = replace(event, text=gone, memories=())
+            case ev.Reminded():
+                event = replace(event, text=without_facts(event.text, event.memories))
+            case ev.Advised() if tainted:
+                event = replace(event, text=gone)
+            case ev.Compressed():
+                turns = {mark(number) for number in range(event.turns) for mark in (turn_mark, answer_mark)}
+                if not hidden.isdisjoint({*event.notes, *turns.difference(event.withheld)}):
+                    event = replace(event, summary=gone)
+            case ev.TurnEnded():
+                # A model can guess the number of a passage that it was not shown.
+                citations = () if tainted else tuple(c for c in event.citations if c.id in shown)
+                event = replace(
+                    event,
+                    answer=gone if tainted else event.answer,
+                    citations=citations,
+                    withdrawn=event.withdrawn or turn_mark(turn) in hidden,
+                )
+        yield event

@@ -11,12 +11,11 @@ from assistant.llm.failures import ContextOverflow, ModelError
 from assistant.llm.messages import Message, Reply, UserMessage
 from assistant.llm.tokens import TokenCounter, clip
 from assistant.locales import t
-from assistant.react import screening, transcript
+from assistant.react import transcript
 from assistant.react.events import Compressed, Event, ModelReplied, Noticed, SummaryRequested
 from assistant.react.prompts import prompt
-from assistant.react.screening import Screen
 from assistant.react.trace import turn_of
-from assistant.react.transcript import Log
+from assistant.react.transcript import Log, Screen
 
 # Shares of the budget: where compression starts, what stays word for word, and the summary's size.
 _FULL = 0.85
@@ -62,7 +61,7 @@ class Window:
     def state(self, log: Log) -> ContextState:
         """The provider's last count, plus ours for what has come since."""
         compression = transcript.last_compression(log)
-        messages = transcript.messages(screening.screen(log, self.screen.withheld(log)))
+        messages = transcript.messages(transcript.screen(log, self.screen.withheld(log)))
         used, estimated = self._fixed + self._count(messages), not self._counter.exact
         last = next((e for e in reversed(log) if isinstance(e, ModelReplied | Compressed)), None)
         if isinstance(last, ModelReplied) and last.reply.provider and not last.reply.usage.estimated:
@@ -80,7 +79,7 @@ class Window:
         if not force and self.state(log).used <= self.budget * _FULL:
             return
         withheld = self.screen.withheld(log, afresh=True)
-        view = screening.screen(log, withheld)
+        view = transcript.screen(log, withheld)
         before, turns = transcript.last_compression(view), transcript.split_turns(view)
         cut, kept = len(turns) - 1, self._size(turns[-1])
         while not force and cut > before.turns + 1:
@@ -89,7 +88,7 @@ class Window:
                 break
             cut -= 1
         if cut > before.turns:
-            notes = screening.drawn_on(log[: transcript.turn_starts(log)[cut]]) - withheld
+            notes = transcript.drawn_on(log[: transcript.turn_starts(log)[cut]]) - withheld
             before = replace(before, notes=tuple(sorted(notes)), withheld=tuple(sorted(withheld)))
             yield from self._summarize(log, before, turns[:cut], stop)
             force = False

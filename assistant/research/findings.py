@@ -1,15 +1,18 @@
-"""The findings that a run's agents share. Code, not a model, decides which are kept."""
+"""The findings that a run's agents share, and the report made of them. Code decides which are kept."""
 
 import re
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Annotated, Literal
 
 from pydantic import TypeAdapter
 
-from assistant.claims.citations import Source
+from assistant.claims.citations import Citation, Source, check_citations
+from assistant.claims.export import inert, source_markdown
 from assistant.claims.quotes import has_quote
+from assistant.locales import t
 from assistant.privacy.view import View
 from assistant.research.runs import FINDINGS, ResearchRuns
 from assistant.storage.events import Stored
@@ -140,3 +143,45 @@ def describe(finding: Finding) -> str:
     text = f"F{finding.id}: {finding.claim}\n  [{source.id}] from {place}: “{finding.quote}”"
     text += f"\n  Evidence against F{finding.against}." if finding.against else ""
     return text + (f"\n  Marked {finding.verdict}: {finding.reason}" if finding.verdict else "")
+
+
+def cited_in(text: str, findings: Sequence[Finding]) -> tuple[Citation, ...]:
+    """Only a source with a finding that the reviewer let stand may be cited."""
+    sources = {f.source.id: f.source for f in findings if f.source and f.verdict != "unsupported"}
+    return check_citations(text, sources)
+
+
+def compose_report(question: str, draft: str, findings: Sequence[Finding], limits: Sequence[str]) -> str:
+    """The writer's draft, with any section that it lacks filled in by code."""
+    standing = [finding for finding in findings if finding.verdict != "unsupported"]
+    disputed = [finding for finding in standing if finding.verdict == "disputed" or finding.against]
+    unsupported = [t("research.not_shown", claim=f.claim) for f in findings if f.verdict == "unsupported"]
+    sections = {
+        t("research.disagree"): list(map(_line, disputed)) or [t("research.no_dispute")],
+        t("research.unknown_heading"): unsupported or [t("research.no_unknown")],
+    }
+    if not draft:
+        sections = {
+            t("research.findings"): list(map(_line, standing)) or [t("research.no_findings")]
+        } | sections
+    added = (
+        _section(title, lines) for title, lines in sections.items() if title.lower() not in draft.lower()
+    )
+    body = "\n\n".join(filter(None, [draft, *added]))
+    parts = [
+        inert(f"# {' '.join(question.split())[:200]}"),
+        inert(body),
+        inert(_section(t("research.limits"), limits)) if limits else "",
+    ]
+    if citations := cited_in(body, findings):
+        parts += [f"## {t('research.sources')}", "\n".join(map(source_markdown, citations))]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _line(finding: Finding) -> str:
+    reason = f" ({finding.reason})" if finding.verdict == "disputed" else ""
+    return f"{finding.claim} [{finding.source.id if finding.source else 0}]{reason}"
+
+
+def _section(title: str, lines: Sequence[str]) -> str:
+    return "\n".join([f"## {title}\n", *(f"- {line}" for line in lines)])

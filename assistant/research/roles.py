@@ -13,7 +13,7 @@ from assistant.llm.cost import Spent
 from assistant.llm.failures import ModelError, Stopped
 from assistant.locales import t
 from assistant.react import events as ev
-from assistant.react import screening, transcript
+from assistant.react import transcript
 from assistant.react.agent import Agent, play
 from assistant.react.prompts import prompt
 from assistant.research.runs import ResearchRun, ResearchRuns
@@ -55,7 +55,7 @@ class Team:
         return name in self._logs
 
     def drew_on(self, name: str) -> tuple[str, ...]:
-        return tuple(screening.drawn_on(self._logs[name]))
+        return tuple(transcript.drawn_on(self._logs[name]))
 
     def play(self, role: Role) -> ev.TurnEnded:
         """A role that finished before a restart is not played again; one that was cut short goes on."""

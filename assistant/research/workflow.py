@@ -11,8 +11,7 @@ from assistant.locales import t
 from assistant.privacy.view import Reader
 from assistant.react import events as ev
 from assistant.react.prompts import prompt
-from assistant.research import report
-from assistant.research.findings import Finding, Findings, describe, finding_tools
+from assistant.research.findings import Finding, Findings, compose_report, describe, finding_tools
 from assistant.research.roles import RESEARCHERS, Angle, Role, Team, angles_from
 from assistant.research.runs import Stage
 from assistant.text.lines import one_line
@@ -53,7 +52,7 @@ class Workflow:
         self._review()
         self.enter("writing")
         draft = self._write(gaps)
-        return report.compose(self.question, draft, self.findings.kept, list(dict.fromkeys(self.limits)))
+        return compose_report(self.question, draft, self.findings.kept, list(dict.fromkeys(self.limits)))
 
     def _research(self, angles: Sequence[Angle]) -> list[ev.Reminded]:
         """Returns what each researcher could not find."""

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 from itertools import accumulate
 
+from assistant.errors import Problem
 from assistant.search.filters import Filters
 from assistant.search.indexing.store import IN_LIST, as_list
-from assistant.search.ranking import links
+from assistant.search.ranking import candidates
 from assistant.search.results import NotePage, NoteSummary, Problems, Related, Tie
 from assistant.text.terms import fold, folded
 from assistant.vault.markdown.inline import prose, readable
-from assistant.vault.problems import Problem
 
 _COLUMNS = "path, title, date, date_from_file, tags"
 # Mentions are looked for in this many of a note's chunks.
@@ -154,17 +154,17 @@ def related(db: sqlite3.Connection, note: int, similar_keys: list[int], filters:
         " WHERE rowid IN (SELECT id FROM chunks WHERE note = ? ORDER BY id LIMIT ?)",
         (note, _CHUNKS_READ),
     )
-    named = links.named_in(db, " | ".join(row[0] for row in chunks))
+    named = candidates.named_in(db, " | ".join(row[0] for row in chunks))
     owners = dict(
         db.execute(f"SELECT key, note FROM chunks WHERE key {IN_LIST}", (as_list(similar_keys),)).fetchall()
     )
     ties: dict[Tie, list[int]] = {
-        "link": links.links_from(db, note),
-        "backlink": links.links_to(db, note),
+        "link": candidates.links_from(db, note),
+        "backlink": candidates.links_to(db, note),
         "mention": [
-            notes[0] for notes in named.values() if len(notes) == 1 and links.mentioning(db, notes[0])
+            notes[0] for notes in named.values() if len(notes) == 1 and candidates.mentioning(db, notes[0])
         ],
-        "mentioned_by": links.mentioning(db, note),
+        "mentioned_by": candidates.mentioning(db, note),
         "similar": [owners[key] for key in similar_keys if key in owners],
     }
     kinds = {other: how for how, others in reversed(ties.items()) for other in others if other != note}
@@ -181,7 +181,7 @@ def backlinks(db: sqlite3.Connection, path: str) -> list[NoteSummary]:
     """By title, with those that `related` lists as links because they are linked both ways."""
     rows = db.execute(
         f"SELECT {_COLUMNS} FROM notes WHERE id {IN_LIST} ORDER BY title COLLATE NOCASE",
-        (as_list(links.links_to(db, note) if (note := note_id(db, path)) is not None else []),),
+        (as_list(candidates.links_to(db, note) if (note := note_id(db, path)) is not None else []),),
     )
     return list(map(_summary, rows))
 

@@ -30,7 +30,13 @@ from assistant.search.results import (
     Related,
     SearchResult,
 )
-from assistant.search.vectors import model_choice
+from assistant.search.vectors.embedder import (
+    MULTILINGUAL,
+    many_foreign,
+    note_languages,
+    reads_english_only,
+    want_model,
+)
 from assistant.search.vectors.encoder import ActiveEncoder, ModelUnsupported
 from assistant.storage.database import Database, is_damage, needs_room
 from assistant.storage.private_list import PrivateList
@@ -124,7 +130,7 @@ class NoteIndex:
         if not self._updater.automatic:
             raise SettingsError(t("search.model_is_set"))
         with self._file.database().write() as db:
-            model_choice.want(db, model_choice.MULTILINGUAL)
+            want_model(db, MULTILINGUAL)
         self._retry_at = 0
         if self._watcher:
             self._watcher.wake()
@@ -187,7 +193,7 @@ class NoteIndex:
     def languages(self) -> list[str]:
         """Those of a fair share of the notes, the commonest first."""
         with self._whole().read() as db:
-            counts = self._file.memo(db, model_choice.note_languages)
+            counts = self._file.memo(db, note_languages)
         return [name for name, count in counts.items() if count * 50 >= sum(counts.values())]
 
     @_healing
@@ -335,8 +341,8 @@ class NoteIndex:
 
     def _could_switch(self, foreign_question: bool) -> bool:
         filling = self._updater.embedders().filling
-        if not (self._updater.automatic and filling and model_choice.reads_english_only(filling.name)):
+        if not (self._updater.automatic and filling and reads_english_only(filling.name)):
             return False
         with self._file.database().read() as db:
-            languages = self._file.memo(db, model_choice.note_languages)
-        return foreign_question or model_choice.many_foreign(languages)
+            languages = self._file.memo(db, note_languages)
+        return foreign_question or many_foreign(languages)

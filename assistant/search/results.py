@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
-from assistant.vault.problems import Problem
+from assistant.errors import Problem
 
 # "other_run" is reading that another process does, while this one waits for it.
 Step = Literal["reading", "other_run", "downloading", "embedding"]

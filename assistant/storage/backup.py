@@ -15,8 +15,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from assistant.config.loading import default_data_root
-from assistant.config.settings import Settings
+from assistant.config.settings import Settings, default_data_root
 from assistant.config.sources import config_file
 from assistant.errors import FootnoteError, SettingsError
 from assistant.locales import t

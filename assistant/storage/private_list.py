@@ -13,8 +13,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from assistant.config.data_folder import neighbours, places_of, replace_text, stamp_of
-from assistant.config.loading import listed_names, private_folders_in, private_path
-from assistant.config.settings import Settings
+from assistant.config.settings import Settings, listed_names, private_folders_in, private_path
 from assistant.config.sources import save_settings, setting_sources
 from assistant.errors import FootnoteError, SettingsError
 from assistant.locales import t

@@ -22,7 +22,6 @@ from assistant.outbound.secrets import PLACEHOLDER
 from assistant.privacy.view import Reader, TurnedPrivate, View
 from assistant.search.filters import Filters
 from assistant.text.lines import one_line
-from assistant.tools.arguments import validate
 from assistant.tools.tool import (
     PASSAGE_OVERHEAD,
     Budget,
@@ -34,6 +33,7 @@ from assistant.tools.tool import (
     ToolError,
     TryAgain,
     Web,
+    validate,
 )
 
 _AT_ONCE = 8

@@ -11,7 +11,7 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 from streamlit import config
 
-from assistant.config.loading import is_loopback, load_settings
+from assistant.config.settings import is_loopback, load_settings
 from assistant.config.sources import setting_sources
 from assistant.errors import FootnoteError, SettingsError
 from assistant.locales import t

@@ -13,8 +13,7 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from assistant.config.loading import load_settings
-from assistant.config.settings import Settings
+from assistant.config.settings import Settings, load_settings
 from assistant.config.sources import save_settings, setting_sources
 from assistant.errors import FootnoteError, SettingsError
 from assistant.locales import t

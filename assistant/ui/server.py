@@ -16,7 +16,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.WidgetStates_pb2 import WidgetStates
 
-from assistant.config.loading import load_settings
+from assistant.config.settings import load_settings
 from assistant.errors import FootnoteError
 from assistant.locales import t
 from assistant.ui import access, folders

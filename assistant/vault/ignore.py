@@ -10,11 +10,10 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from assistant.errors import FootnoteError
+from assistant.errors import FootnoteError, Problem
 from assistant.locales import t
 from assistant.text.decoding import decode, other_readings, recognise
 from assistant.text.lines import split_lines
-from assistant.vault.problems import Problem
 
 IGNORE_FILE = ".footnoteignore"
 _OBSIDIAN = ".obsidian/app.json"

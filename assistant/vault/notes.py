@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from assistant.errors import Unreadable
 from assistant.locales import t
 from assistant.text.decoding import other_readings, recognise
 from assistant.text.lines import plain_ends, split_lines
@@ -19,7 +20,6 @@ from assistant.vault.markdown.header import Header
 from assistant.vault.markdown.inline import Link
 from assistant.vault.markdown.scan import Scan
 from assistant.vault.names import clean_name, format_of, is_note, wrong_type
-from assistant.vault.problems import Unreadable
 from assistant.vault.properties import aliases_of, date_of, is_private, properties_of, tags_of
 
 MAX_TEXT_MB = 20

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from assistant.errors import FootnoteError
+from assistant.errors import FootnoteError, Problem, Unreadable
 from assistant.locales import t
 from assistant.vault.ignore import RULE_HOLDERS, IgnoreRules, why_not_a_note
 from assistant.vault.names import is_note, wrong_type
 from assistant.vault.notes import resolve_inside
-from assistant.vault.problems import Problem, Unreadable
 
 _JUNCTION = 0xA0000003
 _LOGSEQ_COPIES = ("/logseq/bak/", "/logseq/version-files/")

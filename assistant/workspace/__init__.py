@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from assistant.claims.citations import Citation, Source, markers
     from assistant.edits.journal import ChangeSet, Edit
+    from assistant.errors import Problem, Unreadable
     from assistant.llm.cost import Spent
     from assistant.llm.presets import Model, preset_for, providers
     from assistant.memory.conversations import Conversation, UnknownConversation
@@ -28,13 +29,11 @@ if TYPE_CHECKING:
     from assistant.text.lines import one_line
     from assistant.tools.builtin.planning import steps_in
     from assistant.tools.tool import Tool
-    from assistant.vault.images import Images, is_image
-    from assistant.vault.links import LinkResolver
+    from assistant.vault.links import Images, LinkResolver, is_image
     from assistant.vault.markdown.header import TAG_KEYS
     from assistant.vault.markdown.inline import Link, readable, tags_in
     from assistant.vault.names import percent_decoded
     from assistant.vault.notes import Note
-    from assistant.vault.problems import Problem, Unreadable
     from assistant.workspace.access import Tries, is_from_another_account
     from assistant.workspace.background import Run
     from assistant.workspace.doctor import check_services, diagnose

@@ -15,7 +15,7 @@ from assistant.locales import t
 from assistant.memory.conversations import Conversation, Conversations
 from assistant.memory.recall import PastTurn
 from assistant.react import events as ev
-from assistant.react import screening, trace, transcript
+from assistant.react import trace, transcript
 from assistant.react.trace import Turn
 from assistant.search.index import NoteIndex
 from assistant.storage.events import Stored
@@ -80,13 +80,13 @@ class History:
         return Spent.total(turn.spent for turn in trace.turns(self.log(conversation)))
 
     def notes(self, conversation: str) -> frozenset[str]:
-        return screening.drawn_on(self.log(conversation))
+        return transcript.drawn_on(self.log(conversation))
 
     def past_turns(self, conversation: str) -> list[PastTurn]:
         """For recall: each finished turn, with every note that its answer could have drawn on."""
         past, seen = [], frozenset[str]()
         for number, events in enumerate(transcript.split_turns(self.log(conversation))):
-            seen |= screening.drawn_on(events)
+            seen |= transcript.drawn_on(events)
             withheld = [set(event.withheld) for event in transcript.of_kind(events, ev.RoundStarted)]
             if (turn := trace.turn_of(events)).status and not transcript.is_withdrawn(events):
                 notes = tuple(sorted(seen - set.intersection(*withheld or [set()])))

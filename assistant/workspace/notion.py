@@ -16,7 +16,7 @@ from assistant.locales import t
 from assistant.notion.ledger import Ledger
 from assistant.notion.limits import Pace, Rejected
 from assistant.notion.pages import Page, Progress, Report, id_in, one_line, page_id, read_page
-from assistant.react import screening
+from assistant.react import transcript
 from assistant.storage.database import Database
 from assistant.workspace.edits import Edits
 from assistant.workspace.history import History
@@ -136,9 +136,9 @@ class Notion:
 
         title, markdown = self._edits.journal_text(conversation)
         user_data, log = self._parts.user_data, self._history.log(conversation)
-        if user_data.now().covers(screening.drawn_on(log)):
+        if user_data.now().covers(transcript.drawn_on(log)):
             raise FootnoteError(t("notion.private"))
-        (secrets := self._parts.door.secrets(screening.secrets_of(user_data, log))).learn(markdown)
+        (secrets := self._parts.door.secrets(transcript.secrets_of(user_data, log))).learn(markdown)
         title, markdown = secrets.masked(title), secrets.masked(markdown)
         # The first line is the heading, for which the page has its title.
         text = to_notion(markdown.partition("\n")[2])

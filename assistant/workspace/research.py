@@ -16,10 +16,9 @@ from assistant.errors import FootnoteError, SettingsError
 from assistant.llm.client import ChatClient
 from assistant.llm.failures import Stopped
 from assistant.locales import t
-from assistant.react import screening, trace
+from assistant.react import trace, transcript
 from assistant.react.transcript import turn_starts
-from assistant.research import report
-from assistant.research.findings import Findings
+from assistant.research.findings import Findings, cited_in
 from assistant.research.roles import Team, angles_from
 from assistant.research.runs import ResearchRun, ResearchRuns, new_id
 from assistant.research.workflow import Workflow
@@ -127,7 +126,7 @@ class Research:
     def citations(self, run: str) -> tuple[Citation, ...]:
         """The report's, without its title and its list of sources."""
         body = self.report(run).partition("\n")[2].rsplit("\n## ", 1)[0]
-        return report.cited_in(body, Findings(self._runs, run).kept)
+        return cited_in(body, Findings(self._runs, run).kept)
 
     def evidence(self, run: str) -> dict[str, Any]:
         """What has been found so far."""
@@ -138,7 +137,7 @@ class Research:
         """Proposes it, in a conversation of its own."""
         text, question = self.report(run), self.get(run).question
         notes = {note for finding in Findings(self._runs, run).kept for note in finding.notes}
-        notes |= screening.drawn_on(self._runs.logs(run).get("writer", []))
+        notes |= transcript.drawn_on(self._runs.logs(run).get("writer", []))
         return self._edits.propose_note(self._edits.new_conversation(question), "", question, text, notes)
 
     def close(self) -> None:

@@ -9,7 +9,7 @@ from assistant.llm.presets import Model, preset_for
 from assistant.llm.request import masked, request_body
 from assistant.locales import t
 from assistant.react import events as ev
-from assistant.react import screening, transcript
+from assistant.react import transcript
 from assistant.react.window import summary_input
 from assistant.workspace.turn import Parts
 
@@ -60,7 +60,7 @@ def _round_of(request: _Request) -> int:
 
 
 def _sent(parts: Parts, log: transcript.Log, at: int, request: _Request) -> Sent:
-    view, drew_on = screening.screen(log[:at], set(request.withheld)), log[:at]
+    view, drew_on = transcript.screen(log[:at], set(request.withheld)), log[:at]
     if isinstance(request, ev.RoundStarted):
         briefing, mode = transcript.of_kind(view, ev.Briefed)[-1], request.mode
         system, messages, tools = transcript.request(view, briefing.system, list(briefing.tools), mode)
@@ -69,7 +69,7 @@ def _sent(parts: Parts, log: transcript.Log, at: int, request: _Request) -> Sent
         messages = [summary_input(request, transcript.split_turns(view))]
         if not request.turns:  # The tool's result tells which note it was.
             drew_on = [*drew_on, *transcript.of_kind(log[at:], ev.ToolFinished)[:1]]
-    secrets = parts.door.secrets(screening.secrets_of(parts.user_data, drew_on), request.remote)
+    secrets = parts.door.secrets(transcript.secrets_of(parts.user_data, drew_on), request.remote)
     provider, _, name = request.model.partition("/")
     preset = preset_for(provider, name)
     model = Model(provider, name, "", "", preset.context_tokens, None, False, preset)

@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from assistant.config.loading import load_settings
-from assistant.config.settings import Settings
+from assistant.config.settings import Settings, load_settings
 from assistant.config.sources import save_settings, setting_sources
 from assistant.errors import FootnoteError, SettingsError
 from assistant.llm.presets import preset_for, providers, resolve_model

@@ -18,7 +18,7 @@ from assistant.outbound.door import Door
 from assistant.privacy.user_data import UserData
 from assistant.privacy.view import Reader, View
 from assistant.react import events as ev
-from assistant.react import screening, transcript
+from assistant.react import transcript
 from assistant.react.agent import Agent
 from assistant.react.no_model import answer_without_model
 from assistant.react.prompts import Persona, prompt
@@ -123,14 +123,14 @@ def fitting(tools: Sequence[Tool], context_tokens: int) -> list[Tool]:
 def window_for(parts: Parts, client: ChatClient, system: str, tools: Sequence[Tool]) -> Window:
     schemas = [tool.schema for tool in fitting(tools, client.model.context_tokens)]
     return Window(
-        client, parts.counter, system, schemas, screening.Screen(parts.user_data, not client.model.local)
+        client, parts.counter, system, schemas, transcript.Screen(parts.user_data, not client.model.local)
     )
 
 
 def reader_for(parts: Parts, log: Log, remote: bool) -> Reader:
     conversation = next((event.conversation for event in of_kind(log, ev.TurnStarted)), "")
     embeds_remotely = parts.settings.embedding.base_url is not None
-    return Reader(parts.user_data, remote, conversation, partial(screening.seen, log), embeds_remotely)
+    return Reader(parts.user_data, remote, conversation, partial(transcript.seen, log), embeds_remotely)
 
 
 def toolbox_for(
@@ -176,7 +176,7 @@ def _reminders(agent: Agent, log: transcript.Log) -> Iterator[ev.Reminded]:
     yield from _decisions(reader, log)
     if agent.toolbox.scope.narrows:
         yield ev.Reminded(prompt("scope"))
-    turns = transcript.split_turns(screening.screen(log, agent.window.screen.withheld(log)))
+    turns = transcript.split_turns(transcript.screen(log, agent.window.screen.withheld(log)))
     heard = (
         turn for turn in turns[transcript.last_compression(log).turns :] if not transcript.is_withdrawn(turn)
     )
@@ -204,7 +204,7 @@ def _decision(reader: Reader, log: transcript.Log, decision: ChangeSet) -> ev.Re
     for edit in edits[:_EDITS_NAMED]:
         # A new note's name was made up from whatever the conversation had seen.
         shown = (
-            view.admit(screening.drawn_on(log), {edit.path} & reader.user_data.index.paths())
+            view.admit(transcript.drawn_on(log), {edit.path} & reader.user_data.index.paths())
             if edit.is_new
             else view.admit(paths=[edit.path])
         )

@@ -9,11 +9,9 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
-from assistant.config import samples
 from assistant.config.data_folder import claim
-from assistant.config.loading import load_settings
 from assistant.config.log import start_log
-from assistant.config.settings import Settings
+from assistant.config.settings import Settings, copy_samples, load_settings
 from assistant.edits.changes import Changes
 from assistant.errors import FootnoteError, SettingsError
 from assistant.llm.client import ChatClient
@@ -40,7 +38,7 @@ from assistant.storage.backup import scratch_folder, write_backup
 from assistant.storage.database import Database, needs_room
 from assistant.storage.private_list import PrivateList
 from assistant.storage.state import open_state
-from assistant.vault.images import Images
+from assistant.vault.links import Images
 from assistant.vault.notes import Note, read_note
 from assistant.vault.walk import walk
 from assistant.workspace import background
@@ -65,7 +63,7 @@ class Workspace:
 
     def __init__(self, settings: Settings) -> None:
         if settings.sample and not settings.notes_dir.exists():
-            samples.make_copy(settings.notes_dir)
+            copy_samples(settings.notes_dir)
         check_folder(settings)
         self.index = NoteIndex(settings)
         self._state = _open_state(settings)

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from assistant import SettingsError
-from assistant.config.loading import load_settings
+from assistant.config.settings import load_settings
 from assistant.config.sources import config_file
 
 

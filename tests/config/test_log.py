@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from assistant.config import log
-from assistant.config.loading import load_settings
+from assistant.config.settings import load_settings
 
 _log = logging.getLogger("assistant.some.module")
 
@@ -109,7 +109,7 @@ def test_its_size_is_bounded_and_the_latest_entries_are_kept(file, monkeypatch):
 
 def test_processes_that_write_at_once_lose_no_entry_when_the_file_starts_again(file):
     script = (
-        "import logging; from assistant.config import loading, log; log.start_log(loading.load_settings())\n"
+        "import logging; from assistant.config import log, settings as s; log.start_log(s.load_settings())\n"
         "for n in range(500): logging.getLogger('assistant').warning('%d %s end', n, 'x' * 900)"
     )
     file.parent.mkdir()

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from assistant.config.loading import load_settings
+from assistant.config.settings import load_settings
 from assistant.llm.client import ChatClient
 from assistant.llm.failures import ContextOverflow, ModelError, Stopped, ToolsUnsupported
 from assistant.llm.messages import Retry, TextPiece, UserMessage

@@ -1,6 +1,6 @@
 import pytest
 
-from assistant.config.loading import load_settings
+from assistant.config.settings import load_settings
 from assistant.errors import SettingsError
 from assistant.llm.client import ChatClient
 from assistant.llm.presets import preset_for, providers, resolve_model

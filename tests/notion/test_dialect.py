@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from assistant.notion.dialect import Links, to_markdown
 from assistant.notion.journal import to_notion
+from assistant.notion.note import Links, to_markdown
 
 OTHER = f"https://www.notion.so/{'a' * 32}"
 LINKS = Links("https://www.notion.so/own", {"a" * 32: "Other [page]"})

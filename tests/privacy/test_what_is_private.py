@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from assistant import FootnoteError, SettingsError
-from assistant.config.loading import load_settings
+from assistant.config.settings import load_settings
 from assistant.config.sources import save_settings
 from assistant.storage.backup import write_backup
 from assistant.storage.restore import restore_backup

@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from assistant.claims.citations import Citation, Source
-from assistant.config.loading import load_settings
+from assistant.config.settings import load_settings
 from assistant.llm.client import ChatClient
 from assistant.llm.failures import ContextOverflow
 from assistant.llm.messages import Reply, ToolCall, Usage
@@ -12,7 +12,7 @@ from assistant.llm.tokens import TokenCounter, estimate_tokens
 from assistant.outbound.door import Door
 from assistant.privacy.view import TurnedPrivate
 from assistant.react import events as ev
-from assistant.react.screening import Screen
+from assistant.react.transcript import Screen
 from assistant.react.window import Window
 from tests.folders import ask, write
 from tests.servers.chat import call, fail, say

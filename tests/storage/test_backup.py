@@ -10,7 +10,7 @@ from contextlib import closing
 import pytest
 from filelock import FileLock, Timeout
 
-from assistant.config.loading import load_settings
+from assistant.config.settings import load_settings
 from assistant.errors import FootnoteError, SettingsError
 from assistant.storage import locks, restore
 from assistant.storage.backup import personas_dir, scratch_folder, write_backup

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from assistant import FootnoteError
-from assistant.config.loading import load_settings
+from assistant.config.settings import load_settings
 from assistant.storage.backup import write_backup
 from assistant.storage.database import Damaged, Database, NoRoom
 from assistant.storage.restore import restore_backup

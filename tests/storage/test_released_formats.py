@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from assistant.config.loading import load_settings
+from assistant.config.settings import load_settings
 from assistant.storage.restore import restore_backup
 from assistant.workspace.history import Debate, debate_in
 from tests.folders import NOTES, ask, write

@@ -8,9 +8,8 @@ from hypothesis import strategies as st
 
 from assistant.llm.messages import ToolCall
 from assistant.llm.tokens import estimate_tokens
-from assistant.tools.arguments import validate
 from assistant.tools.builtin.notes import search_notes
-from assistant.tools.tool import Result, ToolError, tool
+from assistant.tools.tool import Result, ToolError, tool, validate
 
 
 @pytest.mark.parametrize(

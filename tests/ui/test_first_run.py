@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import Error as BrowserError
 from playwright.sync_api import expect
 
-from assistant.config.loading import load_settings
+from assistant.config.settings import load_settings
 from assistant.config.sources import config_file, save_settings
 from assistant.storage.private_list import PrivateList
 from tests.folders import eventually

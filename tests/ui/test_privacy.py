@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from assistant.config.loading import load_settings
+from assistant.config.settings import load_settings
 from assistant.storage.private_list import PrivateList
 from tests.folders import write
 from tests.servers.chat import call, say

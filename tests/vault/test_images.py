@@ -1,7 +1,7 @@
 import pytest
 
-from assistant.vault.images import MAX_IMAGE_MB, Images
-from assistant.vault.problems import Unreadable
+from assistant.errors import Unreadable
+from assistant.vault.links import MAX_IMAGE_MB, Images
 from tests.folders import write
 
 FILES = ("a/b/x.png", "x.png", "assets/50% off.jpg", "a/pics/Far.gif", "z/far.gif", "z/pics/deep/y.svg")

@@ -12,9 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pypdf.generic import ContentStream, DictionaryObject, NameObject
 
+from assistant.errors import Unreadable
 from assistant.vault.links import LinkResolver
 from assistant.vault.notes import file_digest, read_note, resolve_inside
-from assistant.vault.problems import Unreadable
 from assistant.vault.walk import walk
 
 

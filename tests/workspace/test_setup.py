@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from assistant.config.loading import load_settings
+from assistant.config.settings import load_settings
 from assistant.config.sources import save_settings
 from assistant.errors import SettingsError
 from assistant.llm.presets import resolve_model

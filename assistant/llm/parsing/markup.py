@@ -6,8 +6,7 @@ Both functions look only at the text so far, so where a stream was cut into chun
 import re
 from dataclasses import dataclass
 
-from assistant.llm.parsing.labels import before_labels, read_labels
-from assistant.llm.parsing.tool_calls import START, Call, Tools, read_markup
+from assistant.llm.parsing.tool_calls import START, Call, Tools, before_labels, read_labels, read_markup
 from assistant.text.code import outside_code, unquoted
 
 _CLOSE = r"</think(?:ing)?>|<\|close\|>think<\|sep\|>"

@@ -1,10 +1,15 @@
-"""Reads the tool calls that a model wrote in its own tags, and that the server failed to parse."""
+"""Tool calls that a model wrote as text: in tags that the server failed to parse, or after "Action:"."""
 
+import ast
 import html
 import json
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from itertools import pairwise
 from typing import Any
+
+from assistant.text.code import outside_code, unquoted
 
 Tools = Sequence[dict[str, Any]]
 # A tool's name and its arguments.
@@ -13,14 +18,6 @@ Call = tuple[str, str]
 _BAR = r" ?[|｜‖]{1,2} ?"
 _DSML = f"{_BAR}DSML{_BAR}"
 _NAME = r"[\w.-]+"
-
-
-def _token(name: str) -> str:
-    return f"<{_BAR}{name.replace(' ', '[▁_ ]')}{_BAR}>"
-
-
-def _k3(edge: str, name: str) -> str:
-    return rf"<\|{edge}\|>{name}<\|sep\|>"
 
 
 # Where leaked markup starts. A few characters decide, so a stream need not hold much back.
@@ -34,6 +31,40 @@ _WRAPPER = re.compile(
     r"|</tool_call>|<tool_call>(?=\s*(?:<function=|<tool_call>|</tool_call>|\Z))",
     re.IGNORECASE,
 )
+# Whole JSON strings are stepped over, since one may quote the closing tag.
+_JSON_BODY = r'(?P<body>(?:"(?:[^"\\\n]|\\.)*+"|(?!</?tool_call>).)*+)(?P<end></tool_call>)?'
+
+_WORDS = {
+    "thought": ("thought", "思考", "想法", "思路", "考え"),
+    "action": ("action", "行动", "动作", "行動", "動作", "アクション"),
+    "input": (
+        "action input",
+        "行动输入",
+        "动作输入",
+        "行動輸入",
+        "参数",
+        "行動入力",
+        "アクション入力",
+        "引数",
+    ),
+    "observation": ("observation", "观察", "观察结果", "觀察", "観察", "観察結果"),
+    "answer": ("final answer", "answer", "最终答案", "最终回答", "答案", "回答", "最終回答", "最終的な答え"),
+}
+_KINDS = "|".join(f"(?P<{kind}>{'|'.join(words)})" for kind, words in _WORDS.items())
+_LABEL = outside_code(rf"^[ *#]{{0,6}}(?:{_KINDS})(?: ?\d)?[ *]{{0,3}}[:：](?:\*\*)?")
+_ACTION = re.compile(
+    r"(?:调用|使用)?\s*[`*]*(?P<name>[A-Za-z_][A-Za-z0-9_-]*+)[`*]*\s*(?:工具|を\w+)?[.。]?"
+    r"(?:(?P<json>\{.*\})|\((?P<python>.*)\)|\[(?P<plain>.*)\])?`?[ \t\r]*(?:\n|\Z)",
+    re.DOTALL,
+)
+
+
+def _token(name: str) -> str:
+    return f"<{_BAR}{name.replace(' ', '[▁_ ]')}{_BAR}>"
+
+
+def _k3(edge: str, name: str) -> str:
+    return rf"<\|{edge}\|>{name}<\|sep\|>"
 
 
 def read_markup(text: str, tools: Tools) -> tuple[list[Call], int]:
@@ -43,61 +74,6 @@ def read_markup(text: str, tools: Tools) -> tuple[list[Call], int]:
             return read(match, tools), match.end()
     wrapper = _WRAPPER.match(text)
     return [], wrapper.end() if wrapper else 0
-
-
-def json_calls(text: str, repair: bool) -> list[Call]:
-    """Calls written as objects that hold both the name and the arguments."""
-    try:
-        value = json.loads(text)
-    except (ValueError, RecursionError):
-        import json_repair
-
-        try:
-            value = json_repair.loads(text) if repair else None
-        except (ValueError, RecursionError):
-            return []
-    calls = []
-    for item in value if isinstance(value, list) else [value]:
-        if isinstance(item, dict) and isinstance(name := item.get("name") or item.get("action"), str):
-            arguments = item.get("arguments") or item.get("parameters") or item.get("action_input") or {}
-            calls.append((name, arguments if isinstance(arguments, str) else dumped(arguments)))
-    return calls
-
-
-def parameters_of(name: str, tools: Tools) -> dict[str, Any] | None:
-    schemas = {tool["function"]["name"]: tool["function"].get("parameters", {}) for tool in tools}
-    return schemas.get(name)
-
-
-def dumped(arguments: Any) -> str:
-    return json.dumps(arguments, ensure_ascii=False)
-
-
-def _value(text: str, is_string: bool) -> Any:
-    try:
-        return text if is_string else json.loads(text)
-    except (ValueError, RecursionError):
-        return text
-
-
-def _by_schema(name: str, pairs: list[tuple[str, str]], tools: Tools) -> Call:
-    """For the forms whose values carry no type."""
-    properties = (parameters_of(name, tools) or {}).get("properties", {})
-    arguments = {}
-    for key, text in pairs:
-        schema = properties.get(key, {})
-        is_string = any("string" in option.get("type", "") for option in schema.get("anyOf", [schema]))
-        arguments[key] = _value(text, is_string)
-    return name, dumped(arguments)
-
-
-def _attributes(text: str) -> dict[str, str]:
-    return dict(re.findall(r"""(\w+)\s*=\s*["']([^"']*)""", text))
-
-
-def _cut_off(match: re.Match[str], last_closer: str) -> bool:
-    """A call that stops inside a value is dropped: half a note must not be written."""
-    return not match["end"] and not re.search(rf"(?:{last_closer})\s*\Z", match["body"])
 
 
 def _dsml(match: re.Match[str], tools: Tools) -> list[Call]:
@@ -111,7 +87,7 @@ def _dsml(match: re.Match[str], tools: Tools) -> list[Call]:
     for head, text in re.findall(rf"(?s)<{_DSML}parameter([^>]*)>(.*?){closer}", body):
         attributes = _attributes(head)
         arguments[attributes.get("name", "")] = _value(text, attributes.get("string") == "true")
-    return [(name, dumped(arguments))]
+    return [(name, _dumped(arguments))]
 
 
 def _tokens(match: re.Match[str], tools: Tools) -> list[Call]:
@@ -134,7 +110,7 @@ def _kimi_k3(match: re.Match[str], tools: Tools) -> list[Call]:
     for head, text in re.findall(f"(?s){_k3('open', 'argument([^<]*)')}(.*?){closer}", match["body"]):
         attributes = _attributes(head)
         arguments[html.unescape(attributes.get("key", ""))] = _value(text, attributes.get("type") == "string")
-    return [(html.unescape(name), dumped(arguments))]
+    return [(html.unescape(name), _dumped(arguments))]
 
 
 def _qwen(match: re.Match[str], tools: Tools) -> list[Call]:
@@ -152,7 +128,7 @@ def _glm(match: re.Match[str], tools: Tools) -> list[Call]:
 
 
 def _hermes(match: re.Match[str], tools: Tools) -> list[Call]:
-    return json_calls(re.sub(r"\A```(?:json)?|```\Z", "", match["body"].strip()), repair=bool(match["end"]))
+    return _json_calls(re.sub(r"\A```(?:json)?|```\Z", "", match["body"].strip()), repair=bool(match["end"]))
 
 
 def _until(closer: str, following: str = "(?!)") -> str:
@@ -161,8 +137,6 @@ def _until(closer: str, following: str = "(?!)") -> str:
 
 
 _DSML_END = _until(rf"< ?/{_DSML}invoke ?>", rf"<{_DSML}invoke|< ?/{_DSML}\w*calls")
-# Whole JSON strings are stepped over, since one may quote the closing tag.
-_JSON_BODY = r'(?P<body>(?:"(?:[^"\\\n]|\\.)*+"|(?!</?tool_call>).)*+)(?P<end></tool_call>)?'
 _FORMS: list[tuple[re.Pattern[str], Callable[[re.Match[str], Tools], list[Call]]]] = [
     (re.compile(pattern, re.DOTALL), read)
     for pattern, read in (
@@ -174,3 +148,139 @@ _FORMS: list[tuple[re.Pattern[str], Callable[[re.Match[str], Tools], list[Call]]
         (rf"<tool_call>(?=\s*(?:[{{\[]|```)){_JSON_BODY}", _hermes),
     )
 ]
+
+
+def before_labels(text: str) -> str:
+    """The start of an unfinished text that can be shown, whatever follows."""
+    for label in unquoted(_LABEL, text):
+        if label.lastgroup in ("thought", "action"):
+            return text[: label.start()].rstrip()
+    earlier, _, line = text.rpartition("\n")
+    begun = line.lstrip(" *#").rstrip(" *0123456789").lower()
+    undecided = any(word.startswith(begun) for word in _WORDS["thought"] + _WORDS["action"])
+    return earlier.rstrip() if undecided else text
+
+
+def read_labels(text: str, tools: Tools) -> tuple[str, str, list[Call]]:
+    """Reasoning, content and calls. A text that merely has such a label, like a to-do list, stays whole."""
+    labels = list(unquoted(_LABEL, text))
+    ends = [*(label.start() for label in labels), len(text)]
+    opening = text[: ends[0]].strip()
+    parts = [
+        (label.lastgroup, text[label.end() : end].strip())
+        for label, end in zip(labels, ends[1:], strict=True)
+    ]
+    calls: list[Call] = []
+    said = [opening]
+    for label, ((kind, body), (next_kind, next_body)) in zip(
+        labels, pairwise([*parts, ("", "")]), strict=True
+    ):
+        if calls and kind in ("observation", "answer"):
+            # The model made up the result, and all that follows rests on it.
+            break
+        if kind == "action" and (found := _calls(body, next_body if next_kind == "input" else None, tools)):
+            calls += found
+        elif not calls and kind == "answer" and parts[0][0] == "thought" and not opening:
+            return "\n\n".join(filter(None, said)), text[label.end() :].strip(), []
+        elif not calls:
+            said.append(body if kind == "thought" else f"{label[0]} {body}")
+    return ("", "\n\n".join(filter(None, said)), calls) if calls else ("", text, [])
+
+
+def _json_calls(text: str, repair: bool) -> list[Call]:
+    """Calls written as objects that hold both the name and the arguments."""
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        import json_repair
+
+        try:
+            value = json_repair.loads(text) if repair else None
+        except (ValueError, RecursionError):
+            return []
+    calls = []
+    for item in value if isinstance(value, list) else [value]:
+        if isinstance(item, dict) and isinstance(name := item.get("name") or item.get("action"), str):
+            arguments = item.get("arguments") or item.get("parameters") or item.get("action_input") or {}
+            calls.append((name, arguments if isinstance(arguments, str) else _dumped(arguments)))
+    return calls
+
+
+def _parameters_of(name: str, tools: Tools) -> dict[str, Any] | None:
+    schemas = {tool["function"]["name"]: tool["function"].get("parameters", {}) for tool in tools}
+    return schemas.get(name)
+
+
+def _dumped(arguments: Any) -> str:
+    return json.dumps(arguments, ensure_ascii=False)
+
+
+def _value(text: str, is_string: bool) -> Any:
+    try:
+        return text if is_string else json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+
+
+def _by_schema(name: str, pairs: list[tuple[str, str]], tools: Tools) -> Call:
+    """For the forms whose values carry no type."""
+    properties = (_parameters_of(name, tools) or {}).get("properties", {})
+    arguments = {}
+    for key, text in pairs:
+        schema = properties.get(key, {})
+        is_string = any("string" in option.get("type", "") for option in schema.get("anyOf", [schema]))
+        arguments[key] = _value(text, is_string)
+    return name, _dumped(arguments)
+
+
+def _attributes(text: str) -> dict[str, str]:
+    return dict(re.findall(r"""(\w+)\s*=\s*["']([^"']*)""", text))
+
+
+def _cut_off(match: re.Match[str], last_closer: str) -> bool:
+    """A call that stops inside a value is dropped: half a note must not be written."""
+    return not match["end"] and not re.search(rf"(?:{last_closer})\s*\Z", match["body"])
+
+
+def _calls(action: str, given: str | None, tools: Tools) -> list[Call]:
+    if (written := _unfenced(action)).startswith("{"):
+        known = [
+            call for call in _json_calls(written, repair=True) if _parameters_of(call[0], tools) is not None
+        ]
+        return [(name, _arguments(name, arguments, tools)) for name, arguments in known]
+    match = _ACTION.match(action)
+    if not match or (given is None and _parameters_of(match["name"], tools) is None):
+        return []
+    name = match["name"]
+    if _parameters_of(name, tools) is None and "_" not in name and not _unfenced(given or "").startswith("{"):
+        return []
+    if match["python"]:
+        with suppress(SyntaxError, ValueError, TypeError, RecursionError):
+            parsed = ast.parse(f"f({match['python']})", mode="eval").body
+            if isinstance(parsed, ast.Call) and parsed.keywords:
+                values = dict(zip(_order(name, tools), parsed.args, strict=False))
+                values |= {keyword.arg or "": keyword.value for keyword in parsed.keywords}
+                return [(name, _dumped({key: ast.literal_eval(value) for key, value in values.items()}))]
+    return [
+        (name, _arguments(name, given or match["json"] or match["python"] or match["plain"] or "", tools))
+    ]
+
+
+def _arguments(name: str, written: str, tools: Tools) -> str:
+    if (written := _unfenced(written)).startswith("{"):
+        with suppress(ValueError, RecursionError):
+            return written[: json.JSONDecoder().raw_decode(written)[1]]
+        return written
+    # A bare value is for the tool's first parameter.
+    value = written.partition("\n")[0].strip().strip("\"'“”「」")
+    return _dumped(dict.fromkeys(_order(name, tools)[:1], value) if value.lower() not in ("", "none") else {})
+
+
+def _order(name: str, tools: Tools) -> list[str]:
+    schema = _parameters_of(name, tools) or {}
+    return list(dict.fromkeys([*schema.get("required", ()), *schema.get("properties", ())]))
+
+
+def _unfenced(text: str) -> str:
+    fenced = re.match(r"(?s)(`+)(?:json)?(.*?)\1", text)
+    return (fenced[2] if fenced else text).strip()

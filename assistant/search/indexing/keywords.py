@@ -11,6 +11,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
+from assistant.errors import Unreadable
 from assistant.locales import language
 from assistant.search.indexing.rows import NoteRows, add_notes, file_date, remove_notes, rows_of
 from assistant.search.indexing.store import IN_LIST, as_list, get_meta, set_meta
@@ -18,7 +19,6 @@ from assistant.storage.database import Database
 from assistant.vault.links import LinkResolver
 from assistant.vault.markdown.inline import Link
 from assistant.vault.notes import file_digest, read_note
-from assistant.vault.problems import Unreadable
 from assistant.vault.walk import FileState, Listing, file_state, walk, why_left_out
 
 # Each batch is one transaction, so a run that is killed resumes from the last.

@@ -19,8 +19,14 @@ from assistant.search.indexing.keywords import is_current, partly_read, survey, 
 from assistant.search.indexing.store import IndexFile
 from assistant.search.private_notes import PrivateNotes, private_notes
 from assistant.search.results import Progress, Step
-from assistant.search.vectors import model_choice
-from assistant.search.vectors.embedder import Embedder
+from assistant.search.vectors.embedder import (
+    STAND_INS,
+    Embedder,
+    choose_model,
+    serve_model,
+    stored_choice,
+    substitute_model,
+)
 from assistant.search.vectors.encoder import ModelRefused, for_the_log
 from assistant.storage.private_list import PrivateList
 
@@ -125,7 +131,7 @@ class Updater:
                         return embedded
             if filling is not serving:
                 with self._file.database().write() as db:
-                    model_choice.serve(db, filling.name)
+                    serve_model(db, filling.name)
             self.failure = None
         except FootnoteError as error:
             self._fail(error)
@@ -152,12 +158,12 @@ class Updater:
         names: tuple[str, str] | None = (name, name)
         if self.automatic:
             with self._file.database().read() as db:
-                names = model_choice.stored_choice(db)
+                names = stored_choice(db)
                 notes = self._file.memo(db, catalog.totals)[0]
             # Until the folder has been read, there is nothing to choose by.
             if names is None and notes and not self.partly_read():
                 with self._file.database().write() as db:
-                    names = model_choice.choose(db, self._settings.lang)
+                    names = choose_model(db, self._settings.lang)
         return Embedders(*map(self._embedder, names or ()))
 
     def close(self) -> None:
@@ -173,7 +179,7 @@ class Updater:
 
     def _substitute(self, model: str) -> bool:
         """Only once the stand-in is in hand: a network that refuses everything changes nothing."""
-        if not (self.automatic and (stand_in := model_choice.STAND_INS.get(model))):
+        if not (self.automatic and (stand_in := STAND_INS.get(model))):
             return False
         try:
             self._embedder(stand_in).load(self._report_download)
@@ -181,7 +187,7 @@ class Updater:
             _log.warning("The stand-in for %s can't be had either: %s", model, error)
             return False
         with self._file.database().write() as db:
-            model_choice.substitute(db, model, stand_in)
+            substitute_model(db, model, stand_in)
         self.substitution = t("search.stand_in", model=model, stand_in=stand_in)
         return True
 

@@ -18,7 +18,7 @@ from assistant.locales import t
 from assistant.search import catalog
 from assistant.search.filters import Filters
 from assistant.search.indexing.store import IndexFile
-from assistant.search.ranking import candidates, links
+from assistant.search.ranking import candidates
 from assistant.search.ranking.candidates import Candidate
 from assistant.search.ranking.query import Query, parse_query
 from assistant.search.ranking.signals import Meaning, is_relevant, read_cosines, read_words, similar_words
@@ -150,7 +150,7 @@ class _Pool:
         self._notes = candidates.best_notes(db, query, filters, 2 * depth)
         self._named = {
             note: query.coverage({term for term in query.weights if _spells(name, term)})
-            for name, notes in links.named_in(db, query.words).items()
+            for name, notes in candidates.named_in(db, query.words).items()
             for note in notes
         }
         ids = candidates.best_chunks(db, query, filters, depth)
@@ -181,11 +181,11 @@ class _Pool:
         seeds = [seed for seed in self.best()[:_SEEDS] if seed.score]
         ties: dict[int, list[tuple[Candidate, float]]] = {}
         for seed in seeds:
-            outward = links.pointed_to(self._db, seed.note, seed.row["words"], seed.row["text"])
+            outward = candidates.pointed_to(self._db, seed.note, seed.row["words"], seed.row["text"])
             strength = (seed.score / seeds[0].score) ** 4 * min(_FEW_LINKS / max(len(outward), 1), 1) ** 0.5
             for note in outward[:_MOST_NEIGHBOURS]:
                 ties.setdefault(note, []).append((seed, strength))
-        for note in links.referring_to(self._db, seeds[0].note)[:_MOST_NEIGHBOURS] if seeds else ():
+        for note in candidates.referring_to(self._db, seeds[0].note)[:_MOST_NEIGHBOURS] if seeds else ():
             ties.setdefault(note, []).append((seeds[0], 0))
         ids = set(candidates.first_chunks(self._db, ties, _CHUNKS_PER_NEIGHBOUR)) - self._all.keys()
         self._add(candidates.load(self._db, self._filters, "id", ids))

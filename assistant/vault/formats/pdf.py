@@ -4,8 +4,8 @@ import io
 import logging
 import re
 
+from assistant.errors import Unreadable
 from assistant.locales import t
-from assistant.vault.problems import Unreadable
 
 MAX_PAGES = 5000
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})

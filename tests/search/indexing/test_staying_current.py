@@ -14,9 +14,9 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
+from assistant.errors import Unreadable
 from assistant.search.indexing import keywords
 from assistant.search.vectors.encoder import unit
-from assistant.vault.problems import Unreadable
 from tests.folders import NOTES, ask, eventually, write
 from tests.program import AGENT
 

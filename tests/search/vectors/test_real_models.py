@@ -6,13 +6,13 @@ from pathlib import Path
 import pytest
 
 from assistant import SettingsError
-from assistant.search.vectors import model_choice, onnx_graph
+from assistant.search.vectors import embedder, onnx_graph
 from assistant.search.vectors.encoder import ModelRefused
 from assistant.search.vectors.local_encoder import LocalEncoder
 
 SAMPLES = Path(__file__).parents[3] / "notes"
-ENGLISH = (model_choice.ENGLISH, model_choice.STAND_INS[model_choice.ENGLISH])
-MULTILINGUAL = (model_choice.MULTILINGUAL, model_choice.STAND_INS[model_choice.MULTILINGUAL])
+ENGLISH = (embedder.ENGLISH, embedder.STAND_INS[embedder.ENGLISH])
+MULTILINGUAL = (embedder.MULTILINGUAL, embedder.STAND_INS[embedder.MULTILINGUAL])
 
 
 @pytest.fixture

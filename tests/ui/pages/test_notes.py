@@ -5,7 +5,7 @@ import PIL.Image
 from filelock import FileLock
 from playwright.sync_api import expect
 
-from assistant.config.loading import load_settings
+from assistant.config.settings import load_settings
 from tests.folders import write
 from tests.servers.chat import call, say
 from tests.vault.test_read import pdf
