@@ -28,6 +28,10 @@ _SWITCHES |= {"0": False, "false": False, "no": False, "off": False}
 _LOG_LEVELS = {"debug": logging.DEBUG, "info": logging.INFO, "warning": logging.WARNING}
 _LOG_LEVELS |= {"error": logging.ERROR, "off": logging.CRITICAL + 1}
 
+# An added model's settings, each named `COMPARE_<number>_<field>`.
+ADDED_FIELDS: tuple[str, ...] = ("PROVIDER", "MODEL", "BASE_URL", "API_KEY", "CONTEXT_TOKENS", "LOCAL")
+ADDED_FIELDS += ("PRICE_INPUT", "PRICE_OUTPUT", "PRICE_CACHED", "PRICE_CURRENCY")
+
 SAMPLES_IN_CHECKOUT = Path(__file__).resolve().parents[2] / "notes"
 _SAMPLES_IN_WHEEL = Path(__file__).parents[1] / "sample_notes"
 
@@ -85,6 +89,8 @@ class Settings:
     lang: str = "en"
     log_level: int = logging.WARNING
     llm: ModelSettings = ModelSettings()
+    # Those that were added for comparisons, each with its number in the config file.
+    added_models: tuple[tuple[int, ModelSettings], ...] = ()
     embedding: EmbeddingSettings = EmbeddingSettings()
     max_rounds: int = 8
     research_tokens: int = 400_000
@@ -221,9 +227,10 @@ def load_settings(notes: str | Path | None = None, overrides: Mapping[str, str] 
             context_tokens=values.whole("LLM_CONTEXT_TOKENS", 1000, 100_000_000),
             reply_seconds=values.whole("LLM_REPLY_SECONDS", 1, 86_400),
             local=values.switch("LLM_LOCAL", default=False) and _is_meant_as_local(*sources),
-            price=_price(values),
+            price=_price(values, "LLM_"),
             keys=keys,
         ),
+        added_models=_added_models(sources[0]),
         embedding=EmbeddingSettings(
             model=values.text("EMBEDDING_MODEL") or "auto",
             hub_url=values.url("HF_ENDPOINT"),
@@ -291,15 +298,40 @@ def _is_meant_as_local(*sources: Mapping[str, str]) -> bool:
     return address(*sources[: said + 1]) == address(*sources) and not replaced_here
 
 
-def _price(values: Values) -> Price | None:
-    given, made, cached = (
-        values.number(f"LLM_PRICE_{kind}", 0, 10**6) for kind in ("INPUT", "OUTPUT", "CACHED")
+def added_model(source: Mapping[str, str], prefix: str) -> ModelSettings:
+    """From `ADDED_FIELDS`. "Local" counts only beside the provider, model and address that it is said of."""
+    values = Values(source)
+    provider, model = values.text(f"{prefix}PROVIDER"), values.text(f"{prefix}MODEL")
+    address = values.url(f"{prefix}BASE_URL")
+    if not (provider and model and address):
+        raise SettingsError(t("compare.incomplete", prefix=prefix))
+    return ModelSettings(
+        provider=provider.lower(),
+        model=model,
+        base_url=address,
+        api_key=values.key(f"{prefix}API_KEY"),
+        context_tokens=values.whole(f"{prefix}CONTEXT_TOKENS", 1000, 100_000_000),
+        local=values.switch(f"{prefix}LOCAL", default=False),
+        price=_price(values, prefix),
     )
-    currency = (values.text("LLM_PRICE_CURRENCY") or "USD").upper()
+
+
+def _added_models(config: Mapping[str, str]) -> tuple[tuple[int, ModelSettings], ...]:
+    """From the config file alone, so that no other source can put an address under a key or a "local"."""
+    found = (re.fullmatch(r"COMPARE_([1-9]\d{0,5})_MODEL", name) for name in config if config[name])
+    numbers = sorted(int(name[1]) for name in found if name)
+    return tuple((number, added_model(config, f"COMPARE_{number}_")) for number in numbers)
+
+
+def _price(values: Values, prefix: str) -> Price | None:
+    given, made, cached = (
+        values.number(f"{prefix}PRICE_{kind}", 0, 10**6) for kind in ("INPUT", "OUTPUT", "CACHED")
+    )
+    currency = (values.text(f"{prefix}PRICE_CURRENCY") or "USD").upper()
     if given is not None and made is not None:
         return Price(given, made, cached, currency)
     if (given, made, cached) != (None, None, None):
-        raise SettingsError(t("config.half_a_price"))
+        raise SettingsError(t("config.half_a_price").replace("LLM_", prefix))
     return None
 
 

@@ -27,6 +27,8 @@ class Preset:
     other_hosts: Sequence[str] = ()
     key_variable: str = ""
     model: str = ""
+    # More of its models, to offer in a comparison.
+    others: Sequence[str] = ()
     context_tokens: int = 128_000
     reply_tokens: int = 16_384
     # The name of the output limit. Empty leaves the limit to the provider.

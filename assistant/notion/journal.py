@@ -21,6 +21,7 @@ from assistant.vault.notes import digest_of
 _IN_FLIGHT_SECONDS = 120
 
 _SPECIAL = re.compile(r"[\\*~`$\[\]<>{}|^]")
+_WIKILINK = re.compile(r"\[\[([^\[\]]+)\]\]")
 _MARKS = {"strong": "**", "em": "*", "s": "~~"}
 
 
@@ -144,7 +145,9 @@ def _inline(node: SyntaxTreeNode) -> str:
         return "<br>"
     if node.type == "code_inline" and not re.search("[`<{]", node.content):
         return f"`{node.content}`"
-    if node.type in ("text", "code_inline"):
+    if node.type == "text":  # A wikilink leads nowhere in Notion, and its brackets would come back escaped.
+        return _escaped(_WIKILINK.sub(r"\1", node.content))
+    if node.type == "code_inline":
         return _escaped(node.content)
     inside = "".join(map(_inline, node.children))
     if node.type == "link" and node.markup != "autolink":

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from assistant.edits import writer
 from assistant.edits.splices import Refused
+from assistant.notion.pages import Page
 from assistant.storage.database import Database
 from assistant.text.terms import folded
 from assistant.vault.notes import digest_of
@@ -35,10 +36,12 @@ class Entry:
     failures: int = 0
     old_data: bytes | None = None
     next_data: bytes | None = None
+    # Notion's version, while the page is in conflict.
+    theirs: bytes | None = None
 
 
 class Ledger:
-    """Only the holder of the sync lock uses it."""
+    """Only the holder of the sync lock writes to it."""
 
     def __init__(self, database: Database, folder: str) -> None:
         self._database = database
@@ -60,6 +63,16 @@ class Ledger:
         paths = (entry.path for entry in self.entries.values() if entry.source == source)
         return next((path.rpartition("/")[0] for path in paths if path), None)
 
+    def sent_as(self, page: Page, parent: str | None) -> str | None:
+        """The digest of the record, if this is a page that Footnote made, even with no answer."""
+        with self._database.read() as db:
+            row = db.execute(
+                "SELECT digest FROM notion_journals WHERE page = :id"
+                " OR (page IS NULL AND parent = :parent AND title = :title AND NOT instr(namesakes, :id))",
+                {"id": page.id, "parent": parent, "title": page.title},
+            ).fetchone()
+        return row["digest"] if row else None
+
     def save(self, entry: Entry) -> None:
         if entry == self.entries.get(entry.id):
             return
@@ -75,6 +88,13 @@ class Ledger:
         with self._database.write() as db:
             db.execute("DELETE FROM notion_pages WHERE folder = ? AND id = ?", (self._folder, page))
         self.entries.pop(page, None)
+
+
+def conflicted(database: Database, folder: str) -> dict[str, str]:
+    """Paths by id. A page polls this, so it reads no more than it must."""
+    with database.read() as db:
+        query = "SELECT id, path FROM notion_pages WHERE folder = ? AND theirs IS NOT NULL ORDER BY path"
+        return {row["id"]: row["path"] for row in db.execute(query, (folder,))}
 
 
 def page_of(data: bytes) -> str | None:

@@ -19,7 +19,7 @@ from assistant.notion.api import Api
 from assistant.notion.ledger import Entry, Ledger, changed, digest, is_untouched, page_of, put, recover
 from assistant.notion.limits import NotShared, Rejected, Unavailable
 from assistant.notion.note import Links, to_markdown
-from assistant.notion.pages import Json, Page, Problem, Progress, Report, read_page
+from assistant.notion.pages import Json, Page, Problem, Progress, Report, id_in, read_page
 from assistant.notion.reading import Lineage, is_private
 from assistant.text.terms import folded
 from assistant.vault.names import clean_name
@@ -99,6 +99,8 @@ class Mirror:
         data, page = self._page(key)
         if page.trashed:
             return self._gone(key)
+        if self._is_own_record(data, page):
+            return self._ledger.forget(key)
         # First, since it must hold also if the text can't be fetched, or the user's edit is in the way.
         place = self._place(data, page)
         self._mark(key, gone=None, **place)
@@ -111,6 +113,7 @@ class Mirror:
             entry = replace(entry, path=None, digest=None, version=None)
             self._ledger.save(entry)
         if version == entry.version:
+            self._ledger.save(replace(entry, theirs=None))
             return self._unchanged(entry, missing)
         settled = self._api.now - page.edited >= _SETTLING
         new = changed(self._note(page), place)
@@ -118,7 +121,7 @@ class Mirror:
             self._unchanged(entry, missing)
         elif not self._write(page, entry, new):
             return None
-        entry = replace(self._ledger.get(key), title=page.title, failures=0)
+        entry = replace(self._ledger.get(key), title=page.title, failures=0, theirs=None)
         return self._ledger.save(replace(entry, version=version if settled else None))
 
     def _page(self, key: str) -> tuple[Json, Page]:
@@ -126,6 +129,17 @@ class Mirror:
         with suppress(KeyError, Rejected):
             return (data := self._listing.pages[key]), read_page(reading.with_whole_lists(self._api, data))
         return (data := self._api.page(key)), read_page(reading.with_whole_lists(self._api, data))
+
+    def _is_own_record(self, data: Json, page: Page) -> bool:
+        """A record that Footnote sent is a copy already. It is mirrored once it has been edited in Notion."""
+        if self._ledger.get(page.id).path or page.id in self._restore:
+            return False
+        if not (sent := self._ledger.sent_as(page, id_in(str(data["parent"].get("page_id"))))):
+            return False
+        untouched = page.edited == page.created
+        return (
+            untouched or digest_of(reading.read_content(self._api, page.id).encode(errors="replace")) == sent
+        )
 
     def _place(self, data: Json, page: Page) -> dict[str, str | None]:
         """The marks that pass privacy down: the pages and the database folders that it lies in."""
@@ -147,6 +161,8 @@ class Mirror:
         entry, data = self._file(key)
         if entry.path and data and (new := changed(data, wanted)) != data:
             put(self._root, self._ledger, entry, entry.path, data, new)
+        if (entry := self._ledger.get(key)).theirs:
+            self._ledger.save(replace(entry, theirs=changed(entry.theirs, wanted)))
 
     def _file(self, key: str) -> tuple[Entry, bytes | None]:
         """A file that is as some sync wrote it is the mirror's, whatever the ledger remembers."""
@@ -193,6 +209,7 @@ class Mirror:
             self._report.unchanged += 1
             return True
         if held != entry.digest:
+            self._ledger.save(replace(entry, path=path, theirs=new))
             self._conflict(page.id, path, "notion.deleted_here" if old is None else "notion.changed_here")
             return False
         names = (entry.title, clean_name(path))
@@ -225,7 +242,9 @@ class Mirror:
         self._mark(key, gone="true")
         if not (path := self._ledger.get(key).path):
             self._ledger.forget(key)
-        elif os.path.lexists(self._root / path):
+            return
+        self._ledger.save(replace(self._ledger.get(key), theirs=None))
+        if os.path.lexists(self._root / path):
             self._report.gone.append(path)
 
     def _conflict(self, key: str, path: str | None, text: str) -> None:

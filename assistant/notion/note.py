@@ -114,6 +114,8 @@ def inline(text: str, links: Links) -> str:
     def convert(piece: re.Match[str]) -> str:
         if sign := piece["escaped"]:
             opens_tag = sign == "<" and re.match(r"[A-Za-z/!?]", text[piece.end() : piece.end() + 1])
+            if sign == "*" and text[piece.start() - 1 : piece.end() + 1] == " \\* ":
+                return sign
             return piece[0] if sign in needed or opens_tag or (sign == ">" and not piece.start()) else sign
         if piece["formula"]:
             return f"${piece['formula']}$"

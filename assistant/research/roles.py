@@ -54,6 +54,15 @@ class Team:
     def has_played(self, name: str) -> bool:
         return name in self._logs
 
+    def was_answered(self, name: str) -> bool:
+        """Whether the model has replied to this role at all."""
+        return bool(transcript.of_kind(self._logs[name], ev.ModelReplied))
+
+    def requests_by(self, tool: Tool) -> list[ev.ToolFinished]:
+        """The calls of it that went out to a service, also those before a restart."""
+        calls = (call for log in self._logs.values() for call in transcript.of_kind(log, ev.ToolFinished))
+        return [call for call in calls if call.name == tool.name and call.hosts and call.status != "stopped"]
+
     def drew_on(self, name: str) -> tuple[str, ...]:
         return tuple(transcript.drawn_on(self._logs[name]))
 

@@ -44,12 +44,15 @@ class Workflow:
             self.limits.append(t("research.notes_only"))
         self.enter("planning")
         planned = self.team.play(Role("planner", prompt("planner"), ev.Reminded(self.today), self._budget))
+        if planned.error and not self.team.was_answered("planner"):
+            raise FootnoteError(planned.error)  # The four researchers would only wait for the same failure.
         if planned.error:
             self.limits.append(t("research.role_failed", who=t("research.planner"), reason=planned.error))
         self.enter("researching")
         gaps = self._research(angles_from(planned.answer))
         self.enter("reviewing")
         self._review()
+        self._note_web_failures()
         self.enter("writing")
         draft = self._write(gaps)
         return compose_report(self.question, draft, self.findings.kept, list(dict.fromkeys(self.limits)))
@@ -141,6 +144,14 @@ class Workflow:
             view.recorded(),
             tuple(memory for part in shown for memory in part.memories),
         )
+
+    def _note_web_failures(self) -> None:
+        """From the logs, since a model that is told of a failure may not pass it on."""
+        for tool, key in ((web.web_search, "search"), (web.read_web_page, "page")):
+            calls = self.team.requests_by(tool)
+            if failed := sum(call.status == "error" for call in calls):
+                extent = "all" if failed == len(calls) else "some"
+                self.limits.append(t(f"research.{key}_failed_{extent}", count=failed, total=len(calls)))
 
     def _note(self, end: ev.TurnEnded, who: str) -> None:
         if end.error:

@@ -1,17 +1,18 @@
 """The event store. Conversations and research runs each have a log in it, which only grows.
 
 The one exception is text recalled from a conversation that is then deleted, which is erased.
+What an event cost is also recorded apart from its log.
 """
 
 import json
 import sqlite3
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from assistant.storage.database import Database
 
 Cause = Literal["forgotten", "paused", "deleted"]
+Purpose = Literal["conversation", "run", "comparison"]
 _ERASED = "(This came from a conversation that the user has deleted.)"
 
 
@@ -31,6 +32,7 @@ class EventStore:
     def append(self, db: sqlite3.Connection, log: str, event: Stored) -> None:
         """In the caller's transaction, which also brings the owner's row up to date."""
         db.execute(f"INSERT INTO events ({self.owner}, kind, data, actor) VALUES (?, ?, ?, ?)", (log, *event))
+        record_spending(db, self.owner, event.data)
 
     def read(self, log: str, skip: int = 0) -> list[Stored]:
         """In order, after the first `skip`."""
@@ -41,15 +43,15 @@ class EventStore:
             )
             return [Stored(*row) for row in rows]
 
-    def fields(self, kinds: Sequence[str], fields: Sequence[str]) -> list[str]:
-        """For each event of these kinds in any log, a JSON array of two or more of its fields."""
-        with self.database.read() as db:
-            rows = db.execute(
-                f"SELECT json_extract(data{', ?' * len(fields)}) FROM events"
-                f" WHERE {self.owner} IS NOT NULL AND kind IN ({', '.join('?' * len(kinds))})",
-                (*fields, *kinds),
-            )
-            return [row[0] for row in rows]
+
+def record_spending(db: sqlite3.Connection, purpose: Purpose, data: str) -> None:
+    """Of any event that has tokens in it. None of its text is kept, so the record can outlive its log."""
+    db.execute(
+        "INSERT INTO spending (purpose, charge) SELECT :purpose, json_extract(:data, '$.at',"
+        " '$.reply.provider', '$.reply.model', '$.reply.usage', '$.cost', '$.spent') WHERE coalesce("
+        "json_extract(:data, '$.reply.usage'), json_extract(:data, '$.spent.usage')) GLOB '*[1-9]*'",
+        {"purpose": purpose, "data": data},
+    )
 
 
 def erase_recalled(db: sqlite3.Connection) -> None:

@@ -7,8 +7,9 @@ import sqlite3
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,11 @@ from assistant.storage.locks import Locks
 from assistant.storage.private_list import FILES, PrivateList, saved_in
 from assistant.storage.state import MIGRATIONS, open_state
 
+# The page holds an upload in memory. The command takes a file of any size.
+UPLOAD_MB = 200
+# A small zip can unpack to more than the drive, or the memory, has room for.
+_UNPACKED_MB = 20 * UPLOAD_MB
+_BESIDE_STATE_MB = 50
 _BUSY_SECONDS = 20
 # The locks, in the data folder, of those who write notes or Notion pages and keep the record in `state.db`.
 _WRITERS = ("locks/changes.lock", "notion-sync.lock", "notion-journal.lock")
@@ -42,6 +48,11 @@ _SQLITE = b"SQLite format 3\0"
 _ZIP = b"PK\3\4"
 # What `zipfile` raises for a broken, encrypted or oddly compressed archive, and `json` for a broken manifest.
 _BROKEN = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, KeyError, TypeError)
+
+
+class Foreign(SettingsError):
+    def __init__(self, source: Path) -> None:
+        super().__init__(t("backup.foreign", path=source))
 
 
 @dataclass(frozen=True)
@@ -56,12 +67,40 @@ class Restored:
 
 
 @dataclass(frozen=True)
+class Holdings:
+    conversations: int
+    facts: int
+    research: int
+
+
+@dataclass(frozen=True)
+class Contents:
+    holdings: Holdings
+    personas: tuple[str, ...]
+    # Those of them that would take the place of a different file.
+    clashes: tuple[str, ...]
+    # A bare `state.db` says neither when it was copied nor of which folder.
+    created_at: datetime | None
+    notes_dir: str
+
+
+@dataclass(frozen=True)
 class Unpacked:
     state: Path
     # By file name.
     personas: dict[str, bytes]
     # The list of private folders, and the records of what was once hidden.
     privacy: dict[str, list[str]]
+    manifest: dict[str, Any]
+
+    @property
+    def holdings(self) -> Holdings:
+        with closing(sqlite3.connect(self.state)) as db:
+            return holdings_in(db)
+
+    @property
+    def clashes(self) -> tuple[str, ...]:
+        return tuple(name for name, text in self.personas.items() if _differs(name, text))
 
 
 def restore_backup(settings: Settings, source: Path, replace: bool = False) -> Restored:
@@ -75,9 +114,7 @@ def restore_backup(settings: Settings, source: Path, replace: bool = False) -> R
             raise SettingsError(t("backup.itself", path=source))
         with scratch_folder() as scratch:
             unpacked = _unpack(source, scratch)
-            with closing(sqlite3.connect(unpacked.state)) as db:
-                conversations, facts = (_count(db, table) for table in ("conversations", "facts"))
-            clashes = tuple(name for name, text in unpacked.personas.items() if _differs(name, text))
+            held, clashes = unpacked.holdings, unpacked.clashes
             skipped = () if replace else clashes
             personas = tuple(name for name in unpacked.personas if name not in skipped)
             with needs_room(state.parent, personas_dir()), _alone(settings):
@@ -88,12 +125,47 @@ def restore_backup(settings: Settings, source: Path, replace: bool = False) -> R
                     (personas_dir() / name).write_bytes(unpacked.personas[name])
     except (OSError, sqlite3.Error) as error:
         raise FootnoteError(t("backup.restore_failed", path=state.parent, reason=error)) from error
-    return Restored(conversations, facts, personas, skipped, previous)
+    return Restored(held.conversations, held.facts, personas, skipped, previous)
+
+
+def contents_of(source: Path) -> Contents:
+    """It refuses whatever a restore would refuse the file for."""
+    with scratch_folder() as scratch:
+        unpacked, created = _unpack(source, scratch), None
+        with suppress(ValueError, OverflowError):
+            created = datetime.fromisoformat(str(unpacked.manifest.get("created_at"))).astimezone(UTC)
+        notes_dir = str(unpacked.manifest.get("notes_dir", "")).encode(errors="replace").decode()
+        return Contents(unpacked.holdings, tuple(unpacked.personas), unpacked.clashes, created, notes_dir)
+
+
+def holdings_in(db: sqlite3.Connection) -> Holdings:
+    return Holdings(*(_count(db, table) for table in ("conversations", "facts", "research_runs")))
+
+
+@contextmanager
+def received(name: str, upload: bytes) -> Iterator[Path]:
+    """An upload as a file. An error in the block calls it by its `name`, which is never used as a path."""
+    if len(upload) > UPLOAD_MB * 2**20:
+        raise SettingsError(t("backup.too_large", limit=UPLOAD_MB))
+    with scratch_folder() as scratch:
+        (file := scratch / "upload").write_bytes(upload)
+        try:
+            with (
+                suppress(*_BROKEN),
+                zipfile.ZipFile(file) as archive,
+            ):  # Unpacking says what is wrong with it.
+                if sum(member.file_size for member in archive.infolist()) > _UNPACKED_MB * 2**20:
+                    raise SettingsError(t("backup.too_large", limit=UPLOAD_MB))
+            yield file
+        except Foreign:
+            raise SettingsError(t("backup.foreign_upload", name=name)) from None
+        except SettingsError as error:
+            raise SettingsError(str(error).replace(str(file), name)) from None
 
 
 def _unpack(source: Path, scratch: Path) -> Unpacked:
     """`source` is only read. It is refused if it is foreign, damaged or from a newer Footnote."""
-    state, personas = scratch / STATE, dict[str, bytes]()
+    state, personas, manifest = scratch / STATE, dict[str, bytes](), dict[str, Any]()
     try:
         with source.open("rb") as stream:
             start = stream.read(len(_SQLITE))
@@ -106,20 +178,22 @@ def _unpack(source: Path, scratch: Path) -> Unpacked:
                 privacy = {name: list(map(str, manifest.get(name, ()))) for name in FILES}
                 copy_state(scratch / "extracted.db", state)
             else:
-                raise SettingsError(t("backup.foreign", path=source))
+                raise Foreign(source)
             _migrate(state, source)
     except OSError as error:
         raise SettingsError(t("backup.unreadable", path=source, reason=error.strerror)) from error
     except (sqlite3.Error, *_BROKEN) as error:
         raise SettingsError(t("backup.damaged", path=source, reason=error)) from error
-    return Unpacked(state, personas, privacy)
+    return Unpacked(state, personas, privacy, manifest)
 
 
 def _extract(source: Path, state: Path) -> tuple[dict[str, Any], dict[str, bytes]]:
     with zipfile.ZipFile(source) as archive:
+        if sum(m.file_size for m in archive.infolist() if m.filename != STATE) > _BESIDE_STATE_MB * 2**20:
+            raise Foreign(source)
         manifest = json.loads(archive.read(MANIFEST)) if MANIFEST in archive.namelist() else None
         if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
-            raise SettingsError(t("backup.foreign", path=source))
+            raise Foreign(source)
         if manifest.get("version") != VERSION:
             raise SettingsError(t("backup.newer", path=source))
         with archive.open(STATE) as packed, state.open("wb") as file:
@@ -137,7 +211,7 @@ def _migrate(state: Path, source: Path) -> None:
         for script in MIGRATIONS[:version]:
             expected.executescript(script.read_text(encoding="utf-8"))
         if version < 1 or not _columns(expected) <= _columns(db):
-            raise SettingsError(t("backup.foreign", path=source))
+            raise Foreign(source)
     open_state(state).close()
 
 

@@ -4,17 +4,17 @@ import logging
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import replace
 
-from assistant.config.settings import ModelSettings
 from assistant.errors import FootnoteError, SettingsError
 from assistant.llm.client import ChatClient
-from assistant.llm.presets import Model, preset_for, providers, resolve_model
+from assistant.llm.presets import Model
 from assistant.locales import t
 from assistant.react import events as ev
 from assistant.react.agent import Streamed, play
 from assistant.react.prompts import DEFAULT_PERSONA, load_persona
 from assistant.react.trace import Turn, turn_of
+from assistant.storage.database import Database
+from assistant.storage.events import record_spending
 from assistant.workspace import turn
 from assistant.workspace.turn import Parts
 
@@ -94,50 +94,23 @@ class Run:
             self._changed.notify_all()
 
 
-def compare(parts: Parts, question: str, names: Sequence[str]) -> list[tuple[Model, Run]]:
-    if not 2 <= len(names) <= _MOST_MODELS:
-        raise SettingsError(t("workspace.compare_count", limit=_MOST_MODELS))
-    models = [model_named(parts.settings.llm, name) for name in names]
-    stops = [threading.Event() for _ in models]
-    return [(m, Run(_turn(parts, m, question, stop), stop)) for m, stop in zip(models, stops, strict=True)]
+def compare(parts: Parts, state: Database, question: str, models: Sequence[Model]) -> list[tuple[Model, Run]]:
+    if not 2 <= len(models) <= _MOST_MODELS:
+        raise SettingsError(t("compare.count", limit=_MOST_MODELS))
+    stops = [(model, threading.Event()) for model in models]
+    return [(model, Run(_turn(parts, state, model, question, stop), stop)) for model, stop in stops]
 
 
-def ready_models(settings: ModelSettings) -> list[str]:
-    """The configured one, then the default of each other provider that has a key."""
-    own, keys = resolve_model(settings), settings.keys
-    presets = {name: preset_for(name) for name in providers() if not own or name != own.provider}
-    others = [
-        f"{name}/{preset.model}"
-        for name, preset in presets.items()
-        if preset.model and preset.key_variable in keys
-    ]
-    return [own.label, *others] if own else others
+def _turn(
+    parts: Parts, state: Database, model: Model, question: str, stop: threading.Event
+) -> Iterator[ev.Event]:
+    def count(event: ev.Event) -> None:
+        """Only what it cost is saved."""
+        with state.write() as db:
+            record_spending(db, "comparison", ev.encode(event)[1])
 
-
-def model_named(own: ModelSettings, name: str) -> Model:
-    """`provider/model`, a provider alone, or another model of the configured provider."""
-    configured = resolve_model(own)
-    provider, _, model = name.strip().partition("/")
-    if (provider := provider.lower()) not in providers():
-        if configured is None:
-            raise SettingsError(t("workspace.compare_name", name=name, known=", ".join(providers())))
-        provider, model = configured.provider, name.strip()
-    # The configured address, key, price and LLM_LOCAL were given for that provider, or that model, alone.
-    settings = ModelSettings(provider, model or None, temperature=own.temperature, keys=own.keys)
-    if configured and provider == configured.provider:
-        same = model in ("", configured.name)
-        settings = own if same else replace(own, provider=provider, model=model, price=None, local=False)
-    resolved = resolve_model(settings)
-    assert resolved
-    return resolved
-
-
-def _turn(parts: Parts, model: Model, question: str, stop: threading.Event) -> Iterator[ev.Event]:
     log: list[ev.Event] = [ev.TurnStarted("", question, turn.preface())]
     yield log[0]
     with closing(ChatClient(model, parts.door)) as client:
-        yield from play(
-            turn.respond(parts, client, load_persona(DEFAULT_PERSONA), log, stop, read_only=True),
-            log,
-            save=lambda _: None,
-        )
+        events = turn.respond(parts, client, load_persona(DEFAULT_PERSONA), log, stop, read_only=True)
+        yield from play(events, log, count)

@@ -1,7 +1,6 @@
-"""Tokens and cost, added up by day and by model over conversations and research runs."""
+"""Tokens and cost, added up by day, by model and by what they were for."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, tzinfo
 
@@ -10,12 +9,9 @@ from pydantic import TypeAdapter
 from assistant.llm.cost import Cost, Spent
 from assistant.llm.messages import Usage
 from assistant.storage.database import Database
-from assistant.storage.events import EventStore
+from assistant.storage.events import Purpose
 
-# Only these fields leave the database: decoding whole logs would take seconds.
-_KINDS = ("ModelReplied", "Compressed", "ToolFinished")
-_FIELDS = ("$.at", "$.reply.provider", "$.reply.model", "$.reply.usage", "$.cost", "$.spent")
-_ROW = TypeAdapter(tuple[datetime, str | None, str | None, Usage | None, Cost | None, Spent | None])
+_CHARGE = TypeAdapter(tuple[datetime, str | None, str | None, Usage | None, Cost | None, Spent | None])
 
 
 @dataclass(frozen=True)
@@ -23,25 +19,21 @@ class DayOfUse:
     day: date
     # Empty for summaries and for what a tool asked of a model, where the log doesn't name it.
     model: str
-    research: bool
+    purpose: Purpose
     spent: Spent
 
 
 def by_day(state: Database, zone: tzinfo | None) -> list[DayOfUse]:
     """The oldest first. With no `zone`, days are this machine's."""
     groups = defaultdict(list)
-    for research, store in ((False, EventStore(state, "conversation")), (True, EventStore(state, "run"))):
-        for at, model, spent in _charges(store.fields(_KINDS, _FIELDS)):
-            groups[at.astimezone(zone).date(), model, research].append(spent)
+    with state.read() as db, state.decoding():
+        for purpose, charge in db.execute("SELECT purpose, charge FROM spending"):
+            at, provider, model, usage, cost, aside = _CHARGE.validate_json(charge)
+            if spent := Spent.on(usage, cost) if usage else aside:
+                name = f"{provider}/{model}" if provider else ""
+                groups[at.astimezone(zone).date(), name, purpose].append(spent)
     return [DayOfUse(*key, Spent.total(groups[key])) for key in sorted(groups)]
 
 
 def tokens(spent: Spent) -> int:
     return spent.usage.prompt_tokens + spent.usage.completion_tokens
-
-
-def _charges(rows: list[str]) -> Iterator[tuple[datetime, str, Spent]]:
-    for at, provider, model, usage, cost, aside in map(_ROW.validate_json, rows):
-        spent = Spent.on(usage, cost) if usage else aside
-        if spent and tokens(spent):
-            yield at, f"{provider}/{model}" if provider else "", spent

@@ -15,7 +15,7 @@ from assistant.config.settings import Settings, copy_samples, load_settings
 from assistant.edits.changes import Changes
 from assistant.errors import FootnoteError, SettingsError
 from assistant.llm.client import ChatClient
-from assistant.llm.presets import Model, resolve_model
+from assistant.llm.presets import Model
 from assistant.llm.tokens import TokenCounter
 from assistant.locales import t
 from assistant.memory.conversations import Conversations
@@ -37,6 +37,15 @@ from assistant.search.results import SearchResult
 from assistant.storage.backup import scratch_folder, write_backup
 from assistant.storage.database import Database, needs_room
 from assistant.storage.private_list import PrivateList
+from assistant.storage.restore import (
+    Contents,
+    Holdings,
+    Restored,
+    contents_of,
+    holdings_in,
+    received,
+    restore_backup,
+)
 from assistant.storage.state import open_state
 from assistant.vault.links import Images
 from assistant.vault.notes import Note, read_note
@@ -45,6 +54,7 @@ from assistant.workspace import background
 from assistant.workspace.background import Run
 from assistant.workspace.edits import Edits
 from assistant.workspace.history import History
+from assistant.workspace.models import Models, configured_model
 from assistant.workspace.notion import Notion
 from assistant.workspace.privacy import Privacy
 from assistant.workspace.research import Research
@@ -80,7 +90,7 @@ class Workspace:
         """Build the parts that depend on the model or the keys."""
         start_log(settings)
         PrivateList(settings).entries()  # From here on, the folder keeps what the settings name.
-        model, door = resolve_model(settings.llm), Door(settings)
+        model, door = configured_model(settings), Door(settings)
         private = partial(kept_from_services, self.index)
         self.settings, self.model = settings, model
         self._client = ChatClient(model, door) if model else None
@@ -90,6 +100,7 @@ class Workspace:
         changes.recover()
         user_data = UserData(self.index, self.conversations, self.facts, self.recall, changes)
         self.parts = Parts(settings, self.index, user_data, door, self._counter)
+        self.models = Models(settings, door)
         self.privacy = Privacy(self.parts)
         self.edits = Edits(self.parts, self.history)
         self.notion = Notion(self.parts, self._state, self.history, self.edits)
@@ -154,6 +165,21 @@ class Workspace:
             file = write_backup(self.settings, scratch)
             return file.name, file.read_bytes()
 
+    def look_into(self, name: str, upload: bytes) -> Contents:
+        """What an uploaded backup holds. Nothing is changed."""
+        with received(name, upload) as file:
+            return contents_of(file)
+
+    def restore(self, name: str, upload: bytes) -> Restored:
+        """In place of what is saved now, of which a backup is kept."""
+        with received(name, upload) as file:
+            return restore_backup(self.settings, file, replace=True)
+
+    def holdings(self) -> Holdings:
+        """What a restore would replace."""
+        with self._state.read() as db:
+            return holdings_in(db)
+
     def ask(
         self,
         question: str,
@@ -192,12 +218,10 @@ class Workspace:
 
     def compare(self, question: str, models: Sequence[str]) -> list[tuple[Model, Run]]:
         """Start one read-only, unsaved turn for each `provider/model`."""
-        runs = background.compare(self.parts, self._checked(question), models)
+        named = list(map(self.models.named, models))
+        runs = background.compare(self.parts, self._state, self._checked(question), named)
         self._keep(*(run for _, run in runs))
         return runs
-
-    def models_to_compare(self) -> list[str]:
-        return background.ready_models(self.settings.llm)
 
     def turns(self, conversation: str) -> list[Turn]:
         """With each citation checked against its note as it is now."""
@@ -306,9 +330,8 @@ class LongRunningWorkspace(Workspace):
 
     def _take_over(self, old: Notion) -> None:
         """A sync that is cut short loses nothing, so it starts again with the new token."""
-        state = old.state
+        was_running = old.running
         old.close()
-        self.notion.state = replace(state, running=False, progress=None)
         self.notion.follow()
-        if state.running and self.notion.configured:
+        if was_running and self.notion.configured:
             self.notion.start()

@@ -2,7 +2,7 @@ import pytest
 
 from assistant import SettingsError
 from assistant.config.settings import ModelSettings
-from assistant.workspace.background import model_named
+from assistant.workspace.models import model_named
 from tests.servers.chat import call, fail, say
 
 

@@ -110,3 +110,23 @@ def test_the_command_asks_in_a_terminal(server, conversation, target, terminal):
     child.sendline("y")
     child.expect("Written to")
     assert len(server.created) == 1
+
+
+@pytest.mark.parametrize("answered", [True, False])
+def test_a_record_does_not_come_back_until_it_is_edited_in_notion(server, notion, send, folder, answered):
+    if answered:
+        send()
+    else:
+        server.status_after_creating, server.fault = 504, lambda *_: 503 if server.created else None
+        with pytest.raises(FootnoteError):
+            send()
+        server.fault = lambda *_: None
+    assert notion.sync().created == ["Notion/Journal.md"]
+    server.sleep(600)
+    server.edit(page := server.created[0])
+    assert not notion.sync().created
+
+    server.edit(page, server.content[page] + "\nAnd 2 \\* 3 minutes more.")
+    (path,) = notion.sync().created
+    text = (folder / path).read_text()
+    assert "- [1] Tea (" in text and "2 * 3" in text and "\\" not in text

@@ -279,8 +279,9 @@ def test_the_timer_syncs_only_if_it_is_set(server, connect):
     server.add("Plan")
     idle, timed = connect().notion, connect(NOTION_SYNC_MINUTES="5").notion
     idle.follow()
+    assert not (idle.state.running or idle.state.time)
     timed.follow()
-    assert eventually(lambda: timed.state.report).created and not (idle.state.time or idle.state.running)
+    assert eventually(lambda: timed.state.report).created
 
 
 def test_closing_ends_a_long_wait(server, open_workspace):

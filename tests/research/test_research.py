@@ -60,7 +60,7 @@ def test_it_works_on_the_notes_alone_and_survives_a_failing_researcher(chat, ope
     chat.respond_with(lambda body: fail(400, "no") if role_of(body) == "Time" else play_role(body))
     study = research(open_workspace())
     assert "70 degrees" in study.report and "“Time” failed" in study.report
-    assert "TAVILY_API_KEY" in study.report and "'name': 'web_search'" not in str(chat.requests)
+    assert "no Tavily key" in study.report and "'name': 'web_search'" not in str(chat.requests)
 
 
 @pytest.mark.parametrize(
@@ -146,3 +146,15 @@ def test_memories_reach_the_team_and_gaps_the_writer_and_nobody_hears_a_finding_
     assert "the shed" not in str(chat.requests) and last["writer"].count("That is all.") == 4
     heard = [Counter(re.findall(r"else posted (F\d+)", last[name])) for name in ("Heat", "Time", "Soil")]
     assert {count for counts in heard for count in counts.values()} == {1}
+
+
+def test_the_report_says_that_web_search_failed_whatever_the_writer_says(chat, tavily, open_workspace):
+    chat.respond_with(play_role)
+    assert "Web search failed" not in research(open_workspace()).report
+    tavily.fail_with(432)
+    assert "Web search failed, so this report has no" in research(open_workspace()).report
+
+
+def test_a_model_that_gives_the_planner_no_reply_ends_the_run_at_once(chat, open_workspace):
+    chat.script(fail("balance"))
+    assert research(open_workspace()).status == "failed" and len(chat.requests) == 1

@@ -161,6 +161,8 @@ class NotionServer(LoopbackServer):
         title = body["properties"]["title"]["title"][0]["text"]["content"]
         assert len(title) <= 2000 and len(body["markdown"].encode()) <= 500_000
         self.created.append(self.add(title, body["markdown"], parent=body["parent"]["page_id"]))
+        now = self._minute(self.time)
+        self.pages[self.created[-1]] |= {"created_time": now, "last_edited_time": now}
         return self.status_after_creating or self.pages[self.created[-1]]
 
     def _list(self, items, options):

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from assistant.config.settings import load_settings
+from assistant.llm.cost import Spent
 from assistant.storage.restore import restore_backup
 from assistant.workspace.history import Debate, debate_in
 from tests.folders import NOTES, ask, write
@@ -17,7 +18,7 @@ FIXTURES = Path(__file__).parents[1] / "fixtures"
 TAGGED = NOTES["garden/Apple tree.md"].replace("[garden]", "[garden, fruit]")
 
 
-@pytest.fixture(params=["state-5.db", "state-6.db", "state-7.db", "backup"])
+@pytest.fixture(params=["state-5.db", "state-6.db", "state-7.db", "state-8.db", "backup"])
 def workspace(request, chat, folder, open_workspace):
     write(folder, {"garden/Apple tree.md": TAGGED})
     if request.param == "backup":
@@ -65,7 +66,26 @@ def test_each_format_keeps_its_edits_facts_and_research(folder, workspace):
     assert [actor.title for actor in workspace.research.actors(study.id)][:2] == ["Planner", "Heat"]
 
 
-@pytest.mark.parametrize("workspace", ["state-6.db", "state-7.db"], indirect=True)
+def test_each_format_has_its_past_spending_counted_once(workspace, open_workspace):
+    spent = [workspace.history.spent(each.id) for each in workspace.conversations.recent()]
+    spent += [run.spent for run in workspace.research.recent()]
+    for each in workspace.conversations.recent():
+        workspace.conversations.delete(each.id)
+    counted = [use.spent for use in open_workspace().usage() if use.purpose != "comparison"]
+    assert Spent.total(counted).usage == Spent.total(spent).usage != Spent().usage
+
+
+@pytest.mark.parametrize("workspace", ["state-8.db"], indirect=True)
+def test_format_8_keeps_its_comparison_its_last_sync_and_its_conflict(folder, workspace):
+    assert "comparison" in {use.purpose for use in workspace.usage()}
+    state = workspace.notion.state
+    assert "HTTP 503" in state.error and state.synced < state.time and state.report.conflicts
+    (page,) = workspace.notion.conflicts()
+    workspace.notion.settle(workspace.notion.conflict(page), "theirs")
+    assert (folder / "Notion/Plan.md").read_text().endswith("Theirs.\n")
+
+
+@pytest.mark.parametrize("workspace", ["state-6.db", "state-7.db", "state-8.db"], indirect=True)
 def test_the_later_formats_keep_their_marks_and_summaries_and_what_is_withheld(chat, folder, workspace):
     boat = conversation(workspace, "Boat")
     assert "sencha" in workspace.sent(boat, 1, 0)[0].messages[-1]["content"]

@@ -1,11 +1,17 @@
-"""The Memory page: the facts, the switch for them, and a backup."""
+"""The Memory page: the facts, the switch for them, and making and restoring a backup."""
 
+import json
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 import streamlit as st
 
+from assistant.errors import FootnoteError
 from assistant.locales import t
-from assistant.ui.html.escaping import tag
+from assistant.storage.restore import UPLOAD_MB, Contents, Holdings, Restored
+from assistant.ui import place
+from assistant.ui.html.escaping import html_text, tag
 from assistant.ui.widgets import dialogs
 from assistant.ui.widgets.status import on_refusal, redraw_on_change
 from assistant.ui.widgets.times import local_time
@@ -15,9 +21,18 @@ _AT_A_TIME = 30
 
 
 def draw(workspace: Workspace) -> None:
-    enabled, facts = drawn = _read(workspace)
+    st.html(Path(__file__).with_suffix(".css"))
     st.title(t("ui.page_memory"), anchor=False)
     st.html(tag("div", "lead", t("ui.memory_lead")))
+    with st.container(key="memory_page"):
+        # A restore must be within reach also when the memories can't be read.
+        with st.container(), on_refusal():
+            _memories(workspace)
+        _backup(workspace)
+
+
+def _memories(workspace: Workspace) -> None:
+    enabled, facts = drawn = _read(workspace)
     with st.container(gap="xxsmall"):
         st.session_state["memory_on"] = enabled
         st.toggle(
@@ -30,7 +45,6 @@ def draw(workspace: Workspace) -> None:
     _add(workspace)
     with st.container(key="facts", gap=None):
         _list(workspace, facts)
-    _backup(workspace)
     redraw_on_change(partial(_read, workspace), drawn)
 
 
@@ -112,9 +126,86 @@ def _forget(workspace: Workspace, fact: Fact) -> None:
 
 
 def _backup(workspace: Workspace) -> None:
-    st.subheader(t("ui.backup"), anchor=False)
-    st.caption(t("ui.backup_lead"))
-    st.code(restore_command(workspace.settings), language=None, wrap_lines=True)
-    if st.button(t("ui.back_up"), icon=":material/archive:"):
+    st.subheader(t("backup.heading"), anchor=False)
+    st.html(tag("div", "meta", t("backup.lead")))
+    with st.container(horizontal=True):
+        make = st.button(t("backup.make"), icon=":material/archive:")
+        if st.button(t("backup.restore"), icon=":material/settings_backup_restore:"):
+            st.session_state.pop("restored", None)
+            st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
+            dialogs.open_dialog(t("backup.restore"), partial(_restore, workspace), drawer=True)
+    if make:
         with on_refusal():
-            dialogs.offer_file(t("ui.backup"), *workspace.backup())
+            dialogs.offer_file(t("backup.heading"), *workspace.backup())
+    if done := st.session_state.get("restored"):
+        _restored(done)
+
+
+def _restored(done: Restored) -> None:
+    said = t(
+        "backup.restored", conversations=done.conversations, facts=done.facts, personas=len(done.personas)
+    )
+    st.success(said, icon=":material/check:")
+    if previous := done.previous:
+        st.html(tag("div", "meta", t("backup.previous", path=previous)))
+        if previous.is_file() and st.button(t("backup.get_previous"), icon=":material/download:"):
+            dialogs.offer_file(t("backup.heading"), previous.name, previous.read_bytes())
+
+
+def _restore(workspace: Workspace) -> None:
+    words = {"choose": t("backup.choose"), "too-large": t("backup.too_large", limit=UPLOAD_MB)}
+    rules = "".join(f"--fn-{name}: {json.dumps(text, ensure_ascii=False)};" for name, text in words.items())
+    st.html(f"<style>.st-key-restore {{ {rules} }}</style>")
+    with st.container(key="restore"):
+        upload = st.file_uploader(
+            t("backup.upload", limit=UPLOAD_MB),
+            key=f"upload_{st.session_state['uploads']}",
+            max_upload_size=UPLOAD_MB,
+        )
+        if upload:
+            with on_refusal():
+                _confirm(workspace, upload.file_id, upload.name, upload.getvalue())
+        with st.expander(t("backup.in_terminal"), type="compact"):
+            st.html(tag("div", "meta", t("backup.command")))
+            st.html(tag("div", "verbatim fn-code", restore_command(workspace.settings)))
+
+
+def _confirm(workspace: Workspace, upload: str, name: str, data: bytes) -> None:
+    if st.session_state.get("looked_into", ("",))[0] != upload:
+        with st.spinner(t("backup.reading")):
+            st.session_state["looked_into"] = (upload, workspace.look_into(name, data))
+    st.html(_comparison(workspace, st.session_state["looked_into"][1]))
+
+    def restore() -> None:
+        with st.spinner(t("backup.restoring")):
+            st.session_state["restored"] = workspace.restore(name, data)
+        place.go_to_conversation(None)
+
+    with st.container(horizontal=True):
+        # Keyed by the file, so a click never restores one that was not described.
+        confirmed = st.button(t("backup.confirm"), f"restore_{upload}", type="primary")
+        cancelled = st.button(t("ui.cancel"))
+    if confirmed or cancelled:
+        dialogs.finish_dialog(restore if confirmed else lambda: None)
+
+
+def _comparison(workspace: Workspace, contents: Contents) -> str:
+    now: Holdings | None = None
+    with suppress(FootnoteError):  # Damage is what a restore is for.
+        now = workspace.holdings()
+    rows = [("", t("backup.in_backup"), t("backup.here_now"))]
+    for kind in ("conversations", "facts", "research"):
+        here = f"{getattr(now, kind):,}" if now else t("backup.unknown_count")
+        rows.append((t(f"backup.count_{kind}"), f"{getattr(contents.holdings, kind):,}", here))
+    table = "".join(f"<tr>{''.join(f'<td>{html_text(cell)}</td>' for cell in row)}</tr>" for row in rows)
+    notices = []
+    if contents.notes_dir not in ("", str(workspace.settings.notes_dir)):
+        notices.append(t("backup.other_folder", path=contents.notes_dir))
+    for key, names in (("personas", contents.personas), ("clashes", contents.clashes)):
+        notices += [t(f"backup.{key}", names=", ".join(names))] * bool(names)
+    made = t("backup.made", time=local_time(contents.created_at)) if contents.created_at else ""
+    return (
+        f'{tag("div", "card-title", made)}<table class="fn-holdings">{table}</table>'
+        + "".join(tag("div", "notice", notice) for notice in notices)
+        + tag("div", "value", t("backup.warning"))
+    )

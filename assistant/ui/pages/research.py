@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any, get_args
 
 import streamlit as st
@@ -23,6 +24,7 @@ _POLL_SECONDS = 1
 
 
 def draw(workspace: Workspace) -> None:
+    st.html(Path(__file__).with_suffix(".css"))
     if identifier := st.query_params.get("run"):
         try:
             run = workspace.research.get(identifier)
@@ -39,10 +41,14 @@ def draw(workspace: Workspace) -> None:
         if workspace.model:
             _form(workspace)
         else:
-            with st.container(gap="xxsmall"):
-                st.html(tag("div", "notice", t("research_page.needs_model")))
-                place.link("settings", t("setup.set_up_model"), ":material/tune:")
+            _needs_model("research_page.needs_model")
         _past(workspace)
+
+
+def _needs_model(text: str) -> None:
+    with st.container(gap="xxsmall"):
+        st.warning(t(text))
+        place.link("settings", t("setup.set_up_model"), ":material/tune:")
 
 
 def _form(workspace: Workspace) -> None:
@@ -54,9 +60,7 @@ def _form(workspace: Workspace) -> None:
         )
         with st.container(horizontal=True, vertical_alignment="center"):
             submitted = st.form_submit_button(t("research_page.start"), type="primary")
-            st.html(
-                tag("div", "meta", f"{reach} · {t('research_page.budget', tokens=settings.research_tokens)}")
-            )
+            st.html(tag("div", "meta", reach))
     if submitted:
         with on_refusal():
             _go_to(workspace.research.start(question))
@@ -140,10 +144,16 @@ def _revision(workspace: Workspace, run: str) -> object:
 
 def _actions(workspace: Workspace, run: ResearchRun) -> None:
     research, running = workspace.research, run.status == "running"
+    unfinished = run.status in ("interrupted", "cancelled", "failed")
+    if unfinished and not workspace.model:
+        _needs_model("research_page.resume_needs_model")
     with st.container(horizontal=True, vertical_alignment="center"):
         cancel = running and st.button(t("research_page.cancel"), icon=":material/stop_circle:")
-        resume = run.status in ("interrupted", "cancelled", "failed") and st.button(
-            t("research_page.resume"), type="primary", icon=":material/play_arrow:"
+        resume = unfinished and st.button(
+            t("research_page.resume"),
+            type="primary",
+            icon=":material/play_arrow:",
+            disabled=not workspace.model,
         )
         save = run.report and st.button(t("ui.save_note"), icon=":material/note_add:")
         export = not running and st.button(t("research_page.export"), icon=":material/download:")
@@ -203,6 +213,7 @@ def _body(workspace: Workspace, run: ResearchRun, cited: Sequence[Citation]) -> 
     with tabs["work"]:
         if run.report:
             _progress(run, workspace.settings.research_tokens)
+            st.html(tag("div", "meta", run.spent.describe()))
         if not actors and run.status == "running":
             st.caption(f":shimmer[{t('ui.preparing')}]")
         with st.container(key="actors"):
@@ -224,7 +235,7 @@ def _progress(run: ResearchRun, budget: int) -> None:
     used = run.spent.usage.prompt_tokens + run.spent.usage.completion_tokens
     st.html(
         f'<ol class="fn-stages">{steps}</ol>'
-        + tag("div", "meta", t("research_page.tokens", used=used, budget=budget))
+        + tag("div", "meta", t("research_page.budget_used", share=used / budget))
     )
 
 
@@ -235,7 +246,7 @@ def _report(run: ResearchRun, report: str, cited: Sequence[Citation]) -> None:
     st.markdown(to_html(body, citations.marks(0, cited)), unsafe_allow_html=True)
     if cited:
         st.html(citations.source_list(0, cited))
-    st.html(tag("div", "meta fn-closing", run.spent.describe()))
+    st.html(tag("div", "meta fn-closing", t("research_page.cost", cost=run.spent.describe_cost())))
 
 
 def _actor(actor: Actor, unfinished: str) -> None:

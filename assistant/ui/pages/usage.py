@@ -23,6 +23,11 @@ def draw(workspace: Workspace) -> None:
     st.html(Path(__file__).with_suffix(".css"))
     st.title(t("ui.page_usage"), anchor=False)
     st.html(tag("div", "lead", t("usage.lead")))
+    with st.container(key="usage_page"):
+        _figures(workspace)
+
+
+def _figures(workspace: Workspace) -> None:
     zone = browser_zone()
     if not (everything := workspace.usage(zone)):
         st.html(tag("div", "empty", t("usage.never")))
@@ -45,18 +50,18 @@ def draw(workspace: Workspace) -> None:
     named = dict.fromkeys(use.model for use in everything if use.model)
     colours = {model: _COLOURS[n % len(_COLOURS)] for n, model in enumerate(named)} | {"": _GREY}
     days = [first + timedelta(n) for n in range((last - first).days + 1)]
-    _chart(t("usage.tokens_by_day"), _bars(uses, tokens), days, colours, ("~s", ","))
     for cost in total.costs:
         bars = _bars(uses, _cost_in(cost.currency))
         _chart(t("usage.cost_by_day", currency=cost.currency), bars, days, colours, (",~r", ",.4~r"))
+    _chart(t("usage.tokens_by_day"), _bars(uses, tokens), days, colours, (t("usage.axis_format"), ","))
     st.html(_table(t("usage.model"), uses, lambda use: _model_cell(use.model, colours[use.model])))
-    st.html(_table(t("usage.kind"), uses, lambda use: t("usage.research" if use.research else "usage.chats")))
+    st.html(_table(t("usage.kind"), uses, lambda use: t(f"usage.for_{use.purpose}")))
     st.html(tag("div", "meta", t("usage.scope")))
 
 
 def _headline(total: Spent) -> None:
-    figures = [(t("usage.tokens"), f"{'≈' * total.usage.estimated}{tokens(total):,}")]
-    figures += [(t("usage.cost"), total.describe_cost())]
+    figures = [(t("usage.cost"), total.describe_cost())]
+    figures += [(t("usage.tokens"), f"{'≈' * total.usage.estimated}{tokens(total):,}")]
     cells = (f"<div>{tag('div', 'section', name)}{tag('div', 'figure', n)}</div>" for name, n in figures)
     notices = {
         "usage.unpriced": total.unpriced,

@@ -14,12 +14,12 @@ from tests.servers.chat import say
 from tests.ui.browsing import STREAMLIT
 
 
-def test_memories_are_added_confirmed_corrected_used_forgotten_and_backed_up(chat, notes, visit):
+def test_memories_are_added_confirmed_corrected_used_forgotten_and_backed_up(chat, notes, serve, visit):
     with Workspace.open(notes) as workspace:
         old = workspace.facts.add("I live in Oslo.")
         workspace.facts.add("I live in <b>Bergen</b>.", confirmed=False, replaces=old.id)
-    tab = visit()
-    tab.go_to("Memory")
+    url = serve().url
+    tab = visit(url + "/memory")
     facts = tab.page.locator(".st-key-facts .fn-value")
     expect(tab.main).to_contain_text("It would replace: I live in Oslo.")
     tab.button("Confirm").click()
@@ -43,7 +43,7 @@ def test_memories_are_added_confirmed_corrected_used_forgotten_and_backed_up(cha
     tab.main.get_by_text("1 memory given to the model").click()
     expect(tab.main.get_by_text("I live in Bergen.")).to_be_visible()
 
-    tab.go_to("Memory")
+    tab.page.goto(url + "/memory")
     tab.main.get_by_text("Remember across conversations").click()
     expect(tab.main).to_contain_text("No facts are used or learned")
     with Workspace.open(notes) as workspace:
@@ -60,12 +60,52 @@ def test_the_restore_command_that_is_shown_restores_this_folder_from_any_termina
         saved = write_backup(workspace.settings, tmp_path / "saved.zip")
         workspace.facts.forget_all()
         workspace.facts.add("I keep goats.")
-    tab = visit(serve((*STREAMLIT, "--notes", str(notes))).url)
-    tab.go_to("Memory")
-    command = tab.main.locator("code", has_text="footnote restore").inner_text()
+    tab = visit(serve((*STREAMLIT, "--notes", str(notes))).url + "/memory")
+    tab.button("Restore a backup").click()
+    command = tab.dialog.locator(".fn-code").text_content()
 
     program = shlex.join([sys.executable, AGENT])
     command = command.replace("footnote restore FILE", f"{program} restore {shlex.quote(str(saved))}")
     elsewhere = {"NOTES_DIR": str(tmp_path), "FOOTNOTE_DATA_DIR": str(tmp_path / "other")}
     subprocess.run(["sh", "-c", command], env=os.environ | elsewhere, check=True)
     expect(tab.page.locator(".st-key-facts .fn-value")).to_have_text(["I keep bees."])
+
+
+def test_an_uploaded_backup_is_described_then_restored_and_what_was_there_is_kept(
+    notes, tmp_path, serve, visit
+):
+    with Workspace.open(notes) as workspace:
+        workspace.facts.add("I keep bees.")
+        saved = write_backup(workspace.settings, tmp_path / "saved.zip").read_bytes()
+        workspace.facts.add("I keep goats.")
+        tab = visit(serve().url + "/memory")
+        facts, alert = tab.page.locator(".st-key-facts .fn-value"), tab.dialog.get_by_role("alert")
+
+        def upload(name, data):
+            file = {"name": name, "mimeType": "application/zip", "buffer": data}
+            tab.dialog.locator("input[type=file]").set_input_files(file)
+
+        tab.button("Restore a backup").click()
+        expect(tab.dialog).to_contain_text("up to 200 MB")
+        upload("holiday.zip", b"A picture.")
+        expect(alert).to_contain_text("“holiday.zip” is not a Footnote backup")
+        upload("half.zip", saved[:-200])
+        expect(alert).to_contain_text("half.zip is damaged")
+        upload("saved.zip", saved)
+        expect(tab.dialog.locator("tr", has_text="Memories").locator("td")).to_have_text(
+            ["Memories", "1", "2"]
+        )
+        with workspace.conversations.hold(workspace.conversations.create("Busy").id):
+            tab.button("Replace with this backup").click()
+            expect(alert).to_contain_text("answering or saving in another window")
+        expect(facts).to_have_count(2)
+    tab.button("Replace with this backup").click()
+    expect(facts).to_have_text(["I keep bees."])
+
+    tab.button("Download what was there before").click()
+    before = tab.download().read_bytes()
+    tab.page.keyboard.press("Escape")
+    tab.button("Restore a backup").click()
+    upload("before.zip", before)
+    tab.button("Replace with this backup").click()
+    expect(facts).to_have_text(["I keep goats.", "I keep bees."])

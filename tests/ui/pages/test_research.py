@@ -4,6 +4,8 @@ from dataclasses import replace
 
 from playwright.sync_api import expect
 
+from assistant.research.runs import ResearchRuns
+from tests.folders import eventually
 from tests.servers.research_team import play_role, role_of
 from tests.ui.browsing import STREAMLIT
 
@@ -28,8 +30,8 @@ def test_a_run_is_watched_cancelled_resumed_restarted_read_saved_and_deleted(
     tab.main.get_by_label("Question").fill("How do I keep the garden?")
     tab.button("Start research").click()
     expect(tab.main.locator(".fn-now")).to_have_text("Write")
-    expect(tab.main.locator(".st-key-rounds_researcher-1")).to_contain_text("Round 2 · post_finding")
-    expect(tab.main).to_contain_text("of 400,000 tokens used")
+    expect(tab.main.locator(".st-key-rounds_researcher-1")).to_contain_text("Round 2")
+    expect(tab.main).to_contain_text("of this run's budget used")
     tab.button("Cancel the run").click()
     tab.button("Resume").click()
     expect(tab.button("Cancel the run")).to_be_visible()
@@ -47,7 +49,7 @@ def test_a_run_is_watched_cancelled_resumed_restarted_read_saved_and_deleted(
 
     tab.page.get_by_role("tab", name="Evidence").click()
     expect(tab.main.locator(".fn-finding", has_text="Turn the heap")).to_contain_text("Unsupported")
-    tab.button("Evidence as JSON").click()
+    tab.button("Download the evidence").click()
     findings = json.loads(tab.download().read_text(encoding="utf-8"))["findings"]
     assert {finding["verdict"] for finding in findings} == {"supported", "disputed", "unsupported"}
     tab.page.keyboard.press("Escape")
@@ -66,3 +68,24 @@ def test_a_run_is_watched_cancelled_resumed_restarted_read_saved_and_deleted(
     tab.dialog.get_by_role("button", name="Delete").click()
     expect(tab.button("Start research")).to_be_visible()
     expect(tab.main).not_to_contain_text("Past research")
+
+
+def test_with_no_model_nothing_runs_and_a_report_owns_up_to_a_failed_web_search(
+    chat, tavily, folder, open_workspace, serve, visit
+):
+    chat.respond_with(play_role)
+    tavily.fail_with(401)
+    workspace = open_workspace()
+    done = workspace.research.start("How do I keep the garden?")
+    eventually(lambda: not workspace.research.active)
+    ResearchRuns(workspace.conversations.events.database).create("What was cut short?")
+
+    tab = visit(serve((*STREAMLIT, "--notes", str(folder)), **dict.fromkeys(chat.env, "")).url + "/research")
+    expect(tab.main.get_by_role("alert")).to_have_text("Research can't start without a chat model.")
+    expect(tab.button("Start research")).to_have_count(0)
+    tab.main.get_by_text("Interrupted").click()
+    expect(tab.main.get_by_role("alert")).to_contain_text("can't go on without a chat model")
+    expect(tab.button("Resume")).to_be_disabled()
+    expect(tab.main).not_to_contain_text("Running")
+    tab.page.goto(f"{tab.url}?run={done}")
+    expect(tab.answers).to_contain_text("Web search failed")
