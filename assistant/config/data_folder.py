@@ -87,6 +87,11 @@ def claim(folder: Path, notes: Path, list_notes: Callable[[], Iterable[str]]) ->
         replace_text(folder / _RECORD, json.dumps(asdict(new), indent=1))
 
 
+def notes_folders(root: Path) -> dict[Path, Path]:
+    """Where each data folder's notes were last seen."""
+    return {folder: Path(record.path) for folder, record in _records(root).items()}
+
+
 def neighbours(root: Path, notes: Path) -> dict[Path, Path]:
     """The other notes folders that lie inside this one or around it, by their data folders."""
     return {

@@ -73,17 +73,13 @@ class PrivateList:
         self.extend([path := self._existing(name)])
         return path
 
-    def rewrite(self, shown: Sequence[str], typed: str) -> None:
-        """For a field that showed these entries, with commas between them. Only the difference is saved."""
-        kept = [name for name in shown if [name] != listed_names(name) and name in typed] + [EVERYTHING]
-        for name in kept[:-1]:  # It has a comma of its own.
-            typed = typed.replace(name, "")
-        old = {folder_key(name): name for name in shown if name not in kept}
-        new = {folder_key(name): name for name in listed_names(typed) if name != EVERYTHING}
-        self.extend([self._existing(name) for key, name in new.items() if key not in old])
-        dropped = old.keys() - {folder_key(private_path(name, self._root)) for name in new.values()}
+    def rewrite(self, shown: Sequence[str], chosen: Sequence[str]) -> None:
+        """For a form that showed these entries. Only the difference is saved."""
+        added = [self._existing(name) for name in chosen if name not in shown]
+        self.extend(added)
+        dropped = set(map(folder_key, shown)) - set(map(folder_key, [*chosen, *added]))
         for name in self.entries():
-            if folder_key(name) in dropped:
+            if folder_key(name) in dropped and name != EVERYTHING:
                 self.remove(name)
 
     def extend(self, paths: Iterable[str], record: Iterable[str] = ()) -> None:

@@ -4,6 +4,7 @@ import hmac
 import re
 import time
 from contextlib import suppress
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import streamlit as st
@@ -19,6 +20,8 @@ from assistant.ui.html.escaping import tag
 from assistant.workspace import Tries, is_from_another_account
 
 _LOCAL_NAMES = ["127.0.0.1", "localhost"]
+_PASS_DAYS = 30
+_SCRIPT = (Path(__file__).parent / "pass.js").read_text(encoding="utf-8")
 # It stays in force if the setting is removed, or its file breaks, while the page is served.
 _token_at_start = ""
 # Shared by all, since a tab can claim any address. One that has given the token makes no further try.
@@ -55,29 +58,64 @@ def owner_only(app: ASGIApp) -> ASGIApp:
 
 
 def admit() -> bool:
-    """Asks for the token, unless there is none or this tab has given it."""
-    if not (token := _token()) or _matches(st.session_state.get("token", ""), token):
+    """Asks for the token, unless there is none or this browser has a pass that was made with it."""
+    if not (token := _token()):
+        return True
+    own = st.session_state.get("pass")
+    with st.container(key="unseen_pass"):
+        kept = st.components.v2.component("pass", js=_SCRIPT)(
+            key="kept_pass", data={"pass": own}, default={"kept": None}, on_kept_change=lambda: None
+        )["kept"]
+    if _is_valid(own or "", token):
         return True
     with suppress(FootnoteError):  # Only the language is wanted. A bad setting is not a stranger's business.
         load_settings()
     _hold_address()
-    with (gate := st.empty()).container(key="gate"):
+    if kept is None:  # The browser is about to say.
+        return False
+    if kept and own is None:  # A made-up pass is a guess at the token too.
+        _keep(str(kept) if _judged(_is_valid(str(kept), token)) else "")
+    with st.container(key="gate"):
         st.title("Footnote", anchor=False)
-        st.html(tag("div", "lead", t("setup.token_lead")))
+        st.html(tag("div", "lead", t("setup.token_lead", days=_PASS_DAYS)))
         with st.form("token_form", border=False, clear_on_submit=True):
             given = st.text_input(t("setup.token"), type="password", autocomplete="current-password").strip()
             submitted = st.form_submit_button(t("setup.unlock"), type="primary")
-        if not submitted:
-            return False
-        is_right = _matches(given, token)
-        wait = _tries.wait_for("", is_right)
-        time.sleep(wait or 0)
-        if wait is not None and is_right:
-            st.session_state["token"] = given
-            gate.empty()
-            st.rerun()
-        st.error(t("api.too_many_tries" if wait is None else "setup.wrong_token"))
+        if submitted:
+            if verdict := _judged(_matches(given, token)):
+                _keep(_pass_until(str(int(time.time()) + _PASS_DAYS * 86_400), token))
+            st.error(t("api.too_many_tries" if verdict is None else "setup.wrong_token"))
     return False
+
+
+def draw_sign_out() -> None:
+    if _token() and st.button(t("setup.sign_out"), icon=":material/lock:"):
+        _keep("")
+
+
+def _keep(new_pass: str) -> None:
+    """An empty one has the browser forget its own."""
+    st.session_state["pass"] = new_pass
+    st.rerun()
+
+
+def _judged(is_right: bool) -> bool | None:
+    """After the wait that slows guessing. None if too many are waiting."""
+    if (wait := _tries.wait_for("", is_right)) is None:
+        return None
+    time.sleep(wait)
+    return is_right
+
+
+def _pass_until(end: str, token: str) -> str:
+    """It opens the page alone, and only while the token stays the same."""
+    key, message = token.encode(errors="backslashreplace"), f"page until {end}".encode()
+    return f"{end}.{hmac.new(key, message, 'sha256').hexdigest()}"
+
+
+def _is_valid(given: str, token: str) -> bool:
+    end = re.match(r"[0-9]{1,12}", given)
+    return end is not None and int(end[0]) > time.time() and _matches(given, _pass_until(end[0], token))
 
 
 def _hold_address() -> None:

@@ -1,30 +1,37 @@
-"""The notes folders that this process has open, their keys in a URL, and the form that chooses another.
+"""The notes folders that this process has open, their keys in a URL, and choosing another.
 
-A URL never holds a path. A key works only for a folder that the user once typed in, so a link can't have
+A URL never holds a path. A key works only for a folder that the user once chose, so a link can't have
 another one indexed.
 """
 
 import argparse
+import hashlib
 import os
 import re
 import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from assistant.config.settings import Settings, load_settings
+from assistant.config.notes_folders import obsidian_vaults, recent_folders, subfolders
+from assistant.config.settings import Settings, as_path, load_settings
 from assistant.config.sources import save_settings, setting_sources
 from assistant.errors import FootnoteError, SettingsError
 from assistant.locales import t
 from assistant.ui import place
-from assistant.ui.html.escaping import literal
+from assistant.ui.html.escaping import literal, tag
 from assistant.ui.widgets import dialogs
+from assistant.ui.widgets.status import on_refusal
 
 if TYPE_CHECKING:
     from assistant.workspace import LongRunningWorkspace, Workspace
 
 _PATH_FILE = "folder"
+_RECENT, _LISTED = 5, 100
 _open: dict[Path, "LongRunningWorkspace"] = {}
 _lock = threading.Lock()
 
@@ -41,8 +48,22 @@ def settings_for(key: str | None) -> Settings:
     return load_settings(Path(os.fsdecode(file.read_bytes())))
 
 
-def choose(path: str) -> str:
-    """Open a folder that the user typed, and return its key."""
+def of_this_tab() -> "Workspace":
+    """A tab stays with its folder, though another has since made a different one the default."""
+    settings = settings_for(key := place.folder())
+    first = st.session_state.get("default_folder", settings.notes_dir)
+    if key is None and first != settings.notes_dir:
+        del st.session_state["default_folder"]  # If it is gone, that is said once.
+        st.query_params["folder"] = key = _key_for(str(first))
+        settings = settings_for(key)
+    workspace = workspace_for(settings)
+    if key is None:
+        st.session_state["default_folder"] = first
+    return workspace
+
+
+def _key_for(path: str) -> str:
+    """Opens the folder."""
     if not path.strip():
         raise SettingsError(t("ui.folder_blank"))
     settings = load_settings(path.strip())
@@ -53,7 +74,7 @@ def choose(path: str) -> str:
     return settings.data_dir.name
 
 
-def remember(key: str) -> None:
+def _remember(key: str) -> None:
     """Make it the folder of the next start."""
     save_settings({"NOTES_DIR": str(settings_for(key).notes_dir)})
     for origin, source in setting_sources().items():
@@ -91,34 +112,72 @@ def close_all() -> None:
             _open.popitem()[1].close()
 
 
-def draw_form(present: str) -> None:
-    with st.form("folder_form", border=False):
-        path = st.text_input(t("ui.folder_path"), present, placeholder="~/Documents/notes")
-        st.caption(t("ui.folder_help"))
-        submitted = st.form_submit_button(t("ui.folder_open"), type="primary")
-    if submitted:
-        _switch_to(path)
+def open_chooser() -> None:
+    st.session_state.pop("folder_path", None)
+    dialogs.open_dialog(t("ui.change_folder"), draw_chooser)
 
 
 def draw_inline_form() -> None:
-    with (
-        st.form("inline_folder_form", border=False),
-        st.container(horizontal=True, vertical_alignment="bottom"),
-    ):
-        path = st.text_input(t("setup.own_folder"), placeholder="~/Documents/notes")
-        submitted = st.form_submit_button(t("setup.use_folder"))
-    if submitted:
-        _switch_to(path)
+    st.button(t("setup.own_folder"), icon=":material/folder_open:", on_click=open_chooser)
+
+
+def draw_chooser() -> None:
+    refusal, recent = st.container(), list[Path]()
+    with suppress(FootnoteError):  # A bad setting is reported above.
+        recent = recent_folders(load_settings().data_root)[:_RECENT]
+    vaults = [vault for vault in obsidian_vaults() if vault not in recent]
+    for chosen in (*_offered("recent", recent), *_offered("obsidian", vaults), *_browsed()):
+        with refusal, on_refusal():
+            _switch_to(chosen)
+
+
+def _offered(kind: str, found: list[Path]) -> list[str]:
+    """Returns the one that was pressed, if any."""
+    if not found:
+        return []
+    with st.container(key=f"folders_{kind}", gap=None):
+        st.html(tag("div", "section", t(f"ui.folders_{kind}")))
+        labels = {path: f"{literal(path.name)} *{literal(str(path.parent))}*" for path in found}
+        return [str(path) for path, label in labels.items() if _row(label, kind, path)]
+
+
+def _browsed() -> list[str]:
+    """Returns the path once the user opens it."""
+
+    def go_into(folder: Path) -> None:
+        st.session_state["folder_path"] = str(folder)
+
+    st.session_state.setdefault("folder_path", str(Path.home()))
+    with st.container(gap="xsmall"):
+        typed: str = st.text_input(t("ui.folder_path"), key="folder_path", placeholder="~/Documents/notes")
+        with st.container(key="folders_inside", gap=None, border=True):
+            try:
+                inside = subfolders(here := as_path(typed.strip()))
+            except SettingsError as error:
+                st.html(tag("div", "meta", str(error)))
+            else:
+                if here.parent != here:
+                    _row(t("ui.folder_up"), "up", here.parent, partial(go_into, here.parent))
+                for folder in inside[:_LISTED]:
+                    _row(literal(folder.name), "inside", folder, partial(go_into, folder))
+                if len(inside) > _LISTED:
+                    st.html(tag("div", "meta", t("ui.more_folders", count=len(inside) - _LISTED)))
+        st.html(tag("div", "meta", t("ui.folder_help")))
+        return [typed] * st.button(t("ui.folder_open"), type="primary")
+
+
+def _row(label: str, kind: str, folder: Path, on_click: Callable[[], None] | None = None) -> bool:
+    icon = ":material/arrow_upward:" if kind == "up" else ":material/folder:"
+    key = f"folder_{kind}_{hashlib.sha256(os.fsencode(folder)).hexdigest()[:12]}"
+    return st.button(label, key, type="tertiary", icon=icon, width="stretch", on_click=on_click)
 
 
 def _switch_to(path: str) -> None:
+    if path == str(Path.home()):  # Browsing starts there, so one stray click would have all of it read.
+        raise SettingsError(t("ui.folder_home"))
+    place.go_to_folder(key := _key_for(path))
     try:
-        place.go_to_folder(key := choose(path))
-    except FootnoteError as error:
-        st.error(literal(str(error)))
-        return
-    try:
-        remember(key)
+        _remember(key)
     except FootnoteError as error:  # The folder is open all the same.
         st.toast(literal(str(error)))
     dialogs.close_dialog()

@@ -8,32 +8,42 @@ from typing import TYPE_CHECKING
 import streamlit as st
 
 from assistant.errors import FootnoteError
-from assistant.locales import t
+from assistant.locales import catalog, language, t
 from assistant.ui import access, folders, place
-from assistant.ui.html.escaping import literal
 from assistant.ui.widgets import dialogs
-from assistant.ui.widgets.status import on_refusal
+from assistant.ui.widgets.status import POLL_SECONDS, draw_error, on_refusal
 
 if TYPE_CHECKING:
     from assistant.workspace import Workspace
 
 _HERE = Path(__file__).parent
+_SCRIPT = (_HERE / "frame.js").read_text(encoding="utf-8")
+# The other pages are in a menu. Changes joins these while an edit waits.
+_IN_FRONT = ("chat", "notes", "research")
 
 
 def draw() -> None:
     st.set_page_config(page_title="Footnote", page_icon=_HERE / "icon.svg", initial_sidebar_state="auto")
     st.html(_HERE / "style.css")
-    if not access.admit():
-        return
+    script = st.container(key="unseen_frame")
+    if access.admit():
+        _draw_folder()
+    with script:  # Last, since only now are the settings read that name the language.
+        english, own = catalog("en", "streamlit"), catalog(language(), "streamlit")
+        words = {english[name]: text for name, text in own.items()}
+        st.components.v2.component("frame", js=_SCRIPT)(data={"language": language(), "words": words})
+
+
+def _draw_folder() -> None:
     st.sidebar.html('<div class="fn-brand">Footnote<sup>1</sup></div>')
     try:
-        settings = folders.settings_for(place.folder())
         with st.spinner(t("ui.opening")):
-            workspace = folders.workspace_for(settings)
+            workspace = folders.of_this_tab()
     except FootnoteError as error:
+        place.know({}, "")
         st.title(t("ui.cannot_open"), anchor=False)
-        st.error(literal(str(error)))
-        folders.draw_form("")
+        draw_error(str(error))
+        folders.draw_chooser()
         _offer_setup()
     else:
         _draw_workspace(workspace)
@@ -54,16 +64,40 @@ def _draw_workspace(workspace: "Workspace") -> None:
 
     with on_refusal():
         pages = _pages(workspace)
-        page = st.navigation(pages, position="top")
-        place.know(pages)
-        place.arrive(page, chat=pages[0], notes=pages[1])
+        page = st.navigation(list(pages.values()), position="hidden")
+        place.know(pages, current := page.url_path or "chat")
+        place.arrive(page, chat=pages["chat"], notes=pages["notes"])
+        with st.container(key="pages"):
+            _navigation(workspace, pages, current)
         page.run()
     with st.sidebar:
         sidebar.draw(workspace)
     dialogs.draw_dialog()
 
 
-def _pages(workspace: "Workspace") -> list[st.Page]:
+@st.fragment(run_every=POLL_SECONDS)
+def _navigation(workspace: "Workspace", pages: dict[str, st.Page], current: str) -> None:
+    waiting = 0
+    with suppress(FootnoteError):  # The page below reports it.
+        waiting = len(workspace.edits.pending())
+    in_front = [*_IN_FRONT, *["changes"] * bool(waiting)]
+    with st.container(horizontal=True, wrap=False, gap=None, vertical_alignment="center"):
+        with st.container(horizontal=True, wrap=False, gap=None, width="content"):
+            for name in in_front:
+                with st.container(key=f"page_{name}" + "_current" * (name == current), width="content"):
+                    place.link(name, pages[name].title + (f" ({waiting})" if name == "changes" else ""))
+        with st.container(key="page_more" + "_current" * (current not in in_front), width="content"):
+            chosen = st.menu_button(
+                t("ui.more_pages"),
+                [name for name in pages if name not in _IN_FRONT],
+                format_func=lambda name: pages[name].title,
+                type="tertiary",
+            )
+    if chosen:
+        st.switch_page(pages[chosen], query_params=place.query())
+
+
+def _pages(workspace: "Workspace") -> dict[str, st.Page]:
     from assistant.ui.pages import changes, chat, compare, memory, research, settings, usage
     from assistant.ui.pages.notes import page as notes
 
@@ -77,10 +111,9 @@ def _pages(workspace: "Workspace") -> list[st.Page]:
         "usage": usage.draw,
         "settings": settings.draw,
     }
-    titles = {name: t(f"ui.page_{name}") for name in bodies}
-    if waiting := len(workspace.edits.pending()):
-        titles["changes"] += f" ({waiting})"
-    return [
-        st.Page(partial(body, workspace), title=titles[name], url_path=name, default=name == "chat")
+    return {
+        name: st.Page(
+            partial(body, workspace), title=t(f"ui.page_{name}"), url_path=name, default=name == "chat"
+        )
         for name, body in bodies.items()
-    ]
+    }

@@ -1,5 +1,7 @@
 """Where a tab is: its folder and conversation, kept in the URL."""
 
+from collections.abc import Mapping
+
 import streamlit as st
 
 
@@ -57,12 +59,17 @@ def open_note(path: str, line: int | None) -> None:
     st.session_state["to_notes"] = query(note=path, line=line or 0)
 
 
-def know(pages: list[st.Page]) -> None:
-    st.session_state["pages"] = {page.url_path: page for page in pages}
+def know(pages: Mapping[str, st.Page], current: str) -> None:
+    """With no pages while the notes can't be opened."""
+    st.session_state.update(pages=pages, page=current)
 
 
-def link(page: str, label: str, icon: str) -> None:
-    st.page_link(st.session_state["pages"][page], label=label, icon=icon)
+def can_go_to(page: str) -> bool:
+    return page in st.session_state.get("pages", ()) and page != st.session_state["page"]
+
+
+def link(page: str, label: str, icon: str | None = None) -> None:
+    st.page_link(st.session_state["pages"][page], label=label, icon=icon, query_params=query())
 
 
 def away_from_chat() -> bool:

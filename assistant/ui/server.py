@@ -1,4 +1,4 @@
-"""What surrounds the page: starting and stopping it, response headers, and taking out repeated presses."""
+"""What surrounds the page: its start and stop, response headers, and messages that come twice or late."""
 
 import os
 import sys
@@ -14,6 +14,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.middleware import Middleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.proto.WidgetStates_pb2 import WidgetStates
 
 from assistant.config.settings import load_settings
@@ -99,6 +100,43 @@ def _pressed_once(app: ASGIApp) -> ASGIApp:
     return serve
 
 
+def _no_late_polls(app: ASGIApp) -> ASGIApp:
+    """A fragment may run only on the page that it is part of, and a poll only once that is drawn.
+
+    A slow browser polls for a page that the server has already left. Streamlit would go back to that page,
+    and draw the fragment alone into an empty one, which the browser can't recover from.
+    """
+
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        page, is_drawn = "", True
+
+        async def send_and_watch(message: Message) -> None:
+            nonlocal page, is_drawn
+            match (sent := ForwardMsg.FromString(message.get("bytes") or b"")).WhichOneof("type"):
+                case "new_session" if not sent.metadata.run.fragment_ids:
+                    page, is_drawn = "", False
+                case "navigation":
+                    page = sent.navigation.page_script_hash
+                case "script_finished" if sent.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN:
+                    is_drawn = True
+            await send(message)
+
+        async def receive_in_time() -> Message:
+            while data := (message := await receive()).get("bytes"):
+                asked = BackMsg.FromString(data).rerun_script
+                has_left = asked.fragment_id and page not in ("", asked.page_script_hash)
+                if not (has_left or (asked.is_auto_rerun and not is_drawn)):
+                    break
+            return message
+
+        if scope["type"] == "websocket":
+            await app(scope, receive_in_time, send_and_watch)
+        else:
+            await app(scope, receive, send)
+
+    return serve
+
+
 def _is_same_click(first: WidgetStates, second: WidgetStates) -> bool:
     """The same button, with nothing typed in between."""
     before = {widget.id: widget for widget in first.widgets}
@@ -119,7 +157,7 @@ def _with_headers(app: ASGIApp) -> ASGIApp:
     return serve
 
 
-MIDDLEWARE = [Middleware(_with_headers), Middleware(access.owner_only), Middleware(_pressed_once)]
+MIDDLEWARE = [Middleware(each) for each in (_with_headers, access.owner_only, _pressed_once, _no_late_polls)]
 
 
 @asynccontextmanager

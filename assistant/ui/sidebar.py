@@ -1,4 +1,4 @@
-"""The sidebar: the folder and its index, the model, web search, memory, cost and past conversations."""
+"""The sidebar: past conversations, and a line each for the folder, the model, web search and compression."""
 
 from contextlib import suppress
 from functools import partial
@@ -9,7 +9,7 @@ from assistant.locales import t
 from assistant.ui import folders, place
 from assistant.ui.html.escaping import literal, tag
 from assistant.ui.widgets import dialogs, personas
-from assistant.ui.widgets.status import draw_progress, on_refusal
+from assistant.ui.widgets.status import POLL_SECONDS, draw_notice, draw_progress, on_refusal
 from assistant.ui.widgets.times import local_time
 from assistant.workspace import (
     DEFAULT_PERSONA,
@@ -20,8 +20,7 @@ from assistant.workspace import (
     Workspace,
 )
 
-_POLL_SECONDS = 2
-_AT_A_TIME = 12
+_AT_A_TIME = 20
 _STOP_SECONDS = 5
 _EXCERPT_LENGTH = 400
 
@@ -29,113 +28,89 @@ _EXCERPT_LENGTH = 400
 def draw(workspace: Workspace) -> None:
     st.button(
         t("ui.new_conversation"),
+        key="new_conversation",
         icon=":material/add:",
         width="stretch",
         on_click=place.open_chat,
         args=(None,),
     )
-    of_the_chat = () if place.away_from_chat() else (_memory, _spent)
-    for section in (_folder, _model, _web_search, *of_the_chat, _conversations):
-        with st.container(gap="xxsmall"), on_refusal():
-            section(workspace)
+    with st.container(key="conversations", gap=None), on_refusal():
+        _conversations(workspace)
+    with st.container(key="state", gap=None):
+        for line in (_folder, _model, _web_search, _memory):
+            with st.container(gap=None), on_refusal():
+                line(workspace)
 
 
-def _fact(heading: str, value: str, detail: str = "") -> None:
-    st.html(tag("div", "section", heading) + tag("div", "value", value) + tag("div", "meta", detail))
-
-
+@st.fragment(run_every=POLL_SECONDS)
 def _folder(workspace: Workspace) -> None:
-    folder = workspace.settings.notes_dir
-    _fact(t("ui.folder"), folder.name, str(folder))
-    _index(workspace)
-    st.button(
-        t("ui.change_folder"),
-        type="tertiary",
-        icon=":material/folder_open:",
-        on_click=dialogs.open_dialog,
-        args=(t("ui.change_folder"), partial(folders.draw_form, str(folder))),
-    )
-
-
-@st.fragment(run_every=_POLL_SECONDS)
-def _index(workspace: Workspace) -> None:
-    with st.container(gap="xxsmall"), on_refusal():
+    with st.container(gap=None), on_refusal():
+        folders.of_this_tab()  # Another tab may just have changed the default folder.
         status = workspace.index.status()
+        label = f"{literal(workspace.settings.notes_dir.name)} *{t('ui.notes', count=status.notes)}*"
+        if st.button(label, "change_folder", type="tertiary", icon=":material/folder_open:"):
+            folders.open_chooser()
+            st.rerun()
         _index_state(status)
         if status.offer_multilingual:
-            st.html(tag("div", "notice", t("ui.offer_multilingual")))
+            draw_notice(t("ui.offer_multilingual"))
             if st.button(t("ui.use_multilingual"), type="tertiary", icon=":material/translate:"):
                 workspace.index.use_multilingual_model()
 
 
 def _index_state(status: IndexStatus) -> None:
-    st.html(tag("div", "meta", _totals(status)))
     total = status.embedded + status.to_embed
     filling = t("search.filling", count=status.to_embed, total=total)
     # While the model loads there is no progress to report yet, but the bar belongs there.
     waiting = Progress("embedding", status.embedded, total) if filling in status.notices else None
     if progress := status.progress or waiting:
         draw_progress(progress)
+    # The bar and the button say two of these, and the third is the user's own choice.
+    said = (filling, t("search.offer_multilingual"), t("search.keyword_only", why=t("search.model_off")))
     for notice in status.notices:
-        if notice not in (filling, t("search.offer_multilingual")):  # The bar and the button say these.
-            st.html(tag("div", "notice", notice))
-
-
-def _totals(status: IndexStatus) -> str:
-    parts = [t("ui.notes", count=status.notes), t("ui.passages", count=status.chunks)]
-    if status.skipped:
-        parts.append(t("ui.skipped", count=status.skipped))
-    return " · ".join(parts)
+        if notice not in said:
+            draw_notice(notice)
 
 
 def _model(workspace: Workspace) -> None:
     if model := workspace.model:
-        _fact(t("ui.model"), model.label, model.host)
-        st.html(tag("div", "meta", t("ui.local" if model.local else "ui.remote")))
+        where = t("ui.local") if model.local else t("ui.remote", host=model.host)
+        label = f"{literal(model.name)} *{literal(where)}*"
+        place.link("settings", label, ":material/computer:" if model.local else ":material/cloud:")
     else:
-        _fact(t("ui.model"), t("ui.no_model"))
-        place.link("settings", t("setup.open_settings"), ":material/tune:")
+        place.link("settings", t("ui.no_model"), ":material/cloud_off:")
 
 
 def _web_search(workspace: Workspace) -> None:
-    if workspace.settings.tavily_key:
-        _fact(t("ui.web_search"), t("ui.tavily_on"))
-    else:
-        _fact(t("ui.web_search"), t("ui.tavily_off"), t("ui.tavily_how"))
-        place.link("settings", t("setup.open_settings"), ":material/tune:")
-
-
-def _spent(workspace: Workspace) -> None:
-    with suppress(UnknownConversation):
-        if (conversation := place.conversation()) and (
-            spent := workspace.history.spent(conversation).describe()
-        ):
-            st.html(tag("div", "section", t("ui.spent")) + tag("div", "meta fn-spent", spent))
+    is_on = workspace.settings.tavily_key
+    label = f"{t('ui.web_search')} *{t('ui.tavily_on' if is_on else 'ui.tavily_off')}*"
+    place.link("settings", label, ":material/public:" if is_on else ":material/public_off:")
 
 
 def _memory(workspace: Workspace) -> None:
-    state = None
+    """Of the conversation in the chat."""
+    conversation, state, spent = place.conversation(), None, ""
     with suppress(UnknownConversation):  # The chat page says so.
-        state = workspace.context(place.conversation())
+        state = None if place.away_from_chat() else workspace.context(conversation)
+        spent = workspace.history.spent(conversation).describe() if state and conversation else ""
     if state is None:
         return
-    used = t(
-        "ui.context_estimated" if state.estimated else "ui.context", used=state.used, budget=state.budget
-    )
-    compressed = (
-        t("ui.compressed", count=state.compressed_turns) if state.compressed_turns else t("ui.not_compressed")
-    )
-    _fact(t("ui.memory"), used, compressed)
-    st.progress(min(state.used / state.budget, 1.0))
-    if state.summary:
-        with st.expander(t("ui.summary"), type="compact"):
-            st.html(tag("div", "verbatim", state.summary))
+    count, share = state.compressed_turns, min(state.used / state.budget, 1.0)
+    compressed = t("ui.compressed", count=count) if count else t("ui.not_compressed")
+    label = f"{t('ui.memory', share=share)} *{compressed}*"
+    with st.popover(label, type="tertiary", icon=":material/compress:"):
+        used = "ui.context_estimated" if state.estimated else "ui.context"
+        st.progress(share, t(used, used=state.used, budget=state.budget))
+        st.html(tag("div", "meta", t("ui.memory_help")))
+        if state.summary:
+            st.html(tag("div", "section", t("ui.summary")) + tag("div", "verbatim", state.summary))
+        if spent:
+            st.html(tag("div", "section", t("ui.spent")) + tag("div", "meta fn-spent", spent))
 
 
 def _conversations(workspace: Workspace) -> None:
     shown = st.session_state.get("conversations_shown", _AT_A_TIME)
     recent = workspace.conversations.recent(shown + 1)
-    st.html(tag("div", "section", t("ui.conversations")))
     if not recent:
         st.html(tag("div", "meta", t("ui.no_conversations")))
     elif query := _query():
@@ -154,7 +129,12 @@ def _conversations(workspace: Workspace) -> None:
 def _query() -> str:
     label = t("ui.search_conversations")
     return st.text_input(
-        label, key="chat_search", placeholder=label, label_visibility="collapsed", icon=":material/search:"
+        label,
+        key="chat_search",
+        placeholder=label,
+        label_visibility="collapsed",
+        icon=":material/search:",
+        live=True,
     ).strip()
 
 

@@ -33,12 +33,13 @@ class Listing:
     unreadable: list[str]
     # Files and folders that the user's rules leave out.
     ignored: list[str]
+    folders: list[str]
 
 
 def walk(root: Path) -> Listing:
     """Links are never followed: what they lead to is either read under its own path, or outside."""
     rules = IgnoreRules(root)
-    listing = Listing({}, [], [], [])
+    listing = Listing({}, [], [], [], [])
     folders = [""]
     while folders:
         folder = folders.pop()
@@ -57,6 +58,7 @@ def walk(root: Path) -> Listing:
             try:
                 if _visit(root, entry, path, rules, listing):
                     folders.append(f"{path}/")
+                    listing.folders.append(path)
             except FileNotFoundError:
                 continue
             except OSError as error:

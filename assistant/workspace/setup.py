@@ -1,7 +1,9 @@
 """What a set-up form means: which settings it changes, and where a key may go."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from assistant.config.settings import Settings, load_settings
 from assistant.config.sources import save_settings, setting_sources
@@ -9,6 +11,7 @@ from assistant.errors import FootnoteError, SettingsError
 from assistant.llm.presets import preset_for, providers, resolve_model
 from assistant.locales import t
 from assistant.storage.private_list import PrivateList
+from assistant.vault.walk import walk
 
 _OF_A_MODEL = ("LLM_PROVIDER", "LLM_MODEL", "LLM_BASE_URL", "LLM_API_KEY", "LLM_CONTEXT_TOKENS", "LLM_LOCAL")
 
@@ -23,6 +26,13 @@ class Setup:
     overridden: Mapping[str, str]
     provider: str | None
     private: tuple[str, ...]
+
+    @cached_property
+    def folders(self) -> list[str]:
+        """Those that could be made private, with or without notes in them."""
+        with suppress(FootnoteError):  # The form is also drawn for a folder that can't be read.
+            return sorted(walk(self.settings.notes_dir).folders, key=str.casefold)
+        return []
 
     def value(self, name: str) -> str:
         return self.values.get(name, "")
@@ -84,8 +94,7 @@ class Setup:
         resolve_model(settings.llm)
         return settings
 
-    def save(self, wanted: Mapping[str, str], private: str) -> None:
-        """`private` is the private list as it was typed."""
+    def save(self, wanted: Mapping[str, str], private: Sequence[str]) -> None:
         self.preview(wanted)
         PrivateList(self.settings).rewrite(self.private, private)
         save_settings(self.changes(wanted))

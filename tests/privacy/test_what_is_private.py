@@ -115,7 +115,7 @@ def test_a_renamed_private_folder_stops_all_sending(chat, folder, open_workspace
     (folder / "Diary").rename(folder / "Journal")
     assert "no longer has it" in ask(workspace, "Budget?")[1].error and chat.requests == []
 
-    workspace.private.rewrite(["Diary"], "journal")
+    workspace.private.rewrite(["Diary"], ["journal"])
     assert workspace.private.entries() == ("Journal",)
 
 
@@ -124,18 +124,18 @@ def test_a_form_saves_only_what_was_changed_in_it(folder, open_workspace):
     listed = open_workspace().private
     listed.add("Diary")
     listed.add("Tax, 2030")
-    listed.rewrite([], "")
-    listed.rewrite(["Tax, 2030"], "Tax, 2030，health")
+    listed.rewrite([], [])
+    listed.rewrite(["Tax, 2030"], ["Tax, 2030", "health"])
     assert listed.entries() == ("Diary", "Tax, 2030", "health")
     with pytest.raises(SettingsError, match="helth"):
-        listed.rewrite(["health"], "helth")
+        listed.rewrite(["health"], ["helth"])
     assert "health" in listed.entries()
 
 
 def test_a_restore_adds_to_the_list_and_a_damaged_list_stops_everything(folder, tmp_path, open_workspace):
     (workspace := open_workspace()).private.add("Diary")
     backup = write_backup(workspace.settings, tmp_path)
-    workspace.private.rewrite(["Diary"], "health")
+    workspace.private.rewrite(["Diary"], ["health"])
     restore_backup(load_settings(folder), backup, replace=True)
     assert workspace.private.entries() == ("Diary", "health")
 

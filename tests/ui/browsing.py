@@ -6,10 +6,14 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from playwright.sync_api import Error as BrowserError
 from playwright.sync_api import expect
+
+from tests.folders import eventually
 
 APP = Path(__file__).parents[2] / "app.py"
 STREAMLIT = (sys.executable, "-m", "streamlit", "run", str(APP), "--server.port=0", "--")
@@ -96,7 +100,29 @@ class Tab:
         return card
 
     def go_to(self, page):
-        self.page.get_by_role("link", name=page).click()
+        if page in ("Changes", "Memory", "Compare", "Usage", "Settings"):
+            self.button("More").click()
+            self.page.get_by_role("menuitem", name=page).click()
+        else:
+            self.page.get_by_role("link", name=page).first.click()
+
+    def open_folder(self, path):
+        """In the chooser."""
+        self.page.get_by_label("Browse, or paste a path").fill(str(path))
+        self.button("Open this folder").click()
+
+    def pick(self, label, option):
+        """Until it holds: the list closes if the page scrolls or is redrawn."""
+        box = self.page.get_by_role("combobox", name=label)
+
+        def try_once():
+            with suppress(BrowserError):
+                box.click()
+                box.fill(option)
+                self.page.get_by_role("option", name=option).first.click(timeout=3000)
+                return True
+
+        eventually(try_once, PATIENCE_SECONDS)
 
     def choose(self, action):
         """From the menu of the only conversation listed."""

@@ -1,15 +1,12 @@
 import re
 import sys
 import threading
-from contextlib import suppress
 
 import pytest
-from playwright.sync_api import Error as BrowserError
 from playwright.sync_api import expect
 
 from assistant.config.settings import load_settings
 from assistant.config.sources import config_file, save_settings
-from assistant.storage.private_list import PrivateList
 from tests.folders import eventually
 from tests.servers.chat import ChatServer, call, say
 from tests.servers.hub import HubServer
@@ -24,20 +21,6 @@ def fill(tab, label, text):
     field = tab.main.get_by_label(label, exact=True)
     field.fill(text)
     field.press("Enter")
-
-
-def pick(tab, label, option):
-    """Until it holds: the list closes if the page scrolls or is redrawn."""
-    box, choice = tab.page.get_by_role("combobox", name=label), tab.page.get_by_role("option", name=option)
-
-    def try_once():
-        with suppress(BrowserError):
-            box.click()
-            box.fill(option)
-            choice.click(timeout=3000)
-            return True
-
-    eventually(try_once, PATIENCE_SECONDS)
 
 
 def test_a_new_user_goes_from_the_samples_to_a_cited_answer_from_their_own_folder(
@@ -58,11 +41,10 @@ def test_a_new_user_goes_from_the_samples_to_a_cited_answer_from_their_own_folde
         expect(tab.main).to_contain_text("These are sample notes")
         expect(tab.main).to_contain_text("Downloading the search model")
         expect(tab.page.locator(".st-key-suggestions button")).to_have_count(4)
-        tab.main.get_by_label("Use your own notes").fill(str(notes / "nowhere"))
-        tab.button("Use this folder").click()
-        expect(tab.main).to_contain_text("There is no folder at")
-        tab.main.get_by_label("Use your own notes").fill(str(notes))
-        tab.button("Use this folder").click()
+        tab.button("Use your own notes").click()
+        tab.open_folder(notes / "nowhere")
+        expect(tab.dialog.get_by_role("alert")).to_contain_text("There is no folder at")
+        tab.open_folder(notes)
         tab.button("Tell me about “Rhubarb”").click()
         expect(tab.answers).to_contain_text("sunny corner")
         expect(tab.sources.first).to_contain_text("Rhubarb.md")
@@ -87,7 +69,7 @@ def test_the_form_tests_and_saves_a_model_without_harming_a_turn_or_showing_a_ke
         tab.page.reload()
         tab.go_to("Set up a model")
         expect(tab.main).to_contain_text("TAVILY_API_KEY is set in the environment")
-        pick(tab, "Provider", "Another OpenAI-compatible server")
+        tab.pick("Provider", "Another OpenAI-compatible server")
         fill(tab, "Address", chat.url)
         tab.button("Save").click()
         expect(tab.main).to_contain_text("Set “Model name”")
@@ -97,7 +79,7 @@ def test_the_form_tests_and_saves_a_model_without_harming_a_turn_or_showing_a_ke
         expect(tab.main).to_contain_text("The model calls tools.")
         assert not config_file().exists()
         tab.button("Save").click()
-        expect(tab.sidebar).to_contain_text("custom/local-model")
+        expect(tab.sidebar).to_contain_text("local-model")
         expect(tab.main.get_by_label("API key", exact=True)).to_have_value("")
 
         asking = visit(tab.url)
@@ -107,7 +89,7 @@ def test_the_form_tests_and_saves_a_model_without_harming_a_turn_or_showing_a_ke
         expect(tab.main).to_contain_text("The saved key is not sent")
         tab.button("Test").click()
         expect(tab.main.get_by_test_id("stAlertContentError")).to_be_visible()
-        pick(tab, "Language", "中文")
+        tab.pick("Language", "中文")
         tab.button("Save").click()
         expect(tab.main).to_contain_text("已保存到")
         gate.set()
@@ -120,7 +102,6 @@ def test_the_form_tests_and_saves_a_model_without_harming_a_turn_or_showing_a_ke
 
 @pytest.mark.parametrize("keys", [["Tab"], ["Tab", "Tab"], []], ids=["tab", "two tabs", "no key"])
 def test_every_field_is_saved_as_typed_however_it_is_left(notes, visit, keys):
-    (notes / "diary").mkdir()
     with ChatServer("custom") as chat, NotionServer() as notion:
         save_settings({"LLM_PROVIDER": "custom", "LLM_BASE_URL": f"{chat.origin}/old", "LLM_MODEL": "old"})
         save_settings({"NOTION_BASE_URL": notion.origin})
@@ -128,7 +109,6 @@ def test_every_field_is_saved_as_typed_however_it_is_left(notes, visit, keys):
             "Model name": chat.model,
             "Address": chat.url,
             "Context size (tokens)": "8000",
-            "Private folders": "diary",
             "API key": chat.key,
             "Tavily key": "tvly-0123456789",
             "Notion token": TOKEN,
@@ -146,14 +126,14 @@ def test_every_field_is_saved_as_typed_however_it_is_left(notes, visit, keys):
     saved = load_settings(notes)
     model = [saved.llm.model, saved.llm.base_url, str(saved.llm.context_tokens)]
     secrets = [saved.llm.api_key, saved.tavily_key, saved.notion_token]
-    assert [*model, *PrivateList(saved).entries(), *secrets] == list(typed.values())
+    assert [*model, *secrets] == list(typed.values())
 
 
 def test_a_model_that_cannot_be_used_is_mended_on_the_page_that_reports_it(visit):
     save_settings({"LLM_PROVIDER": "openai"})
     tab = visit()
     expect(tab.main).to_contain_text("The provider openai needs a key")
-    pick(tab, "Provider", "None: quote my notes")
+    tab.pick("Provider", "None: quote my notes")
     expect(tab.main).to_contain_text("Saving removes the model keys")
     tab.button("Save").click()
     expect(tab.main).to_contain_text("No chat model is set up")
@@ -205,3 +185,18 @@ def test_with_a_token_nothing_opens_until_it_is_given(tmp_path, notes, serve, vi
     fill(tab, "Access token", "open-sesame-0123")
     expect(tab.main).to_contain_text("That research run is not in this folder")
     expect(tab.page).not_to_have_url(re.compile("sesame"))
+
+    tab.page.reload()
+    expect(tab.main).to_contain_text("That research run is not in this folder")
+    kept = tab.page.evaluate("localStorage.getItem('footnote-pass')")
+    assert "sesame" not in kept
+
+    tab.go_to("Settings")
+    tab.button("Sign out of this browser").click()
+    expect(tab.button("Unlock")).to_be_visible()
+    eventually(lambda: tab.page.evaluate("localStorage.getItem('footnote-pass')") == "")
+    # A pass that has been given a later end no longer fits the token.
+    tab.page.evaluate("pass => localStorage.setItem('footnote-pass', pass)", f"9{kept}")
+    tab.page.reload()
+    expect(tab.button("Unlock")).to_be_visible()
+    expect(tab.sidebar).to_have_count(0)

@@ -1,3 +1,4 @@
+import re
 import socket
 import sys
 import threading
@@ -5,14 +6,26 @@ from urllib.request import ProxyHandler, build_opener
 
 import pytest
 from playwright.sync_api import expect
+from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.testing.v1 import AppTest
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
+from assistant import Workspace
 from assistant.ui import folders
+from tests.folders import eventually
 from tests.servers.chat import call, say
 from tests.ui.browsing import APP, PATIENCE_SECONDS
 
+# All that a reader sees or hears. An icon is drawn from its English name.
+WORDS = """() => {
+  const hidden = document.head.appendChild(document.createElement("style"));
+  hidden.textContent = "[data-testid=stIconMaterial], code, [aria-hidden=true] { display: none !important }";
+  const named = [...document.querySelectorAll("button, input, textarea, a")].filter((e) => e.offsetParent);
+  const names = named.flatMap((e) => ["aria-label", "placeholder", "title"].map((n) => e.getAttribute(n)));
+  return [document.body.innerText, ...names.filter(Boolean)].join(" ");
+}"""
+NAMES = {"Footnote", "Tavily", "Notion", "Ollama", "OpenAI", "API", "token", "zip", "garden"}
 LOUD = "![a](https://example.org/a.png) :red[x] :tada: :material/home: :streamlit: $x$ a -> b <b>*c*</b>"
 ANSWER = r"""![inline](https://example.org/1.png) ![named][image] <img src="https://example.org/2.png">
 
@@ -77,6 +90,70 @@ def test_the_page_works_in_chinese_on_a_dark_phone(serve, visit):
         expect(tab.page.locator(".fn-lead")).to_be_visible()
         expect(tab.button(button)).to_be_visible()
         assert tab.main.evaluate("main => main.scrollWidth <= main.clientWidth")
+
+
+def test_a_poll_that_a_slow_browser_sends_for_the_page_it_has_left_breaks_nothing(serve, visit):
+    tab, polls = visit(serve().url + "/settings"), []
+
+    def keep(data):
+        if BackMsg.FromString(data).rerun_script.is_auto_rerun:
+            polls.append(list(data))
+
+    tab.page.on("websocket", lambda opened: opened.on("framesent", keep))
+    tab.page.add_init_script(
+        "const send = WebSocket.prototype.send;"
+        "WebSocket.prototype.send = function (data) { window.socket = this; send.call(this, data) }"
+    )
+    tab.page.reload()
+    eventually(lambda: tab.page.wait_for_timeout(100) or len(polls) >= 3)
+    late = polls[-3:]
+    tab.button("New conversation").click()
+    expect(tab.input).to_be_visible()
+    for _ in range(5):  # While the chat is drawn, and after.
+        tab.page.evaluate("polls => polls.forEach((poll) => socket.send(new Uint8Array(poll)))", late)
+        tab.page.wait_for_timeout(300)
+    tab.ask("When do I prune the apple tree?")
+    assert "settings" not in tab.page.url
+
+
+def test_on_a_phone_the_menus_close_and_changes_comes_forward_while_an_edit_waits(notes, visit):
+    tab = visit(viewport={"width": 375, "height": 740}, has_touch=True)
+    pages = tab.page.locator(".st-key-pages a")
+    expect(pages).to_have_text(["Chat", "Notes", "Research"])
+    tab.go_to("Settings")
+    expect(tab.main).to_contain_text("Chat model")
+    expect(tab.page.get_by_role("menuitem")).to_have_count(0)
+
+    with Workspace.open(notes) as elsewhere:
+        started, *_ = elsewhere.ask("When do I prune the apple tree?")
+        elsewhere.edits.journal(started.conversation)
+    expect(pages).to_have_text(["Chat", "Notes", "Research", "Changes (1)"])
+    expect(tab.button("More")).to_be_in_viewport(ratio=1)
+
+    tab.page.get_by_test_id("stExpandSidebarButton").click()
+    expect(tab.sidebar).to_have_attribute("aria-expanded", "true")
+    targets = tab.page.locator(":is(.st-key-pages, [data-testid=stSidebar]) :is(a, button):visible")
+    assert min(targets.evaluate_all("all => all.map((each) => each.offsetHeight)")) >= 44
+    tab.button("New conversation").click()
+    expect(tab.sidebar).to_have_attribute("aria-expanded", "false")
+    expect(tab.input).to_be_in_viewport()
+
+
+def test_every_page_is_all_chinese(chat, notes, serve, visit):
+    (notes / "apple.md").unlink()
+    (notes / "tea.md").rename(notes / "绿茶.md")
+    url = serve(FOOTNOTE_LANG="zh").url
+    tab, english = visit(url), {}
+    for page in ("", "notes", "research", "changes", "memory", "compare", "usage", "settings"):
+        tab.page.goto(f"{url}/{page}")
+        expect(tab.sidebar).to_contain_text("Tavily")
+        expect(tab.page.locator("html")).to_have_attribute("lang", "zh-CN")
+        if (
+            words := set(re.findall(r"(?<![\w./:-])[A-Za-z]{3,}(?![\w./:-])", tab.page.evaluate(WORDS), re.A))
+            - NAMES
+        ):
+            english[page] = words
+    assert english == {}
 
 
 def launching(notes, port):

@@ -15,22 +15,27 @@ def save(tab, label, text):
 
 
 def test_a_tab_that_was_open_saves_only_its_own_change(notes, serve, visit):
-    write(notes, {"Diary/Monday.md": "Mine.", "<b>.md": "#private"})
+    write(notes, {"Diary, 2031/Monday.md": "Mine.", "<b>.md": "#private"})
     url = serve().url
     first, stale = visit(url), visit(url)
     for tab in (stale, first):
         tab.go_to("Settings")
         expect(tab.button("Save")).to_be_visible()
-    first.main.get_by_label("Tavily key", exact=True).fill("tvly-0123456789")
-    save(first, "Private folders", "diary")
+    first.pick("Private folders", "Diary")
+    save(first, "Tavily key", "tvly-0123456789")
     save(stale, "Notion token", "ntn_0123456789")
 
     settings = load_settings(notes)
-    assert PrivateList(settings).entries() == ("Diary",) and settings.tavily_key and settings.notion_token
+    assert (
+        PrivateList(settings).entries() == ("Diary, 2031",) and settings.tavily_key and settings.notion_token
+    )
     first.go_to("Notes")
     first.main.get_by_role("link", name="Privacy").click()
     expect(first.main.locator(".fn-flaw")).to_have_text(
-        ["<b>.mdIt is marked as private in its own text.", "Diary/Monday.md“Diary” is on the private list."]
+        [
+            "<b>.mdIt is marked as private in its own text.",
+            "Diary, 2031/Monday.md“Diary, 2031” is on the private list.",
+        ]
     )
 
 

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from assistant.locales import t
+from assistant.ui import access
 from assistant.ui.html.escaping import tag
 from assistant.ui.widgets import notion, setup_form
 from assistant.ui.widgets.status import on_refusal
@@ -16,6 +17,7 @@ def draw(workspace: Workspace) -> None:
         workspace.privacy.check()
     with st.container(key="setup"):
         setup_form.draw(workspace.settings)
+    access.draw_sign_out()
     if workspace.notion.configured:
         with st.container(key="notion", border=True):
             notion.draw(workspace)

@@ -11,10 +11,10 @@ from assistant.errors import FootnoteError
 from assistant.locales import LANGUAGES, t
 from assistant.ui import folders
 from assistant.ui.html.escaping import literal, tag
+from assistant.ui.widgets.status import ADVANCED_FIELDS, in_page_words
 from assistant.workspace import Setup, check_services, preset_for, providers, read_setup
 
 _NO_MODEL = "none"
-_FIELDS = re.compile(r"LLM_(MODEL|BASE_URL|API_KEY|CONTEXT_TOKENS)|TAVILY_API_KEY|NOTION_TOKEN")
 
 
 def draw(settings: Settings) -> None:
@@ -29,12 +29,25 @@ def draw(settings: Settings) -> None:
     _heading("general")
     left, right = st.columns(2)
     with left, st.container(gap="xxsmall"):
-        typed = st.text_input(t("setup.private_folders"), ", ".join(setup.private), key=_key("private"))
+        private = st.multiselect(
+            t("setup.private_folders"),
+            list(dict.fromkeys((*setup.private, *setup.folders))),
+            setup.private,
+            key=_key("private"),
+            placeholder=t("setup.private_none"),
+            accept_new_options=True,
+            select_all=False,
+        )
         st.caption(t("setup.private_hint"))
     with right:
         wanted["FOOTNOTE_LANG"] = _language(setup)
+    with st.expander(t("setup.heading_advanced"), type="compact"):
+        for pair in zip(ADVANCED_FIELDS[::2], ADVANCED_FIELDS[1::2], strict=True):
+            for column, name in zip(st.columns(2), pair, strict=True):
+                with column:
+                    wanted[name] = _text(setup, name, setup.value(name), hint=t(f"setup.{name.lower()}_hint"))
     with st.container(key="setup_actions", gap="xsmall"):
-        _actions(setup, wanted, typed)
+        _actions(setup, wanted, private)
 
 
 def _heading(name: str) -> None:
@@ -100,10 +113,8 @@ def _provider(setup: Setup) -> str:
 
 
 def _address(setup: Setup, saved: str, provider: str) -> str:
-    shown = re.sub(r"//[^/]*@", "//", saved)  # It may hold a password.
     default = preset_for(provider).base_url or "http://localhost:8000/v1"
-    typed = _text(setup, "LLM_BASE_URL", shown, default, provider, _tie(setup), locked=bool(setup.tied_by))
-    return saved if typed == shown else typed
+    return _text(setup, "LLM_BASE_URL", saved, default, provider, _tie(setup), locked=bool(setup.tied_by))
 
 
 def _tie(setup: Setup) -> str:
@@ -152,9 +163,12 @@ def _text(
     locked = locked or name in setup.overridden
     with st.container(gap="xxsmall"):
         label = t(f"setup.{name.lower()}")
-        typed = st.text_input(label, saved, key=_key(name, scope), placeholder=default, disabled=locked)
+        shown = re.sub(r"//[^/]*@", "//", saved)  # An address may hold a password.
+        typed = st.text_input(
+            label, shown, key=_key(name, scope), placeholder=default, disabled=locked
+        ).strip()
         _note(setup, name, hint)
-    return saved if locked else typed.strip()
+    return saved if locked or typed == shown else typed
 
 
 def _secret(setup: Setup, name: str, field: str, saved: str, scope: str = "", hint: str = "") -> str:
@@ -183,7 +197,7 @@ def _note(setup: Setup, name: str, hint: str = "") -> None:
         st.caption(hint)
 
 
-def _actions(setup: Setup, wanted: Mapping[str, str], private: str) -> None:
+def _actions(setup: Setup, wanted: Mapping[str, str], private: list[str]) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         save, test = st.button(t("ui.save"), type="primary"), st.button(t("setup.test"))
         st.html(tag("div", "meta", t("setup.test_hint")))
@@ -196,7 +210,7 @@ def _actions(setup: Setup, wanted: Mapping[str, str], private: str) -> None:
         if test:
             _test(setup.preview(wanted))
     except FootnoteError as error:
-        st.error(_in_form_words(str(error)))
+        st.error(literal(in_page_words(str(error))))
     if st.session_state.pop("just_saved", False):
         st.success(literal(t("setup.saved", path=config_file())), icon=":material/check:")
 
@@ -208,9 +222,4 @@ def _test(settings: Settings) -> None:
     for finding in findings:
         unset = (finding.part, finding.status) == ("model", "warning")
         text = t("setup.no_model") if unset else finding.text
-        alerts[finding.status](_in_form_words(settings.without_keys(text)))
-
-
-def _in_form_words(message: str) -> str:
-    """Messages name a setting by its variable, which is not what the form calls it."""
-    return literal(_FIELDS.sub(lambda name: "“" + t(f"setup.{name[0].lower()}") + "”", message))
+        alerts[finding.status](literal(in_page_words(settings.without_keys(text))))
