@@ -1,5 +1,6 @@
 """Settling a page that changed both here and in Notion. Either way, both versions still exist afterwards."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -11,11 +12,14 @@ from assistant.edits.diff import diff_of
 from assistant.edits.splices import Exists, Refused
 from assistant.errors import FootnoteError
 from assistant.locales import t
-from assistant.notion.ledger import Entry, Ledger, changed, digest, put, recover
+from assistant.notion.ledger import Entry, Ledger, digest, put, recover
 from assistant.vault.notes import marks_private
 
 # From a note's path and its bytes to those bytes with `private: true`.
 MarkPrivate = Callable[[str, bytes], bytes]
+
+_HEADER = re.compile(rb"\A---\r?\n.*?^---", re.DOTALL | re.MULTILINE)
+_BOOKKEEPING = re.compile(rb"^(?:url|created|updated|notion_id|notion_checksum): .*\n", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -28,9 +32,8 @@ class Conflict:
 
     @property
     def diff(self) -> str:
-        """From mine to Notion's, without the checksum, which would always differ."""
-        mine, theirs = (data and changed(data, {"checksum": None}) for data in (self.mine, self.theirs))
-        return diff_of(self.path, mine, theirs)
+        """From mine to Notion's, without the header lines that only the mirror cares about."""
+        return diff_of(self.path, self.mine and _plain(self.mine), _plain(self.theirs))
 
 
 def conflict_of(root: Path, ledger: Ledger, page: str) -> Conflict:
@@ -63,6 +66,10 @@ def take_theirs(root: Path, ledger: Ledger, shown: Conflict, private: bool, mark
         raise
     ledger.save(replace(ledger.get(shown.id), digest=digest(shown.theirs), theirs=None))
     return kept
+
+
+def _plain(data: bytes) -> bytes:
+    return _HEADER.sub(lambda header: _BOOKKEEPING.sub(b"", header[0]), data)
 
 
 def _as_shown(root: Path, ledger: Ledger, shown: Conflict) -> Entry:
