@@ -26,10 +26,10 @@ class Choice:
 
 
 def configured_model(settings: Settings) -> Model | None:
-    """With the price that the user gave for this very model, if any."""
+    """If the settings give no price, it keeps the one that it had as an added model."""
     if model := resolve_model(settings.llm):
         prices = (added.price for _, added in settings.added_models if _is(added, model))
-        return replace(model, price=next(filter(None, prices), model.price))
+        return replace(model, price=model.price or next(prices, None))
     return None
 
 
@@ -43,8 +43,7 @@ class Models:
         own, added = self._own, [added for _, added in self._settings.added_models]
         found: dict[str, Choice] = {}
         if own:
-            same = next((each for each in added if _is(each, own)), None)
-            found[own.label] = Choice(own.label, own, configured=True, added=same)
+            found[own.label] = Choice(own.label, own, configured=True)
         for each in (each for each in added if not (own and _is(each, own))):
             name = f"{each.provider}/{each.model}"
             name += f"@{(each.base_url or '').partition('//')[2].rpartition('@')[2]}" * (name in found)
@@ -78,6 +77,9 @@ class Models:
         values, model = self._checked(fields, replacing)
         if values["LOCAL"] and not model.local:
             raise SettingsError(t("compare.never_local", host=model.host, model=model.name))
+        own = self._own
+        if own and (own.label, own.base_url) == (model.label, model.base_url):
+            raise SettingsError(t("compare.is_configured", name=model.label))
         slot = self._slot(replacing)
         if any(_is(added, model) for number, added in self._settings.added_models if number != slot):
             raise SettingsError(t("compare.listed_already", name=model.label))

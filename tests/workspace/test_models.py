@@ -64,9 +64,13 @@ def test_local_and_a_key_stay_with_their_model_and_address(chat, open_workspace,
     assert not open_workspace().models.named(model.label).api_key
 
 
-def test_the_chats_model_takes_its_price_from_the_list_but_local_only_from_the_settings(chat, open_workspace):
+def test_an_added_model_keeps_its_price_in_chats_where_only_the_settings_make_it_local(chat, open_workspace):
     own = {"PROVIDER": "deepseek", "MODEL": chat.model, "BASE_URL": chat.url, "LOCAL": "true"}
-    open_workspace().models.save(own | {"PRICE_INPUT": "1", "PRICE_OUTPUT": "2", "PRICE_CURRENCY": "eur"})
+    own |= {"PRICE_INPUT": "1", "PRICE_OUTPUT": "2", "PRICE_CURRENCY": "eur"}
+    with pytest.raises(SettingsError, match="model of your chats"):
+        open_workspace().models.save(own)
+    open_workspace(LLM_MODEL="deepseek-v4-pro").models.save(own)
+    assert open_workspace(LLM_PRICE_INPUT="3", LLM_PRICE_OUTPUT="4").model.price.input == 3
     chat.script(say("Yes."))
     workspace = open_workspace()
     assert ask(workspace, "Tea?")[1].spent.costs[0].currency == "EUR"

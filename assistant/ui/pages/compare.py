@@ -9,6 +9,7 @@ from pathlib import Path
 import streamlit as st
 
 from assistant.locales import t
+from assistant.ui import place
 from assistant.ui.html.escaping import literal, tag
 from assistant.ui.widgets import citations, dialogs, turns
 from assistant.ui.widgets.status import on_refusal
@@ -69,7 +70,9 @@ def _row(workspace: Workspace, choice: Choice, at_first: Sequence[Choice]) -> bo
             width="stretch",
             persist_state="session",
         )
-        if st.button(t("compare.edit"), f"model_edit_{key}", type="tertiary"):
+        if choice.configured:
+            place.link("settings", t("ui.page_settings"), ":material/tune:")
+        elif st.button(t("compare.edit"), f"model_edit_{key}", type="tertiary"):
             _open_form(workspace, choice)
     return ticked and bool(model)
 
@@ -101,17 +104,16 @@ def _form(workspace: Workspace, choice: Choice | None) -> None:
         fields["MODEL"] = _name(workspace, choice, fields)
         fields["LOCAL"] = "true" if _is_local(choice, fields) else ""
         fields |= _own_price(choice)
-        if not (choice and choice.configured):
-            given = choice.added.context_tokens if choice and choice.added else None
-            fields["CONTEXT_TOKENS"] = st.text_input(
-                t("compare.field_context_tokens"),
-                str(given or ""),
-                key=_key("context"),
-                placeholder=f"{preset_for(fields['PROVIDER'], fields['MODEL']).context_tokens:,}",
-            )
+        given = choice.added.context_tokens if choice and choice.added else None
+        fields["CONTEXT_TOKENS"] = st.text_input(
+            t("compare.field_context_tokens"),
+            str(given or ""),
+            key=_key("context"),
+            placeholder=f"{preset_for(fields['PROVIDER'], fields['MODEL']).context_tokens:,}",
+        )
         with st.container(horizontal=True):
             save = st.button(t("ui.save"), type="primary")
-            remove = choice and choice.added and not choice.configured and st.button(t("compare.remove"))
+            remove = choice and choice.added and st.button(t("compare.remove"))
         if save:
             dialogs.finish_dialog(lambda: workspace.models.save(fields, choice))
         if remove and choice:
@@ -136,9 +138,6 @@ def _server(workspace: Workspace, choice: Choice | None) -> dict[str, str]:
     """A saved key never goes to the browser, and neither does a password in an address."""
     own = workspace.model
     was, address, _ = _endpoint(choice) if choice else (own.provider, own.base_url, "") if own else ("",) * 3
-    if choice and choice.configured:
-        st.html(tag("div", "card-title", choice.name) + tag("div", "meta", t("compare.set_in_settings")))
-        return {"PROVIDER": was, "BASE_URL": address}
     provider = st.selectbox(
         t("compare.field_provider"),
         providers(),
@@ -168,8 +167,6 @@ def _server(workspace: Workspace, choice: Choice | None) -> dict[str, str]:
 
 def _name(workspace: Workspace, choice: Choice | None, fields: dict[str, str]) -> str:
     saved = _endpoint(choice)[2] if choice else ""
-    if choice and choice.configured:
-        return saved
     field, listed = _key("name"), _key("offered", fields["PROVIDER"], fields["BASE_URL"])
     st.session_state.setdefault(field, saved)
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -193,8 +190,6 @@ def _name(workspace: Workspace, choice: Choice | None, fields: dict[str, str]) -
 
 def _is_local(choice: Choice | None, fields: dict[str, str]) -> bool:
     """The tick is cleared when the address or the model changes, since it lets private notes go there."""
-    if choice and choice.configured:
-        return False
     now = (fields["PROVIDER"], fields["BASE_URL"], fields["MODEL"])
     said = bool(choice and choice.added and choice.added.local and _endpoint(choice) == now)
     with st.container(gap="xxsmall"):

@@ -15,7 +15,7 @@ from assistant.ui import place
 from assistant.ui.html.escaping import literal, tag
 from assistant.ui.html.markdown import Cite, link, to_html
 from assistant.ui.widgets import citations, dialogs, edits, turns
-from assistant.ui.widgets.status import on_refusal, redraw_on_change
+from assistant.ui.widgets.status import draw_error, in_page_words, on_refusal, redraw_on_change
 from assistant.ui.widgets.times import local_time
 from assistant.workspace import Actor, Citation, ResearchRun, Source, Stage, UnknownRun, Workspace
 
@@ -198,7 +198,7 @@ def _live(workspace: Workspace, identifier: str) -> None:
 
 def _body(workspace: Workspace, run: ResearchRun, cited: Sequence[Citation]) -> None:
     if run.error:
-        st.error(literal(run.error))
+        draw_error(run.error)
     if not run.report:
         _progress(run, workspace.settings.research_tokens)
     names = ["report", "evidence", "work"] if run.report else ["work", "evidence"]
@@ -243,6 +243,8 @@ def _report(run: ResearchRun, report: str, cited: Sequence[Citation]) -> None:
     """The page has its own title and list of sources."""
     body = report.partition("\n")[2]
     body = body.rsplit("\n## ", 1)[0] if cited else body
+    found, heading, limits = body.rpartition(f"\n## {t('research.limits')}\n")
+    body = found + heading + in_page_words(limits) if heading else body
     st.markdown(to_html(body, citations.marks(0, cited)), unsafe_allow_html=True)
     if cited:
         st.html(citations.source_list(0, cited))
@@ -260,7 +262,7 @@ def _actor(actor: Actor, unfinished: str) -> None:
             turn, latest=False, live_reasoning="", show_sent=partial(turns.draw_sent, actor.name, actor.sent)
         )
         if turn.error:
-            st.html(tag("div", "notice fn-failed", turn.error))
+            st.html(tag("div", "notice fn-failed", in_page_words(turn.error)))
 
 
 def _evidence(evidence: Mapping[str, Any], authors: Mapping[str, str], cited: Sequence[Citation]) -> None:

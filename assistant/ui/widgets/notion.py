@@ -11,7 +11,7 @@ from assistant.locales import t
 from assistant.ui.html.escaping import html_text, literal, tag
 from assistant.ui.html.markdown import link, to_html
 from assistant.ui.widgets import dialogs
-from assistant.ui.widgets.status import on_refusal
+from assistant.ui.widgets.status import draw_error, on_refusal
 from assistant.ui.widgets.times import local_time
 from assistant.workspace import Page, Report, Workspace
 
@@ -57,7 +57,7 @@ def _outcome(workspace: Workspace) -> None:
         return
     conflicts = workspace.notion.conflicts()
     if state.error and state.time:
-        st.error(literal(f"{t('notion.sync_failed', time=local_time(state.time))} {state.error}"))
+        draw_error(f"{t('notion.sync_failed', time=local_time(state.time))} {state.error}")
         if state.synced:
             st.html(tag("div", "meta", t("notion.last_success", time=local_time(state.synced))))
     elif state.report and state.synced:
