@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from decimal import Decimal
 
 from assistant.text.dates import MONTH_NAME, month_number
@@ -24,7 +24,8 @@ _WORD_LISTS = (
     (0, 1, "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"),
     (16, 1, "sixteen seventeen eighteen nineteen"),
     (20, 10, "twenty thirty forty fifty sixty seventy eighty ninety"),
-    (1, 1, "first second third fourth fifth sixth seventh eighth ninth tenth"),
+    (1, 1, "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth"),
+    (14, 1, "fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"),
     (1, 1, "once twice"),
 )
 _WORDS = {
@@ -88,24 +89,37 @@ def _scaled(match: re.Match[str]) -> Decimal:
 
 def _numbers(text: str) -> set[Decimal | int]:
     found: set[Decimal | int] = {*map(_value, _NUMBER.findall(text)), *map(_scaled, _SCALED.finditer(text))}
-    for dotted_date in re.findall(r"\d+\.\d+\.\d+", text):
-        found.update(map(Decimal, dotted_date.split(".")))
+    for date_or_time in re.findall(
+        r"\d+\.\d+\.\d+|\b(?:19|20)\d\d\.\d\d?\b|\b\d\d?\.[0-5]\d(?= ?[ap]\.?m)", text
+    ):
+        found.update(map(Decimal, date_or_time.split(".")))
     for hour in re.findall(r"\b(1[3-9]|2[0-3]):[0-5]\d", text):
         found.add(int(hour) - 12)
-    before = 0
+    found.update(_in_english(text))
+    afternoon = r"(\d\d?)(?::\d\d)? ?p\.?m|(?:下午|晚上) ?(\d\d?|[一两二三四五六七八九十]+)"
+    found.update(_chinese_number(one or other) % 12 + 12 for one, other in re.findall(afternoon, text))
+    # Digits count here only beside a Chinese numeral, or 0.5 would also state 5.
+    runs = re.findall(r"(?:\d[.,](?=\d)|[0-9零〇一二两三四五六七八九十百千万亿]){1,20}", text)
+    found.update(_chinese_number(run) for run in runs if run.isalnum() and not run.isascii())
+    return found
+
+
+def _in_english(text: str) -> Iterator[int]:
+    """Each word's own value, and that of the number so far."""
+    total = section = 0
     for word in re.findall(r"[a-z]+|[^a-z\s-]", text):
         if word in _WORDS:
-            value = _WORDS[word]
-            before = before + value if before >= 20 and before % 10 == 0 and value < before else value
-            found |= {value, before}
+            value, tens = _WORDS[word], section % 100
+            goes_on = not tens or (tens >= 20 and tens % 10 == 0 and value < 10)
+            total, section = (total, section + value) if goes_on else (0, value)
+            yield from (value, total + section)
+        elif word == "hundred":
+            yield total + (section := (section or 1) * 100)
         elif word in _SCALES and word.isascii():
-            found.add(before := (before or 1) * _SCALES[word])
+            total, section = total + (section or 1) * _SCALES[word], 0
+            yield total
         elif word != "and":
-            before = 0
-    afternoon = r"(\d\d?)(?::\d\d)? ?p\.?m|(?:下午|晚上) ?(\d\d?|[一两二三四五六七八九十]+)"
-    found.update(_chinese_number(one or other) + 12 for one, other in re.findall(afternoon, text))
-    found.update(map(_chinese_number, re.findall("[0-9零〇一二两三四五六七八九十百千万亿]{1,20}", text)))
-    return found
+            total = section = 0
 
 
 def _chinese_number(text: str) -> int:

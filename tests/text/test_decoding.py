@@ -2,7 +2,7 @@ import codecs
 import random
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from assistant.edits.splices import Refused, Source, Splice
@@ -136,9 +136,11 @@ def test_binary_data_is_refused(data):
 
 
 @given(st.binary(max_size=200))
+@example(b"plain text")
 def test_any_bytes_give_storable_text_or_a_unicode_error(data):
     try:
         text = decode(data)
     except UnicodeError:
+        assert any(byte < 32 or byte > 126 for byte in data), "plain text was refused"
         return
     assert b"\0" not in text.encode()

@@ -188,7 +188,7 @@ def test_any_bytes_parse_or_are_refused_with_a_reason(note, fence, fragments):
     try:
         read = note(fence + b"".join(fragments) + b"\n" + fence)
     except Unreadable as refusal:
-        assert str(refusal)
+        assert str(refusal) and not set(fragments) <= {b""}
         return
     assert read.title.encode()
     assert read.chunks
