@@ -2,27 +2,33 @@
 
 const NAMED = ["aria-label", "title", "placeholder"];
 // Where Streamlit writes words of its own.
-const ITS_OWN = '[role="listbox"], [data-testid="stStatusWidget"]';
+const ITS_OWN = '[role="listbox"], [data-testid="stStatusWidget"], [data-testid^="stSkip"]';
 const LEAVES = 'a[href], :is(.st-key-new_conversation, .st-key-change_folder, [class*="st-key-resume_"]) button';
 
 export default function ({ data: { language, words } }) {
   document.documentElement.lang = language === "zh" ? "zh-CN" : language;
   const table = new Map(Object.entries(words).filter(([english, own]) => english !== own));
+  // One that ends in a space is followed by a name.
+  const openings = [...table.keys()].filter((english) => english.endsWith(" "));
   const translated = (text) => {
-    const [, start, rest] = /^([^:]*: )(.*)$/s.exec(text) ?? [];
-    return table.get(text) ?? (table.has(start) ? table.get(start) + rest : text);
+    const opening = openings.find((english) => text.startsWith(english));
+    return table.get(text) ?? (opening ? table.get(opening) + text.slice(opening.length) : text);
   };
   const translate = () => {
     for (const name of NAMED) {
-      for (const element of document.querySelectorAll(`:is(button, input, [role])[${name}]`)) {
-        if (table.has(element.getAttribute(name))) element.setAttribute(name, table.get(element.getAttribute(name)));
+      for (const element of document.querySelectorAll(`:is(button, input, section, [role])[${name}]`)) {
+        const text = element.getAttribute(name);
+        const own = element.closest('[data-testid="stMultiSelect"]') ? translated(text) : table.get(text);
+        if (own && own !== text) element.setAttribute(name, own);
       }
     }
     for (const element of document.querySelectorAll(ITS_OWN)) {
       const texts = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
       while (texts.nextNode()) {
         const node = texts.currentNode;
-        if (translated(node.data) !== node.data) node.data = translated(node.data);
+        // An option may be the user's own text, but only Streamlit's has a colon after its opening.
+        const own = /^\w+: /.test(node.data) ? translated(node.data) : table.get(node.data);
+        if (own && own !== node.data) node.data = own;
       }
     }
   };
@@ -36,7 +42,7 @@ export default function ({ data: { language, words } }) {
   const close = ({ target }) => {
     const sidebar = target.closest?.(LEAVES)?.closest('[data-testid="stSidebar"]');
     if (sidebar && matchMedia("(max-width: 768px)").matches) {
-      const button = '[aria-expanded="true"] [data-testid="stSidebarCollapseButton"] button';
+      const button = '[data-collapsed="false"] [data-testid="stSidebarCollapseButton"] button';
       setTimeout(() => document.querySelector(button)?.click());
     }
   };

@@ -131,11 +131,11 @@ def test_on_a_phone_the_menus_close_and_changes_comes_forward_while_an_edit_wait
     expect(tab.button("More")).to_be_in_viewport(ratio=1)
 
     tab.page.get_by_test_id("stExpandSidebarButton").click()
-    expect(tab.sidebar).to_have_attribute("aria-expanded", "true")
+    expect(tab.sidebar).to_have_attribute("data-collapsed", "false")
     targets = tab.page.locator(":is(.st-key-pages, [data-testid=stSidebar]) :is(a, button):visible")
     assert min(targets.evaluate_all("all => all.map((each) => each.offsetHeight)")) >= 44
     tab.button("New conversation").click()
-    expect(tab.sidebar).to_have_attribute("aria-expanded", "false")
+    expect(tab.sidebar).to_have_attribute("data-collapsed", "true")
     expect(tab.input).to_be_in_viewport()
 
 
@@ -153,7 +153,7 @@ def test_every_page_is_all_chinese(chat, notes, serve, visit):
             - NAMES
         ):
             english[page] = words
-    assert english == {}
+    assert not english, str(english)
 
 
 def launching(notes, port):
