@@ -1,6 +1,7 @@
 """Notes as a whole: listing, counting, and the neighbours of one."""
 
 import json
+import re
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -18,6 +19,7 @@ from assistant.vault.markdown.inline import prose, readable
 _COLUMNS = "path, title, date, date_from_file, tags"
 # Mentions are looked for in this many of a note's chunks.
 _CHUNKS_READ = 40
+_LOGSEQ_ID = re.compile(r"^[ \t]*id:: ([0-9a-f-]{36})", re.MULTILINE)
 
 
 def totals(db: sqlite3.Connection) -> tuple[int, int, int]:
@@ -124,13 +126,30 @@ def paths(db: sqlite3.Connection) -> frozenset[str]:
 
 def openings(db: sqlite3.Connection, paths: Sequence[str]) -> dict[str, str]:
     """How each note begins, as a reader sees it."""
+    return {path: readable(prose(text)) for path, text in beginnings(db, paths).items()}
+
+
+def revision(db: sqlite3.Connection) -> int:
+    notes = db.execute("SELECT group_concat(path || digest || date) FROM notes").fetchone()[0]
+    return hash((notes, db.execute("SELECT group_concat(path || reason) FROM skipped").fetchone()[0]))
+
+
+def block_homes(db: sqlite3.Connection) -> dict[str, str]:
+    rows = db.execute(
+        "SELECT path, text FROM chunks JOIN notes ON notes.id = note WHERE instr(text, 'id:: ')"
+    )
+    return {name: path for path, text in rows for name in _LOGSEQ_ID.findall(text)}
+
+
+def beginnings(db: sqlite3.Connection, paths: Sequence[str]) -> dict[str, str]:
+    """How each note begins, as it is written."""
     rows = db.execute(
         f"""SELECT path, (SELECT group_concat(text, char(10))
                           FROM (SELECT text FROM chunks WHERE note = notes.id ORDER BY id LIMIT 2))
             FROM notes WHERE path {IN_LIST}""",
         (as_list(paths),),
     )
-    return {path: readable(prose(text)) for path, text in rows}
+    return dict(rows.fetchall())
 
 
 def problems(db: sqlite3.Connection) -> Problems:

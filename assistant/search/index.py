@@ -236,6 +236,23 @@ class NoteIndex:
             return catalog.openings(db, paths)
 
     @_healing
+    def beginnings(self, paths: Sequence[str]) -> dict[str, str]:
+        with self._file.database().read() as db:
+            return catalog.beginnings(db, paths)
+
+    @_healing
+    def revision(self) -> int:
+        """It differs once a note is added, edited, renamed, removed or skipped. Embedding leaves it alone."""
+        with self._file.database().read() as db:
+            return self._file.memo(db, catalog.revision)
+
+    @_healing
+    def block_homes(self) -> dict[str, str]:
+        """The note that holds each of Logseq's blocks, by the block's id."""
+        with self._whole().read() as db:
+            return self._file.memo(db, catalog.block_homes)
+
+    @_healing
     def encoder(self) -> ActiveEncoder | None:
         serving = self._updater.serving()
         if not (serving and serving.encoder):

@@ -25,6 +25,8 @@ class Hit:
     page: int | None
     # Of the note's bytes when it was indexed.
     digest: str
+    # False if it has few of the query's words or none, and came up by its meaning or by a link.
+    has_words: bool = True
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
-"""Which note or picture a link or a name means. A picture outside the notes folder is never read."""
+"""Which note or attachment a link or a name means. A file outside the notes folder is never read."""
 
+import copy
 import os
 import posixpath
 import re
@@ -21,10 +22,19 @@ from assistant.vault.notes import resolve_inside
 _Table = dict[str, list[str]]
 
 MAX_IMAGE_MB = 5
-_MEDIA_TYPES = {f".{kind}": f"image/{kind}" for kind in ("png", "jpeg", "gif", "webp", "avif", "bmp")} | {
+MAX_ATTACHMENT_MB = 50
+# Only what a browser shows or plays without running it. Any other file is mere bytes.
+_MEDIA_TYPES = {
+    **{f".{kind}": f"image/{kind}" for kind in ("png", "jpeg", "gif", "webp", "avif", "bmp")},
+    **{f".{kind}": f"audio/{kind}" for kind in ("wav", "ogg", "flac")},
+    **{f".{kind}": f"video/{kind}" for kind in ("mp4", "webm")},
     ".jpg": "image/jpeg",
     ".svg": "image/svg+xml",
+    ".mp3": "audio/mpeg",
+    ".m4a": "audio/mp4",
+    ".mov": "video/mp4",
 }
+_BYTES = "application/octet-stream"
 
 
 class LinkResolver:
@@ -130,62 +140,121 @@ class LinkResolver:
 
 
 @dataclass(frozen=True)
-class Image:
+class Attachment:
     media_type: str
     data: bytes
 
 
 def is_image(name: str) -> bool:
-    return posixpath.splitext(name)[1].lower() in _MEDIA_TYPES
+    """Also with what may follow the name in a link, as in `map.png#icon` or `map.png?raw=true`."""
+    return any(_media_type(spelling).startswith("image/") for spelling in _file_spellings(name))
 
 
-class Images:
-    """Those of one note. The folder is listed at most once, so make a new one for each reading."""
+class Attachments:
+    """The folder's files, as one note names them. It lists the folder once, so make one for each reading."""
 
     def __init__(self, root: Path, note: str) -> None:
         self._root, self._folder = root, posixpath.dirname(note)
+        self._by_name: _Table = {}
+        self._stamps: dict[str, object] = {}
 
-    def read(self, target: str) -> Image:
-        file = resolve_inside(self._root, self._find(target))
-        if not is_image(file.name):  # Checked here, where a link has been followed.
-            raise Unreadable(t("notes_page.not_an_image"))
-        try:
-            status = file.stat()
-            if not stat.S_ISREG(status.st_mode):
-                raise Unreadable(t("vault.not_a_file"))
-            if status.st_size > MAX_IMAGE_MB * 1_000_000:
-                raise Unreadable(t("notes_page.image_too_large", limit=MAX_IMAGE_MB))
-            return Image(_MEDIA_TYPES[file.suffix.lower()], file.read_bytes())
-        except OSError as error:
-            raise Unreadable(t("vault.unavailable", reason=error.strerror or error)) from None
+    def beside(self, note: str) -> "Attachments":
+        """For another note in the same reading."""
+        other = copy.copy(self)
+        other._folder = posixpath.dirname(note)
+        return other
 
-    def _find(self, target: str) -> str:
+    def find(self, target: str) -> str | None:
         """Beside the note, from the top of the folder, or else by the end of its path, the nearest first."""
-        names = [name.replace("\\", "/") for name in dict.fromkeys((target, percent_decoded(target)))]
+        names = _file_spellings(target)
         # Logseq writes `../assets/x.png` however deep the page lies.
         tails = [posixpath.normpath(f"/{name}").lstrip("/") for name in names]
         beside = [posixpath.normpath(posixpath.join(self._folder, name)) for name in names]
-        for path in beside + tails:
-            if not path.startswith(("/", "../")) and os.path.lexists(f"{self._root}/{path}"):
+        places = [path for path in beside + tails if not path.startswith(("/", "../"))]
+        for path in places:
+            if os.path.lexists(full := f"{self._root}/{path}") and not os.path.isdir(full):  # noqa: PTH112
                 return path
         for tail in map(folded, tails):
-            namesakes = self._by_name.get(posixpath.basename(tail), [])
+            namesakes = self._listing().get(posixpath.basename(tail), [])
             if matches := [path for path in namesakes if f"/{folded(path)}".endswith(f"/{tail}")]:
                 return min(matches, key=self._distance)
-        raise Unreadable(t("notes_page.image_missing"))
+        for path in places:  # A sync often brings a note before its pictures.
+            self.watch(path)
+        return None
+
+    def image(self, path: str) -> Attachment:
+        # Judged where a link has been followed.
+        if not _media_type(resolve_inside(self._root, path).name).startswith("image/"):
+            raise Unreadable(t("notes_page.not_an_image"))
+        return self.read(path, MAX_IMAGE_MB)
+
+    def read(self, path: str, limit_mb: int = MAX_ATTACHMENT_MB) -> Attachment:
+        self.watch(path)
+        file = resolve_inside(self._root, path)
+        media_type = _media_type(file.name)
+        try:
+            status = file.stat()
+            # Some editors keep pictures in a hidden folder. Anything else there is a program's own.
+            parts = file.resolve().relative_to(self._root.resolve()).parts
+            if media_type == _BYTES and any(part.startswith(".") for part in parts):
+                raise Unreadable(t("notes_page.hidden_file"))
+            if not stat.S_ISREG(status.st_mode):
+                raise Unreadable(t("vault.not_a_file"))
+            if status.st_size > limit_mb * 1_000_000:
+                raise Unreadable(t("notes_page.file_too_large", limit=limit_mb))
+            return Attachment(media_type, file.read_bytes())
+        except FileNotFoundError:
+            raise Unreadable(t("vault.missing")) from None
+        except OSError as error:
+            raise Unreadable(t("vault.unavailable", reason=error.strerror or error)) from None
+        except ValueError:
+            raise Unreadable(t("vault.bad_path", path=repr(path))) from None
+
+    def watch(self, path: str) -> None:
+        self._stamps.setdefault(path, self._stamp(path))
+
+    def changed(self) -> bool:
+        """Whether a file that was read or watched has been written, made or removed since."""
+        return any(self._stamp(path) != stamp for path, stamp in list(self._stamps.items()))
+
+    def _stamp(self, path: str) -> object:
+        try:
+            status = resolve_inside(self._root, path).stat()
+        except (Unreadable, OSError, ValueError):
+            return None
+        return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
     def _distance(self, path: str) -> tuple[int, int, str]:
         shared = posixpath.commonpath([self._folder, posixpath.dirname(path)])
         return -len(shared), path.count("/"), path
 
-    @cached_property
-    def _by_name(self) -> dict[str, list[str]]:
-        paths = defaultdict(list)
-        for folder, subfolders, files in os.walk(self._root):
-            subfolders[:] = [name for name in subfolders if not name.startswith(".")]
-            for name in filter(is_image, files):
-                paths[folded(name)].append(Path(folder, name).relative_to(self._root).as_posix())
-        return paths
+    def _listing(self) -> _Table:
+        if not self._by_name:
+            self._by_name |= _table((folded(posixpath.basename(path)), path) for path in files_in(self._root))
+        return self._by_name
+
+
+# The name under which `workspace` exports it.
+Images = Attachments
+
+
+def files_in(root: Path) -> Iterator[str]:
+    """Every file, whether it is a note or ignored or neither, except those in hidden folders."""
+    for folder, subfolders, files in os.walk(root):
+        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
+        within = Path(folder).relative_to(root).parts
+        yield from ("/".join((*within, name)) for name in files)
+
+
+def _media_type(name: str) -> str:
+    return _MEDIA_TYPES.get(posixpath.splitext(name)[1].lower(), _BYTES)
+
+
+def _file_spellings(target: str) -> list[str]:
+    """Whole first, because a real name may hold `#` or `%`."""
+    bare = re.sub(r"(\.[a-zA-Z]\w{0,7}) *[#?].*", r"\1", target)
+    names = (spelling for name in (target, bare) for spelling in (name, percent_decoded(name)))
+    return [name.replace("\\", "/") for name in dict.fromkeys(names)]
 
 
 def _table(pairs: Iterable[tuple[str, str]]) -> _Table:

@@ -1,26 +1,66 @@
 """The part of a passage to show for a query, and the query's words in it, matched as the index does."""
 
+import html
 import re
 from collections.abc import Iterator, Set
 
 from assistant.search.results import Hit
 from assistant.text.terms import UNSPACED, is_unspaced, terms_of
-from assistant.vault.markdown.inline import prose, readable
+from assistant.vault.markdown.inline import prose
 
 _LETTERS = rf"(?:[^\W_{UNSPACED}]|[\u0300-\u036f\u0900-\u0963])+"
 _WORD = re.compile(rf"[{UNSPACED}]|{_LETTERS}(?:(?:['’]|,(?=\d{{3}})){_LETTERS})*(?:\+\+|#)?")
 _EXCERPT = 200
 _LEAD = 40
+# Each pattern, and what is shown for it. A passage may begin or end in the middle of any of them.
+_MARKUP = [
+    (re.compile(pattern, re.MULTILINE), shown)
+    for pattern, shown in (
+        (r"(?s:%%.*?%%|<!--.*?(?:-->|\Z))|%%|-->$", ""),
+        # Lines that hold nothing to read: fences, rules, a table's dashes and Logseq's bookkeeping.
+        (r"^[ \t>-]*+(?:(?:```|~~~|#\+(?i:BEGIN|END)_|:LOGBOOK:|CLOCK: |:END:).*|[|:=*_+ -]++)$", ""),
+        (r"^[ \t]*+(?:id|collapsed|heading|logseq\.[\w.-]+):: .*|^\[(?!\^)[^\[\]\n]+\]: \S+.*", ""),
+        (r"^(?:[ \t>]|(?:[-*+]|\d+[.)]) (?:\[[^\[\]]\] )?|#{1,6} |\[![\w-]+\][+-]?)++", ""),
+        (
+            r"!\[\[[^\[\]\n]*\]\]|!\[[^\[\]\n]*\]\((?:[^()\n]|\([^()\n]*\))*+\)|\{:(?:height|width) [^{}]*\}",
+            "",
+        ),
+        (r"\{\{(?:embed|query|video|youtube|tweet|renderer)\b[^{}]*\}\}|\(\([0-9a-f-]{36}\)\)", ""),
+        (r"\[\^[^\[\]\s]+\]:?|(?<!\S)\^[A-Za-z0-9-]+$", ""),
+        (r"\[\[(?:[^\[\]|\n]*\|)?#?([^\[\]\n]+?)(?:#\^[\w-]+)?\]\]", r"\1"),
+        (r"(?:\[([^\[\]\n]*))?\]\((?:[^()\n]|\([^()\n]*\))*+\)?", r"\1"),
+        (r"<?https?://([^/\s<>]*)[^\s<>，。；）]*>?", r"\1"),
+        (r"</?(?:br|hr|p|div|li|t[dhr])\b[^<>]*>|(?<!\\)\|", " "),
+        (
+            r"</[a-zA-Z]\w*>|<(?:[a-z]+\d? [^<>=]*=[^<>]*|[biu]|su[bp]|kbd|span|mark|em|strong)>",
+            "",
+        ),
+        (r"</?(?:details|summary|center|table|tbody|thead|[ou]l|h[1-6]|del|ins|code|pre|small)>", ""),
+        (r"(?<![\w\\])(_{1,3})(?=[^\s_])([^_\n]+)\1(?!\w)", r"\2"),
+        (r"(?<!\\)(?:!?\[\[|\]\]|`+|~~|\^\^|\$\$|(?<=\S)(?:\*+|==)|(?:\*++|==)(?=\S))", ""),
+        (r"(?<=\w):(:)(?= )|\\([!-/:-@\[-`{-~])", r"\1\2"),
+    )
+]
 
 
 def excerpt_of(hit: Hit, terms: Set[str]) -> str:
     """From its prose, unless the match is only in a property or a heading."""
-    text = excerpt(readable(prose(hit.text)), terms)
-    return (
-        text
-        if any(matches(hit.title, terms)) or any(matches(text, terms))
-        else excerpt(readable(hit.text), terms)
-    )
+    if hit.page:  # A PDF's text has no markup.
+        return excerpt(hit.text, terms)
+    text, whole = excerpt(_plain(prose(hit.text)), terms), excerpt(_plain(hit.text), terms)
+    found_elsewhere = any(matches(whole, terms)) and not any(matches(f"{hit.title}\n{text}", terms))
+    return whole if found_elsewhere else text
+
+
+def opening_of(beginning: str) -> str:
+    """A note's first words."""
+    return excerpt(_plain(prose(beginning)), set())
+
+
+def _plain(text: str) -> str:
+    for pattern, shown in _MARKUP:
+        text = pattern.sub(shown, text)
+    return html.unescape(text) if ";" in text else text
 
 
 def excerpt(text: str, terms: Set[str]) -> str:

@@ -4,6 +4,12 @@ from assistant.search.filters import make_filters
 from tests.folders import NOTES, write
 
 FILES = NOTES | {".footnoteignore": "old/\n", "old/Tea.md": "tea", "bad.md": bytes(range(256)) * 8}
+FILES |= {
+    "old/2020/Old plans.md": "",
+    "scans/Lease.pdf": "not a PDF",
+    "work/Minutes.docx": "",
+    "Tea/pot.md": "",
+}
 
 
 @pytest.mark.parametrize(
@@ -11,6 +17,12 @@ FILES = NOTES | {".footnoteignore": "old/\n", "old/Tea.md": "tea", "bad.md": byt
     [
         ("old/Tea.md", {}, "ignored", ".footnoteignore"),
         ("bad.md", {}, "unreadable", "could not be read"),
+        ("old plans", {}, "ignored", ".footnoteignore"),
+        ("old/Tea", {}, "ignored", ".footnoteignore"),
+        ("bad", {}, "unreadable", "could not be read"),
+        ("[[lease.pdf]]", {}, "unreadable", "damaged"),
+        ("Minutes", {}, "ignored", "Only these kinds"),
+        ("Tea", {}, "unmatched", "not among the best"),
         ("nothing.md", {}, "missing", "Not in the index"),
         ("garden/Apple tree.md", {"tags": ("work",)}, "filtered", "its tags are garden"),
         ("garden/Apple tree.md", {"until": "2030"}, "filtered", "2031-02-20"),

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Literal
 
 from assistant.locales import t
@@ -16,6 +16,7 @@ from assistant.search.ranking.query import Query
 from assistant.search.ranking.rank import DEPTH, WEIGHTS, find
 from assistant.search.vectors.embedder import Embedder
 from assistant.text.terms import is_unspaced, terms_of
+from assistant.vault.links import LinkResolver, files_in
 from assistant.vault.walk import why_left_out
 
 _DEEP = 500
@@ -38,13 +39,14 @@ def explain(
 ) -> Explanation:
     name = name.replace("\\", "/").removeprefix(f"{root.as_posix()}/").removeprefix("./")
     with file.database().read() as db:
-        skipped = db.execute("SELECT reason FROM skipped WHERE path = ?", (name,)).fetchone()
         on_disk = os.path.lexists(root / name)
-        matches = [name] if on_disk else file.memo(db, link_resolver).find(name)
+        matches = [name] if on_disk and not os.path.isdir(root / name) else []  # noqa: PTH112
+        matches = matches or file.memo(db, link_resolver).find(name) or _outside_the_index(root, db, name)
         if matches and not (matches := [match for match in matches if match not in filters.hidden]):
             return Explanation(name, "filtered", (t("explain.private"),))
         path = matches[0] if len(matches) == 1 else name
         note = catalog.note_id(db, path)
+        skipped = db.execute("SELECT reason FROM skipped WHERE path = ?", (path,)).fetchone()
         if skipped and note is None:
             return Explanation(path, "unreadable", (t("explain.unreadable", reason=skipped[0]),))
         if len(matches) > 1:
@@ -52,7 +54,7 @@ def explain(
         if note is None:
             reason = why_left_out(root, path) or t("search.behind")
             return Explanation(
-                path, "ignored" if on_disk else "missing", (t("explain.left_out", reason=reason),)
+                path, "ignored" if on_disk or matches else "missing", (t("explain.left_out", reason=reason),)
             )
         if refusals := _refusing_filters(db, path, filters):
             return Explanation(path, "filtered", refusals)
@@ -69,6 +71,15 @@ def explain(
                 reasons = _ranked(ranking.query, place, candidate, best[0])
                 return Explanation(path, "ranked", (*reasons, *caveats), place, _contributions(candidate))
     return Explanation(path, "unmatched", (t("explain.unmatched", depth=_DEEP), *caveats))
+
+
+def _outside_the_index(root: Path, db: sqlite3.Connection, name: str) -> list[str]:
+    """The files that the name may mean, among those that are ignored, unreadable or of another type."""
+    # A note that iCloud has offloaded is skipped under a name that no file has.
+    paths = {*files_in(root), *(path for (path,) in db.execute("SELECT path FROM skipped"))}
+    # SQLite takes no name that is not valid UTF-8.
+    usable = {path.encode(errors="replace").decode() for path in paths}
+    return LinkResolver((path, "", [PurePosixPath(path).stem]) for path in usable).find(name)
 
 
 def _refusing_filters(db: sqlite3.Connection, path: str, filters: Filters) -> tuple[str, ...]:

@@ -21,7 +21,14 @@ from assistant.search.indexing.store import IndexFile
 from assistant.search.ranking import candidates
 from assistant.search.ranking.candidates import Candidate
 from assistant.search.ranking.query import Query, parse_query
-from assistant.search.ranking.signals import Meaning, is_relevant, read_cosines, read_words, similar_words
+from assistant.search.ranking.signals import (
+    Meaning,
+    has_words,
+    is_relevant,
+    read_cosines,
+    read_words,
+    similar_words,
+)
 from assistant.search.results import Hit, SearchResult
 from assistant.search.vectors.embedder import Embedder
 from assistant.search.vectors.encoder import for_the_log, unit
@@ -70,7 +77,7 @@ class Ranking:
     def result(self, count: int, notices: tuple[str, ...]) -> SearchResult:
         return SearchResult(
             query=self.query.text,
-            hits=tuple(map(_hit, self.candidates[:count])),
+            hits=tuple(_hit(self.query, candidate) for candidate in self.candidates[:count]),
             relevant=is_relevant(self.query, self.candidates, self.meaning),
             ms=(time.perf_counter() - self.started) * 1000,
             notices=(*self.notices, *notices),
@@ -248,7 +255,7 @@ def _prefer_prose(ranked: list[Candidate]) -> None:
             leaders[candidate.note] = candidate
 
 
-def _hit(candidate: Candidate) -> Hit:
+def _hit(query: Query, candidate: Candidate) -> Hit:
     row = candidate.row
     return Hit(
         **{
@@ -258,6 +265,7 @@ def _hit(candidate: Candidate) -> Hit:
         date=date.fromisoformat(row["date"]),
         date_from_file=bool(row["date_from_file"]),
         digest=row["digest"],
+        has_words=has_words(query, candidate),
     )
 
 

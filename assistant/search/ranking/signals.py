@@ -121,11 +121,16 @@ def is_relevant(query: Query, ranked: list[Candidate], meaning: Meaning | None) 
     return any(_answers(query, candidate, meaning, also_ran) for candidate in ranked[:_LOOKED_AT])
 
 
+def has_words(query: Query, candidate: Candidate) -> bool:
+    characters = query.language in ("Chinese", "Japanese")
+    return query.coverage(candidate.matched) >= (_ENOUGH_CHARACTERS if characters else _ENOUGH_WORDS)
+
+
 def _answers(query: Query, candidate: Candidate, meaning: Meaning | None, also_ran: float | None) -> bool:
     characters = query.language in ("Chinese", "Japanese")
     coverage = query.coverage(candidate.matched)
     if meaning is None or candidate.cosine is None or coverage > 0.99:
-        return coverage >= (_ENOUGH_CHARACTERS if characters else _ENOUGH_WORDS)
+        return has_words(query, candidate)
     span = max(1 - meaning.floor, 1e-6)
     evidence = _Evidence(
         coverage=coverage,

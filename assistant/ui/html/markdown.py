@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
+from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
@@ -31,6 +32,19 @@ _FENCES = {"$$": "$$", "\\[": "\\]"}
 # Without a limit, a text of fences that never close would take quadratic time.
 _MOST_FORMULA_LINES = 200
 _CHINESE_BOLD = re.compile(r"\*\*([^*\s`\[][^*\n`\[]*[：。，！？；”）」》]|[“（「《][^*\n`\[]+)\*\*")
+_BOX = re.compile(r"\[[ xX]\](?= |$)")
+_TASK_STATES = {
+    **dict.fromkeys(("[x]", "[X]", "DONE"), "done"),
+    **dict.fromkeys(("[/]", "DOING", "NOW", "STARTED", "IN-PROGRESS"), "doing"),
+    **dict.fromkeys(("[-]", "CANCELED", "CANCELLED"), "cancelled"),
+}
+_BOXES = {"open": "☐", "doing": "◩", "done": "☑", "cancelled": "☒"}
+# Chinese leaves no space around an address, so its characters end a host, and its punctuation a path.
+_ENDS = r"\s<>\"`()\[\]{}\u2018-\u201d\u2026\u3000-\u303f\uff00-\uffef"
+_ADDRESS = re.compile(
+    rf"(?<![A-Za-z0-9.@/])(?:https?://|www\.)[^{_ENDS}/?#\u2e80-\ud7ff]++(?:[/?#](?:[^{_ENDS}]|\([^{_ENDS}]*+\))*+)?"
+    r"|(?P<email>(?<![A-Za-z0-9_.+/:-])[A-Za-z0-9_.+-]++@(?!\dx\.)(?:[A-Za-z0-9-]++\.)+[A-Za-z]{2,}+(?!:\w))"
+)
 # Streamlit loads KaTeX only for a text that seems to hold a formula.
 _LOAD_KATEX = "<!-- $$x$$ -->"
 
@@ -43,7 +57,37 @@ def parser() -> MarkdownIt:
     markdown.inline.ruler.before("escape", "maths", _inline_maths)
     markdown.inline.ruler.before("emphasis", "chinese_bold", _chinese_bold)
     markdown.block.ruler.before("fence", "maths", _block_maths, {"alt": ["paragraph"]})
+    markdown.core.ruler.after("block", "tasks", _tasks)
     return markdown
+
+
+def _tasks(state: StateCore) -> None:
+    """Takes the state off the front of each task. For a note, `env` has them by line, from its scan."""
+    known = state.env.get("tasks")
+    for item, token in zip(state.tokens, state.tokens[2:], strict=False):
+        if item.type == "list_item_open" and token.type == "inline" and token.map:
+            box = _BOX.match(token.content)
+            task = (box and box[0]) if known is None else known.get(token.map[0])
+            if task and token.content.startswith(task):
+                token.content, token.meta["task"] = token.content.removeprefix(task).lstrip(" "), task
+                item.attrs["class"] = f"fn-task-{_TASK_STATES.get(task, 'open')}"
+                item.attrs["style"] = "list-style: none"
+
+
+def task_box(token: Token) -> str:
+    """What an `inline` token begins with, if it is a task."""
+    if not (task := token.meta.get("task")):
+        return ""
+    status = _TASK_STATES.get(task, "open")
+    checked = {"done": "true", "doing": "mixed"}.get(status, "false")
+    # Each theme gives any other sign a meaning of its own, so the sign itself is shown.
+    word = task if task[0] != "[" else task[1].strip() if status == "open" else ""
+    name = t(f"notes_page.task_{status}")
+    box = (
+        f'<span class="fn-task" role="checkbox" aria-checked="{checked}" aria-disabled="true"'
+        f' aria-label="{name}" title="{name}">{_BOXES[status]} </span>'
+    )
+    return box + (tag("span", "keyword", f"{word} ") if word else "")
 
 
 def _inline_maths(state: StateInline, silent: bool) -> bool:
@@ -130,9 +174,9 @@ def _render(tokens: Sequence[Token], cite: Cite) -> str:
 def element(token: Token, cite: Cite) -> str:
     match token.type:
         case "inline":
-            return _render(token.children or [], cite)
+            return task_box(token) + _render(token.children or [], cite)
         case "text":
-            return _with_citations(token.content, cite)
+            return with_addresses(token.content, lambda text: _with_citations(text, cite))
         case "softbreak" | "hardbreak":
             return "<br>"
         case "hr":
@@ -174,9 +218,31 @@ def _with_citations(text: str, cite: Cite) -> str:
     return html + html_text(text[at:])
 
 
-def link_with_host(url: str, words: str) -> str:
+def with_addresses(text: str, between: Callable[[str], str]) -> str:
+    """Bare web and mail addresses become links. `between` makes HTML of the rest."""
+    html, at = list[str](), 0
+    for found in _ADDRESS.finditer(text):
+        words = found[0].rstrip(".,;:!?*_~'")
+        if found["email"]:
+            shown = f'<a href="mailto&#58;{html_text(words)}" target="_blank">{html_text(words)}</a>'
+        elif words.startswith("www."):
+            url = f"https://{words}"
+            shown = (
+                link(url, html_text(words))
+                if host_of(url) == words.split("/")[0]
+                else link_with_host(url, words)
+            )
+        else:
+            shown = link_with_host(words, words)
+        html += between(text[at : found.start()]), shown
+        at = found.start() + len(words)
+    return "".join(html) + between(text[at:])
+
+
+def link_with_host(url: str, words: str, inner: str = "") -> str:
+    """`inner` is the HTML that shows the words, if they are more than text."""
     host = host_of(url)
-    shown = link(url, html_text(words))
+    shown = link(url, inner or html_text(words))
     return (
         shown
         if host is None or host_of(words) == host == urlsplit(url).netloc

@@ -52,7 +52,7 @@ def links_in(prose: str, lines: Sequence[str]) -> list[Link]:
     """`prose` is the `lines` with their code covered."""
     if not any(sign in prose for sign in ("[[", "](", "]: ", "src=", "data=")):
         return []
-    links, place = [], _places(prose)
+    links, place = [], places(prose)
     for start, first, last, wiki in sorted(_targets(prose)):
         (line, column), (own_line, own) = place(start - prose.endswith("!", 0, start)), place(first)
         written = lines[own_line][own : own + last - first]
@@ -74,7 +74,7 @@ def tags_in(prose: str) -> list[Tag]:
         ]
     ):
         return []
-    place = _places(prose)
+    place = places(prose)
     return [Tag(name, *place(at)) for name, at in tags]
 
 
@@ -116,7 +116,7 @@ def _targets(prose: str) -> Iterator[tuple[int, int, int, bool]]:
                 yield found.start(), first, first + len(target.partition("#")[0]), False
 
 
-def _places(text: str) -> Callable[[int], tuple[int, int]]:
+def places(text: str) -> Callable[[int], tuple[int, int]]:
     """From an index into the text to its line and column."""
     starts = list(accumulate((len(line) + 1 for line in text.split("\n")), initial=0))
     return lambda at: ((line := bisect_right(starts, at) - 1), at - starts[line])

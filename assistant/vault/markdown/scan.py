@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 
 from assistant.text.code import fences_in, without_spans
 from assistant.vault.markdown.header import Header, Key, keys_in, parse_header
-from assistant.vault.markdown.inline import Link, Tag, links_in, plain_heading, tags_in
+from assistant.vault.markdown.inline import Link, Tag, links_in, places, plain_heading, tags_in
 
 Kind = Literal["heading", "code", "table", "item", "quote", "rule", "paragraph"]
 
@@ -28,6 +28,10 @@ _TASK = re.compile(rf"[ \t>]*+(?:{_MARKER}[ \t]++)++(?P<state>\[[^\[\]]\]|{_KEYW
 _MARGIN = re.compile(r"(?:[ \t>]|- (?=\|))*+")
 _DELIMITER = re.compile(r":?-+:?")
 _BAR = re.compile(r"(?<!\\)\|")
+_COMMENTS = {"%%": "%%", "<!--": "-->"}
+_COMMENT_START = re.compile(r"(?<!\\)(?:%%|<!--)")
+_BLOCK_ID = re.compile(r"(?:(?<!\S)|(?<=\]\]))\^([A-Za-z0-9-]+) *$|^[ \t]*+id:: ([0-9a-f-]{36})")
+_FOOTNOTE = re.compile(r"(^(?:[ \t]*+- )?)?\[\^([^\[\]\s]+)\](:)?", re.MULTILINE)
 
 
 class Heading(NamedTuple):
@@ -154,6 +158,90 @@ class Scan:
                 blocks.append(Block(kind, range(line, stop), len(text) - len(text.lstrip())))
         return blocks
 
+    @cached_property
+    def uncommented(self) -> dict[int, str]:
+        """What is left of each line that a comment touches. One that is never closed is text."""
+        prose, at, cuts = self.prose, 0, defaultdict[int, list[int]](list)
+        last = {opening: prose.rfind(closing) for opening, closing in _COMMENTS.items()}
+        place = places(prose)
+        while found := _COMMENT_START.search(prose, at):
+            if last[found[0]] >= (at := found.end()):
+                at = prose.index(closing := _COMMENTS[found[0]], at) + len(closing)
+                (first, start), (final, stop) = place(found.start()), place(at)
+                for line in range(first, final + 1):
+                    cuts[line] += start * (line == first), stop if line == final else len(self.lines[line])
+        return {
+            line: "".join(
+                self.lines[line][start:stop]
+                for start, stop in zip([0, *at[1::2]], [*at[::2], None], strict=True)
+            )
+            for line, at in cuts.items()
+        }
+
+    @cached_property
+    def named_blocks(self) -> dict[str, range]:
+        """The lines of each block that has Obsidian's `^name` or Logseq's `id::`, by that name."""
+        named: dict[str, range] = {}
+        for at, block in enumerate(self.blocks):
+            for line in block.lines:
+                if found := _BLOCK_ID.search(self._text[line]):
+                    # On a line of its own, it names what came before.
+                    alone = line == block.lines.start and not self._text[line][: found.start()].strip()
+                    own = max(at - alone, 0)
+                    lines = range(self.blocks[own].lines.start, self._ends[own])
+                    named.setdefault((found[1] or found[2]).lower(), lines)
+        return named
+
+    @cached_property
+    def footnotes(self) -> dict[str, range]:
+        """The lines of each `[^name]: text` that the note refers to, by its name in lower case."""
+        found: dict[str, range] = {}
+        used: set[str] = set()
+        for line, text in enumerate(self.prose.split("\n") if "[^" in self.prose else ()):
+            for mark in _FOOTNOTE.finditer(text):
+                if mark[1] is None or not mark[3]:
+                    used.add(mark[2].lower())
+                    continue
+                stop = line + 1
+                for after in range(line + 1, len(self.lines)):
+                    if (following := self.lines[after]).strip():
+                        if mark[1] or not following.startswith(("  ", "\t")):
+                            break
+                        stop = after + 1
+                found.setdefault(mark[2].lower(), range(line, stop))
+        return {name: lines for name, lines in found.items() if name in used}
+
+    def section(self, heading: str) -> range | None:
+        """The lines of a heading and all under it. It may be spelled out, be a slug, or be `Upper#Lower`."""
+        within = range(len(self.lines))
+        for name in re.split(r"#(?=[^\s#])", heading):
+            start = next((at for at in self._heading_lines.get(_letters(name), ()) if at in within), None)
+            if start is None:
+                return None
+            level = self.headings[start].level
+            later = (at for at, other in self.headings.items() if at > start and other.level <= level)
+            within = range(start, next(later, len(self.lines)))
+        return within
+
+    @cached_property
+    def _heading_lines(self) -> dict[str, list[int]]:
+        lines = defaultdict(list)
+        for at, heading in self.headings.items():
+            lines[_letters(heading.text)].append(at)
+        return lines
+
+    @cached_property
+    def _ends(self) -> list[int]:
+        """Where each block ends. An item takes in the blocks that are nested in it."""
+        ends = [block.lines.stop for block in self.blocks]
+        open_items: list[int] = []
+        for at, block in enumerate([*self.blocks, Block("rule", range(0), -1)]):
+            while open_items and self.blocks[open_items[-1]].column >= block.column:
+                ends[open_items.pop()] = self.blocks[at - 1].lines.stop
+            if block.lines and LIST_ITEM.match(self.lines[block.lines.start]):
+                open_items.append(at)
+        return ends
+
     def _headings(self) -> Iterator[tuple[int, Heading]]:
         for line, text in enumerate(self._text):
             if "#" in text and (found := _HEADING.match(text)):
@@ -200,6 +288,10 @@ class Scan:
             column += len(part) + 1
         # The bars at both ends may be left out.
         return cells[not parts[0] : len(cells) - (not parts[-1])]
+
+
+def _letters(heading: str) -> str:
+    return re.sub(r"[\W_]", "", heading).casefold() or heading.strip()
 
 
 def _kind_of(line: str) -> Kind:

@@ -1,5 +1,6 @@
 import re
 import time
+from html import unescape
 from html.parser import HTMLParser
 
 import pytest
@@ -11,7 +12,7 @@ from assistant.ui.html.escaping import literal
 from assistant.ui.html.markdown import host_of, to_html
 
 OUR_TAGS = "div|span|a|cite|code|pre|br|hr|strong|em|s|ul|ol|li|blockquote|table|thead|tbody|tr|th|td"
-OUR_ATTRIBUTES = "class|href|target|rel|role|aria-level|start|style"
+OUR_ATTRIBUTES = "class|href|target|rel|role|aria-(level|checked|disabled|label)|title|start|style"
 PIECES = [
     *"[]()<>!$`*_\\|\"'#&:\n\r\t -：1",
     *("\n\n", "$$", "```", "```math\n", "```mermaid\n", "**", "\\(", "\\)", "\\[", "\\]", "\n|-|\n", "    "),
@@ -23,6 +24,9 @@ PIECES = [
         "javascript:x",
         "[1]",
         "-->",
+        "- [x] ",
+        "www.",
+        "ann@example.org",
     ),
 ]
 TEXTS = st.lists(st.sampled_from(PIECES), max_size=30).map("".join)
@@ -42,7 +46,7 @@ def test_any_text_reaches_streamlit_as_our_own_html_and_formulas(text):
         def handle_starttag(self, tag, attributes):
             assert re.fullmatch(OUR_TAGS, tag)
             assert all(re.fullmatch(OUR_ATTRIBUTES, name) for name, _ in attributes)
-            assert dict(attributes).get("href", "http").startswith("http")
+            assert dict(attributes).get("href", "http").startswith(("http", "mailto:"))
 
     for block in MarkdownIt().parse(html(text)):
         assert (block.type, block.info) in (("html_block", ""), ("fence", "math"))
@@ -127,3 +131,28 @@ def test_a_link_shows_where_it_leads():
 )
 def test_the_host_is_the_one_a_browser_would_reach(url, host):
     assert host_of(url) == host
+
+
+@pytest.mark.parametrize(
+    ("text", "addresses"),
+    [
+        (
+            "See https://example.org/a_(b). (Or https://example.org/c?d=1)",
+            ["https://example.org/a_(b)", "https://example.org/c?d=1"],
+        ),
+        (
+            "见https://example.org了解，或www.example.org/茶。",
+            ["https://example.org", "https://www.example.org/茶"],
+        ),
+        ("https://example.org/a[1], ann@example.org.", ["https://example.org/a", "mailto:ann@example.org"]),
+        ("`https://example.org` git@example.org:a/b icon@2x.png https://", []),
+    ],
+)
+def test_bare_addresses_become_links(text, addresses):
+    assert [unescape(href) for href in re.findall(r'href="(.*?)"', html(text))] == addresses
+
+
+def test_a_task_list_has_boxes_and_a_citation_is_none():
+    shown = html("- [x] Dig\n- [ ] Water\n- [1] says so")
+    assert re.findall(r'aria-checked="(\w+)"', shown) == ["true", "false"]
+    assert "<cite>1</cite>" in shown and "[" not in shown

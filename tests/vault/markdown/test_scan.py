@@ -115,3 +115,17 @@ def test_every_place_holds_what_was_found_there(pieces):
     covered = [line for block in scan.blocks for line in block.lines]
     assert covered == sorted(set(covered))
     assert {number for number, line in enumerate(lines) if line.strip()} <= set(covered)
+
+
+def test_comments_are_cut_out_of_their_lines_but_not_out_of_code():
+    scan = Scan(["a %%x%% b <!-- y --> c %%z", "all", "end%% d", "`%%kept%%`", "100%% sure"])
+    assert scan.uncommented == {0: "a  b  c ", 1: "", 2: " d"}
+
+
+def test_sections_named_blocks_and_footnotes_have_their_lines():
+    uuid = "60ab3eb7-c1e8-47ad-8a18-770896a10c5c"
+    text = "# A\n## Same\n# B\n## Same\n- one ^Item\n  - child\n- two[^n]\n\n> quote\n\n^q\n\n"
+    scan = Scan(f"{text}[^n]: Note.\n\n    More.\n[^unused]: x\n- ## C\n  id:: {uuid}\n\t- child".split("\n"))
+    assert (scan.section("a"), scan.section("B#same"), scan.section("A#B")) == (range(2), range(3, 16), None)
+    assert scan.named_blocks == {"item": range(4, 6), "q": range(8, 9), uuid: range(16, 19)}
+    assert scan.footnotes == {"n": range(12, 15)}

@@ -1,30 +1,88 @@
-// Reports a plain click on a link within the Notes page, and scrolls once the new address is drawn.
+// Reports a plain click on a link within the Notes page, and scrolls once the new address is drawn:
+// to where the reader left that address, or, after a click, to its target or its top.
 export default function ({ setTriggerValue }) {
-  window.footnoteNotes?.stop();
+  const state = (window.footnoteNotes ??= { clicked: false, drawn: null, opened: new Set() });
+  state.stop?.();
 
-  const onClick = (event) => {
-    const link = event.target.closest("a[data-go]");
-    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
-    event.preventDefault();
-    setTriggerValue("followed", link.getAttribute("href"));
+  const main = () => document.querySelector(".stMain");
+  const spelled = (search) => {
+    const address = new URLSearchParams(search);
+    address.sort();
+    return `footnote-scroll ${address}`;
   };
-  const scroll = () => {
+  const toTarget = () => {
+    const target = document.querySelector(".fn-reading .fn-target");
+    if (target) target.scrollIntoView({ block: "center" });
+    else main().scrollTo(0, 0);
+  };
+  // Pictures, formulas and code are laid out late and move the text, so the place is held for a moment.
+  const hold = (scroll) => {
+    const until = (state.holding = performance.now() + 3000);
+    let height;
+    const again = () => {
+      if (state.holding !== until || !main()) return;
+      if (height !== (height = main().scrollHeight)) scroll();
+      if (performance.now() < until) requestAnimationFrame(again);
+    };
+    again();
+  };
+  const letGo = () => (state.holding = 0);
+
+  const arrive = () => {
+    for (const fold of document.querySelectorAll(".fn-rail details:not([data-seen])")) {
+      fold.dataset.seen = "";
+      // Above the text, as on a phone, the two lists begin folded.
+      const beside = getComputedStyle(fold.closest(".fn-rail")).getPropertyValue("--beside");
+      if ("folder" in fold.dataset ? state.opened.has(fold.dataset.folder) : beside) fold.open = true;
+      const here = fold.matches(".fn-tree") && fold.querySelector("[aria-current]");
+      if (here) fold.lastElementChild.scrollTop = here.offsetTop - fold.lastElementChild.clientHeight / 2;
+    }
     const mark = document.querySelector("[data-arrival]");
     if (!mark || mark.dataset.seen === mark.dataset.arrival) return;
     mark.dataset.seen = mark.dataset.arrival;
-    const target = mark.parentElement.querySelector(".fn-target");
-    if (target) target.scrollIntoView({ block: "center" });
-    else document.querySelector(".stMain").scrollTo(0, 0);
+    state.drawn = spelled(mark.dataset.arrival);
+    for (let at = document.querySelector(".fn-reading .fn-target"); (at = at?.parentElement); ) {
+      if (at.matches("details")) at.open = true;
+    }
+    const left = state.clicked ? null : sessionStorage.getItem(state.drawn);
+    state.clicked = false;
+    hold(left === null ? toTarget : () => main().scrollTo(0, Number(left)));
   };
-  const observer = new MutationObserver(scroll);
-  const stop = () => {
-    document.removeEventListener("click", onClick);
-    observer.disconnect();
+  const remember = () => {
+    // While the next view is being drawn, the address is already that view's.
+    const shown = document.querySelector("[data-arrival]") && state.drawn === spelled(location.search);
+    if (shown) sessionStorage.setItem(state.drawn, main().scrollTop);
+  };
+  const onClick = (event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    const jump = event.target.closest("[data-jump]");
+    const spot = jump && document.querySelector(`[data-spot="${jump.dataset.jump}"]`);
+    spot?.scrollIntoView({ block: "center" });
+    spot?.focus({ preventScroll: true });
+    const link = event.target.closest("a[data-go]");
+    if (!link) return;
+    event.preventDefault();
+    remember();
+    if (spelled(link.search) === spelled(location.search)) return toTarget();
+    state.clicked = !("back" in link.dataset);
+    setTriggerValue("followed", link.getAttribute("href"));
+  };
+  const onFold = (event) => {
+    const folder = event.target.closest(".fn-tree summary")?.parentElement;
+    if (folder?.dataset.folder) state.opened[folder.open ? "delete" : "add"](folder.dataset.folder);
   };
 
-  document.addEventListener("click", onClick);
+  const listening = new AbortController();
+  const on = (type, act) => document.addEventListener(type, act, { capture: true, signal: listening.signal });
+  on("click", onClick);
+  on("click", onFold);
+  on("scroll", (event) => event.target === main() && remember());
+  for (const type of ["wheel", "pointerdown", "keydown"]) on(type, letGo);
+  const observer = new MutationObserver(arrive);
   observer.observe(document.body, { attributeFilter: ["data-arrival"], childList: true, subtree: true });
-  scroll();
-  window.footnoteNotes = { stop };
-  return stop;
+  arrive();
+  return (state.stop = () => {
+    listening.abort();
+    observer.disconnect();
+  });
 }

@@ -1,24 +1,41 @@
-"""What the Notes page shows is in its URL, so a note can be bookmarked and the Back button works."""
+"""What the Notes page shows is all in its URL, so Back, a reload and a bookmark lead to the same view."""
 
 from pathlib import Path
-from urllib.parse import parse_qsl, urlencode
+from urllib.parse import parse_qs, urlencode
 
 import streamlit as st
 
 from assistant.ui.html.escaping import html_text
 from assistant.ui.place import query
 
+Value = str | int | list[str]
+
 _SCRIPT = (Path(__file__).parent / "address.js").read_text(encoding="utf-8")
+# The search, its filters and the page of the list. `folder` is taken: it names the notes folder.
+_SEARCH = ("q", "tag", "within", "property", "since", "until", "page")
+NEW_SEARCH: dict[str, Value] = dict.fromkeys(_SEARCH, "")
 
 
-def link(inner: str, attributes: str = "", /, **where: str | int) -> str:
+def link(inner: str, attributes: str = "", /, **where: Value) -> str:
     """`inner` and `attributes` are HTML. Clicked before `listen` is ready, it loads in the same tab."""
-    href = html_text(urlencode(query(**where)))
+    href = html_text(urlencode(_address(where), doseq=True))
     return f'<a href="?{href}" target="_self" data-go="" {attributes}>{inner}</a>'
 
 
-def go(**where: str | int) -> None:
-    st.query_params.from_dict(query(**where))
+def back_link(text: str, **where: Value) -> str:
+    """Like the browser's Back, it returns to where that view was scrolled to."""
+    return link(text, 'class="fn-way" data-back=""', **where)
+
+
+def go(**where: Value) -> None:
+    st.query_params.from_dict(_address(where))
+
+
+def _address(where: dict[str, Value]) -> dict[str, str | list[str]]:
+    """The search rides along in every address, unless `where` changes it."""
+    kept: dict[str, Value] = {name: st.query_params.get_all(name) for name in _SEARCH}
+    wanted = (kept | where).items()
+    return {**query(), **{name: str(to) if isinstance(to, int) else to for name, to in wanted if to}}
 
 
 def number(name: str) -> int:
@@ -32,7 +49,7 @@ def listen() -> None:
 
     def clicked() -> None:
         if target := st.session_state["note_clicks"].get("followed"):
-            st.query_params.from_dict(dict(parse_qsl(target.removeprefix("?"))))
+            st.query_params.from_dict(parse_qs(target.removeprefix("?")))
 
     with st.container(key="unseen_note_clicks"):
         listener = st.components.v2.component("note_clicks", js=_SCRIPT)
@@ -40,5 +57,6 @@ def listen() -> None:
 
 
 def arrival() -> str:
-    """HTML that has the page scroll to its target, or else its top, when the address has changed."""
-    return f'<span data-arrival="{html_text(urlencode(st.query_params.to_dict()))}"></span>'
+    """HTML that has the page scroll to its place, when the address has changed. It goes with the content."""
+    address = urlencode({name: st.query_params.get_all(name) for name in st.query_params}, doseq=True)
+    return f'<span data-arrival="{html_text(address)}"></span>'

@@ -8,16 +8,16 @@ from assistant.locales import t
 from assistant.ui.html.escaping import html_text, tag
 from assistant.ui.pages.notes import address, search
 from assistant.ui.widgets.status import on_refusal
-from assistant.workspace import Problem, Workspace
+from assistant.workspace import NoteIndex, Problem, Workspace
 
 _MOST_PROBLEMS = 200
 
 
 def draw(workspace: Workspace) -> None:
     status, problems = workspace.index.status(), workspace.index.problems()
-    st.html(address.arrival() + address.link(t("notes_page.back"), 'class="fn-way"'))
+    st.html(address.arrival() + address.back_link(t("notes_page.back")))
     st.title(t("notes_page.health"), anchor=False)
-    figures = {
+    totals = {
         "notes": status.notes,
         "passages": status.chunks,
         "skipped": status.skipped,
@@ -25,7 +25,7 @@ def draw(workspace: Workspace) -> None:
     }
     cells = "".join(
         f"<div>{tag('div', 'section', t(f'notes_page.total_{name}'))}{tag('div', 'figure', f'{n:,}')}</div>"
-        for name, n in figures.items()
+        for name, n in totals.items()
     )
     model = t("notes_page.no_model")
     if status.model:
@@ -38,17 +38,32 @@ def draw(workspace: Workspace) -> None:
     _problems("warnings", problems.warnings)
 
 
+def figures(index: NoteIndex) -> object:
+    """What the view shows that changes even while the notes don't."""
+    status = index.status()
+    return status.model, status.embedded, status.notices
+
+
 def _explain(workspace: Workspace) -> None:
+    """The question is kept in the URL, so that its answer follows the folder."""
     st.subheader(t("notes_page.explain_title"), anchor=False)
+    asked, about = (
+        st.query_params.get("why") or st.query_params.get("q", ""),
+        st.query_params.get("about", ""),
+    )
     with st.form("explain", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
-        query = st.text_input(t("notes_page.explain_query"), st.session_state.get("notes_query", ""))
-        note = st.text_input(t("notes_page.explain_note"), placeholder=t("notes_page.explain_note_example"))
+        query = st.text_input(t("notes_page.explain_query"), asked).strip()
+        example = t("notes_page.explain_note_example")
+        note = st.text_input(t("notes_page.explain_note"), about, placeholder=example).strip()
         submitted = st.form_submit_button(t("notes_page.explain"))
-    if submitted and not (query.strip() and note.strip()):
+    if submitted and not (query and note):
         st.error(t("notes_page.explain_blank"))
     elif submitted:
+        address.go(health=1, why=query, about=note)
+        st.rerun()
+    elif about.strip():
         with on_refusal():
-            found = workspace.index.explain(query, note.strip(), search.filters())
+            found = workspace.index.explain(asked.strip() or about, about, search.filters())
             indexed = found.verdict in ("filtered", "unmatched", "ranked")
             st.html(entry(found.path, found.reasons, "explanation", linked=indexed))
 

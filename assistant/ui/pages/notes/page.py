@@ -1,4 +1,4 @@
-"""The Notes page picks its view from the URL."""
+"""The Notes page picks its view from the URL, and draws it again when the folder changes."""
 
 from pathlib import Path
 
@@ -6,8 +6,8 @@ import streamlit as st
 
 from assistant.locales import t
 from assistant.ui.html.escaping import tag
-from assistant.ui.pages.notes import address, health, privacy, reading, search
-from assistant.ui.widgets.status import draw_progress, on_refusal
+from assistant.ui.pages.notes import address, attachments, health, privacy, rail, reading, search
+from assistant.ui.widgets.status import draw_progress, on_refusal, redraw_on_change
 from assistant.workspace import Progress, Workspace
 
 _POLL_SECONDS = 1
@@ -20,18 +20,37 @@ def draw(workspace: Workspace) -> None:
         if _being_read(workspace):
             st.title(t("ui.page_notes"), anchor=False)
             _wait_for_reading(workspace)
-        elif path := st.query_params.get("note"):
-            with st.container(key="note_reader"):
-                reading.draw(workspace, path)
-        elif "health" in st.query_params:
-            with st.container(key="note_health"):
+        else:
+            _draw_view(workspace)
+
+
+def _draw_view(workspace: Workspace) -> None:
+    index, path, note = workspace.index, st.query_params.get("note", ""), None
+    files, at_health = workspace.images(path), "health" in st.query_params
+
+    def state() -> object:
+        return index.revision(), files.changed(), at_health and health.figures(index)
+
+    redraw_on_change(state, state())
+    with st.container(key="note_page"):
+        side = st.container(key="note_rail")
+        if path:
+            with st.container(key="note_reader"), on_refusal():
+                note = reading.draw(workspace, files, path)
+        elif file := st.query_params.get("file"):
+            with st.container(key="note_file"), on_refusal():
+                attachments.draw(files, file)
+        elif at_health:
+            with st.container(key="note_health"), on_refusal():
                 health.draw(workspace)
         elif "privacy" in st.query_params:
-            with st.container(key="note_privacy"):
+            with st.container(key="note_privacy"), on_refusal():
                 privacy.draw(workspace)
         else:
-            with st.container(key="note_finder"):
+            with st.container(key="note_finder"), on_refusal():
                 search.draw(workspace)
+    with side:
+        rail.draw(index.paths(), path or st.query_params.get("within", ""), note)
 
 
 def _being_read(workspace: Workspace) -> Progress | None:

@@ -15,7 +15,7 @@ _AT_A_TIME = 50
 
 
 def draw(workspace: Workspace) -> None:
-    st.html(address.arrival() + address.link(t("notes_page.back"), 'class="fn-way"'))
+    st.html(address.arrival() + address.back_link(t("notes_page.back"), page=0))
     st.title(t("privacy.title"), anchor=False)
     st.html(tag("div", "lead", t("privacy.lead")))
     with st.container(), on_refusal():

@@ -1,6 +1,5 @@
 """One note, rendered, with the notes around it."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import groupby
@@ -10,9 +9,10 @@ import streamlit as st
 
 from assistant.locales import t
 from assistant.ui import place
-from assistant.ui.html.escaping import html_text, tag
+from assistant.ui.html.escaping import html_text, literal, tag
 from assistant.ui.pages.notes import address, dialect, search
-from assistant.ui.pages.notes.rendering import Pictures, Renderer, tag_link
+from assistant.ui.pages.notes.rendering import Reading, Renderer, tag_link
+from assistant.vault.links import Attachments
 from assistant.workspace import (
     TAG_KEYS,
     Note,
@@ -32,40 +32,81 @@ _LISTED = 8
 _MOST_LISTED = 200
 
 
-def draw(workspace: Workspace, path: str) -> None:
-    st.html(address.link(t("notes_page.back"), 'class="fn-way"'))
-    try:
-        note = workspace.read(path)
-    except Unreadable as error:
-        raise Unreadable(t("notes_page.cannot_read", path=path, reason=error)) from None
-    pictures = Pictures(workspace.images(path))
-    renderer = Renderer(note, workspace.index.resolver(), pictures)
+def draw(workspace: Workspace, files: Attachments, path: str) -> Note:
+    st.html(address.back_link(t("notes_page.back")))
+    files.watch(path)
+    note = _read(workspace, path)
+    reading = Reading(workspace, files, note)
+    renderer = Renderer(reading, note)
     private = Reason("marked") if note.private else workspace.index.private().reasons.get(path)
     where = tag("span", "meta", " · ".join(filter(None, [path, str(note.date or "")])))
     why = " " + tag("span", "meta", str(private)) if private else ""
     st.html(f"{tag('h1', 'note-title', note.title)}{where}{search.private_badge(private)}{why}")
-    _actions(workspace, path)
-    warnings = "".join(tag("div", "notice", warning) for warning in note.warnings)
-    text = _pdf(note) if note.chunks and note.chunks[0].page else _markdown(note, renderer)
+    _actions(workspace, note, private)
+    target, lost = _target(note)
+    warnings = "".join(tag("div", "notice", warning) for warning in (*note.warnings, *lost))
+    properties = _properties(note, renderer)
+    text = _pdf(note, target) if note.chunks[0].page else _markdown(note, renderer, target)
     st.markdown(
-        f'<div class="fn-reading">{address.arrival()}{warnings}{_properties(note, renderer)}{text}</div>',
+        f'<div class="fn-reading">{address.arrival()}{warnings}{properties}{text}</div>',
         unsafe_allow_html=True,
     )
     _neighbours(workspace.index, note)
-    pictures.send()
+    reading.delivery.send()
+    return note
 
 
-def _actions(workspace: Workspace, path: str) -> None:
+def _read(workspace: Workspace, path: str) -> Note:
+    """A note that this tab has shown is followed to its new name, by its content."""
+    index, shown = workspace.index, st.session_state.setdefault("notes_shown", {})
+    try:
+        note = workspace.read(path)
+    except Unreadable as error:
+        if path in shown:
+            index.refresh()
+            digest, copies = shown[path]
+            if path not in index.paths() and len(moved := set(index.paths_with(digest)) - copies) == 1:
+                st.query_params["note"] = moved.pop()
+                st.rerun()
+        # A scan has no text to read, but the file itself can be had.
+        if path.lower().endswith(".pdf") and not error.temporary:
+            st.html(address.link(t("notes_page.original"), 'class="fn-way"', file=path))
+        raise Unreadable(t("notes_page.cannot_read", path=path, reason=error)) from None
+    shown[path] = note.digest, {path, *index.paths_with(note.digest)}
+    return note
+
+
+def _actions(workspace: Workspace, note: Note, private: Reason | None) -> None:
+    path, obstacle = note.path, ""
+    is_withheld = private and workspace.model and not workspace.model.local
+    if is_withheld:
+        obstacle = t("notes_page.ask_private", reason=private)
+    elif path not in workspace.index.paths():
+        obstacle = t("notes_page.ask_left_out")
     obsidian = f"obsidian://open?path={quote(str(workspace.settings.notes_dir / path), safe='')}"
-    with st.container(key="note_actions", horizontal=True, gap="medium"):
-        st.button(
-            t("notes_page.ask"), type="tertiary", icon=":material/chat_bubble:", on_click=_ask, args=(path,)
+    with st.container(key="note_actions", horizontal=True, gap="medium", vertical_alignment="center"):
+        asked = st.button(
+            t("notes_page.ask"),
+            type="tertiary",
+            icon=":material/chat_bubble:",
+            on_click=None if obstacle else _ask,
+            args=(path,),
         )
         st.link_button(t("notes_page.obsidian"), obsidian, type="tertiary", icon=":material/open_in_new:")
+        if note.chunks[0].page:
+            where = {"file": path, "from": path}
+            st.html(address.link(t("notes_page.original"), 'class="fn-way"', **where), width="content")
+    with st.container(key="note_obstacle"):
+        if asked and obstacle:
+            st.info(literal(obstacle), icon=":material/lock:")
+            if is_withheld:
+                place.link("settings", t("notes_page.to_settings"), ":material/settings:")
+            else:
+                st.html(address.link(t("notes_page.health"), 'class="fn-way"', health=1, about=path))
 
 
 def _ask(path: str) -> None:
-    address.go()
+    address.go(**address.NEW_SEARCH)
     place.begin_question(f'@"{path}" ' if "]" in path else f"@[[{path}]] ")
 
 
@@ -85,8 +126,8 @@ def _properties(note: Note, renderer: Renderer) -> str:
     return f'<details class="fn-properties"{state}>{summary}<dl>{rows}</dl></details>'
 
 
-def _markdown(note: Note, renderer: Renderer) -> str:
-    parts, target = dialect.parts_of(note), _target(note)
+def _markdown(note: Note, renderer: Renderer, target: int) -> str:
+    parts = list(dialect.parts_of(note))
     starts = [part[0].number if part else 1 for part in parts]
     current = _current(starts, target)
     marked = target if target > starts[0] else 0  # The top of a note needs no pointing out.
@@ -94,10 +135,10 @@ def _markdown(note: Note, renderer: Renderer) -> str:
     return _paged(note, html, current, len(parts))
 
 
-def _pdf(note: Note) -> str:
+def _pdf(note: Note, target: int) -> str:
     groups = (list(chunks) for _, chunks in groupby(note.chunks, lambda chunk: chunk.page))
     pages = [(chunks[0].page, chunks[0].start_line, chunks[-1].end_line) for chunks in groups]
-    starts, target = [first for _, first, _ in pages[::_PAGES_A_PART]], _target(note)
+    starts = [first for _, first, _ in pages[::_PAGES_A_PART]]
     current = _current(starts, target)
     html = ""
     for page, first, last in pages[(current - 1) * _PAGES_A_PART :][:_PAGES_A_PART]:
@@ -117,16 +158,17 @@ def _current(starts: list[int], target: int) -> int:
     return min(address.number("part") or bisect_right(starts, target) or 1, len(starts))
 
 
-def _target(note: Note) -> int:
-    """The line that the URL points to, or 0. A heading may be spelled out, or be a slug."""
-    if wanted := _letters(st.query_params.get("heading", "")):
-        headings = note.scan.headings
-        return next((at + 1 for at, heading in headings.items() if _letters(heading.text) == wanted), 0)
-    return address.number("line")
-
-
-def _letters(heading: str) -> str:
-    return re.sub(r"[\W_]", "", heading).casefold()
+def _target(note: Note) -> tuple[int, list[str]]:
+    """The line that the URL points to, or 0 and a notice that the note has no such place."""
+    block = st.query_params.get("block", "")
+    if page := address.number("pdf_page"):
+        name = t("notes_page.page", page=page)
+        line = next((chunk.start_line for chunk in note.chunks if chunk.page == page), 0)
+    elif name := f"^{block}" if block else st.query_params.get("heading", ""):
+        line = lines.start + 1 if (lines := dialect.lines_at(note, name)) else 0
+    else:
+        return address.number("line"), []
+    return line, [] if line else [t("notes_page.spot_missing", name=name)]
 
 
 def _neighbours(index: NoteIndex, note: Note) -> None:

@@ -1,201 +1,326 @@
-"""A note's Markdown and images as HTML. As in an answer, every tag is ours, and nothing remote is loaded."""
+"""A note's Markdown as HTML. As in an answer, every tag is ours, and nothing remote is loaded."""
 
-import base64
-import hashlib
 import re
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from itertools import count
 
-import streamlit as st
 from markdown_it.token import Token
 
 from assistant.locales import t
 from assistant.ui.html import markdown
 from assistant.ui.html.escaping import html_text, tag
-from assistant.ui.pages.notes import address
+from assistant.ui.pages.notes import address, dialect, tags
+from assistant.ui.pages.notes.attachments import Delivery, not_shown
 from assistant.ui.pages.notes.dialect import Line, parser
+from assistant.vault.links import Attachments
 from assistant.workspace import (
-    Images,
     Link,
-    LinkResolver,
     Note,
     Unreadable,
+    Workspace,
     is_image,
     percent_decoded,
+    readable,
     tags_in,
 )
 
-_SCRIPT = (Path(__file__).parent / "pictures.js").read_text(encoding="utf-8")
-_TOTAL_MB = 20
-_ATTACHMENT = re.compile(r"[^#|]+\.[a-z][a-z0-9]{1,5}(?=[#|]|$)")
-_SCHEME = re.compile(r"[a-zA-Z][\w+.-]*:|//")
-_IN_TEXT = re.compile(
-    r"(?P<url>https?://[^\s<>\"，。；）]*[^\s<>\"，。；）.,;:!?)\]}])"
-    r"|(?<!\S)#(?P<tag>[\w/-]+)"
-    r"|(?P<block>\(\([0-9a-f-]{36}\)\))"
-    r"|^(?P<property>[\w.-]+)::(?= |$)"
-)
-_CALLOUT = re.compile(r"\[!([\w-]+)\][+-]? *")
-_ALARMING = ("warning", "caution", "danger", "error", "bug", "failure", "important")
+_HAS_SUFFIX = re.compile(r"\.[a-zA-Z0-9]{1,10}$")
+_SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*):|//")
+# These run code or carry a document of their own, or the browser refuses them. The rest are other apps'.
+_NEVER_LINKED = re.compile(r".?|https?|javascript|vbscript|data|blob|file(?:system)?|about|view-source|jar")
+_BLOCK_REFERENCE = r"\(\((?P<block>[0-9a-f-]{36})\)\)"
+_IN_TEXT = re.compile(rf"(?<!\S)#(?P<tag>[\w/-]+)|{_BLOCK_REFERENCE}|^(?P<property>[\w.-]+)::(?= |$)")
+_TARGET = '<span class="fn-target"></span>'
+
+# Limits on what one drawing takes in from elsewhere: embeds, quoted blocks and footnotes.
+_DEEPEST = 4
+_MOST_EMBEDS = 50
+_MOST_CHARACTERS = 150_000
+_MOST_CHARACTERS_READ = 5_000_000
+_LONGEST_QUOTE = 300
 
 
-class Pictures:
-    """A note's images in the page.
+class Reading:
+    """What one drawing of a note shares with the notes that it embeds."""
 
-    They travel beside the text, because Streamlit's Markdown takes seconds over a few megabytes. And they are
-    data URLs, because an SVG file served from this origin could run scripts in a tab of its own.
-    """
+    def __init__(self, workspace: Workspace, files: Attachments, note: Note) -> None:
+        self.files, self.delivery = files, Delivery()
+        self.index, self.resolver = workspace.index, workspace.index.resolver()
+        self.embeds_left, self.room, self.spots = _MOST_EMBEDS, _MOST_CHARACTERS, count()
+        self._workspace, self._notes, self._to_read = workspace, {note.path: note}, _MOST_CHARACTERS_READ
 
-    def __init__(self, images: Images) -> None:
-        self._images = images
-        self._urls: dict[str, str] = {}
-        self._room = _TOTAL_MB * 1_000_000
-
-    def html(self, source: str, label: str) -> str:
-        try:
-            key = self._load(source)
-        except Unreadable as error:
-            return _not_shown(percent_decoded(source), str(error))
-        size = re.search(r"(?:^|\|)(\d{1,4})(?:x\d+)?$", label)  # Obsidian's `|300`.
-        alt, width = (label[: size.start()], f' width="{size[1]}"') if size else (label, "")
-        return f'<img data-picture="{key}" alt="{html_text(alt or source)}"{width}>'
-
-    def send(self) -> None:
-        """Fills in those that `html` has named."""
-        if self._urls:
-            with st.container(key="unseen_pictures"):
-                st.components.v2.component("pictures", js=_SCRIPT)(key="pictures", data=self._urls)
-
-    def _load(self, source: str) -> str:
-        if self._room <= 0:
-            raise Unreadable(t("notes_page.images_too_large", limit=_TOTAL_MB))
-        image = self._images.read(source)
-        self._room -= len(image.data)
-        key = hashlib.sha256(image.data).hexdigest()
-        self._urls[key] = f"data:{image.media_type};base64,{base64.b64encode(image.data).decode()}"
-        return key
-
-
-def _not_shown(name: str, reason: str) -> str:
-    return tag("span", "no-image", t("notes_page.no_image", name=name, reason=reason))
+    def note(self, path: str) -> Note:
+        if path not in self._notes:
+            if self._to_read <= 0:
+                raise Unreadable(t("notes_page.embed_limit"))
+            self.files.watch(path)
+            self._notes[path] = self._workspace.read(path)
+            self._to_read -= sum(map(len, self._notes[path].lines))
+        return self._notes[path]
 
 
 class Renderer:
-    """For one drawing of one note."""
+    """For one note, or the lines of one that are embedded. `trail` leads from the page's note to it."""
 
-    def __init__(self, note: Note, resolver: LinkResolver, pictures: Pictures) -> None:
-        self._path, self._resolver, self._pictures = note.path, resolver, pictures
+    def __init__(self, reading: Reading, note: Note, trail: Sequence[tuple[str, range | None]] = ()) -> None:
+        self._reading, self._note, self._trail = reading, note, trail or [(note.path, None)]
+        self._files = reading.files.beside(note.path)
         self._tasks = {task.line + 1: task.state for task in note.scan.tasks}
+        self._nesting = tags.Nesting()
+        self._linked = False
+        # In the order of their first mention: the name of each one's spot in the page, and its text.
+        self._footnotes: list[tuple[int, Sequence[Line]]] = []
+        self._numbers: dict[str, int] = {}
 
     def part(self, lines: Sequence[Line], target: int = 0) -> str:
         """The first block that reaches the line `target` is marked."""
-        outline = any(re.match(r"\t+-(?: |$)", line.text) for line in lines)
-        tokens = parser(outline).parse("\n".join(line.text for line in lines))
-        html = []
-        for at, token in enumerate(tokens):
-            if target and token.map and not token.nesting and lines[token.map[1] - 1].number >= target:
-                html.append('<span class="fn-target"></span>')
-                target = 0
-            if token.type == "inline":
-                container = tokens[at - 2].type if at > 1 else ""
-                state = self._tasks.get(lines[token.map[0]].number, "") if token.map else ""
-                html.append(self._block_text(token.children or [], container, state))
-            else:
-                html.append(_plain(token))
-        return "".join(html)
+        html, entries = self._blocks(lines, target), ""
+        for spot, text in self._footnotes:  # One may mention another, which lengthens the list.
+            label = t("notes_page.to_text")
+            back = f'<button type="button" data-jump="{spot}-mention" aria-label="{label}">↩</button>'
+            entries += f'<li data-spot="{spot}" tabindex="-1">{self._blocks(text)}{back}</li>'
+        return html + f'<ol class="fn-footnotes">{entries}</ol>' * bool(entries)
 
     def value(self, text: str) -> str:
         """A property's value, which may hold links."""
-        return self._inline(parser(False).parseInline(text)[0].children or [])
+        return self._enclosed(parser(False).parseInline(text)[0].children or [])
 
-    def _block_text(self, tokens: list[Token], container: str, state: str) -> str:
-        """`state` is that of the task on its first line, if any."""
-        first = tokens[0].content if tokens and tokens[0].type == "text" else ""
-        if container == "blockquote_open" and (callout := _CALLOUT.match(first)):
-            tokens[0].content = first[callout.end() :]
-            end = next((n for n, x in enumerate(tokens) if x.type.endswith("break") and not x.level), None)
-            title = self._inline(tokens[:end]) or html_text(callout[1].capitalize())
-            style = "fn-callout fn-alarming" if callout[1].lower() in _ALARMING else "fn-callout"
-            return f'<div class="{style}">{title}</div>{self._inline(tokens[end + 1 :] if end else [])}'
-        # Any other sign in the box stays as text, since each theme gives it a meaning of its own.
-        is_task = state[:1].isalpha() or state in ("[ ]", "[x]", "[X]")
-        if container == "list_item_open" and is_task and first.startswith(f"{state} "):
-            tokens[0].content = first.removeprefix(f"{state} ")
-            done = str(state in ("[x]", "[X]", "DONE")).lower()
-            box = f'<span class="fn-task" role="checkbox" aria-checked="{done}" aria-disabled="true"></span>'
-            keyword = "" if state[0] == "[" else tag("span", "keyword", f"{state} ")
-            return box + keyword + self._inline(tokens)
-        return self._inline(tokens)
+    def _blocks(self, lines: Sequence[Line], target: int = 0) -> str:
+        outline = any(re.match(r"\t+-(?: |$)", line.text) for line in lines)
+        tasks = {at: self._tasks.get(line.number) for at, line in enumerate(lines)}
+        tokens = parser(outline).parse("\n".join(line.text for line in lines), {"tasks": tasks})
+        html, bare = [], False
+        self._nesting.enter()
+        for at, token in enumerate(tokens):
+            if token.type == "paragraph_open":
+                # HTML such as <details> may span paragraphs, so one with such a tag is no block of its own.
+                bare = any(map(tags.is_block, tokens[at + 1].children or []))
+            if bare and token.tag == "p":
+                continue
+            if target and token.map and not token.nesting and lines[token.map[1] - 1].number >= target:
+                html.append(_TARGET)
+                target = 0
+            if token.type == "inline":
+                html += markdown.task_box(token), self._inline(token.children or [])
+            else:
+                html.append(self._plain(token))
+        return "".join(html) + self._nesting.leave()
+
+    def _enclosed(self, tokens: Sequence[Token]) -> str:
+        self._nesting.enter()
+        return self._inline(tokens) + self._nesting.leave()
 
     def _inline(self, tokens: Sequence[Token]) -> str:
+        if not self._linked:
+            tags.pair(tokens)
         html = []
-        remaining = iter(tokens)
-        for token in remaining:
+        remaining = iter(enumerate(tokens))
+        for at, token in remaining:
             match token.type:
-                case "link_open":
-                    words = []
-                    for inner in remaining:
-                        if inner.type == "link_close":
-                            break
-                        words.append(inner.content or " " * inner.type.endswith("break"))
-                    html.append(self._link(str(token.attrs["href"]), "".join(words)))
-                case "embed" if is_image(name := token.content.partition("|")[0].strip()):
-                    html.append(self._pictures.html(name, token.content.partition("|")[2]))
-                case "embed" if (file := _ATTACHMENT.match(token.content)) and not self._resolver.find(
-                    file[0]
+                case "link_open" if not self._linked:
+                    html.append(self._link(str(token.attrs["href"]), _until_closed(remaining)))
+                case "link_open" | "link_close":
+                    pass
+                case "wikilink" | "embed" | "footnote" | "aside" if self._linked and not is_image(
+                    token.content.partition("|")[0]
                 ):
-                    html.append(_not_shown(file[0], t("notes_page.attachment")))
-                case "wikilink" | "embed":
+                    html.append(html_text(token.content))
+                case "wikilink":
                     html.append(self._wikilink(token.content))
+                case "embed":
+                    name, _, label = token.content.partition("|")
+                    html.append(self._embed(name.strip(), label, wiki=True))
                 case "image" if not markdown.host_of(source := str(token.attrs["src"])):
-                    html.append(self._pictures.html(source, token.content))
+                    html.append(self._embed(source, token.content, wiki=False))
+                case "image" if self._linked:
+                    html.append(html_text(t("ui.image", alt=token.content).strip(" :：")))
+                case "footnote" | "aside":
+                    html.append(self._footnote(token))
+                case "tag_open" | "tag_close":
+                    html.append(self._nesting.write(token))
+                case "softbreak" if any(map(tags.is_block, tokens[max(at - 1, 0) : at + 2])):
+                    html.append(" ")
+                case "text" if not self._linked:
+                    html.append(markdown.with_addresses(token.content, self._text))
                 case "text":
-                    html.append(_text(token.content))
+                    html.append(html_text(token.content))
                 case _:
-                    html.append(_plain(token))
+                    html.append(self._plain(token))
         return "".join(html)
 
-    def _link(self, url: str, words: str) -> str:
-        if _SCHEME.match(url):
-            return markdown.link_with_host(url, words or url)
-        target, _, heading = map(percent_decoded, url.partition("#"))
-        return self._to_note(Link(target, wiki=False), heading, words or target)
+    def _plain(self, token: Token) -> str:
+        if token.nesting > 0:
+            self._nesting.enter()
+        return (self._nesting.leave() if token.nesting < 0 else "") + markdown.element(token, lambda _: None)
+
+    def _text(self, text: str) -> str:
+        html, at = [], 0
+        for found in _IN_TEXT.finditer(text):
+            if found["block"]:
+                shown = self._block_reference(found["block"])
+            elif found["property"]:
+                shown = tag("span", "keyword", f"{found['property']}:")
+            elif tags_in(found[0]):
+                shown = tag_link(found["tag"])
+            else:
+                continue
+            html += [html_text(text[at : found.start()]), shown]
+            at = found.end()
+        return "".join(html) + html_text(text[at:])
+
+    def _link(self, url: str, tokens: list[Token]) -> str:
+        words = "".join(token.content for token in tokens)
+        self._linked = True
+        inner = self._enclosed(tokens)
+        self._linked = False
+        if markdown.host_of(url):
+            return markdown.link_with_host(url, words or url, inner)
+        if scheme := _SCHEME.match(url):
+            if _NEVER_LINKED.fullmatch(app := (scheme[1] or "").lower()):
+                return f"{inner} {tag('span', 'host', url[:200])}"
+            # Like a web link's host, the address shows where it leads before it is clicked.
+            where = (
+                percent_decoded(url[scheme.end() :].partition("?")[0]) if app in ("mailto", "tel") else app
+            )
+            attributes = f'href="{html_text(url)}" title="{html_text(url)}" target="_blank" rel="noreferrer"'
+            hint = f" {tag('span', 'host', where)}" * (where not in words)
+            return f"<a {attributes}>{inner or html_text(url)}</a>{hint}"
+        if block := re.fullmatch(_BLOCK_REFERENCE, url):
+            return self._block_reference(block["block"], inner)
+        target, _, spot = map(percent_decoded, url.partition("#"))
+        return self._to_note(Link(target, wiki=False), spot, inner or html_text(target))
 
     def _wikilink(self, inside: str) -> str:
         name, _, label = inside.partition("|")
-        target, *headings = re.split(r"#(?=[^\s#])", name)
-        words = label or " › ".join(filter(None, [target, *headings]))
-        link = Link(percent_decoded(target).strip(), wiki=True)
-        return self._to_note(link, headings[-1] if headings else "", words)
+        link, spot = _split(name, wiki=True)
+        return self._to_note(link, spot, html_text(label or _trail_of(link.target, spot)))
 
-    def _to_note(self, link: Link, heading: str, words: str) -> str:
-        if path := self._resolver.resolve(self._path, link) if link.target else self._path:
-            return address.link(html_text(words), f'title="{html_text(path)}"', note=path, heading=heading)
+    def _to_note(self, link: Link, spot: str, inner: str) -> str:
+        """`spot` is what follows the `#`."""
+        if path := self._resolve(link):
+            return _to_spot(inner, path, spot)
+        if _HAS_SUFFIX.search(link.target) and (path := self._files.find(link.target)):
+            if path.lower().endswith(".md"):  # One that the index leaves out.
+                return _to_spot(inner, path, spot)
+            attributes = f'class="fn-attachment" title="{html_text(path)}"'
+            return address.link(inner, attributes, **{"file": path, "from": self._trail[0][0]})
         hint = html_text(t("notes_page.unresolved", name=link.target))
-        return f'<span class="fn-unresolved" title="{hint}">{html_text(words)}</span>'
+        return f'<span class="fn-unresolved" title="{hint}">{inner}</span>'
 
+    def _resolve(self, link: Link) -> str | None:
+        return self._reading.resolver.resolve(self._note.path, link) if link.target else self._note.path
 
-def _plain(token: Token) -> str:
-    return markdown.element(token, lambda _: None)
+    def _embed(self, name: str, label: str, wiki: bool) -> str:
+        if is_image(name) or self._linked:
+            return self._reading.delivery.picture(self._files, name, label, self._linked)
+        if block := re.fullmatch(_BLOCK_REFERENCE, name):
+            if not (home := self._home_of(block["block"])):
+                return self._block_reference(block["block"])
+            return self._in_place(home, f"^{block['block']}")
+        link, spot = _split(name, wiki)
+        if (path := self._resolve(link)) and not path.lower().endswith(".pdf"):
+            return self._in_place(path, spot)
+        if path or (_HAS_SUFFIX.search(link.target) and self._files.find(link.target)):
+            return self._to_note(link, spot, html_text(_trail_of(link.target, spot)))
+        return not_shown(link.target, t("notes_page.file_missing"))
 
-
-def _text(text: str) -> str:
-    html, at = [], 0
-    for found in _IN_TEXT.finditer(text):
-        if found["url"]:
-            shown = markdown.link_with_host(found[0], found[0])
-        elif found["block"]:
-            shown = tag("span", "unresolved", t("notes_page.block_reference"))
-        elif found["property"]:
-            shown = tag("span", "keyword", f"{found['property']}:")
-        elif tags_in(found[0]):
-            shown = tag_link(found["tag"])
+    def _in_place(self, path: str, spot: str) -> str:
+        reading = self._reading
+        title = _trail_of(path.rpartition("/")[2].removesuffix(".md"), "" if spot[:1] == "^" else spot)
+        try:
+            if len(self._trail) > _DEEPEST or reading.embeds_left <= 0 or reading.room <= 0:
+                raise Unreadable(t("notes_page.embed_limit"))
+            reading.embeds_left -= 1
+            note = reading.note(path)
+            if spot and dialect.lines_at(note, spot) is None:
+                raise Unreadable(t("notes_page.spot_missing", name=spot))
+            if (here := (path, dialect.lines_at(note, spot) if spot else None)) in self._trail:
+                raise Unreadable(t("notes_page.embed_circle"))
+        except Unreadable as error:
+            html = tag("div", "meta", str(error))
         else:
-            continue
-        html += [html_text(text[at : found.start()]), shown]
-        at = found.end()
-    return "".join(html) + html_text(text[at:])
+            parts = dialect.parts_of(note, here[1])
+            lines = next(parts)
+            reading.room -= sum(len(line.text) for line in lines)
+            html = Renderer(reading, note, [*self._trail, here]).part(lines)
+            if rest := next(parts, None):
+                html += address.link(t("notes_page.read_on"), note=path, line=rest[0].number)
+        source = f'<div class="fn-embed-source">{_to_spot(html_text(title), path, spot)}</div>'
+        return f'<div class="fn-embed">{source}{html}</div>'
+
+    def _home_of(self, block: str) -> str | None:
+        return (
+            self._note.path
+            if block in self._note.scan.named_blocks
+            else self._reading.index.block_homes().get(block)
+        )
+
+    def _block_reference(self, block: str, inner: str = "") -> str:
+        """Logseq shows the first line of the block that it leads to."""
+        unknown = html_text(t("notes_page.block_reference"))
+        if not (path := self._home_of(block)):
+            return f'<span class="fn-unresolved">{inner or unknown}</span>'
+        if not inner and self._reading.room > 0:
+            try:
+                note = self._reading.note(path)
+            except Unreadable:  # The link says why, when it is followed.
+                return _to_spot(unknown, path, f"^{block}")
+            if lines := note.scan.named_blocks.get(block):
+                first = note.scan.uncommented.get(lines.start, note.lines[lines.start])[:_LONGEST_QUOTE]
+                inner = html_text(readable(re.sub(_BLOCK_REFERENCE, "…", first.lstrip("\t -"))))
+                self._reading.room -= len(inner)
+        return _to_spot(inner or unknown, path, f"^{block}")
+
+    def _footnote(self, token: Token) -> str:
+        """An aside is one that is written in place, as `^[text]`."""
+        name = token.content.lower() if token.type == "footnote" else f" {len(self._footnotes)}"
+        if is_first := name not in self._numbers:
+            if token.type == "aside":
+                text = [Line(0, token.content)]
+            elif lines := self._note.scan.footnotes.get(name):
+                text = dialect.footnote(self._note, lines)
+            else:
+                return html_text(f"[^{token.content}]")
+            self._reading.room -= sum(len(line.text) for line in text)
+            if self._reading.room <= 0:
+                text = [Line(0, t("notes_page.embed_limit"))]
+            self._footnotes.append((next(self._reading.spots), text))
+            self._numbers[name] = len(self._footnotes)
+        spot, text_lines = self._footnotes[(number := self._numbers[name]) - 1]
+        hint = html_text(readable(" ".join(line.text for line in text_lines[:5])[:_LONGEST_QUOTE]))
+        own = f' data-spot="{spot}-mention"' * is_first
+        return f'<sup><button type="button" data-jump="{spot}"{own} title="{hint}">{number}</button></sup>'
+
+
+def _until_closed(remaining: Iterator[tuple[int, Token]]) -> list[Token]:
+    """A link's tokens. With `<a>`, one link may stand in another."""
+    tokens, depth = [], 1
+    for _, token in remaining:
+        if not (depth := depth + (token.type == "link_open") - (token.type == "link_close")):
+            break
+        tokens.append(token)
+    return tokens
+
+
+def _split(name: str, wiki: bool) -> tuple[Link, str]:
+    """In `[[C# notes#Types]]`, only the second `#` begins a heading."""
+    target, *spot = re.split(r"#(?=[^\s#])", name, maxsplit=1)
+    return Link(percent_decoded(target).strip(), wiki), percent_decoded("".join(spot)).strip()
+
+
+def _trail_of(target: str, spot: str) -> str:
+    if page := re.match(r"page=(\d+)", spot):
+        spot = t("notes_page.page", page=page[1])
+    return " › ".join(filter(None, [target, *re.split(r"#(?=[^\s#])", spot)]))
+
+
+def _to_spot(inner: str, path: str, spot: str) -> str:
+    if page := re.match(r"page=(\d+)", spot):
+        where = {"pdf_page": page[1]}
+    else:
+        where = {"block": spot[1:]} if spot.startswith("^") else {"heading": spot}
+    return address.link(inner, f'title="{html_text(path)}"', note=path, **where)
 
 
 def tag_link(name: str) -> str:
-    return address.link(html_text(f"#{name}"), 'class="fn-tag"', tag=name)
+    return address.link(html_text(f"#{name}"), 'class="fn-tag"', **address.NEW_SEARCH | {"tag": name})

@@ -8,49 +8,38 @@ import streamlit as st
 from assistant.locales import t
 from assistant.ui.html.escaping import html_text, tag
 from assistant.ui.pages.notes import address
-from assistant.ui.widgets.status import redraw_on_change
 from assistant.workspace import (
     Filters,
     Hit,
     NoteSummary,
     Reason,
     Workspace,
-    excerpt,
     excerpt_of,
     make_filters,
     matches,
 )
+from assistant.workspace.excerpts import opening_of
 
 _AT_A_TIME = 20
 _PASSAGES = 60
 _NEAR_MISSES = 5
 _MOST_OPTIONS = 2000
-_NO_FILTERS: dict[str, object] = {
-    "notes_tags": [],
-    "notes_folder": None,
-    "notes_property": "",
-    "notes_since": "",
-    "notes_until": "",
-}
+_FILTERS = ("tag", "within", "property", "since", "until")
 
 
 def draw(workspace: Workspace) -> None:
-    if wanted := st.query_params.get("tag"):  # Until a field is changed, which clears the address.
-        st.session_state.update(_NO_FILTERS, notes_query="", notes_tags=[wanted])
-    notes = workspace.index.status().notes
-    redraw_on_change(lambda: workspace.index.status().notes, notes)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    _fill_fields()
+    with st.container(key="note_heading", horizontal=True, vertical_alignment="bottom"):
         st.title(t("ui.page_notes"), anchor=False)
-        st.html(address.link(t("privacy.title"), 'class="fn-way"', privacy=1), width="content")
+        st.html(address.link(t("privacy.title"), 'class="fn-way"', privacy=1, page=0), width="content")
         st.html(address.link(t("notes_page.health"), 'class="fn-way"', health=1), width="content")
     query = st.text_input(
         t("notes_page.search"),
-        key="notes_query",
+        key="notes_q",
         placeholder=t("notes_page.search"),
         label_visibility="collapsed",
         icon=":material/search:",
-        persist_state="session",
-        on_change=address.go,
+        on_change=_submit,
     )
     _filter_form(workspace)
     if query.strip():
@@ -59,9 +48,23 @@ def draw(workspace: Workspace) -> None:
         _listing(workspace, filters())
 
 
+def _fill_fields() -> None:
+    """From the URL. One that is right already is left alone, since the user may be typing in it."""
+    wanted: dict[str, object] = {name: st.query_params.get(name, "") for name in ("q", *_FILTERS)}
+    tags = list(dict.fromkeys(filter(None, st.query_params.get_all("tag"))))
+    for name, value in (wanted | {"tag": tags, "within": wanted["within"] or None}).items():
+        if st.session_state.get(f"notes_{name}", ...) != value:
+            st.session_state[f"notes_{name}"] = value
+
+
+def _submit() -> None:
+    address.go(page=0, **{name: st.session_state[f"notes_{name}"] for name in ("q", *_FILTERS)})
+
+
 def filters() -> Filters:
-    tags, folder, condition, since, until = (st.session_state.get(*pair) for pair in _NO_FILTERS.items())
-    return make_filters(tuple(tags), folder, tuple(condition.split(";")), since.strip(), until.strip())
+    _, folder, condition, since, until = (st.query_params.get(name, "") for name in _FILTERS)
+    tags = tuple(st.query_params.get_all("tag"))
+    return make_filters(tags, folder or None, tuple(condition.split(";")), since.strip(), until.strip())
 
 
 def private_badge(reason: Reason | None) -> str:
@@ -72,44 +75,41 @@ def private_badge(reason: Reason | None) -> str:
 
 
 def _filter_form(workspace: Workspace) -> None:
-    tags = [*st.session_state.get("notes_tags", ()), *list(workspace.index.tags())[:_MOST_OPTIONS]]
-    chosen = [st.session_state.get(key) for key in _NO_FILTERS]
+    tags = [*st.session_state["notes_tag"], *list(workspace.index.tags())[:_MOST_OPTIONS]]
+    folders = [*_folders(workspace.index.paths()), *filter(None, [st.session_state["notes_within"]])]
     with st.container(key="note_filters", horizontal=True, gap="xsmall", vertical_alignment="bottom"):
         st.multiselect(
             t("notes_page.tags"),
             list(dict.fromkeys(tags)),
-            key="notes_tags",
+            key="notes_tag",
             placeholder=t("notes_page.any"),
             accept_new_options=True,
-            persist_state="session",
-            on_change=address.go,
+            select_all=False,
+            on_change=_submit,
         )
         st.selectbox(
             t("notes_page.folder"),
-            _folders(workspace.index.paths()),
+            list(dict.fromkeys(folders)),
             index=None,
-            key="notes_folder",
+            key="notes_within",
             placeholder=t("notes_page.any"),
             accept_new_options=True,
-            persist_state="session",
-            on_change=address.go,
+            on_change=_submit,
         )
         for name in ("property", "since", "until"):
             st.text_input(
                 t(f"notes_page.{name}"),
                 key=f"notes_{name}",
                 placeholder=t(f"notes_page.{name}_example"),
-                persist_state="session",
-                on_change=address.go,
+                on_change=_submit,
             )
     with st.container(key="note_filters_reset"):
-        if any(chosen):
+        if any(map(st.query_params.get, _FILTERS)):
             st.button(t("notes_page.clear"), type="tertiary", icon=":material/close:", on_click=_clear)
 
 
 def _clear() -> None:
-    st.session_state.update(_NO_FILTERS)
-    address.go()
+    address.go(**address.NEW_SEARCH | {"q": st.session_state["notes_q"]})
 
 
 def _folders(paths: Set[str]) -> list[str]:
@@ -121,21 +121,35 @@ def _folders(paths: Set[str]) -> list[str]:
 
 def _results(workspace: Workspace, query: str, filters: Filters) -> None:
     result = workspace.index.search(query, _PASSAGES, filters)
-    best: dict[str, Hit] = {}
-    for hit in result.hits:
-        best.setdefault(hit.path, hit)
-    hits = list(best.values())[: _AT_A_TIME if result.relevant else _NEAR_MISSES]
-    if not hits:
-        html = tag(
-            "div", "empty", t("notes_page.no_match_filtered" if filters.narrows else "notes_page.no_match")
-        )
-    elif result.relevant:
-        html = tag("div", "meta", t("notes_page.best", count=len(hits), ms=result.ms))
-    else:
-        html = tag("div", "empty", t("notes_page.not_relevant"))
-    html = f'<div class="fn-outcome">{html}{"".join(tag("div", "notice", n) for n in result.notices)}</div>'
     terms, private = workspace.index.term_weights(query).keys(), workspace.index.private().reasons
-    st.html(html + "".join(_hit(hit, terms, private.get(hit.path)) for hit in hits))
+    found: dict[str, Hit] = {}
+    near: dict[str, Hit] = {}
+    for hit in result.hits:
+        (found if hit.has_words and result.relevant else near).setdefault(hit.path, hit)
+    matching = list(found.values())[:_AT_A_TIME]
+    nearest = [hit for path, hit in near.items() if path not in found][:_NEAR_MISSES]
+    if matching:
+        cut = len(found) > _AT_A_TIME or (len(result.hits) == _PASSAGES and result.hits[-1].has_words)
+        outcome = tag(
+            "div", "meta", t("notes_page.best" if cut else "notes_page.matching", count=len(matching))
+        )
+    elif nearest:
+        outcome = tag(
+            "div", "empty", t("notes_page.only_near" if result.relevant else "notes_page.not_relevant")
+        )
+    else:
+        none = t("notes_page.no_match_filtered" if filters.narrows else "notes_page.no_match")
+        outcome = tag("div", "empty", none)
+    notices = "".join(tag("div", "notice", notice) for notice in result.notices)
+    rows, others = (
+        "".join(_hit(hit, terms, private.get(hit.path)) for hit in hits) for hits in (matching, nearest)
+    )
+    if rows and others:
+        # The best answer to a question may be in other words, and is then not to be folded away.
+        state = " open" * (result.hits[0].path not in found)
+        summary = tag("summary", "section", t("notes_page.near", count=len(nearest)))
+        others = f'<details class="fn-near"{state}>{summary}{others}</details>'
+    st.html(f'{address.arrival()}<div class="fn-outcome">{outcome}{notices}</div>{rows}{others}')
 
 
 def _hit(hit: Hit, terms: Set[str], private: Reason | None) -> str:
@@ -164,7 +178,7 @@ def _listing(workspace: Workspace, filters: Filters) -> None:
     page = min(address.number("page") or 1, pages)
     skipped = (page - 1) * _AT_A_TIME
     notes = index.notes(filters, _AT_A_TIME, skipped).notes
-    openings, private = index.openings([note.path for note in notes]), workspace.index.private().reasons
+    openings, private = index.beginnings([note.path for note in notes]), workspace.index.private().reasons
     count = tag(
         "div", "meta", t("notes_page.listed", first=skipped + 1, last=skipped + len(notes), count=total)
     )
@@ -187,7 +201,7 @@ def pager(unit: str, current: int, total: int, **where: str) -> str:
 def _summary(note: NoteSummary, opening: str, private: Reason | None) -> str:
     day = t("notes_page.changed", date=note.date) if note.date_from_file else str(note.date)
     facts = [note.path, day, " ".join(f"#{name}" for name in note.tags[:5])]
-    row = _row(html_text(note.title), private, facts, html_text(excerpt(opening, set())))
+    row = _row(html_text(note.title), private, facts, html_text(opening_of(opening)))
     return address.link(row, 'class="fn-found"', note=note.path)
 
 
