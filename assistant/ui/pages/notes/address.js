@@ -1,7 +1,7 @@
 // Reports a plain click on a link within the Notes page, and scrolls once the new address is drawn:
 // to where the reader left that address, or, after a click, to its target or its top.
 export default function ({ setTriggerValue }) {
-  const state = (window.footnoteNotes ??= { clicked: false, drawn: null, opened: new Set() });
+  const state = (window.footnoteNotes ??= { clicked: null, drawn: null, opened: new Set() });
   state.stop?.();
 
   const main = () => document.querySelector(".stMain");
@@ -26,7 +26,7 @@ export default function ({ setTriggerValue }) {
     };
     again();
   };
-  const letGo = () => (state.holding = 0);
+  const letGo = () => (state.holding = null);
 
   const arrive = () => {
     for (const fold of document.querySelectorAll(".fn-rail details:not([data-seen])")) {
@@ -37,21 +37,22 @@ export default function ({ setTriggerValue }) {
       const here = fold.matches(".fn-tree") && fold.querySelector("[aria-current]");
       if (here) fold.lastElementChild.scrollTop = here.offsetTop - fold.lastElementChild.clientHeight / 2;
     }
-    const mark = document.querySelector("[data-arrival]");
-    if (!mark || mark.dataset.seen === mark.dataset.arrival) return;
-    mark.dataset.seen = mark.dataset.arrival;
-    state.drawn = spelled(mark.dataset.arrival);
+    // The address changes first, and the view follows piece by piece. Its mark comes with its content.
+    const address = spelled(location.search);
+    const marks = [...document.querySelectorAll("[data-arrival]")];
+    if (!marks.some((mark) => spelled(mark.dataset.arrival) === address)) state.drawn = state.holding = null;
+    else if (state.drawn !== address) scrollTo((state.drawn = address));
+  };
+  const scrollTo = (address) => {
     for (let at = document.querySelector(".fn-reading .fn-target"); (at = at?.parentElement); ) {
       if (at.matches("details")) at.open = true;
     }
-    const left = state.clicked ? null : sessionStorage.getItem(state.drawn);
-    state.clicked = false;
+    const left = state.clicked === address ? null : sessionStorage.getItem(address);
+    state.clicked = null;
     hold(left === null ? toTarget : () => main().scrollTo(0, Number(left)));
   };
   const remember = () => {
-    // While the next view is being drawn, the address is already that view's.
-    const shown = document.querySelector("[data-arrival]") && state.drawn === spelled(location.search);
-    if (shown) sessionStorage.setItem(state.drawn, main().scrollTop);
+    if (main() && state.drawn === spelled(location.search)) sessionStorage.setItem(state.drawn, main().scrollTop);
   };
   const onClick = (event) => {
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;
@@ -64,7 +65,7 @@ export default function ({ setTriggerValue }) {
     event.preventDefault();
     remember();
     if (spelled(link.search) === spelled(location.search)) return toTarget();
-    state.clicked = !("back" in link.dataset);
+    state.clicked = "back" in link.dataset ? null : spelled(link.search);
     setTriggerValue("followed", link.getAttribute("href"));
   };
   const onFold = (event) => {
