@@ -20,6 +20,8 @@ _MARKUP = [
         # Lines that hold nothing to read: fences, rules, a table's dashes and Logseq's bookkeeping.
         (r"^[ \t>-]*+(?:(?:```|~~~|#\+(?i:BEGIN|END)_|:LOGBOOK:|CLOCK: |:END:).*|[|:=*_+ -]++)$", ""),
         (r"^[ \t]*+(?:id|collapsed|heading|logseq\.[\w.-]+):: .*|^\[(?!\^)[^\[\]\n]+\]: \S+.*", ""),
+        # On one line, the items of a list would run together.
+        (r"(?<=[^\s.:!?。：！？-])(?=[ \t]*+\n\s*+(?:[-*+]|\d+[.)]) +\S)", " ·"),
         (r"^(?:[ \t>]|(?:[-*+]|\d+[.)]) (?:\[[^\[\]]\] )?|#{1,6} |\[![\w-]+\][+-]?)++", ""),
         (
             r"!\[\[[^\[\]\n]*\]\]|!\[[^\[\]\n]*\]\((?:[^()\n]|\([^()\n]*\))*+\)|\{:(?:height|width) [^{}]*\}",
@@ -60,6 +62,7 @@ def opening_of(beginning: str) -> str:
 def _plain(text: str) -> str:
     for pattern, shown in _MARKUP:
         text = pattern.sub(shown, text)
+    text = re.sub(r"(?<!\S)·(?:\s+·)+", "·", text).strip("· \t\n")  # Some items held only markup.
     return html.unescape(text) if ";" in text else text
 
 

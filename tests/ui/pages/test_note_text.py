@@ -114,6 +114,7 @@ def test_a_long_note_is_cut_into_parts_and_loses_nothing(text):
         ("> [!tip]- Frost\n> - [x] ==Cover== _it_[^1] %%no%% ^a1", "Frost Cover it"),
         ("| A | B |\n|:-|-:|\n| <u>1</u> | ![[a.png#icon]]2 &amp; 3 |", "A B 1 2 & 3"),
         (f"- {{{{embed (({UUID}))}}}} Mow\n  id:: {UUID}\n```sh\nls\n```", "Mow ls"),
+        ("- Dig\n- ![[a.png]]\n- Water.\n- Rest", "Dig · Water. Rest"),
         ("of a link](https://x.org/a) and [[half", "of a link and half"),
         ("2 * 3 == six_or_so, press <Enter>", "2 * 3 == six_or_so, press <Enter>"),
     ],

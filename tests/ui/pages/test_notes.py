@@ -232,7 +232,7 @@ def test_back_and_reload_keep_the_search_and_the_place_and_the_screen_follows_th
     write(notes, {f"log/{n:02}.md": f"---\ndate: 19{n:02}-01-01\n---\nRain {n}.\n" for n in range(10, 75)})
     write(notes, {"orchard.md": ORCHARD})
     tab = visit(f"{serve().url}/notes")
-    titles, title = tab.main.locator(".fn-found-title"), tab.main.locator(".fn-note-title")
+    titles, title = tab.main.locator(".fn-found-title:visible"), tab.main.locator(".fn-note-title")
     box = tab.main.get_by_role("textbox", name="Search your notes")
     for page in (2, 3):
         tab.main.get_by_role("link", name="Next").click()
@@ -248,6 +248,7 @@ def test_back_and_reload_keep_the_search_and_the_place_and_the_screen_follows_th
 
     fill(tab, "Search your notes", "saplings")
     expect(titles).to_have_text(["Orchard"])
+    expect(tab.main.locator(".fn-near")).to_contain_text("Apple tree")
     titles.click()
     tab.main.locator(".fn-prose .fn-tag").click()
     expect(tab.main.locator(".st-key-notes_tag")).to_contain_text("fruit/old")
@@ -263,7 +264,7 @@ def test_back_and_reload_keep_the_search_and_the_place_and_the_screen_follows_th
     expect(tab.main.get_by_role("textbox", name="Property")).to_have_value("rating")
 
     write(notes, {"orchard.md": ORCHARD.replace("cost $5", "cost $7")})
-    expect(tab.main.locator(".fn-found")).to_contain_text("cost $7")
+    expect(tab.main.locator(".fn-found").first).to_contain_text("cost $7")
     titles.click()
     expect(title).to_have_text("Orchard")
     write(notes, {"orchard.md": "# Grove\n\nNo saplings."})

@@ -96,7 +96,11 @@ def _rows(folder: _Folder, here: str, unfolded: Set[str]) -> str:
     for path in _around(notes, here[:-1]):
         name = path.removeprefix(folder.path).removesuffix(".md")
         current = ' aria-current="page"' * (path == here[:-1])
-        rows.append(address.link(html_text(name), f'title="{html_text(path)}"{current}', note=path))
+        rows.append(
+            address.link(
+                html_text(name), f'title="{html_text(path)}"{current}', note=path, **address.NEW_SEARCH
+            )
+        )
     if more := len(names) + len(notes) - len(rows):
         rows.append(_to_list(t("notes_page.more", count=more), "fn-meta", folder))
     return "".join(rows)

@@ -287,7 +287,9 @@ class Renderer:
             self._footnotes.append((next(self._reading.spots), text))
             self._numbers[name] = len(self._footnotes)
         spot, text_lines = self._footnotes[(number := self._numbers[name]) - 1]
-        hint = html_text(readable(" ".join(line.text for line in text_lines[:5])[:_LONGEST_QUOTE]))
+        hint = html_text(
+            readable(" ".join(line.text[:_LONGEST_QUOTE] for line in text_lines[:5])[:_LONGEST_QUOTE])
+        )
         own = f' data-spot="{spot}-mention"' * is_first
         return f'<sup><button type="button" data-jump="{spot}"{own} title="{hint}">{number}</button></sup>'
 
