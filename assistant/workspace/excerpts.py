@@ -18,7 +18,7 @@ _MARKUP = [
     for pattern, shown in (
         (r"(?s:%%.*?%%|<!--.*?(?:-->|\Z))|%%|-->$", ""),
         # Lines that hold nothing to read: fences, rules, a table's dashes and Logseq's bookkeeping.
-        (r"^[ \t>-]*+(?:(?:```|~~~|#\+(?i:BEGIN|END)_|:LOGBOOK:|CLOCK: |:END:).*|[|:=*_+ -]++)$", ""),
+        (r"^[ \t>-]*+(?:(?:```|~~~|#\+(?i:BEGIN|END)_|:LOGBOOK:|CLOCK: |:END:).*|[|:=*_+ -]*+)$", ""),
         (r"^[ \t]*+(?:id|collapsed|heading|logseq\.[\w.-]+):: .*|^\[(?!\^)[^\[\]\n]+\]: \S+.*", ""),
         # On one line, the items of a list would run together.
         (r"(?<=[^\s.:!?。：！？-])(?=[ \t]*+\n\s*+(?:[-*+]|\d+[.)]) +\S)", " ·"),
