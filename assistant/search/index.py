@@ -31,11 +31,10 @@ from assistant.search.results import (
     SearchResult,
 )
 from assistant.search.vectors.embedder import (
-    MULTILINGUAL,
     many_foreign,
     note_languages,
     reads_english_only,
-    want_model,
+    want_multilingual,
 )
 from assistant.search.vectors.encoder import ActiveEncoder, ModelUnsupported
 from assistant.storage.database import Database, is_damage, needs_room
@@ -130,7 +129,7 @@ class NoteIndex:
         if not self._updater.automatic:
             raise SettingsError(t("search.model_is_set"))
         with self._file.database().write() as db:
-            want_model(db, MULTILINGUAL)
+            want_multilingual(db)
         self._retry_at = 0
         if self._watcher:
             self._watcher.wake()

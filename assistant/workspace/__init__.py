@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from assistant.text.lines import one_line
     from assistant.tools.builtin.planning import steps_in
     from assistant.tools.tool import Tool
-    from assistant.vault.links import Images, LinkResolver, is_image
+    from assistant.vault.links import Attachment, Attachments, Images, LinkResolver, is_image
     from assistant.vault.markdown.header import TAG_KEYS
     from assistant.vault.markdown.inline import Link, readable, tags_in
     from assistant.vault.names import percent_decoded
@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from assistant.workspace.access import Tries, is_from_another_account
     from assistant.workspace.background import Run
     from assistant.workspace.doctor import check_services, diagnose
-    from assistant.workspace.excerpts import excerpt, excerpt_of, matches
+    from assistant.workspace.excerpts import excerpt, excerpt_of, matches, opening_of
     from assistant.workspace.history import answer_markdown, debate_in
     from assistant.workspace.mcp_calls import MCP_TOOLS, McpCalls
     from assistant.workspace.privacy import traffic

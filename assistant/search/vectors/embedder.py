@@ -205,10 +205,10 @@ def choose_model(db: sqlite3.Connection, interface_language: str) -> tuple[str, 
     return model, model
 
 
-def want_model(db: sqlite3.Connection, model: str) -> None:
-    set_meta(db, "wanted model", model)
+def want_multilingual(db: sqlite3.Connection) -> None:
+    set_meta(db, "wanted model", MULTILINGUAL)
     if stored_choice(db) is None:
-        serve_model(db, model)
+        serve_model(db, MULTILINGUAL)
 
 
 def serve_model(db: sqlite3.Connection, model: str) -> None:

@@ -11,8 +11,7 @@ import streamlit as st
 from assistant.locales import t
 from assistant.ui.html.escaping import html_text, tag
 from assistant.ui.pages.notes import address
-from assistant.vault.links import Attachment, Attachments
-from assistant.workspace import Unreadable, percent_decoded
+from assistant.workspace import Attachment, Attachments, Unreadable, percent_decoded
 
 _SCRIPT = (Path(__file__).parent / "attachments.js").read_text(encoding="utf-8")
 _TOTAL_MB = 20

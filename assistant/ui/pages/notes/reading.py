@@ -12,9 +12,9 @@ from assistant.ui import place
 from assistant.ui.html.escaping import html_text, literal, tag
 from assistant.ui.pages.notes import address, dialect, search
 from assistant.ui.pages.notes.rendering import Reading, Renderer, tag_link
-from assistant.vault.links import Attachments
 from assistant.workspace import (
     TAG_KEYS,
+    Attachments,
     Note,
     NoteIndex,
     NoteSummary,

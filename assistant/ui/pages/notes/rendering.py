@@ -12,8 +12,8 @@ from assistant.ui.html.escaping import html_text, tag
 from assistant.ui.pages.notes import address, dialect, tags
 from assistant.ui.pages.notes.attachments import Delivery, not_shown
 from assistant.ui.pages.notes.dialect import Line, parser
-from assistant.vault.links import Attachments
 from assistant.workspace import (
+    Attachments,
     Link,
     Note,
     Unreadable,

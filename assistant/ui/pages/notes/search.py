@@ -17,8 +17,8 @@ from assistant.workspace import (
     excerpt_of,
     make_filters,
     matches,
+    opening_of,
 )
-from assistant.workspace.excerpts import opening_of
 
 _AT_A_TIME = 20
 _PASSAGES = 60
