@@ -62,15 +62,16 @@ def admit() -> bool:
     if not (token := _token()):
         return True
     own = st.session_state.get("pass")
+    if not (is_in := _is_valid(own or "", token)):
+        with suppress(FootnoteError):  # Only the language is wanted. A bad setting is no stranger's business.
+            load_settings()
+        _hold_address()
     with st.container(key="unseen_pass"):
         kept = st.components.v2.component("pass", js=_SCRIPT)(
             key="kept_pass", data={"pass": own}, default={"kept": None}, on_kept_change=lambda: None
         )["kept"]
-    if _is_valid(own or "", token):
+    if is_in:
         return True
-    with suppress(FootnoteError):  # Only the language is wanted. A bad setting is not a stranger's business.
-        load_settings()
-    _hold_address()
     if kept is None:  # The browser is about to say.
         return False
     if kept and own is None:  # A made-up pass is a guess at the token too.

@@ -25,11 +25,11 @@ if TYPE_CHECKING:
     from assistant.search.results import Hit, IndexStatus, NoteSummary, Progress, SearchResult
     from assistant.search.vectors.chroma import ChromaUnreachable
     from assistant.storage.backup import restore_command, write_backup
-    from assistant.storage.restore import restore_backup
+    from assistant.storage.restore import UPLOAD_MB, Contents, Holdings, Restored, restore_backup
     from assistant.text.lines import one_line
     from assistant.tools.builtin.planning import steps_in
     from assistant.tools.tool import Tool
-    from assistant.vault.links import Attachment, Attachments, Images, LinkResolver, is_image
+    from assistant.vault.links import Attachment, Attachments, is_image
     from assistant.vault.markdown.header import TAG_KEYS
     from assistant.vault.markdown.inline import Link, readable, tags_in
     from assistant.vault.names import percent_decoded
@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from assistant.workspace.excerpts import excerpt, excerpt_of, matches, opening_of
     from assistant.workspace.history import answer_markdown, debate_in
     from assistant.workspace.mcp_calls import MCP_TOOLS, McpCalls
+    from assistant.workspace.models import Choice
     from assistant.workspace.privacy import traffic
     from assistant.workspace.research import Actor, Research
     from assistant.workspace.sent import Sent

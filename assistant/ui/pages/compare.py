@@ -13,8 +13,7 @@ from assistant.ui import place
 from assistant.ui.html.escaping import literal, tag
 from assistant.ui.widgets import citations, dialogs, turns
 from assistant.ui.widgets.status import on_refusal
-from assistant.workspace import Model, Run, Workspace, preset_for, providers
-from assistant.workspace.models import Choice
+from assistant.workspace import Choice, Model, Run, Workspace, preset_for, providers
 
 _Comparison = list[tuple[Model, Run]]
 _STREAM_SECONDS = 0.4

@@ -9,13 +9,12 @@ import streamlit as st
 
 from assistant.errors import FootnoteError
 from assistant.locales import t
-from assistant.storage.restore import UPLOAD_MB, Contents, Holdings, Restored
 from assistant.ui import place
 from assistant.ui.html.escaping import html_text, tag
 from assistant.ui.widgets import dialogs
 from assistant.ui.widgets.status import on_refusal, redraw_on_change
 from assistant.ui.widgets.times import local_time
-from assistant.workspace import Fact, Workspace, restore_command
+from assistant.workspace import UPLOAD_MB, Contents, Fact, Holdings, Restored, Workspace, restore_command
 
 _AT_A_TIME = 30
 
