@@ -154,8 +154,11 @@ def test_a_note_is_read_with_its_images_and_links_and_asked_about(chat, notes, v
     (notes / "manual.pdf").write_bytes(pdf(["Oil the blade."], ["Store it dry."]))
     tab = visit()
     title, prose = tab.main.locator(".fn-note-title"), tab.main.locator(".fn-reading .fn-prose")
-    chat.script(call("search_notes", {"query": "prune February"}), say("Prune it in late February [1]."))
+    answer = "Prune it in late February [1].\n\n- [x] Read https://example.org/pruning."
+    chat.script(call("search_notes", {"query": "prune February"}), say(answer))
     tab.ask("When do I prune?")
+    expect(tab.answers.get_by_role("checkbox", checked=True)).to_be_visible()
+    expect(tab.answers.get_by_role("link")).to_have_attribute("href", "https://example.org/pruning")
     tab.sources.first.click()
     tab.button("Read the whole note").click()
     expect(title).to_have_text("Apple tree")
