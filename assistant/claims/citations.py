@@ -85,6 +85,8 @@ class Citation:
     fault: Fault | None = None
     # The quote or number that the source lacks.
     missing: str = ""
+    # The change is that its note can't be found.
+    gone: bool = False
 
     @property
     def verified(self) -> bool:
@@ -93,7 +95,8 @@ class Citation:
     @property
     def problem(self) -> str:
         """For the user; empty when verified."""
-        return t(f"react.citation_{self.fault}", missing=self.missing) if self.fault else ""
+        fault = "gone" if self.gone else self.fault
+        return t(f"react.citation_{fault}", missing=self.missing) if fault else ""
 
 
 @dataclass(frozen=True)
@@ -146,7 +149,7 @@ def mark_changed(
 ) -> tuple[Citation, ...]:
     """`digest` gives a note's present state."""
     return tuple(
-        replace(c, fault="changed")
+        replace(c, fault="changed", gone=digest(c.source.path) is None)
         if c.verified and c.source and c.source.path and digest(c.source.path) != c.source.digest
         else c
         for c in citations

@@ -12,7 +12,8 @@ from assistant.cli.output import describe, print_error, print_notice, show, tell
 from assistant.cli.turns import print_answer, watch
 from assistant.errors import FootnoteError, SettingsError
 from assistant.locales import t
-from assistant.workspace import Turn, Workspace, load_persona, persona_files
+from assistant.workspace import Run, Turn, Workspace, load_persona, persona_files
+from assistant.workspace.history import ask_again
 
 _LISTED = 15
 
@@ -30,7 +31,7 @@ class Chat:
             "/rename": lambda title: workspace.conversations.rename(self._current(), title),
             "/delete": self._delete,
             "/persona": self._choose_persona,
-            "/retry": lambda _: self._ask(self._turns()[-1].question),
+            "/retry": self._retry,
             "/save": lambda _: self._propose(workspace.edits.save_answer),
             "/journal": lambda _: self._propose(workspace.edits.journal),
             "/review": lambda _: self._review(),
@@ -91,9 +92,16 @@ class Chat:
             self._ask(line)
 
     def _ask(self, question: str) -> None:
-        run = self._workspace.start(
-            question, self._conversation, persona=None if self._conversation else self._persona
-        )
+        persona = None if self._conversation else self._persona
+        self._follow(self._workspace.start(question, self._conversation, persona=persona))
+
+    def _retry(self, question: str) -> None:
+        standing = [position for position, turn in enumerate(self._turns()) if not turn.replaced]
+        if not standing:
+            raise SettingsError(t("cli.nothing_yet"))
+        self._follow(ask_again(self._workspace, self._current(), standing[-1], question or None))
+
+    def _follow(self, run: Run) -> None:
         self._conversation = run.conversation
         watch(run, self._workspace)
         print_answer(run.turn, in_all=self._workspace.history.spent(run.conversation))

@@ -52,6 +52,8 @@ def print_answer(turn: Turn, conversation: str | None = None, in_all: Spent | No
             out.print(markdown(_flagged(turn)))
         else:
             show(_flagged(turn))
+    for caveat in turn.caveats:  # With the answer, so that it is kept when that is piped to a file.
+        show(f"\n⚠ {caveat}", "yellow")
     if turn.citations:
         show(f"\n{t('cli.sources')}", "bold")
     for citation in turn.citations:
@@ -76,10 +78,14 @@ def print_side_by_side(turns: list[tuple[str, Turn]]) -> None:
     for label, _ in turns:
         table.add_column(Text(safe(label)), ratio=1, overflow="fold")
     table.add_row(*(Text(safe("\n".join(_trace_lines(turn))), "dim") for _, turn in turns))
-    table.add_row(*(Group(markdown(_flagged(turn)), Text(safe(turn.error or ""))) for _, turn in turns))
+    table.add_row(*(Group(markdown(_flagged(turn)), Text(safe(_problems(turn)))) for _, turn in turns))
     table.add_row(*(Text(safe("\n".join(map(_source_line, turn.citations))), "cyan") for _, turn in turns))
     table.add_row(*(Text(safe(_facts(f"{turn.seconds:.1f} s", turn.spent.describe()))) for _, turn in turns))
     out.print(table)
+
+
+def _problems(turn: Turn) -> str:
+    return "\n".join(filter(None, [*turn.caveats, turn.error]))
 
 
 def _trace_lines(turn: Turn) -> Iterator[str]:
@@ -118,7 +124,7 @@ class _Now:
 
 def _print_event(event: ev.Event) -> None:
     match event:
-        case ev.ModelReplied():
+        case ev.ModelReplied() if not event.reply.is_unfinished:
             names = ", ".join(dict.fromkeys(call.name for call in event.reply.tool_calls)) or t("cli.answer")
             title = t("cli.round", number=event.round_num)
             tell(

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from assistant.llm.cost import Cost, cost_of
 from assistant.llm.failures import ModelError, Moderated, Stopped, Transient, Unreachable, detail, failure
-from assistant.llm.messages import Message, Piece, Reply, Retry
+from assistant.llm.messages import Message, Piece, Reply, Retry, Usage
 from assistant.llm.parsing.stream import Draft, ReplyReader
 from assistant.llm.presets import Model
 from assistant.llm.request import Json, masked, request_body, restored
@@ -125,21 +125,27 @@ class ChatClient:
 
         failures: list[float] = []
         ends = time.monotonic() + self.model.reply_seconds
-        while not stopped():
-            if failures:
-                clearance.renew()
-            self._door.record(self.model.base_url, clearance.purpose, body)
-            reader = ReplyReader(self.model, body, tools, allow_calls, self._starts_thinking)
-            try:
-                return (yield from self._attempt(body, reader, stopped, ends))
-            except Transient as error:
-                failures.append(time.monotonic())
-                wait, reason = self._wait_after(error, failures), str(error)
-            yield Retry(len(failures), wait, reason)
-            resume = time.monotonic() + wait
-            while not stopped() and (left := resume - time.monotonic()) > 0:
-                time.sleep(min(left, 0.05))
-        raise Stopped
+        used = Usage()
+        try:
+            while not stopped():
+                if failures:
+                    clearance.renew()
+                self._door.record(self.model.base_url, clearance.purpose, body)
+                reader = ReplyReader(self.model, body, tools, allow_calls, self._starts_thinking)
+                try:
+                    return (yield from self._attempt(body, reader, stopped, ends))
+                except Transient as error:
+                    failures.append(time.monotonic())
+                    used += error.usage
+                    wait, reason = self._wait_after(error, failures), str(error)
+                yield Retry(len(failures), wait, reason)
+                resume = time.monotonic() + wait
+                while not stopped() and (left := resume - time.monotonic()) > 0:
+                    time.sleep(min(left, 0.05))
+            raise Stopped
+        except (ModelError, Stopped) as error:
+            error.usage += used
+            raise
 
     def _wait_after(self, error: Transient, failures: list[float]) -> float:
         waits = self._backoff[:1] if isinstance(error, Unreachable) else self._backoff
@@ -158,11 +164,18 @@ class ChatClient:
             yield from self._read(body, draft, reader, stopped, ends)
             if draft.finish_reason in ("", "error", "insufficient_system_resource"):
                 raise Transient(t("llm.cut", host=self.model.host))
-        except ModelError:
+        except Stopped as error:
+            error.usage = reader.usage(draft)
+            raise
+        except ModelError as error:
+            if draft.size:  # A request that was turned away is not charged for.
+                error.usage = reader.usage(draft)
             yield from reader.break_off(draft)
             raise
         if draft.finish_reason == "content_filter":
-            raise Moderated(t("llm.moderation", host=self.model.host, detail=draft.finish_reason))
+            refusal = Moderated(t("llm.moderation", host=self.model.host, detail=draft.finish_reason))
+            refusal.usage = reader.usage(draft)
+            raise refusal
         reply = yield from reader.finish(draft)
         self._starts_thinking = reader.starts_thinking
         return reply

@@ -5,12 +5,16 @@ import re
 from typing import Any
 
 from assistant.errors import FootnoteError
+from assistant.llm.messages import Usage
 from assistant.llm.presets import Model
 from assistant.locales import t
 
 
 class ModelError(FootnoteError):
     """The model gave no reply."""
+
+    # What the request had used by then.
+    usage = Usage()
 
 
 class ContextOverflow(ModelError):
@@ -43,6 +47,9 @@ class Unreachable(Transient):
 
 class Stopped(Exception):
     """The user asked to stop."""
+
+    # What a request that was under way had used by then.
+    usage = Usage()
 
 
 # Providers disagree on status codes, so these are matched against the whole error body, in lower case.

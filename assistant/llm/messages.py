@@ -46,6 +46,11 @@ class Reply:
     # Opaque signatures, sent back only to the provider and model that made them.
     passback: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def is_unfinished(self) -> bool:
+        """It was stopped or broke off, and holds only what it used."""
+        return self.finish_reason == "unfinished"
+
 
 @dataclass(frozen=True)
 class UserMessage:

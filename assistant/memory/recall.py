@@ -122,12 +122,13 @@ class Recall:
     def _parts(self, conversation: str | None) -> list[sqlite3.Row]:
         """The newest turn first."""
         self._catch_up()
-        withheld = "EXISTS (SELECT 1 FROM withheld_turns WHERE conversation = c.id AND number = {})"
+        withheld = "EXISTS (SELECT 1 FROM withheld_turns WHERE conversation = c.id AND number {})"
+        first = "<= (SELECT min(number) FROM recall AS own WHERE own.conversation = c.id)"
         with self._database.read() as db:
             rows = db.execute(
-                # A title is made of the first question.
-                f"SELECT recall.*, title, iif({withheld.format(0)}, '…', title) AS shown_title,"
-                f" {withheld.format('recall.number')} AS withheld"
+                # A title is made of the first question that has not been replaced.
+                f"SELECT recall.*, title, iif({withheld.format(first)}, '…', title) AS shown_title,"
+                f" {withheld.format('= recall.number')} AS withheld"
                 " FROM recall JOIN conversations AS c ON c.id = conversation"
                 " WHERE conversation = coalesce(?, conversation)",
                 (conversation,),
@@ -174,6 +175,8 @@ def _store(db: sqlite3.Connection, conversation: str, turns: list[PastTurn]) -> 
     known = dict(
         db.execute("SELECT number, notes FROM recall WHERE conversation = ?", (conversation,)).fetchall()
     )
+    replaced = [(conversation, number) for number in known.keys() - {turn.number for turn in turns}]
+    db.executemany("DELETE FROM recall WHERE conversation = ? AND number = ?", replaced)
     for turn in turns:
         notes, at = json.dumps(turn.notes), turn.at.astimezone(UTC).isoformat(timespec="microseconds")
         if known.get(turn.number) == notes:

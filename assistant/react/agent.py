@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any
 
 from assistant.claims.citations import SourceBook, check_citations
@@ -82,23 +83,30 @@ class Agent:
         clearance = self.window.screen.clearance(self.log, withheld, "chat")
         yield ev.RoundStarted(number, mode, model.host, model.label, tuple(sorted(withheld)), not model.local)
         try:
-            reply = yield from self._stream(mode, withheld, clearance)
+            reply = yield from self._stream(number, mode, withheld, clearance)
         except ContextOverflow as overflow:
             yield from self.window.shrink(self.log, self.stop, overflow)
             clearance.renew()
-            reply = yield from self._stream(mode, withheld, clearance)
+            reply = yield from self._stream(number, mode, withheld, clearance)
         yield ev.ModelReplied(number, thought_of(reply), reply, self.client.cost(reply))
         return reply
 
     def _stream(
-        self, mode: ev.Mode, withheld: frozenset[str], clearance: Clearance
+        self, number: int, mode: ev.Mode, withheld: frozenset[str], clearance: Clearance
     ) -> Generator[ev.Event, None, Reply]:
         view = transcript.screen(self.log, withheld)
         system, messages, tools = transcript.request(view, self.system, self.toolbox.schemas, mode)
         pieces = self.client.stream(
             system, messages, tools, allow_calls=mode == "tools", stop=self.stop, clearance=clearance
         )
-        return (yield from _streamed(pieces))
+        try:
+            return (yield from _streamed(pieces))
+        except (Stopped, ModelError) as error:
+            if error.usage.prompt_tokens and not isinstance(error, ContextOverflow | ToolsUnsupported):
+                model = self.client.model
+                used = Reply("", "", (), error.usage, model.provider, model.name, finish_reason="unfinished")
+                yield ev.ModelReplied(number, "", used, self.client.cost(used))
+            raise
 
 
 def act(
@@ -166,7 +174,8 @@ def play(
         return event
 
     def close(error: str | None = None, withdrawn: bool = False) -> list[ev.Event]:
-        return [keep(event) for event in transcript.closing_events(log, draft.longest, error, withdrawn)]
+        ending = transcript.closing_events(log, draft.longest, error, withdrawn, datetime.now(UTC))
+        return [keep(event) for event in ending]
 
     try:
         for event in turn:
@@ -203,7 +212,9 @@ class Streamed:
         elif isinstance(event, ev.Retrying):
             # With no failure, the text was taken back because it proved to be reasoning.
             self._broken, self._present = self.longest if event.attempt else self._broken, ""
-        elif isinstance(event, ev.ModelReplied | ev.RoundStarted):
+        elif isinstance(event, ev.RoundStarted) or (
+            isinstance(event, ev.ModelReplied) and not event.reply.is_unfinished
+        ):
             self._present = self._broken = ""
 
 

@@ -191,6 +191,18 @@ class TurnEnded(Event):
     error: str | None = None
     # The provider would refuse this turn again, so later requests leave it out.
     withdrawn: bool = False
+    # From the question until it was stopped or failed. 0 if it was answered, or if its process died.
+    seconds: float = 0
+
+
+@dataclass(frozen=True)
+class Replaced(Event):
+    """Between two turns: the user asks again. Turn `first`, from 0, and all since make way for the next."""
+
+    phase = "understand"
+    first: int
+    # The decision that rejected their pending edits, if the model knows of those only from these turns.
+    decision: int = 0
 
 
 def encode(event: Event) -> tuple[str, str]:

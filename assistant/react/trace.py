@@ -1,5 +1,6 @@
 """The log as a person sees it: turns, each with its rounds."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, Literal
@@ -7,11 +8,13 @@ from typing import Any, Literal
 from assistant.claims.citations import Citation, Source
 from assistant.llm.cost import Spent
 from assistant.llm.messages import Reply, ToolCall
+from assistant.locales import t
 from assistant.privacy.marks import paths_of
 from assistant.privacy.user_data import is_of_turn
 from assistant.react import events as ev
-from assistant.react.transcript import Log, of_kind, split_turns
+from assistant.react.transcript import Log, of_kind, replaced, split_turns
 from assistant.tools.builtin.planning import Step, steps_in, update_plan
+from assistant.tools.builtin.web import read_web_page, web_search
 from assistant.tools.tool import Status, read_arguments
 
 THOUGHT_LENGTH = 240
@@ -76,6 +79,10 @@ class Turn:
     seconds: float
     # Where the requests for its summaries went.
     summary_hosts: tuple[str, ...]
+    # Those of its notices that go wherever its answer goes.
+    caveats: tuple[str, ...] = ()
+    # It was asked again, and is kept only for the record.
+    replaced: bool = False
 
     @property
     def is_cut_off(self) -> bool:
@@ -108,10 +115,11 @@ def shown_arguments(call: ToolCall) -> dict[str, Any]:
 
 
 def turns(log: Log) -> list[Turn]:
-    return list(map(turn_of, split_turns(log)))
+    gone = replaced(log)
+    return [turn_of(events, number in gone) for number, events in enumerate(split_turns(log))]
 
 
-def turn_of(log: Log) -> Turn:
+def turn_of(log: Log, replaced: bool = False) -> Turn:
     start = of_kind(log, ev.TurnStarted)[0]
     end = next(iter(of_kind(log, ev.TurnEnded)), None)
     begins = [at for at, event in enumerate(log) if isinstance(event, ev.RoundStarted)]
@@ -120,6 +128,7 @@ def turn_of(log: Log) -> Turn:
         for begin, until in zip(begins, [*begins[1:], len(log)], strict=False)
     )
     spent = [trace.spent for trace in rounds] + [event.spent for event in of_kind(log, ev.Compressed)]
+    caveats = (*(_web_failures(rounds) if end and end.answer else ()), *[t("react.replaced")] * replaced)
     return Turn(
         question=start.question,
         at=start.at,
@@ -128,12 +137,22 @@ def turn_of(log: Log) -> Turn:
         answer=end.answer if end else "",
         citations=end.citations if end else (),
         error=end.error if end else None,
-        notices=tuple(dict.fromkeys(event.text for event in of_kind(log, ev.Noticed))),
+        notices=(*caveats, *dict.fromkeys(event.text for event in of_kind(log, ev.Noticed))),
         memories=tuple(memory for event in of_kind(log, ev.Reminded) for memory in event.memories),
         spent=Spent.total(spent),
-        seconds=sum(trace.seconds for trace in rounds),
+        seconds=(end and end.seconds) or sum(trace.seconds for trace in rounds),
         summary_hosts=tuple(event.host for event in of_kind(log, ev.SummaryRequested)),
+        caveats=caveats,
+        replaced=replaced,
     )
+
+
+def _web_failures(rounds: Sequence[RoundTrace]) -> Iterator[str]:
+    """The model is told to admit them, but often answers as if it had looked."""
+    for tool in (web_search, read_web_page):
+        calls = [call for trace in rounds for call in trace.tool_calls if call.name == tool.name]
+        if failed := sum(call.status in ("error", "denied") for call in calls):
+            yield t(f"react.{'all' if failed == len(calls) else 'some'}_failed_{tool.name}")
 
 
 def _round(log: Log, finished: bool) -> RoundTrace:
@@ -153,6 +172,7 @@ def _round(log: Log, finished: bool) -> RoundTrace:
             hosts=done.hosts,
         )
         last = last if done.status == "stopped" else done.at
+    last = next((end.at for end in of_kind(log, ev.TurnEnded) if end.seconds), last)
     return RoundTrace(
         round_num=start.round_num,
         thought=replied.thought if replied else "",

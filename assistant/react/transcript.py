@@ -1,7 +1,9 @@
 """The log as the model sees it: without what has become hidden, and without all that it wrote from that."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
+from datetime import datetime
 from itertools import islice, pairwise, takewhile
 from typing import Any, TypeVar
 
@@ -53,8 +55,25 @@ def is_withdrawn(turn: Log) -> bool:
     return any(event.withdrawn for event in of_kind(turn, TurnEnded))
 
 
+def replaced(log: Log) -> set[int]:
+    """The numbers of the turns that have made way for another. A turn keeps its number for good."""
+    numbers, count = set[int](), 0
+    for event in log:
+        count += isinstance(event, TurnStarted)
+        if isinstance(event, ev.Replaced):
+            numbers.update(range(event.first, count))
+    return numbers
+
+
 def last_compression(log: Log) -> Compressed:
-    return next((event for event in reversed(log) if isinstance(event, Compressed)), Compressed("", 0))
+    """A summary lapses when a turn in it is replaced."""
+    standing = math.inf
+    for event in reversed(log):
+        if isinstance(event, ev.Replaced):
+            standing = min(standing, event.first)
+        elif isinstance(event, Compressed) and event.turns <= standing:
+            return event
+    return Compressed("", 0)
 
 
 def source_book(log: Log) -> SourceBook:
@@ -91,9 +110,9 @@ def messages(log: Log) -> list[Message]:
 
 
 def closing_events(
-    log: Log, answer: str = "", error: str | None = None, withdrawn: bool = False
+    log: Log, answer: str = "", error: str | None = None, withdrawn: bool = False, at: datetime | None = None
 ) -> list[Event]:
-    """What an open turn lacks to be whole: a result for each call, and an end."""
+    """What an open turn lacks to be whole: a result for each call, and an end. A crash has no `at`."""
     turn = last_turn(log)
     if not turn or of_kind(turn, TurnEnded):
         return []
@@ -107,7 +126,9 @@ def closing_events(
     citations = check_citations(answer, source_book(log).by_id)
     if answer and error:
         error = t("react.cut_off", reason=error)
-    return [*results, TurnEnded("failed" if error else "stopped", answer, citations, error, withdrawn)]
+    seconds = max((at - turn[0].at).total_seconds(), 0) if at else 0
+    ended = TurnEnded("failed" if error else "stopped", answer, citations, error, withdrawn, seconds)
+    return [*results, ended]
 
 
 @dataclass(frozen=True)
@@ -172,8 +193,9 @@ def seen(log: Log) -> Seen:
 
 
 def screen(log: Log, hidden: Set[str]) -> Log:
-    """Events keep their places, and calls their results."""
-    return list(_screened(log, hidden)) if hidden else log
+    """Without what is hidden or replaced. Events keep their places, and calls their results."""
+    gone = replaced(log)
+    return list(_screened(log, hidden, gone)) if hidden or gone else log
 
 
 def _messages_of(event: Event, cleared: bool, after: list[Message]) -> Iterator[Message]:
@@ -222,7 +244,7 @@ def _in_round(event: ev.Event) -> bool:
     return not isinstance(event, ev.RoundStarted | ev.TurnEnded)
 
 
-def _screened(log: Log, hidden: Set[str]) -> Iterator[ev.Event]:
+def _screened(log: Log, hidden: Set[str], replaced: Set[int]) -> Iterator[ev.Event]:
     gone = prompt("withheld")
     entered: set[str] = set()
     facts: set[str] = set()
@@ -279,6 +301,6 @@ def _screened(log: Log, hidden: Set[str]) -> Iterator[ev.Event]:
                     event,
                     answer=gone if tainted else event.answer,
                     citations=citations,
-                    withdrawn=event.withdrawn or turn_mark(turn) in hidden,
+                    withdrawn=event.withdrawn or turn in replaced or turn_mark(turn) in hidden,
                 )
         yield event

@@ -42,6 +42,11 @@ _LONGEST_REPAIRED = 20_000
 class ToolError(Exception):
     """The call failed. The message is for the model, and says what to do instead."""
 
+    def __init__(self, message: str, *, notices: tuple[str, ...] = ()) -> None:
+        super().__init__(message)
+        # For the user, in the interface's language.
+        self.notices = notices
+
 
 class Denied(ToolError):
     """The call is not allowed, and was not made."""

@@ -173,7 +173,9 @@ class _Job:
             pass
         except Denied as error:
             self._result = Result(f"Not allowed: {error}", status="denied")
-        except (ToolError, FootnoteError) as error:
+        except ToolError as error:
+            self._result = Result(f"Error: {error}", status="error", notices=error.notices)
+        except FootnoteError as error:
             self._result = Result(f"Error: {error}", status="error")
         except Exception as error:
             _log.exception("%s failed", self.call.name)

@@ -63,7 +63,8 @@ class Edits:
 
     def journal_text(self, conversation: str) -> tuple[str, str]:
         """A dated record of the conversation: its title and its Markdown."""
-        turns = [turn for turn in self._history.turns(conversation) if not is_small_talk(turn.question)]
+        turns = self._history.turns(conversation)
+        turns = [turn for turn in turns if not (turn.replaced or is_small_talk(turn.question))]
         if not any(turn.answer for turn in turns):
             raise FootnoteError(t("workspace.nothing_to_save"))
         saved = self._history.conversations.get(conversation)

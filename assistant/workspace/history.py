@@ -1,15 +1,19 @@
-"""Saved conversations: read back from their logs, and as Markdown for export and for notes."""
+"""Saved conversations: read back from their logs, asked again, and as Markdown for export and for notes."""
 
+import json
 from collections import OrderedDict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import takewhile
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from assistant.claims.citations import Citation, mark_changed, without_markers
 from assistant.claims.export import inert, source_markdown
-from assistant.errors import FootnoteError
+from assistant.edits.changes import Changes
+from assistant.errors import FootnoteError, SettingsError
 from assistant.llm.cost import Spent
 from assistant.locales import t
 from assistant.memory.conversations import Conversation, Conversations
@@ -20,10 +24,17 @@ from assistant.react.trace import Turn
 from assistant.search.index import NoteIndex
 from assistant.storage.events import Stored
 from assistant.text.lines import one_line
+from assistant.tools.builtin.editing import proposal_for
 from assistant.tools.builtin.planning import record_debate
+from assistant.tools.tool import validate
 from assistant.vault.notes import file_digest
 
+if TYPE_CHECKING:
+    from assistant.workspace.background import Run
+    from assistant.workspace.workspace import Workspace
+
 _LOGS_KEPT = 32
+_TITLE_LENGTH = 60
 
 
 class History:
@@ -50,23 +61,50 @@ class History:
         self.conversations.append(conversation, Stored(*ev.encode(event)))
 
     def turns(self, conversation: str) -> list[trace.Turn]:
-        """With each citation checked against its note as it is now."""
-        turns = map(trace.turn_of, self.events(conversation))
+        """With each citation checked against its note as it is now. Replaced turns keep their places."""
         digest = cache(partial(file_digest, self._index.root))
         return [
-            replace(
-                turn, citations=mark_changed(tuple(self._followed(c, digest) for c in turn.citations), digest)
-            )
-            for turn in turns
+            replace(turn, citations=self._checked(turn.citations, digest))
+            for turn in trace.turns(self._whole_log(conversation))
         ]
 
     def events(self, conversation: str) -> list[transcript.Log]:
-        """Each turn's. One whose process died gets the ending that the next turn will store for it."""
-        log = self.log(conversation)
-        if transcript.closing_events(log) and not self.conversations.is_busy(conversation):
-            log = self.log(conversation)  # It may have ended since.
-            log += transcript.closing_events(log)
-        return transcript.split_turns(log)
+        """Each turn's, from its start to its end."""
+        log = self._whole_log(conversation)
+        return transcript.split_turns([event for event in log if not isinstance(event, ev.Replaced)])
+
+    def as_now(self, citation: Citation) -> Citation:
+        """Checked again, against its note as it is now and wherever that has gone."""
+        if citation.fault == "changed":
+            citation = replace(citation, fault=None, gone=False)
+        return self._checked([citation], cache(partial(file_digest, self._index.root)))[0]
+
+    def citations(self, conversation: str) -> list[Citation]:
+        """Of all its answers, as they were written."""
+        return [c for end in transcript.of_kind(self.log(conversation), ev.TurnEnded) for c in end.citations]
+
+    def stamp(self, citations: Iterable[Citation]) -> object:
+        """It changes when one of their notes is edited, moved or deleted, and reads none of them."""
+        versions = {(c.source.path, c.source.digest) for c in citations if c.source and c.source.path}
+        paths = {home for path, digest in versions for home in (path, *self._index.paths_with(digest))}
+        return {path: _stamp(self._index.root / path) for path in paths}
+
+    def _replace_from(self, conversation: str, position: int, changes: Changes) -> None:
+        """That turn and all after it make way for the next. The edits that they left pending are rejected."""
+        with self.conversations.hold(conversation):
+            log = self.log(conversation)
+            if position in transcript.replaced(log):
+                raise FootnoteError(t("workspace.already_replaced"))
+            for event in transcript.closing_events(log):  # Left open by a process that died.
+                self.save(conversation, event)
+            since = log[transcript.turn_starts(log)[position] :]
+            self.save(conversation, ev.Replaced(position, _reject_edits(changes, conversation, since)))
+
+    def _retitle(self, conversation: str, old_question: str, question: str) -> None:
+        """Recall gives the title to the model, so one that was made of a replaced question has to go."""
+        title, old = self.conversations.get(conversation).title, " ".join(old_question.split())
+        if title == old or (title.endswith("…") and old.startswith(title[:-1])):
+            self.conversations.rename(conversation, one_line(question, _TITLE_LENGTH))
 
     def number_of(self, started: ev.TurnStarted) -> int:
         """Turns count from 1."""
@@ -84,8 +122,8 @@ class History:
 
     def past_turns(self, conversation: str) -> list[PastTurn]:
         """For recall: each finished turn, with every note that its answer could have drawn on."""
-        past, seen = [], frozenset[str]()
-        for number, events in enumerate(transcript.split_turns(self.log(conversation))):
+        past, seen, log = [], frozenset[str](), transcript.screen(self.log(conversation), frozenset())
+        for number, events in enumerate(transcript.split_turns(log)):
             seen |= transcript.drawn_on(events)
             withheld = [set(event.withheld) for event in transcript.of_kind(events, ev.RoundStarted)]
             if (turn := trace.turn_of(events)).status and not transcript.is_withdrawn(events):
@@ -93,6 +131,19 @@ class History:
                 answer = without_markers(turn.answer, turn.citations)
                 past.append(PastTurn(conversation, number, turn.at, turn.question, answer, notes))
         return past
+
+    def _whole_log(self, conversation: str) -> list[ev.Event]:
+        """A turn whose process died gets the ending that the next turn will store for it."""
+        log = self.log(conversation)
+        if transcript.closing_events(log) and not self.conversations.is_busy(conversation):
+            log = self.log(conversation)  # It may have ended since.
+            log += transcript.closing_events(log)
+        return log
+
+    def _checked(
+        self, citations: Iterable[Citation], digest: Callable[[str], str | None]
+    ) -> tuple[Citation, ...]:
+        return mark_changed(tuple(self._followed(citation, digest) for citation in citations), digest)
 
     def _followed(self, citation: Citation, digest: Callable[[str], str | None]) -> Citation:
         """To where its note has been moved or renamed."""
@@ -106,6 +157,46 @@ class History:
         return replace(citation, source=replace(source, path=homes[0])) if len(homes) == 1 else citation
 
 
+def ask_again(workspace: "Workspace", conversation: str, position: int, question: str | None = None) -> "Run":
+    """Like `Workspace.start`, in place of that turn and all after it. With no `question`, it is a retry."""
+    history = workspace.history
+    asked = [start.question for start in transcript.of_kind(history.log(conversation), ev.TurnStarted)]
+    if not 0 <= position < len(asked):
+        raise SettingsError(t("workspace.no_such_turn", count=len(asked)))
+    # First, so that a question which is refused replaces nothing.
+    wanted = asked[position] if question is None else question
+    question = workspace._checked(wanted, workspace._persona(conversation))
+    history._replace_from(conversation, position, workspace.parts.user_data.changes)
+    if question != asked[position] and transcript.replaced(history.log(conversation)) >= set(range(position)):
+        history._retitle(conversation, asked[position], question)
+    return workspace.start(question, conversation)
+
+
+def _reject_edits(changes: Changes, conversation: str, log: transcript.Log) -> int:
+    """Those that `log` proposed. Returns the decision's id, or 0 if the model has to hear of it.
+
+    It has to when one of them built on an edit from an earlier turn, which then goes with it.
+    """
+    results = [event.result for event in transcript.of_kind(log, ev.ToolFinished)]
+    shares = [
+        (edit, count)
+        for edit in changes.pending(conversation)
+        if (count := sum(result.startswith(proposal_for(edit.path)) for result in results))
+    ]
+    if not shares:
+        return 0
+    decision = changes.reject(conversation, t("workspace.edits_replaced"), [edit.id for edit, _ in shares])
+    return decision.id if all(count >= len(edit.actions) for edit, count in shares) else 0
+
+
+def _stamp(file: Path) -> tuple[int, ...]:
+    try:
+        status = file.stat()
+    except OSError:
+        return ()
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size
+
+
 @dataclass(frozen=True)
 class Debate:
     topic: str
@@ -114,30 +205,48 @@ class Debate:
     verdict: str
 
 
+def debates_in(turns: Sequence[Turn]) -> list[tuple[int, Debate]]:
+    """Each with the position of the turn that last added to it. A verdict closes a debate."""
+    debates: list[tuple[int, Debate]] = []
+    for position, turn in enumerate(turns):
+        for call in () if turn.replaced else (call for each in turn.rounds for call in each.tool_calls):
+            if call.name != record_debate.name or call.status != "ok":
+                continue
+            given = validate(record_debate, json.dumps(call.arguments))
+            debate, last = Debate(**given), debates[-1][1] if debates else None
+            if last and not last.verdict:
+                debate = Debate(debate.topic or last.topic, debate.side or last.side, debate.verdict)
+                debates.pop()
+            elif last and debate.verdict and (debate.topic, debate.side) == (last.topic, last.side):
+                debates.pop()  # The verdict was corrected.
+            debates.append((position, debate))
+    return debates
+
+
 def debate_in(turns: Sequence[Turn]) -> Debate | None:
-    saved: dict[str, str] = {}
-    for call in (call for turn in turns for each in turn.rounds for call in each.tool_calls):
-        if call.name == record_debate.name and call.status == "ok":
-            saved |= {name.lower(): str(value) for name, value in call.arguments.items() if value}
-    return Debate(saved.get("topic", ""), saved.get("side", ""), saved.get("verdict", "")) if saved else None
+    """The latest."""
+    return next((debate for _, debate in reversed(debates_in(turns))), None)
 
 
 def conversation_markdown(conversation: Conversation, turns: Sequence[Turn]) -> str:
     parts = [inert(f"# {conversation.title}")]
-    if debate := debate_in(turns):
+    for _, debate in debates_in(turns):
         parts.append(
             inert(t("workspace.debate", topic=debate.topic, side=debate.side, verdict=debate.verdict or "-"))
         )
-    for turn in turns:
+    for turn in (turn for turn in turns if not turn.replaced):
         heading = one_line(turn.question, 120)
         parts += [inert(f"## {heading}"), f"*{turn.at.astimezone():%Y-%m-%d %H:%M}*"]
         if heading != turn.question:
             parts.append(inert("\n".join(f"> {line}" for line in turn.question.splitlines())))
         parts.append(answer_markdown(turn) or f"*{t('workspace.no_answer')}*")
+        if turn.status in ("stopped", "failed"):
+            ending = t(f"workspace.turn_{turn.status}", seconds=turn.seconds)
+            parts.append(f"*{' · '.join(filter(None, [ending, turn.spent.describe()]))}*")
     return "\n\n".join(parts) + "\n"
 
 
 def answer_markdown(turn: Turn) -> str:
-    mark = f"*{t('react.unfinished')}*" if turn.is_cut_off else ""
+    marks = (f"*{mark}*" for mark in (*[t("react.unfinished")] * turn.is_cut_off, *turn.caveats))
     sources = "\n".join(map(source_markdown, turn.citations))
-    return "\n\n".join(filter(None, [inert(turn.answer), mark, sources]))
+    return "\n\n".join(filter(None, [inert(turn.answer), *marks, sources]))

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from assistant.claims.citations import Source
-from assistant.locales import catalog
+from assistant.locales import catalog, language
 from assistant.react.no_model import best_sentences
 from assistant.search.results import Hit, NoteSummary
 from assistant.text.languages import language_of
@@ -30,13 +30,29 @@ _NO_TOPIC = re.compile(r"untitled|未命名|readme|index|contents|home$|inbox|to
 
 
 def suggest(parts: Parts) -> list[str]:
-    """About recent notes from different folders, and about a common tag."""
+    """About recent notes from different folders, and about a common tag.
+
+    They are in the interface's language, unless no note in that language makes a good question.
+    """
     notes = [
         note
         for note in parts.index.notes(parts.index.private().others, _RECENT_NOTES).notes
         if not _TEMPLATE.search(" ".join((note.path, *note.tags)))
     ]
-    by_tag = _best(parts, "tag", _tags(notes), 1)
+    openings = parts.index.openings([note.path for note in notes])
+    own = [note for note in notes if _is_in_own_language(note.title, openings.get(note.path, ""))]
+    own_tags = {tag: paths for tag, paths in _tags(own).items() if _is_in_own_language(tag)}
+    return _questions(parts, own, own_tags) or _questions(parts, notes, _tags(notes))
+
+
+def _is_in_own_language(name: str, text: str | None = None) -> bool:
+    """The interface's. A name in Latin letters is at home in any language."""
+    codes = _CODES.get(language_of(name)), language() if text is None else _CODES.get(language_of(text))
+    return codes in (("en", language()), (language(), language()))
+
+
+def _questions(parts: Parts, notes: list[NoteSummary], tags: _Topics) -> list[str]:
+    by_tag = _best(parts, "tag", tags, 1)
     return _best(parts, "title", _titles(parts, notes), _QUESTIONS - len(by_tag)) + by_tag
 
 
@@ -86,10 +102,8 @@ def _best(parts: Parts, kind: str, topics: _Topics, count: int) -> list[str]:
 
 def _worded(parts: Parts, kind: str, topic: str, paths: list[str]) -> str:
     """With no wording in the notes' language, the topic asks by itself."""
-    language = language_of(" ".join(parts.index.openings(paths[:_PASSAGES]).values()))
-    return (
-        catalog(_CODES[language], "setup")[f"ask_{kind}"].format(topic=topic) if language in _CODES else topic
-    )
+    code = _CODES.get(language_of(" ".join(parts.index.openings(paths[:_PASSAGES]).values())))
+    return catalog(code, "setup")[f"ask_{kind}"].format(topic=topic) if code else topic
 
 
 def _quoted(parts: Parts, question: str) -> list[tuple[str, str]]:

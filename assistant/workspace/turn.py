@@ -187,12 +187,13 @@ def _reminders(agent: Agent, log: transcript.Log) -> Iterator[ev.Reminded]:
 
 def _decisions(reader: Reader, log: transcript.Log) -> Iterator[ev.Reminded]:
     changes = reader.user_data.changes
-    heard = [
-        event for turn in transcript.split_turns(log) if not transcript.is_withdrawn(turn) for event in turn
-    ]
+    turns = transcript.split_turns(transcript.screen(log, frozenset()))
+    heard = [event for turn in turns if not transcript.is_withdrawn(turn) for event in turn]
+    moot = {event.decision for event in of_kind(log, ev.Replaced)}
     told = max((event.decision for event in transcript.of_kind(heard, ev.Reminded)), default=0)
     for decision in changes.decisions(reader.conversation, told):
-        yield _decision(reader, log, decision)
+        if decision.id not in moot:
+            yield _decision(reader, log, decision)
     if waiting := len(changes.pending(reader.conversation)):
         yield ev.Reminded(prompt("still_pending", count=waiting))
 

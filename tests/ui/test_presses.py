@@ -1,5 +1,6 @@
 """One press starts one piece of work."""
 
+import re
 import threading
 import time
 
@@ -33,7 +34,8 @@ def test_a_press_that_meets_a_poll_counts_once_and_a_question_can_be_asked_again
         tab.page.evaluate(BE_BUSY)
         time.sleep(0.1)
         tab.page.keyboard.press("Enter")
-        expect(tab.page.locator(".fn-closing")).to_have_count(count)
+        expect(tab.page.locator(f"[class*=st-key-again_][class*='_{count - 1} ']")).to_be_visible()
+    expect(tab.questions).to_have_count(2)
     expect(tab.page.get_by_role("alert")).to_have_count(0)
     assert questions(notes) == [[PRUNE] * 3]
 
@@ -46,7 +48,8 @@ def test_pressing_twice_starts_one_turn_one_comparison_or_one_research_run(chat,
     expect(tab.answers).to_contain_text("In late")
     tab.button("Stop").click()
     tab.button("Retry").evaluate(PRESS_TWICE)
-    expect(tab.answers).to_have_count(2)
+    expect(tab.button("Retry")).to_have_count(0)
+    expect(tab.answers).to_have_text([re.compile("In late")])
     expect(tab.page.get_by_role("alert")).to_have_count(0)
     assert list(map(len, questions(notes))) == [2]
 

@@ -136,7 +136,7 @@ class ReplyReader:
             content=content,
             reasoning=reasoning,
             tool_calls=tuple(calls.values()),
-            usage=draft.usage or self._estimate(draft),
+            usage=self.usage(draft),
             provider=self._model.provider,
             model=self._model.name,
             finish_reason="length" if draft.finish_reason == "length" else "tool_calls" if calls else "stop",
@@ -173,7 +173,10 @@ class ReplyReader:
             self._shown_text = text
             yield TextPiece(new)
 
-    def _estimate(self, draft: Draft) -> Usage:
+    def usage(self, draft: Draft) -> Usage:
+        """An estimate, unless the provider has counted. It does so only at the end of a reply."""
+        if draft.usage:
+            return draft.usage
         reasoning = estimate_tokens(draft.reasoning)
         written = estimate_tokens(draft.content + "".join(call.name + call.arguments for call in draft.calls))
         return Usage(prompt_tokens(self._body), written + reasoning, 0, reasoning, estimated=True)

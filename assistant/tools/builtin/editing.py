@@ -117,7 +117,12 @@ def _propose(view: View, path: str, action: str, change: Callable[[bytes | None]
         return Result(
             f"Nothing to change: {path} has that already, or it is already proposed.", status="empty"
         )
-    return Result(f"Proposed, not yet written; the user will review it. {path}: {action}")
+    return Result(proposal_for(path) + action)
+
+
+def proposal_for(path: str) -> str:
+    """How a result begins when it has staged an edit. The log has no other record of which turn did."""
+    return f"Proposed, not yet written; the user will review it. {path}: "
 
 
 def _summary(summarizer: Summarizer | None, text: str) -> str:

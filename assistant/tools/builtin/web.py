@@ -159,7 +159,7 @@ def _ask(settings: Settings, web: Web, method: str, **arguments: Any) -> dict[st
         return ask_tavily(settings, web.send, method, **arguments)
     except TavilyFailure as error:
         message = f"{error} Tell the user that you could not look on the web."
-        raise (TryAgain if error.passing else ToolError)(message) from None
+        raise (TryAgain if error.passing else ToolError)(message, notices=(str(error),)) from None
 
 
 def _switched_off() -> Result:

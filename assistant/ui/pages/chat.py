@@ -1,5 +1,6 @@
 """The Chat page. It only watches: a turn runs on the workspace's thread, and outlives any script run."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -11,9 +12,11 @@ from assistant.errors import FootnoteError
 from assistant.locales import t
 from assistant.ui import folders, place
 from assistant.ui.html.escaping import html_text, literal, tag
-from assistant.ui.widgets import citations, edits, personas, turns
+from assistant.ui.widgets import citations, edits, mentions, personas, turns
 from assistant.ui.widgets.status import draw_progress, on_refusal, redraw_on_change
+from assistant.ui.widgets.times import local_time
 from assistant.workspace import Run, Turn, UnknownConversation, Workspace, answer_markdown
+from assistant.workspace.history import ask_again, debates_in
 
 _TURNS_AT_A_TIME = 6
 _STREAM_SECONDS = 0.25
@@ -23,6 +26,7 @@ _WELCOME_SECONDS = 1.5
 
 
 def draw(workspace: Workspace) -> None:
+    st.html(Path(__file__).with_suffix(".css"))
     conversation, run, history, revision = place.conversation(), None, [], None
     if conversation:
         # In this order, a turn that ends meanwhile is seen to have changed.
@@ -38,54 +42,107 @@ def draw(workspace: Workspace) -> None:
             _draw_history(workspace, conversation, history, run)
         else:
             _welcome(workspace, partial(_ask, workspace))
-        personas.draw_debate(history)
         if conversation and not (run or elsewhere) and (pending := workspace.edits.pending(conversation)):
             edits.draw_review(workspace, conversation, pending)
     with st.container(key="unseen"):
         citations.listen(partial(_open_citation, workspace))
         _listen_for_copies()
+        mentions.listen(workspace)
     if conversation and not run:
         redraw_on_change(partial(_revision, workspace, conversation), revision)
     _draw_input(workspace, run, elsewhere)
 
 
 def _draw_history(workspace: Workspace, conversation: str, history: list[Turn], run: Run | None) -> None:
+    """A replaced turn is not drawn, and the others keep their positions."""
+    standing = [(position, turn) for position, turn in enumerate(history) if not turn.replaced]
     key = f"turns_shown_{conversation}"
     shown = st.session_state.get(key, _TURNS_AT_A_TIME)
-    if first := max(len(history) - shown, 0):
+    if first := max(len(standing) - shown, 0):
         st.button(
             t("ui.show_earlier", count=first),
             type="tertiary",
             icon=":material/expand_less:",
             on_click=lambda: st.session_state.update({key: shown + 2 * _TURNS_AT_A_TIME}),
         )
-    decided = [made for made in workspace.edits.decisions(conversation) if made.kind != "undone"]
-    for position, turn in enumerate(history[first:], first):
-        latest = position == len(history) - 1
+    # By how many turns came before each. What became of a replaced turn's edits stays in view, with its Undo.
+    decided = defaultdict(list)
+    for made in workspace.edits.decisions(conversation):
+        if made.kind != "undone":
+            decided[sum(turn.at <= made.at for _, turn in standing)].append(made)
+    for made in () if first else decided[0]:
+        edits.draw_decision(workspace, made)
+    debates, busy = debates_in(history), history[-1].status is None
+    for count, (position, turn) in enumerate(standing[first:], first + 1):
+        later = len(standing) - count
         show_sent = partial(
             turns.draw_sent, f"{conversation}_{position}", partial(workspace.sent, conversation, position)
         )
-        with st.container(key=f"turn_{position}"):
-            if latest and run:
-                _stream(run, position, show_sent)
-                continue
-            with st.container():  # A fragment adds one too, so an open card stays open when the turn ends.
-                turns.draw(turn, position, latest=latest, show_sent=show_sent)
+        # Keyed by its place on the screen, so that a new answer is drawn over the one that it replaces.
+        with st.container(key=f"turn_{count}"):
+            with st.chat_message("user"):
+                _draw_question(workspace, conversation, turn.question, position, later, busy)
+            with st.chat_message("assistant"):
+                if run and not later:
+                    _stream(run, position, show_sent)
+                    continue
+                with (
+                    st.container()
+                ):  # A fragment adds one too, so an open card stays open when the turn ends.
+                    turns.draw_reply(turn, position, latest=not later, show_sent=show_sent)
             if turn.status:
-                _draw_actions(workspace, conversation, turn, position, busy=history[-1].status is None)
-            for made in decided:
-                if turn.at <= made.at and (latest or made.at < history[position + 1].at):
-                    edits.draw_decision(workspace, made)
+                _draw_actions(workspace, conversation, turn, position, latest=not later, busy=busy)
+            for made in decided[count]:
+                edits.draw_decision(workspace, made)
+            for debate in (debate for closed_at, debate in debates[:-1] if closed_at == position):
+                personas.draw_debate(debate)
+    for _, debate in debates[-1:]:
+        personas.draw_debate(debate)
+
+
+def _draw_question(
+    workspace: Workspace, conversation: str, question: str, position: int, later: int, busy: bool
+) -> None:
+    key = f"{conversation}_{position}"
+    if st.session_state.get("editing") != key:
+        with st.container(key=f"asked_{key}", horizontal=True, wrap=False, gap="xsmall"):
+            st.html(tag("div", "question", question))
+            st.button(
+                t("chat.edit"),
+                f"change_{key}",
+                type="tertiary",
+                icon=":material/edit:",
+                disabled=busy,
+                on_click=lambda: st.session_state.update(editing=key, edited_question=question),
+            )
+        return
+    st.session_state.setdefault("edited_question", question)  # It is dropped during a visit to another page.
+    with st.form("editing_form", border=False):
+        st.text_area(t("chat.edit"), key="edited_question", height="content", label_visibility="collapsed")
+        st.html(tag("div", "meta", t("chat.replaces_later", count=later) if later else t("chat.replaces")))
+        with st.container(horizontal=True):
+            st.form_submit_button(
+                t("chat.send"),
+                type="primary",
+                on_click=lambda: _ask_again(
+                    workspace, conversation, position, st.session_state["edited_question"]
+                ),
+            )
+            st.form_submit_button(t("ui.cancel"), on_click=lambda: st.session_state.pop("editing", None))
 
 
 @st.fragment(run_every=_STREAM_SECONDS)
 def _stream(run: Run, position: int, show_sent: turns.ShowSent) -> None:
     if run.done:
         st.rerun()
-    turns.draw(run.turn, position, latest=True, draft=run.draft, reasoning=run.reasoning, show_sent=show_sent)
+    turns.draw_reply(
+        run.turn, position, latest=True, draft=run.draft, reasoning=run.reasoning, show_sent=show_sent
+    )
 
 
-def _draw_actions(workspace: Workspace, conversation: str, turn: Turn, position: int, busy: bool) -> None:
+def _draw_actions(
+    workspace: Workspace, conversation: str, turn: Turn, position: int, *, latest: bool, busy: bool
+) -> None:
     key = f"{conversation}_{position}"
     with st.container(key=f"answer_actions_{key}", horizontal=True, vertical_alignment="center"):
         if turn.answer:
@@ -93,21 +150,20 @@ def _draw_actions(workspace: Workspace, conversation: str, turn: Turn, position:
         save = turn.answer and st.button(
             t("ui.save_note"), f"save_{key}", type="tertiary", icon=":material/note_add:", disabled=busy
         )
-        st.button(
-            t("ui.ask_again"),
-            f"again_{key}",
-            type="tertiary",
-            icon=":material/refresh:",
-            disabled=busy,
-            on_click=_ask,
-            args=(workspace, turn.question),
-        )
+        if latest:  # An earlier one would take the turns after it along, which only its edit form says.
+            st.button(
+                t("ui.ask_again"),
+                f"again_{key}",
+                type="tertiary",
+                icon=":material/refresh:",
+                on_click=_ask_again,
+                args=(workspace, conversation, position),
+            )
+        st.html(tag("div", "meta fn-closing", local_time(turn.at)), width="content")
     if save:
         with on_refusal():
             workspace.edits.save_answer(conversation, position)
-            st.session_state["review_out_of_sight"] = (
-                position < len(workspace.history.turns(conversation)) - 1
-            )
+            st.session_state["review_out_of_sight"] = not latest
             st.rerun()
 
 
@@ -118,6 +174,7 @@ def _revision(workspace: Workspace, conversation: str) -> object:
             workspace.conversations.is_busy(conversation),
             workspace.edits.pending(conversation),
             workspace.edits.decisions(conversation),
+            workspace.history.stamp(workspace.history.citations(conversation)),
         )
     except UnknownConversation:
         return None
@@ -128,14 +185,15 @@ def _draw_input(workspace: Workspace, run: Run | None, elsewhere: bool) -> None:
         st.toast(t("ui.review_below"))
     with st.bottom.container(horizontal=True, horizontal_alignment="center"):
         if refusal := st.session_state.pop("refusal", None):
-            st.error(literal(refusal))
+            with on_refusal():
+                raise refusal
         if run:
             st.button(t("ui.stop"), key="stop", icon=":material/stop_circle:", on_click=run.stop)
         elif elsewhere:
             st.caption(t("ui.running_elsewhere"), text_alignment="center")
     # Only outside any container does it make the page follow the end of the chat.
     st.chat_input(
-        t("ui.ask"), key="question", on_submit=lambda: _ask(workspace, st.session_state["question"])
+        t("chat.ask"), key="question", on_submit=lambda: _ask(workspace, st.session_state["question"])
     )
 
 
@@ -150,7 +208,15 @@ def _ask(workspace: Workspace, question: str) -> None:
         else:
             raise FootnoteError(t("workspace.nothing_to_save"))
     except FootnoteError as error:
-        st.session_state.update(refusal=str(error), question=question)
+        st.session_state.update(refusal=error, question=question)
+
+
+def _ask_again(workspace: Workspace, conversation: str, position: int, question: str | None = None) -> None:
+    try:
+        ask_again(workspace, conversation, position, question)
+        st.session_state.pop("editing", None)
+    except FootnoteError as error:
+        st.session_state["refusal"] = error
 
 
 def _open_citation(workspace: Workspace, position: int, number: int) -> None:

@@ -19,6 +19,7 @@ _SCRIPT = (Path(__file__).parent / "citations.js").read_text(encoding="utf-8")
 # A note can have 20 MB, which no browser lays out quickly.
 _LINES_AROUND = 400
 _LONGEST_LINE = 20_000
+_FOLLOW_SECONDS = 2
 
 
 def listen(on_open: Callable[[int, int], None]) -> None:
@@ -89,10 +90,16 @@ def open_citation(workspace: Workspace, turn: Turn, number: int) -> None:
     for citation in turn.citations:
         if citation.id == number and (source := citation.source):
             title = literal(source.title) or f"\\[{number}\\]"
-            dialogs.open_dialog(title, partial(_draw_cited, workspace, citation, source), drawer=True)
+            dialogs.open_dialog(title, partial(_draw_cited, workspace, citation), drawer=True)
 
 
-def _draw_cited(workspace: Workspace, citation: Citation, source: Source) -> None:
+def _draw_cited(workspace: Workspace, citation: Citation) -> None:
+    stamp = workspace.history.stamp([citation])
+    with st.container(key="unseen_cited"):
+        _follow(workspace, citation, stamp)
+    citation = workspace.history.as_now(citation)
+    source = citation.source
+    assert source
     st.html(tag("div", "where", location(source)))
     if citation.fault not in (None, "changed"):
         st.warning(literal(t("ui.unverified", problem=citation.problem)))
@@ -115,6 +122,13 @@ def _draw_cited(workspace: Workspace, citation: Citation, source: Source) -> Non
             _excerpt(note.lines, range(0))
     else:
         _excerpt(note.lines, range(source.start_line or 0, (source.end_line or 0) + 1))
+
+
+@st.fragment(run_every=_FOLLOW_SECONDS)
+def _follow(workspace: Workspace, citation: Citation, drawn: object) -> None:
+    """The drawer has its own watch, since it can be open over any page."""
+    if workspace.history.stamp([citation]) != drawn:
+        st.rerun()
 
 
 def _earlier_chat(source: Source) -> None:

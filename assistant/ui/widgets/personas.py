@@ -1,14 +1,13 @@
 """Personas on the page: choosing one, naming it, and a debate's topic, side and verdict."""
 
-from collections.abc import Sequence
-
 import streamlit as st
 
 from assistant.errors import FootnoteError
 from assistant.locales import t
 from assistant.ui.html.escaping import literal, tag
 from assistant.ui.widgets.status import on_refusal
-from assistant.workspace import DEFAULT_PERSONA, Turn, debate_in, load_persona, persona_files
+from assistant.workspace import DEFAULT_PERSONA, load_persona, persona_files
+from assistant.workspace.history import Debate
 
 
 def draw_picker() -> None:
@@ -37,11 +36,9 @@ def name_of(persona: str) -> str:
         return persona
 
 
-def draw_debate(turns: Sequence[Turn]) -> None:
-    if debate := debate_in(turns):
-        rows = {"topic": debate.topic, "side": debate.side, "verdict": debate.verdict or t("ui.debate_open")}
-        cells = (
-            tag("dt", "section", t(f"ui.debate_{name}")) + tag("dd", "value", text)
-            for name, text in rows.items()
-        )
-        st.html(f'<dl class="fn-debate">{"".join(cells)}</dl>')
+def draw_debate(debate: Debate) -> None:
+    rows = {"topic": debate.topic, "side": debate.side, "verdict": debate.verdict or t("ui.debate_open")}
+    cells = (
+        tag("dt", "section", t(f"ui.debate_{name}")) + tag("dd", "value", text) for name, text in rows.items()
+    )
+    st.html(f'<dl class="fn-debate">{"".join(cells)}</dl>')

@@ -1,4 +1,4 @@
-"""One turn: the question, a card for each round with what was sent, the answer and its sources."""
+"""The reply to a question: a card for each round with what was sent, the answer and its sources."""
 
 import json
 from collections.abc import Callable
@@ -6,36 +6,18 @@ from typing import Any, Literal
 
 import streamlit as st
 
+from assistant.errors import FootnoteError
 from assistant.locales import t
 from assistant.ui.html.escaping import html_text, literal, tag
 from assistant.ui.html.markdown import to_html
-from assistant.ui.widgets import citations
+from assistant.ui.widgets import citations, steps
 from assistant.ui.widgets.status import on_refusal
-from assistant.ui.widgets.times import local_time
 from assistant.workspace import RoundTrace, Sent, Spent, ToolTrace, Turn, thought_in
 
 # Draws the fold with a round's requests under a label. Round 0 stands for the summaries.
 ShowSent = Callable[[int, str], None]
 _State = Literal["running", "complete", "error"]
 _ICONS = {"running": ":material/more_horiz:", "complete": ":material/check:", "error": ":material/error:"}
-
-
-def draw(
-    turn: Turn,
-    position: int,
-    *,
-    latest: bool,
-    show_sent: ShowSent,
-    draft: str = "",
-    reasoning: str = "",
-) -> None:
-    with st.chat_message("user"):
-        st.html(tag("div", "question", turn.question))
-    with st.chat_message("assistant"):
-        draw_reply(turn, position, latest=latest, show_sent=show_sent, draft=draft, reasoning=reasoning)
-        if turn.status:
-            meta = f"{local_time(turn.at)} · {spent(turn.spent, turn.seconds)}"
-            st.html(tag("div", "meta fn-closing", meta))
 
 
 def draw_reply(
@@ -57,21 +39,25 @@ def draw_reply(
     if turn.answer or draft:
         cite = citations.marks(position, turn.citations) if turn.status else citations.unchecked_mark
         st.markdown(to_html(turn.answer or draft, cite), unsafe_allow_html=True)
+    if turn.caveats:
+        st.html("".join(tag("div", "notice fn-caveat", caveat) for caveat in turn.caveats))
     if turn.citations:
         st.html(citations.source_list(position, turn.citations))
     if turn.error:
-        st.error(literal(turn.error))
-    if turn.status and (notices := [t("ui.stopped")] * (turn.status == "stopped") + list(turn.notices)):
+        with on_refusal():
+            raise FootnoteError(turn.error)
+    notices = [notice for notice in turn.notices if notice not in turn.caveats]
+    if turn.status and (notices := [t("ui.stopped")] * (turn.status == "stopped") + notices):
         st.html("".join(tag("div", "notice", notice) for notice in notices))
 
 
 def _checklist(turn: Turn) -> str:
-    steps = "".join(
+    boxes = "".join(
         f'<div role="checkbox" aria-readonly="true" aria-checked="{str(step.done).lower()}">'
         f"{html_text(step.text)}</div>"
         for step in turn.plan
     )
-    return f'<div class="fn-plan">{tag("div", "section", t("ui.plan"))}{steps}</div>'
+    return f'<div class="fn-plan">{tag("div", "section", t("ui.plan"))}{boxes}</div>'
 
 
 def draw_rounds(turn: Turn, *, latest: bool, live_reasoning: str, show_sent: ShowSent | None) -> None:
@@ -87,6 +73,8 @@ def draw_rounds(turn: Turn, *, latest: bool, live_reasoning: str, show_sent: Sho
         # Leaving a status's own `with` block would mark it complete.
         with card.container(gap="xsmall"):
             _body(trace, thought, reasoning)
+            if trace is turn.rounds[-1] and turn.status and turn.spent != trace.spent:
+                st.html(tag("div", "meta", t("chat.whole_turn", spent=spent(turn.spent, turn.seconds))))
             if show_sent and trace.host:
                 show_sent(trace.round_num, t("ui.sent", host=trace.host))
     if show_sent and (hosts := turn.summary_hosts):
@@ -99,13 +87,13 @@ def spent(amount: Spent, seconds: float) -> str:
 
 def _label(turn: Turn, trace: RoundTrace, thought: str) -> str:
     if trace.tool_calls:
-        action = ", ".join(dict.fromkeys(call.name for call in trace.tool_calls))
+        action = steps.in_words(trace.tool_calls)
     elif not trace.finished:
-        action = t("ui.round_retrying" if trace.retries else "ui.round_thinking")
+        action = t("chat.round_retrying" if trace.retries else "chat.round_thinking")
     elif trace is turn.rounds[-1] and turn.status in ("stopped", "failed"):
-        action = t(f"ui.round_{turn.status}")
+        action = t(f"chat.round_{turn.status}")
     else:
-        action = t("ui.round_answer")
+        action = t("chat.round_answer" if trace is turn.rounds[-1] else "chat.round_draft")
     label = f"**{literal(t('ui.round', number=trace.round_num, action=action))}**"
     return f"{label} *💭 {literal(thought)}*" if thought.strip() else label
 
@@ -114,7 +102,8 @@ def _state(turn: Turn, trace: RoundTrace) -> _State:
     if not trace.finished:
         return "running"
     cut_short = trace is turn.rounds[-1] and turn.status in ("stopped", "failed")
-    return "error" if cut_short or any(call.status == "error" for call in trace.tool_calls) else "complete"
+    went_wrong = any(call.status in ("error", "denied") for call in trace.tool_calls)
+    return "error" if cut_short or went_wrong else "complete"
 
 
 def _body(trace: RoundTrace, thought: str, reasoning: str) -> None:
@@ -143,7 +132,7 @@ def _body(trace: RoundTrace, thought: str, reasoning: str) -> None:
 
 def _tool(call: ToolTrace) -> str:
     outcome = t(f"ui.tool_{call.status}")
-    if call.status != "running":
+    if call.status not in ("running", "stopped"):
         outcome += f" · {t('ui.seconds', seconds=call.seconds)}"
     if call.hosts:
         outcome += f" · {t('ui.sent_to', hosts=', '.join(call.hosts))}"

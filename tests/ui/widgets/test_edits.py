@@ -68,8 +68,8 @@ def test_an_answer_is_copied_retried_saved_and_journalled_and_a_reason_reaches_t
     tab.button("Reject").click()
     expect(tab.decisions).to_contain_text("Reason: Too soon for a diary")
     tab.button("Retry").click()
-    expect(tab.questions).to_have_text(["When do I prune"] * 2)
-    expect(tab.button("Save as note")).to_have_count(2)
+    expect(tab.answers).to_have_text(["Late February."])
+    expect(tab.button("Save as note")).to_be_enabled()
     assert "Too soon for a diary" in str(chat.requests[-1]["messages"])
 
     tab.button("Save as note").last.click()
