@@ -124,12 +124,22 @@ def offers(index: NoteIndex, typed: str) -> list[Offer]:
     # A space at the end asks for a longer name.
     wanted = folded(words).strip() + " " * words.endswith(" ")
     matches = (
-        (not name.startswith(wanted), wanted not in name, len(name) if wanted else 0, place, entry)
+        (_closeness(wanted, entry.folded_name), place, entry)
         for place, entry in enumerate(_listed(index))
-        if (wanted in (name := entry.folded_name) or wanted in entry.folded_path)
+        if (wanted in entry.folded_name or wanted in entry.folded_path)
         and (entry.kind == "tag" or not only_tags)
     )
     return [_offer(index, match[-1]) for match in heapq.nsmallest(_OFFERS, matches)]
+
+
+def _closeness(wanted: str, name: str) -> tuple[int, ...]:
+    """It begins the name, begins a word, is inside one, or is only in the path. Then the shorter name."""
+    return (
+        not name.startswith(wanted),
+        f" {wanted}" not in f" {name}",
+        wanted not in name,
+        len(wanted and name),
+    )
 
 
 def _listed(index: NoteIndex) -> list[_Entry]:

@@ -42,6 +42,8 @@ class History:
         self.conversations = conversations
         self._index = index
         self._logs: OrderedDict[str, tuple[object, list[ev.Event]]] = OrderedDict()
+        # By digest, where a cited note was last seen. Once it is edited as well, nothing else leads there.
+        self._homes: dict[str, str] = {}
 
     def log(self, conversation: str) -> list[ev.Event]:
         """Only events that are new are decoded. The last known one is read again, in case of a restore."""
@@ -87,6 +89,7 @@ class History:
         """It changes when one of their notes is edited, moved or deleted, and reads none of them."""
         versions = {(c.source.path, c.source.digest) for c in citations if c.source and c.source.path}
         paths = {home for path, digest in versions for home in (path, *self._index.paths_with(digest))}
+        paths |= {self._homes.get(digest, path) for path, digest in versions}
         return {path: _stamp(self._index.root / path) for path in paths}
 
     def _replace_from(self, conversation: str, position: int, changes: Changes) -> None:
@@ -148,13 +151,20 @@ class History:
     def _followed(self, citation: Citation, digest: Callable[[str], str | None]) -> Citation:
         """To where its note has been moved or renamed."""
         source = citation.source
-        if not (source and source.path) or digest(source.path) == source.digest:
+        if not (source and source.path):
+            return citation
+        if digest(source.path) == source.digest:
+            self._homes[source.digest] = source.path
             return citation
         if source.path in self._index.paths() and digest(source.path) is None:
             with suppress(FootnoteError):  # A conversation can be read while its notes are away.
                 self._index.refresh()
         homes = [path for path in self._index.paths_with(source.digest) if digest(path) == source.digest]
-        return replace(citation, source=replace(source, path=homes[0])) if len(homes) == 1 else citation
+        if len(homes) == 1:
+            self._homes[source.digest] = homes[0]
+        elif digest(source.path) is not None:
+            return citation
+        return replace(citation, source=replace(source, path=self._homes.get(source.digest, source.path)))
 
 
 def ask_again(workspace: "Workspace", conversation: str, position: int, question: str | None = None) -> "Run":

@@ -36,7 +36,7 @@ _ADDRESS = re.compile(
 )
 _NO_KEY = (
     "Web search is off, and nothing was sent: TAVILY_API_KEY is not set. The user can get a free key at"
-    " https://app.tavily.com, put TAVILY_API_KEY=<key> in .env, and restart Footnote."
+    " https://app.tavily.com, and save it on the Settings page, or as TAVILY_API_KEY in .env."
     " Tell the user plainly that you could not look on the web, and how to turn it on."
     " Do not present anything as a web result."
 )

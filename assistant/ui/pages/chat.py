@@ -13,7 +13,7 @@ from assistant.locales import t
 from assistant.ui import folders, place
 from assistant.ui.html.escaping import html_text, literal, tag
 from assistant.ui.widgets import citations, edits, mentions, personas, turns
-from assistant.ui.widgets.status import draw_progress, on_refusal, redraw_on_change
+from assistant.ui.widgets.status import draw_error, draw_progress, on_refusal, redraw_on_change
 from assistant.ui.widgets.times import local_time
 from assistant.workspace import Run, Turn, UnknownConversation, Workspace, answer_markdown
 from assistant.workspace.history import ask_again, debates_in
@@ -185,8 +185,7 @@ def _draw_input(workspace: Workspace, run: Run | None, elsewhere: bool) -> None:
         st.toast(t("ui.review_below"))
     with st.bottom.container(horizontal=True, horizontal_alignment="center"):
         if refusal := st.session_state.pop("refusal", None):
-            with on_refusal():
-                raise refusal
+            draw_error(refusal)
         if run:
             st.button(t("ui.stop"), key="stop", icon=":material/stop_circle:", on_click=run.stop)
         elif elsewhere:
@@ -208,7 +207,7 @@ def _ask(workspace: Workspace, question: str) -> None:
         else:
             raise FootnoteError(t("workspace.nothing_to_save"))
     except FootnoteError as error:
-        st.session_state.update(refusal=error, question=question)
+        st.session_state.update(refusal=str(error), question=question)
 
 
 def _ask_again(workspace: Workspace, conversation: str, position: int, question: str | None = None) -> None:
@@ -216,7 +215,7 @@ def _ask_again(workspace: Workspace, conversation: str, position: int, question:
         ask_again(workspace, conversation, position, question)
         st.session_state.pop("editing", None)
     except FootnoteError as error:
-        st.session_state["refusal"] = error
+        st.session_state["refusal"] = str(error)
 
 
 def _open_citation(workspace: Workspace, position: int, number: int) -> None:

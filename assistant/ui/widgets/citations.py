@@ -12,6 +12,7 @@ from assistant.ui import place
 from assistant.ui.html.escaping import html_text, literal, tag
 from assistant.ui.html.markdown import Cite, host_of, link
 from assistant.ui.widgets import dialogs
+from assistant.ui.widgets.status import POLL_SECONDS
 from assistant.workspace import Citation, Source, Turn, Workspace
 
 _SCRIPT = (Path(__file__).parent / "citations.js").read_text(encoding="utf-8")
@@ -19,7 +20,6 @@ _SCRIPT = (Path(__file__).parent / "citations.js").read_text(encoding="utf-8")
 # A note can have 20 MB, which no browser lays out quickly.
 _LINES_AROUND = 400
 _LONGEST_LINE = 20_000
-_FOLLOW_SECONDS = 2
 
 
 def listen(on_open: Callable[[int, int], None]) -> None:
@@ -124,7 +124,7 @@ def _draw_cited(workspace: Workspace, citation: Citation) -> None:
         _excerpt(note.lines, range(source.start_line or 0, (source.end_line or 0) + 1))
 
 
-@st.fragment(run_every=_FOLLOW_SECONDS)
+@st.fragment(run_every=POLL_SECONDS)
 def _follow(workspace: Workspace, citation: Citation, drawn: object) -> None:
     """The drawer has its own watch, since it can be open over any page."""
     if workspace.history.stamp([citation]) != drawn:

@@ -114,6 +114,8 @@ function start() {
     field.dataset.seen = "";
     field.focus();
     field.setSelectionRange(field.value.length, field.value.length);
+    // The page follows its end as it grows, which would push the box out of view.
+    setTimeout(() => field.scrollIntoView({ block: "center" }), 300);
   }).observe(document.body, { childList: true, subtree: true });
   return mentions;
 }

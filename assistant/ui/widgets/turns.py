@@ -6,12 +6,11 @@ from typing import Any, Literal
 
 import streamlit as st
 
-from assistant.errors import FootnoteError
 from assistant.locales import t
 from assistant.ui.html.escaping import html_text, literal, tag
 from assistant.ui.html.markdown import to_html
 from assistant.ui.widgets import citations, steps
-from assistant.ui.widgets.status import on_refusal
+from assistant.ui.widgets.status import draw_error, draw_notice, in_page_words, on_refusal
 from assistant.workspace import RoundTrace, Sent, Spent, ToolTrace, Turn, thought_in
 
 # Draws the fold with a round's requests under a label. Round 0 stands for the summaries.
@@ -44,11 +43,12 @@ def draw_reply(
     if turn.citations:
         st.html(citations.source_list(position, turn.citations))
     if turn.error:
-        with on_refusal():
-            raise FootnoteError(turn.error)
+        draw_error(turn.error)
     notices = [notice for notice in turn.notices if notice not in turn.caveats]
     if turn.status and (notices := [t("ui.stopped")] * (turn.status == "stopped") + notices):
-        st.html("".join(tag("div", "notice", notice) for notice in notices))
+        with st.container(gap=None):
+            for notice in notices:
+                draw_notice(notice)
 
 
 def _checklist(turn: Turn) -> str:
@@ -113,9 +113,8 @@ def _body(trace: RoundTrace, thought: str, reasoning: str) -> None:
         with st.expander(t("ui.reasoning"), type="compact"):
             st.html(tag("div", "verbatim", reasoning.strip()))
     for retry in trace.retries:
-        st.html(
-            tag("div", "notice", t("ui.retry", attempt=retry.attempt, wait=retry.wait, reason=retry.reason))
-        )
+        again = t("ui.retry", attempt=retry.attempt, wait=retry.wait, reason=retry.reason)
+        st.html(tag("div", "notice", in_page_words(again)))
     for call in trace.tool_calls:
         st.html(_tool(call))
     if trace.advice:

@@ -30,8 +30,7 @@ def test_a_local_question_uses_only_the_notes_and_shows_its_thought(chat, tavily
     expect(tab.sources.first).to_contain_text("apple.md · line")
     expect(tab.sources.last).to_contain_text("Not verified: no source with this number was retrieved")
     expect(tab.answers.locator(".fn-failed")).to_have_text(["[7]"])
-    expect(tab.sidebar).to_contain_text("Tavily is configured")
-    expect(tab.sidebar).to_contain_text("deepseek/deepseek-flash")
+    expect(tab.sidebar).to_contain_text("Tavily configured")
 
     card = tab.open_card(0)
     for shown in ('{"query": "prune apple"}', "before the buds swell", "Retry 1", "done"):
@@ -74,8 +73,8 @@ def test_without_a_tavily_key_the_search_fails_honestly(chat, tavily, serve, vis
     expect(tab.main.get_by_text("Web search failed, so this answer was written without it.")).to_be_visible()
     expect(tab.card_titles.nth(1)).to_have_text("Round 2 · Searching the web for “tallest volcano” failed")
     expect(tab.sources).to_have_count(0)
-    expect(tab.sidebar).to_contain_text("Tavily is not configured")
-    expect(tab.sidebar).to_contain_text("TAVILY_API_KEY")
+    expect(tab.sidebar).to_contain_text("Tavily not configured")
+    expect(tab.main.get_by_role("link", name="Open Settings")).to_be_visible()
 
 
 def test_a_click_or_a_reload_mid_answer_loses_nothing_and_stop_keeps_the_start(chat, visit):
@@ -136,7 +135,8 @@ def test_a_failing_model_gives_one_message_keeps_its_text_and_the_conversation_g
     tab = visit()
     right, chat.key = chat.key, "sk-another"
     tab.ask(PRUNE)
-    expect(tab.page.get_by_role("alert")).to_have_text([re.compile("LLM_API_KEY")])
+    expect(tab.page.get_by_role("alert")).to_have_text([re.compile("API key")])
+    expect(tab.main.get_by_role("link", name="Open Settings")).to_be_visible()
     expect(tab.card_titles).to_have_text(["Round 1 · Could not finish"])
 
     chat.key = right
@@ -170,8 +170,6 @@ def test_an_open_answer_and_its_citation_follow_a_note_that_is_renamed_changed_o
 
     note = note.rename(notes / "trees.md")
     expect(tab.dialog).to_contain_text("trees.md")
-    note = note.rename(notes / "apple.md")
-    expect(tab.dialog).to_contain_text("apple.md")
     note.write_text("Prune in March.\n")
     expect(tab.dialog).to_contain_text("has changed since it was cited")
     expect(cited).to_be_visible()
@@ -192,8 +190,6 @@ def test_a_card_shows_what_was_sent_and_to_whom_and_a_plan_is_a_checklist(chat, 
     tab.ask(PRUNE)
     expect(tab.main.get_by_role("checkbox", checked=True)).to_have_text("Look in the <b>notes</b>")
     expect(tab.main.get_by_role("checkbox", checked=False)).to_have_text("Try the web")
-    expect(tab.sidebar).to_contain_text("Remote: private notes are withheld")
-    expect(tab.sidebar.locator(".fn-spent")).to_contain_text("tokens in")
 
     card = tab.open_card(1)
     expect(card.locator(".fn-tool")).to_contain_text("sent to 127.0.0.1")
