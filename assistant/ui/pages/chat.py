@@ -109,7 +109,7 @@ def _draw_question(
             st.html(tag("div", "question", question))
             st.button(
                 t("chat.edit"),
-                f"change_{key}",
+                f"pencil_{key}",
                 type="tertiary",
                 icon=":material/edit:",
                 disabled=busy,

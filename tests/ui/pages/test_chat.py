@@ -74,7 +74,7 @@ def test_without_a_tavily_key_the_search_fails_honestly(chat, tavily, serve, vis
     expect(tab.card_titles.nth(1)).to_have_text("Round 2 · Searching the web for “tallest volcano” failed")
     expect(tab.sources).to_have_count(0)
     expect(tab.sidebar).to_contain_text("Tavily not configured")
-    expect(tab.main.get_by_role("link", name="Open Settings")).to_be_visible()
+    expect(tab.main.get_by_role("link", name="Open Settings").last).to_be_visible()
 
 
 def test_a_click_or_a_reload_mid_answer_loses_nothing_and_stop_keeps_the_start(chat, visit):
