@@ -32,7 +32,7 @@ _NO_TOPIC = re.compile(r"untitled|未命名|readme|index|contents|home$|inbox|to
 def suggest(parts: Parts) -> list[str]:
     """About recent notes from different folders, and about a common tag.
 
-    They are in the interface's language, unless no note in that language makes a good question.
+    They are in the interface's language, unless most notes are not, and the rest make no good question.
     """
     notes = [
         note
@@ -42,7 +42,8 @@ def suggest(parts: Parts) -> list[str]:
     openings = parts.index.openings([note.path for note in notes])
     own = [note for note in notes if _is_in_own_language(note.title, openings.get(note.path, ""))]
     own_tags = {tag: paths for tag, paths in _tags(own).items() if _is_in_own_language(tag)}
-    return _questions(parts, own, own_tags) or _questions(parts, notes, _tags(notes))
+    questions = _questions(parts, own, own_tags)
+    return questions if questions or 2 * len(own) > len(notes) else _questions(parts, notes, _tags(notes))
 
 
 def _is_in_own_language(name: str, text: str | None = None) -> bool:
