@@ -36,7 +36,7 @@ _ADDRESS = re.compile(
 )
 _NO_KEY = (
     "Web search is off, and nothing was sent: TAVILY_API_KEY is not set. The user can get a free key at"
-    " https://app.tavily.com, put TAVILY_API_KEY=<key> in .env, and restart Footnote."
+    " https://app.tavily.com, and save it on the Settings page, or as TAVILY_API_KEY in .env."
     " Tell the user plainly that you could not look on the web, and how to turn it on."
     " Do not present anything as a web result."
 )
@@ -159,7 +159,7 @@ def _ask(settings: Settings, web: Web, method: str, **arguments: Any) -> dict[st
         return ask_tavily(settings, web.send, method, **arguments)
     except TavilyFailure as error:
         message = f"{error} Tell the user that you could not look on the web."
-        raise (TryAgain if error.passing else ToolError)(message) from None
+        raise (TryAgain if error.passing else ToolError)(message, notices=(str(error),)) from None
 
 
 def _switched_off() -> Result:
