@@ -12,8 +12,7 @@ from assistant.cli.output import describe, print_error, print_notice, show, tell
 from assistant.cli.turns import print_answer, watch
 from assistant.errors import FootnoteError, SettingsError
 from assistant.locales import t
-from assistant.workspace import Run, Turn, Workspace, load_persona, persona_files
-from assistant.workspace.history import ask_again
+from assistant.workspace import Run, Turn, Workspace, ask_again, load_persona, persona_files
 
 _LISTED = 15
 

@@ -22,6 +22,7 @@ from assistant.memory.matching import (
 )
 from assistant.storage.database import Database
 from assistant.text.sentences import split_sentences
+from assistant.text.terms import fold
 
 # A part is related if it holds this much of the query's words, or is this near in meaning.
 _ENOUGH_WORDS = 0.3
@@ -55,6 +56,11 @@ class Recalled:
     # The part of the turn that matched.
     text: str
     notes: tuple[str, ...]
+
+    @property
+    def words(self) -> str:
+        """For the user, who knows who said what."""
+        return _without_speakers(self.text)
 
 
 class Recall:
@@ -95,13 +101,19 @@ class Recall:
         return _best(ranked, ("conversation", "number"), _PARTS_OF_A_TURN, count, "shown_title")
 
     def conversations(self, query: str, limit: int = 20) -> list[Recalled]:
-        """The best match of each conversation, title included. It is for the user, so nothing is hidden."""
+        """The best match of each conversation, title included. It is for the user, so nothing is hidden.
+
+        Any part of a word will do. Only if no turn has all that was typed are near matches looked for.
+        """
         query, rows = check_query(query), self._parts(None)
-        if query:
+        pieces = fold(query).split()
+        texts = (fold(f"{row['title']} {_without_speakers(row['text'])}") for row in rows)
+        found = [row for row, text in zip(rows, texts, strict=True) if all(piece in text for piece in pieces)]
+        if not found:
             title_terms = cache(searchable)
             terms = [row["terms"] + title_terms(row["title"]) for row in rows]
-            rows = self._ranked(query, rows, terms, keyword_only=False)
-        return _best(rows, ("conversation",), 1, limit, "title")
+            found = self._ranked(query, rows, terms, keyword_only=False)
+        return _best(found, ("conversation",), 1, limit, "title")
 
     def _ranked(
         self, query: str, rows: list[sqlite3.Row], terms: list[str], keyword_only: bool
@@ -222,6 +234,10 @@ def _best(
 
 def _local_day(row: sqlite3.Row) -> date:
     return datetime.fromisoformat(row["at"]).astimezone().date()
+
+
+def _without_speakers(exchange: str) -> str:
+    return exchange.removeprefix("User: ").replace("\nAssistant:", " ·", 1)
 
 
 def _exchange(question: str, answer: str) -> str:

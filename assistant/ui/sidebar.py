@@ -143,7 +143,7 @@ def _matches(workspace: Workspace, query: str) -> None:
         st.html(tag("div", "meta", t("ui.no_matches")))
     for match in found:
         _row(workspace, workspace.conversations.get(match.conversation))
-        st.html(tag("div", "meta fn-excerpt", match.text[:_EXCERPT_LENGTH]))
+        st.html(tag("div", "meta fn-excerpt", match.words[:_EXCERPT_LENGTH]))
 
 
 def _row(workspace: Workspace, conversation: Conversation) -> None:

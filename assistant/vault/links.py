@@ -234,10 +234,6 @@ class Attachments:
         return self._by_name
 
 
-# The name under which `workspace` exports it.
-Images = Attachments
-
-
 def files_in(root: Path) -> Iterator[str]:
     """Every file, whether it is a note or ignored or neither, except those in hidden folders."""
     for folder, subfolders, files in os.walk(root):

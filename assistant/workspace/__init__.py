@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from assistant.search.index import MAX_HITS, NoteIndex
     from assistant.search.private_notes import Reason
     from assistant.search.results import Hit, IndexStatus, NoteSummary, Progress, SearchResult
+    from assistant.search.scope import Offer, offers
     from assistant.search.vectors.chroma import ChromaUnreachable
     from assistant.storage.backup import restore_command, write_backup
     from assistant.storage.restore import UPLOAD_MB, Contents, Holdings, Restored, restore_backup
@@ -38,7 +39,7 @@ if TYPE_CHECKING:
     from assistant.workspace.background import Run
     from assistant.workspace.doctor import check_services, diagnose
     from assistant.workspace.excerpts import excerpt, excerpt_of, matches, opening_of
-    from assistant.workspace.history import answer_markdown, debate_in
+    from assistant.workspace.history import Debate, answer_markdown, ask_again, debate_in, debates_in
     from assistant.workspace.mcp_calls import MCP_TOOLS, McpCalls
     from assistant.workspace.models import Choice
     from assistant.workspace.privacy import traffic

@@ -47,7 +47,7 @@ from assistant.storage.restore import (
     restore_backup,
 )
 from assistant.storage.state import open_state
-from assistant.vault.links import Images
+from assistant.vault.links import Attachments
 from assistant.vault.notes import Note, read_note
 from assistant.vault.walk import walk
 from assistant.workspace import background
@@ -147,9 +147,9 @@ class Workspace:
         """The requests of one turn, or of one of its rounds. Round 0 stands for the summaries."""
         return requests_of(self.parts, self.history.log(conversation), position, round_num)
 
-    def images(self, path: str) -> Images:
-        """The folder's images, as the note at `path` names them."""
-        return Images(self.settings.notes_dir, path)
+    def attachments(self, path: str) -> Attachments:
+        """The folder's pictures and other files, as the note at `path` names them."""
+        return Attachments(self.settings.notes_dir, path)
 
     def usage(self, zone: tzinfo | None = None) -> list[DayOfUse]:
         """Tokens and cost by day and model. With no `zone`, days are this machine's."""

@@ -174,3 +174,10 @@ def test_the_users_search_gives_each_conversation_once_and_counts_titles(stores)
 def test_an_endless_query_is_refused(stores):
     with pytest.raises(SettingsError):
         stores.recall.search("x" * 10_001)
+
+
+def test_the_users_search_matches_parts_of_words_in_any_case(stores):
+    stores.say("When do I prune?", "At the Café, in February."), stores.say("hello")
+    for typed in ("pru", "RUARY cafe", "pruning"):
+        assert questions(stores.recall.conversations(typed)) == ["When do I prune?"]
+    assert not stores.recall.conversations("ssistan")

@@ -186,7 +186,7 @@ def test_with_a_token_nothing_opens_until_it_is_given(tmp_path, notes, serve, vi
     expect(tab.main).to_contain_text("That research run is not in this folder")
     expect(tab.page).not_to_have_url(re.compile("sesame"))
 
-    tab.page.reload()
+    tab.page.goto(tab.url)
     expect(tab.main).to_contain_text("That research run is not in this folder")
     kept = tab.page.evaluate("localStorage.getItem('footnote-pass')")
     assert "sesame" not in kept

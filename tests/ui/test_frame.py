@@ -115,6 +115,16 @@ def test_a_poll_that_a_slow_browser_sends_for_the_page_it_has_left_breaks_nothin
     tab.ask("When do I prune the apple tree?")
     assert "settings" not in tab.page.url
 
+    # One that follows straight on the click for another page.
+    late = polls[-2:]
+    tab.page.evaluate(
+        "polls => { socket.send = (data) => { delete socket.send;"
+        " [data, ...polls.map((poll) => new Uint8Array(poll))].forEach((each) => socket.send(each)) } }",
+        late,
+    )
+    tab.go_to("Notes")
+    expect(tab.main.get_by_role("link", name="Privacy")).to_be_visible()
+
 
 def test_on_a_phone_the_menus_close_and_changes_comes_forward_while_an_edit_waits(notes, visit):
     tab = visit(viewport={"width": 375, "height": 740}, has_touch=True)

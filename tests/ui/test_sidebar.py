@@ -43,6 +43,12 @@ def test_a_long_conversation_is_resumed_from_its_end_renamed_and_deleted(notes, 
     tab.button("Show earlier turns (3)").click()
     expect(tab.questions).to_have_count(9)
 
+    search = tab.sidebar.get_by_label("Search conversations")
+    search.fill("zzz")
+    expect(tab.sidebar).to_contain_text("No conversation matches")
+    search.fill("uestio")
+    expect(tab.sidebar.locator(".fn-excerpt")).to_contain_text("Apple question 8")
+
     tab.choose("Rename")
     tab.dialog.get_by_label("Title").fill(" ")
     tab.button("Save").click()

@@ -15,8 +15,15 @@ from assistant.ui.html.escaping import html_text, literal, tag
 from assistant.ui.widgets import citations, edits, mentions, personas, turns
 from assistant.ui.widgets.status import draw_error, draw_progress, on_refusal, redraw_on_change
 from assistant.ui.widgets.times import local_time
-from assistant.workspace import Run, Turn, UnknownConversation, Workspace, answer_markdown
-from assistant.workspace.history import ask_again, debates_in
+from assistant.workspace import (
+    Run,
+    Turn,
+    UnknownConversation,
+    Workspace,
+    answer_markdown,
+    ask_again,
+    debates_in,
+)
 
 _TURNS_AT_A_TIME = 6
 _STREAM_SECONDS = 0.25

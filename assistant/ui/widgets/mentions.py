@@ -6,8 +6,7 @@ import streamlit as st
 
 from assistant.errors import FootnoteError
 from assistant.locales import t
-from assistant.search.scope import Offer, offers
-from assistant.workspace import Workspace
+from assistant.workspace import Offer, Workspace, offers
 
 _SCRIPT = (Path(__file__).parent / "mentions.js").read_text(encoding="utf-8")
 

@@ -6,8 +6,7 @@ from assistant.errors import FootnoteError
 from assistant.locales import t
 from assistant.ui.html.escaping import literal, tag
 from assistant.ui.widgets.status import on_refusal
-from assistant.workspace import DEFAULT_PERSONA, load_persona, persona_files
-from assistant.workspace.history import Debate
+from assistant.workspace import DEFAULT_PERSONA, Debate, load_persona, persona_files
 
 
 def draw_picker() -> None:

@@ -71,7 +71,9 @@ def render(folder, open_workspace):
             write(folder, files | {"n.md": text})
             workspace.index.refresh()
         note = parse_note("n.md", text, "")
-        return Renderer(Reading(workspace, workspace.images("n.md"), note), note).part(next(parts_of(note)))
+        return Renderer(Reading(workspace, workspace.attachments("n.md"), note), note).part(
+            next(parts_of(note))
+        )
 
     return html
 

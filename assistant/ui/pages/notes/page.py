@@ -26,7 +26,7 @@ def draw(workspace: Workspace) -> None:
 
 def _draw_view(workspace: Workspace) -> None:
     index, path, note = workspace.index, st.query_params.get("note", ""), None
-    files, at_health = workspace.images(path), "health" in st.query_params
+    files, at_health = workspace.attachments(path), "health" in st.query_params
 
     def state() -> object:
         return index.revision(), files.changed(), at_health and health.figures(index)
