@@ -1,9 +1,11 @@
+import io
 import json
 import threading
 
 import pytest
 
 from assistant import FootnoteError
+from assistant.cli.chat import Chat
 from assistant.react import events as ev
 from assistant.workspace.history import ask_again
 from tests.folders import ask, write
@@ -100,3 +102,15 @@ def test_what_is_private_or_forgotten_stays_hidden_after_a_replacement(chat, fol
     ask(remote, "What was said?", conversation)
     again(remote, conversation, 3)
     assert "zq" not in str(chat.requests[4:]).lower()
+
+
+def test_the_terminal_retries_and_rewords_the_last_question(chat, open_workspace, monkeypatch):
+    chat.script(say("One."), say("Two."), say("Three."))
+    monkeypatch.setattr("sys.stdin", io.StringIO("First?\n/retry\n/retry Other?\n"))
+    Chat(workspace := open_workspace(), None, None).run()
+    turns = workspace.turns(workspace.conversations.recent()[0].id)
+    assert [(turn.question, turn.replaced) for turn in turns] == [
+        ("First?", True),
+        ("First?", True),
+        ("Other?", False),
+    ]

@@ -54,9 +54,6 @@ def test_pressing_twice_starts_one_turn_one_comparison_or_one_research_run(chat,
     assert list(map(len, questions(notes))) == [2]
 
     tab.go_to("Compare")
-    tab.main.get_by_role("combobox").fill("deepseek/deepseek-v4-pro")
-    tab.page.get_by_role("option", name="deepseek-v4-pro").click()
-    tab.page.keyboard.press("Escape")
     tab.main.get_by_label("Question").fill(PRUNE)
     tab.page.keyboard.press("Tab")
     tab.button("Compare").evaluate(PRESS_TWICE)
