@@ -12,7 +12,7 @@ from assistant.cli.output import describe, print_error, print_notice, show, tell
 from assistant.cli.turns import print_answer, watch
 from assistant.errors import FootnoteError, SettingsError
 from assistant.locales import t
-from assistant.workspace import Run, Turn, Workspace, ask_again, load_persona, persona_files
+from assistant.workspace import Run, Turn, Workspace, load_persona, persona_files
 
 _LISTED = 15
 
@@ -98,7 +98,7 @@ class Chat:
         standing = [position for position, turn in enumerate(self._turns()) if not turn.replaced]
         if not standing:
             raise SettingsError(t("cli.nothing_yet"))
-        self._follow(ask_again(self._workspace, self._current(), standing[-1], question or None))
+        self._follow(self._workspace.ask_again(self._current(), standing[-1], question or None))
 
     def _follow(self, run: Run) -> None:
         self._conversation = run.conversation

@@ -1,9 +1,10 @@
-// What Streamlit has no option for: the document's language, its own few words, and closing the sidebar.
+// What Streamlit has no option for: the document's language, its own few words, and closing the menus.
 
 const NAMED = ["aria-label", "title", "placeholder"];
 // Where Streamlit writes words of its own.
 const ITS_OWN = '[role="listbox"], [data-testid="stStatusWidget"], [data-testid^="stSkip"]';
 const LEAVES = 'a[href], :is(.st-key-new_conversation, .st-key-change_folder, [class*="st-key-resume_"]) button';
+const CLOSERS = ["click", "keyup"];
 
 export default function ({ data: { language, words } }) {
   document.documentElement.lang = language === "zh" ? "zh-CN" : language;
@@ -38,17 +39,19 @@ export default function ({ data: { language, words } }) {
     observer.observe(document.body, { childList: true, subtree: true, characterData: true, attributeFilter: NAMED });
   }
 
-  // On a phone the sidebar covers the page that it has just led to.
-  const close = ({ target }) => {
+  const close = ({ target, type, key }) => {
+    if (type === "keyup" && key !== "Escape") return;
+    if (key || !target.closest?.(".fn-more")) document.querySelector(".fn-more[open]")?.removeAttribute("open");
+    // On a phone the sidebar covers the page that it has just led to.
     const sidebar = target.closest?.(LEAVES)?.closest('[data-testid="stSidebar"]');
     if (sidebar && matchMedia("(max-width: 768px)").matches) {
       const button = '[data-collapsed="false"] [data-testid="stSidebarCollapseButton"] button';
       setTimeout(() => document.querySelector(button)?.click());
     }
   };
-  document.addEventListener("click", close, true);
+  for (const type of CLOSERS) document.addEventListener(type, close, true);
   return () => {
     observer.disconnect();
-    document.removeEventListener("click", close, true);
+    for (const type of CLOSERS) document.removeEventListener(type, close, true);
   };
 }

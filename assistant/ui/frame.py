@@ -87,14 +87,14 @@ def _navigation(workspace: "Workspace", pages: dict[str, st.Page], current: str)
                 with st.container(key=f"page_{name}" + "_current" * (name == current), width="content"):
                     place.link(name, pages[name].title + (f" ({waiting})" if name == "changes" else ""))
         with st.container(key="page_more" + "_current" * (current not in in_front), width="content"):
-            chosen = st.menu_button(
-                t("ui.more_pages"),
-                [name for name in pages if name not in _IN_FRONT],
-                format_func=lambda name: pages[name].title,
-                type="tertiary",
+            # Streamlit's own menus close whenever the page scrolls, as a chat does while it loads.
+            st.html(
+                f'<details class="fn-more"><summary>{t("ui.more_pages")}</summary></details>', width="content"
             )
-    if chosen:
-        st.switch_page(pages[chosen], query_params=place.query())
+            with st.container(key="more_pages", gap=None):
+                for name in pages:
+                    if name not in _IN_FRONT:
+                        place.link(name, pages[name].title)
 
 
 def _pages(workspace: "Workspace") -> dict[str, st.Page]:

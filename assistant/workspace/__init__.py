@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     from assistant.workspace.background import Run
     from assistant.workspace.doctor import check_services, diagnose
     from assistant.workspace.excerpts import excerpt, excerpt_of, matches, opening_of
-    from assistant.workspace.history import Debate, answer_markdown, ask_again, debate_in, debates_in
+    from assistant.workspace.history import Debate, answer_markdown, debate_in, debates_in
     from assistant.workspace.mcp_calls import MCP_TOOLS, McpCalls
     from assistant.workspace.models import Choice
     from assistant.workspace.privacy import traffic

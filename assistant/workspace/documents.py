@@ -218,6 +218,8 @@ class PrintedTurn(Document):
     notices: list[str]
     memories: list[str]
     plan: list[Step]
+    # A later turn was asked in its place.
+    replaced: bool
     seconds: _Seconds
     usage: _Usage
     cost: _Cost

@@ -30,8 +30,7 @@ from assistant.tools.tool import validate
 from assistant.vault.notes import file_digest
 
 if TYPE_CHECKING:
-    from assistant.workspace.background import Run
-    from assistant.workspace.workspace import Workspace
+    pass
 
 _LOGS_KEPT = 32
 _TITLE_LENGTH = 60
@@ -92,7 +91,13 @@ class History:
         paths |= {self._homes.get(digest, path) for path, digest in versions}
         return {path: _stamp(self._index.root / path) for path in paths}
 
-    def _replace_from(self, conversation: str, position: int, changes: Changes) -> None:
+    def question_at(self, conversation: str, position: int) -> str:
+        starts = transcript.of_kind(self.log(conversation), ev.TurnStarted)
+        if not 0 <= position < len(starts):
+            raise SettingsError(t("workspace.no_such_turn", count=len(starts)))
+        return starts[position].question
+
+    def replace_from(self, conversation: str, position: int, question: str, changes: Changes) -> None:
         """That turn and all after it make way for the next. The edits that they left pending are rejected."""
         with self.conversations.hold(conversation):
             log = self.log(conversation)
@@ -102,6 +107,9 @@ class History:
                 self.save(conversation, event)
             since = log[transcript.turn_starts(log)[position] :]
             self.save(conversation, ev.Replaced(position, _reject_edits(changes, conversation, since)))
+        old = self.question_at(conversation, position)
+        if question != old and transcript.replaced(log) >= set(range(position)):
+            self._retitle(conversation, old, question)
 
     def _retitle(self, conversation: str, old_question: str, question: str) -> None:
         """Recall gives the title to the model, so one that was made of a replaced question has to go."""
@@ -165,21 +173,6 @@ class History:
         elif digest(source.path) is not None:
             return citation
         return replace(citation, source=replace(source, path=self._homes.get(source.digest, source.path)))
-
-
-def ask_again(workspace: "Workspace", conversation: str, position: int, question: str | None = None) -> "Run":
-    """Like `Workspace.start`, in place of that turn and all after it. With no `question`, it is a retry."""
-    history = workspace.history
-    asked = [start.question for start in transcript.of_kind(history.log(conversation), ev.TurnStarted)]
-    if not 0 <= position < len(asked):
-        raise SettingsError(t("workspace.no_such_turn", count=len(asked)))
-    # First, so that a question which is refused replaces nothing.
-    wanted = asked[position] if question is None else question
-    question = workspace._checked(wanted, workspace._persona(conversation))
-    history._replace_from(conversation, position, workspace.parts.user_data.changes)
-    if question != asked[position] and transcript.replaced(history.log(conversation)) >= set(range(position)):
-        history._retitle(conversation, asked[position], question)
-    return workspace.start(question, conversation)
 
 
 def _reject_edits(changes: Changes, conversation: str, log: transcript.Log) -> int:

@@ -213,6 +213,14 @@ class Workspace:
         self._keep(run)
         return run
 
+    def ask_again(self, conversation: str, position: int, question: str | None = None) -> Run:
+        """Like `start`, in place of that turn and all after it. With no `question`, it is a retry."""
+        asked = self.history.question_at(conversation, position)
+        # First, so that a question which is refused replaces nothing.
+        question = self._checked(asked if question is None else question, self._persona(conversation))
+        self.history.replace_from(conversation, position, question, self.parts.user_data.changes)
+        return self.start(question, conversation)
+
     def running(self, conversation: str) -> Run | None:
         return next((run for run in self._runs if run.conversation == conversation and not run.done), None)
 

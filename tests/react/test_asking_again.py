@@ -7,13 +7,12 @@ import pytest
 from assistant import FootnoteError
 from assistant.cli.chat import Chat
 from assistant.react import events as ev
-from assistant.workspace.history import ask_again
 from tests.folders import ask, write
 from tests.servers.chat import call, calls, say
 
 
 def again(workspace, conversation, position, question=None):
-    assert ask_again(workspace, conversation, position, question).wait(30)
+    assert workspace.ask_again(conversation, position, question).wait(30)
     return workspace.turns(conversation)
 
 
@@ -51,10 +50,10 @@ def test_a_refused_question_replaces_nothing(chat, open_workspace):
     again(workspace, conversation, 0)
     for position, question, why in [(1, " ", "empty"), (0, None, "already"), (2, None, "no such turn")]:
         with pytest.raises(FootnoteError, match=why):
-            ask_again(workspace, conversation, position, question)
+            workspace.ask_again(conversation, position, question)
     run = workspace.start("Next?", conversation)
     with pytest.raises(FootnoteError, match="still answering"):
-        ask_again(workspace, conversation, 1)
+        workspace.ask_again(conversation, 1)
     gate.set()
     assert run.wait(30) and [turn.replaced for turn in workspace.turns(conversation)] == [True, False, False]
 

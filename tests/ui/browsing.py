@@ -81,6 +81,11 @@ class Tab:
     def button(self, name):
         return self.page.get_by_role("button").filter(has=self.page.get_by_text(name, exact=True))
 
+    def press_again(self, name):
+        """Sooner, it would count as the second half of a double click."""
+        self.page.wait_for_timeout(600)
+        self.button(name).click()
+
     def send(self, question):
         self.input.fill(question)
         self.input.press("Enter")
@@ -100,11 +105,10 @@ class Tab:
         return card
 
     def go_to(self, page):
-        if page in ("Changes", "Memory", "Compare", "Usage", "Settings"):
-            self.button("More").click()
-            self.page.get_by_role("menuitem", name=page).click()
-        else:
-            self.page.get_by_role("link", name=page).first.click()
+        if is_in_menu := page in ("Changes", "Memory", "Compare", "Usage", "Settings"):
+            self.page.locator(".fn-more summary").click()
+        place = self.page.locator(".st-key-more_pages") if is_in_menu else self.main
+        place.get_by_role("link", name=page).first.click()
 
     def open_folder(self, path):
         """In the chooser."""

@@ -25,7 +25,7 @@ WORDS = """() => {
   const names = named.flatMap((e) => ["aria-label", "placeholder", "title"].map((n) => e.getAttribute(n)));
   return [document.body.innerText, ...names.filter(Boolean)].join(" ");
 }"""
-NAMES = {"Footnote", "Tavily", "Notion", "Ollama", "OpenAI", "API", "token", "zip", "garden"}
+NAMES = {"Footnote", "Tavily", "Notion", "Ollama", "OpenAI", "API", "token", "zip", "garden", "deepseek"}
 LOUD = "![a](https://example.org/a.png) :red[x] :tada: :material/home: :streamlit: $x$ a -> b <b>*c*</b>"
 ANSWER = r"""![inline](https://example.org/1.png) ![named][image] <img src="https://example.org/2.png">
 
@@ -79,7 +79,7 @@ def test_the_page_works_in_chinese_on_a_dark_phone(serve, visit):
     tab = visit(serve(FOOTNOTE_LANG="zh").url, viewport={"width": 360, "height": 740}, color_scheme="dark")
     tab.ask("龙井用多少度的水？")
 
-    expect(tab.card_titles).to_have_text(["第 1 轮 · search_notes"])
+    expect(tab.card_titles).to_have_text(["第 1 轮 · 在笔记中搜索了“龙井用多少度的水？”：找到 1 段"])
     expect(tab.answers).to_contain_text("八十度")
     expect(tab.page.get_by_test_id("stApp")).to_have_css("background-color", "rgb(25, 27, 27)")
     tab.button("存为笔记").click()
@@ -128,21 +128,21 @@ def test_a_poll_that_a_slow_browser_sends_for_the_page_it_has_left_breaks_nothin
 
 def test_on_a_phone_the_menus_close_and_changes_comes_forward_while_an_edit_waits(notes, visit):
     tab = visit(viewport={"width": 375, "height": 740}, has_touch=True)
-    pages = tab.page.locator(".st-key-pages a")
+    pages = tab.page.locator(".st-key-pages a:visible")
     expect(pages).to_have_text(["Chat", "Notes", "Research"])
     tab.go_to("Settings")
     expect(tab.main).to_contain_text("Chat model")
-    expect(tab.page.get_by_role("menuitem")).to_have_count(0)
+    expect(tab.page.locator(".st-key-more_pages")).to_be_hidden()
 
     with Workspace.open(notes) as elsewhere:
         started, *_ = elsewhere.ask("When do I prune the apple tree?")
         elsewhere.edits.journal(started.conversation)
     expect(pages).to_have_text(["Chat", "Notes", "Research", "Changes (1)"])
-    expect(tab.button("More")).to_be_in_viewport(ratio=1)
+    expect(tab.page.locator(".fn-more")).to_be_in_viewport(ratio=1)
 
     tab.page.get_by_test_id("stExpandSidebarButton").click()
     expect(tab.sidebar).to_have_attribute("data-collapsed", "false")
-    targets = tab.page.locator(":is(.st-key-pages, [data-testid=stSidebar]) :is(a, button):visible")
+    targets = tab.page.locator(":is(.st-key-pages, [data-testid=stSidebar]) :is(a, button, summary):visible")
     assert min(targets.evaluate_all("all => all.map((each) => each.offsetHeight)")) >= 44
     tab.button("New conversation").click()
     expect(tab.sidebar).to_have_attribute("data-collapsed", "true")
@@ -204,5 +204,5 @@ def test_the_page_answers_with_no_browser(notes, monkeypatch, request):
     app.run()
 
     assert not app.exception
-    assert app.status[0].label == "**Round 1 · search\\_notes**"
+    assert app.status[0].label.startswith("**Round 1 · Searched your notes")
     assert any("late February" in element.value for element in app.markdown)

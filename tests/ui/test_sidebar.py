@@ -17,14 +17,15 @@ def test_compression_shows_in_the_sidebar(chat, serve, visit):
         lambda body: say("Water it well. " * 120 if "tools" in body else "They spoke of watering.")
     )
     tab = visit(serve(LLM_CONTEXT_TOKENS="3000").url)
-    expect(tab.sidebar).to_contain_text("not compressed")
+    state = re.compile(r"remote, at 127\.0\.0\.1.*Tavily not configured.*not compressed", re.DOTALL)
+    expect(tab.sidebar).to_contain_text(state)
     for number in range(4):
         tab.ask(f"How do I water bed {number}?")
 
     expect(tab.sidebar).to_contain_text(re.compile(r"Memory \d+% full \d turns? compressed"))
     tab.sidebar.get_by_text("compressed").click()
     expect(tab.page.get_by_test_id("stPopoverBody")).to_contain_text(
-        re.compile(r"[\d,]+ of [\d,]+ tokens.*They spoke of watering", re.DOTALL)
+        re.compile(r"[\d,]+ of [\d,]+ tokens.*They spoke of watering.*Conversation cost", re.DOTALL)
     )
     expect(tab.questions).to_have_count(4)
 

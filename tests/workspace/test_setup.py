@@ -27,7 +27,9 @@ def test_each_question_suggested_for_the_samples_gets_a_cited_answer(open_worksp
         assert turn.answer.startswith("From your notes:") and turn.citations
 
 
-def test_suggestions_are_in_the_notes_language_and_skip_private_notes_and_templates(tmp_path, open_workspace):
+def test_suggestions_are_in_the_interfaces_language_and_skip_private_notes_and_templates(
+    tmp_path, open_workspace
+):
     notes = {
         "Rhubarb.md": PROSE,
         "绿茶.md": "龙井要用八十度的水冲泡。冲泡的时候不要盖上杯盖。",
@@ -39,10 +41,7 @@ def test_suggestions_are_in_the_notes_language_and_skip_private_notes_and_templa
     workspace = open_workspace(write(tmp_path / "own", notes), PRIVATE_FOLDERS="diary")
     workspace.index.catch_up()
 
-    assert set(suggest(workspace.parts)) == {
-        "Tell me about “Rhubarb”",
-        "说说“绿茶”",
-    }
+    assert suggest(workspace.parts) == ["Tell me about “Rhubarb”"]
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,6 @@ from assistant.workspace import (
     UnknownConversation,
     Workspace,
     answer_markdown,
-    ask_again,
     debates_in,
 )
 
@@ -219,7 +218,7 @@ def _ask(workspace: Workspace, question: str) -> None:
 
 def _ask_again(workspace: Workspace, conversation: str, position: int, question: str | None = None) -> None:
     try:
-        ask_again(workspace, conversation, position, question)
+        workspace.ask_again(conversation, position, question)
         st.session_state.pop("editing", None)
     except FootnoteError as error:
         st.session_state["refusal"] = str(error)
