@@ -7,7 +7,7 @@ import streamlit as st
 from assistant.locales import t
 from assistant.ui.html.escaping import html_text, tag
 from assistant.ui.pages.notes import address, search
-from assistant.ui.widgets.status import on_refusal
+from assistant.ui.widgets.status import draw_notice, on_refusal
 from assistant.workspace import NoteIndex, Problem, Workspace
 
 _MOST_PROBLEMS = 200
@@ -31,8 +31,9 @@ def draw(workspace: Workspace) -> None:
     if status.model:
         total = status.embedded + status.to_embed
         model = t("notes_page.model", model=status.model, done=status.embedded, total=total)
-    notices = "".join(tag("div", "notice", notice) for notice in status.notices)
-    st.html(f'<div class="fn-figures">{cells}</div>{tag("div", "value", model)}{notices}')
+    st.html(f'<div class="fn-figures">{cells}</div>{tag("div", "value", model)}')
+    for notice in status.notices:
+        draw_notice(notice)
     _explain(workspace)
     _problems("skipped", problems.skipped)
     _problems("warnings", problems.warnings)

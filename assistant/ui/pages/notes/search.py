@@ -8,6 +8,7 @@ import streamlit as st
 from assistant.locales import t
 from assistant.ui.html.escaping import html_text, tag
 from assistant.ui.pages.notes import address
+from assistant.ui.widgets.status import in_page_words
 from assistant.workspace import (
     Filters,
     Hit,
@@ -140,7 +141,7 @@ def _results(workspace: Workspace, query: str, filters: Filters) -> None:
     else:
         none = t("notes_page.no_match_filtered" if filters.narrows else "notes_page.no_match")
         outcome = tag("div", "empty", none)
-    notices = "".join(tag("div", "notice", notice) for notice in result.notices)
+    notices = "".join(tag("div", "notice", in_page_words(notice)) for notice in result.notices)
     rows, others = (
         "".join(_hit(hit, terms, private.get(hit.path)) for hit in hits) for hits in (matching, nearest)
     )
