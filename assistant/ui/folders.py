@@ -67,8 +67,6 @@ def _key_for(path: str) -> str:
     if not path.strip():
         raise SettingsError(t("ui.folder_blank"))
     settings = load_settings(path.strip())
-    if not os.path.exists(settings.notes_dir):  # noqa: PTH110 - Path.exists raises on an overlong name.
-        raise SettingsError(t("ui.folder_missing", path=settings.notes_dir))
     workspace_for(settings)
     (settings.data_dir / _PATH_FILE).write_bytes(os.fsencode(settings.notes_dir))
     return settings.data_dir.name
@@ -86,6 +84,9 @@ def workspace_for(settings: Settings) -> "Workspace":
     """One for each folder, shared by every tab. It takes on settings that have changed."""
     from assistant.workspace import LongRunningWorkspace
 
+    # Path.exists raises on an overlong name.
+    if not (settings.notes_dir in _open or settings.sample or os.path.exists(settings.notes_dir)):  # noqa: PTH110
+        raise SettingsError(t("ui.folder_missing", path=settings.notes_dir))
     with _lock:
         if settings.notes_dir in _open and _open[settings.notes_dir].settings.data_dir != settings.data_dir:
             _open.pop(settings.notes_dir).close()

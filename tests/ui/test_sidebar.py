@@ -71,7 +71,7 @@ def test_a_bad_folder_is_named_and_a_typed_one_survives_a_reload_and_a_restart(n
     command = (*STREAMLIT, "--notes", str(tmp_path / "lost"))
     tab = visit(serve(command).url)
     alert = tab.page.get_by_role("alert")
-    expect(alert).to_have_text([re.compile("lost does not exist")])
+    expect(alert).to_have_text([re.compile("There is no folder at .*lost")])
 
     tab.page.goto(f"{tab.url}/?folder={quote(str(notes))}")
     expect(alert).to_contain_text("has not been opened here")
