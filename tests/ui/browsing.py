@@ -81,11 +81,6 @@ class Tab:
     def button(self, name):
         return self.page.get_by_role("button").filter(has=self.page.get_by_text(name, exact=True))
 
-    def press_again(self, name):
-        """Sooner, it would count as the second half of a double click."""
-        self.page.wait_for_timeout(600)
-        self.button(name).click()
-
     def send(self, question):
         self.input.fill(question)
         self.input.press("Enter")

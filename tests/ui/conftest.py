@@ -1,7 +1,8 @@
 import shutil
+import time
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Locator, expect, sync_playwright
 
 from tests.ui.browsing import PATIENCE_SECONDS, STREAMLIT, Server, Tab
 
@@ -25,6 +26,24 @@ def browser():
     expect.set_options(timeout=PATIENCE_SECONDS * 1000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=executable, args=QUIET)
+
+
+@pytest.fixture(autouse=True)
+def human_pace(monkeypatch):
+    """A test can type and press again so soon that the page would take it for a double click."""
+    last = {}
+
+    def paced(action):
+        def act(locator, *arguments, **options):
+            key = repr(locator).partition("selector=")[2]
+            time.sleep(max(last.get(key, 0) + 0.8 - time.monotonic(), 0))
+            action(locator, *arguments, **options)
+            last[key] = time.monotonic()
+
+        return act
+
+    for name in ("click", "press"):
+        monkeypatch.setattr(Locator, name, paced(getattr(Locator, name)))
 
 
 @pytest.fixture

@@ -99,7 +99,7 @@ def test_an_uploaded_backup_is_described_then_restored_and_what_was_there_is_kep
             tab.button("Replace with this backup").click()
             expect(alert).to_contain_text("answering or saving in another window")
         expect(facts).to_have_count(2)
-    tab.press_again("Replace with this backup")
+    tab.button("Replace with this backup").click()
     expect(facts).to_have_text(["I keep bees."])
 
     tab.button("Download what was there before").click()

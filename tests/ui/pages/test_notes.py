@@ -139,7 +139,6 @@ def test_notes_are_listed_searched_filtered_and_explained(notes, serve, visit):
     tab.main.get_by_role("textbox", name="Search", exact=True).fill("prune in February")
     fill(tab, "Note", "Apple tree")
     expect(tab.main.locator(".fn-explanation")).to_contain_text("apple.md")
-    tab.page.wait_for_timeout(600)  # Sooner, it would count as a double click.
     fill(tab, "Note", "broken")
     expect(tab.main.locator(".fn-explanation")).to_contain_text("The PDF is damaged")
     (notes / "broken.pdf").unlink()

@@ -38,7 +38,7 @@ def test_a_record_stays_one_copy_a_conflict_is_settled_and_the_outcome_lasts(not
         tab.button("Take Notion's").click()
         expect(tab.dialog.get_by_role("alert")).to_contain_text("has changed since")
         expect(tab.dialog.locator("del").last).to_have_text("-More.")
-        tab.press_again("Take Notion's")
+        tab.button("Take Notion's").click()
         expect(panel).to_contain_text("Yours is saved as Notion/Plan (my version).md")
         expect(panel).not_to_contain_text("in conflict")
         assert file.read_text().endswith("Theirs.\n")
