@@ -5,11 +5,11 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 
 from assistant.errors import FootnoteError, SettingsError
 from assistant.locales import t
-from assistant.storage.database import Database
+from assistant.storage.database import Database, timestamp
 from assistant.storage.events import Cause, EventStore, Stored, erase_recalled
 from assistant.storage.locks import Locks
 
@@ -45,7 +45,7 @@ class Conversations:
     def create(self, question: str, persona: str = "assistant") -> Conversation:
         line = " ".join(question.split())
         title = line if len(line) <= _TITLE_LENGTH else line[: _TITLE_LENGTH - 1].rstrip() + "…"
-        identifier, now = secrets.token_hex(5), _now()
+        identifier, now = secrets.token_hex(5), timestamp()
         with self._database.write() as db:
             db.execute(
                 "INSERT INTO conversations VALUES (?, ?, ?, ?, ?, 0)", (identifier, title, now, now, persona)
@@ -100,7 +100,7 @@ class Conversations:
     def append(self, conversation: str, event: Stored) -> None:
         with self._database.write() as db:
             self.events.append(db, conversation, event)
-            db.execute("UPDATE conversations SET updated_at = ? WHERE id = ?", (_now(), conversation))
+            db.execute("UPDATE conversations SET updated_at = ? WHERE id = ?", (timestamp(), conversation))
 
     def results(self, conversation: str) -> list[Stored]:
         """Its questions and tool results. There are none if it is deleted."""
@@ -118,10 +118,6 @@ class Conversations:
 
     def is_busy(self, conversation: str) -> bool:
         return self._locks.is_held(self.get(conversation).id)
-
-
-def _now() -> str:
-    return datetime.now(UTC).isoformat(timespec="microseconds")
 
 
 def _conversation(row: sqlite3.Row) -> Conversation:

@@ -5,7 +5,7 @@ import re
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 from itertools import groupby
 
 from assistant.errors import SettingsError
@@ -23,7 +23,7 @@ from assistant.memory.matching import (
     without_subject,
 )
 from assistant.search.ranking.query import MAX_QUERY_LENGTH
-from assistant.storage.database import Database
+from assistant.storage.database import Database, timestamp
 from assistant.storage.events import Cause, withhold
 from assistant.text.terms import is_unspaced, term_set
 
@@ -115,7 +115,7 @@ class Facts:
                 (fact,) = db.execute(
                     "INSERT INTO facts VALUES"
                     " (NULL, ?, ?, (SELECT id FROM conversations WHERE id = ?), ?, 0, ?) RETURNING id",
-                    (text, _now(), conversation, json.dumps(list(notes)), replaces),
+                    (text, timestamp(), conversation, json.dumps(list(notes)), replaces),
                 ).fetchone()
             elif confirmed:
                 fact = same.id
@@ -123,7 +123,7 @@ class Facts:
                 db.execute(
                     "UPDATE facts SET at = ?, notes = ?, replaces = nullif(?, id),"
                     " conversation = (SELECT id FROM conversations WHERE id = ?) WHERE id = ?",
-                    (_now(), json.dumps(same.notes if notes else ()), replaces, conversation, fact),
+                    (timestamp(), json.dumps(same.notes if notes else ()), replaces, conversation, fact),
                 )
             else:
                 return same
@@ -145,7 +145,7 @@ class Facts:
             old = _get(db, fact)
             if (same := _same(db, text)) and same.id != fact:
                 raise SettingsError(t("facts.same", id=fact, other=same.id))
-            db.execute("UPDATE facts SET text = ?, at = ? WHERE id = ?", (text, _now(), fact))
+            db.execute("UPDATE facts SET text = ?, at = ? WHERE id = ?", (text, timestamp(), fact))
             _withhold_facts(db, {old.text: text}, "forgotten")
             db.execute("DELETE FROM facts_vectors WHERE record = ?", (fact,))
         self._database.erase_log()
@@ -249,10 +249,6 @@ def _confirm(db: sqlite3.Connection, fact: int) -> Fact:
 
 def _every_text(db: sqlite3.Connection) -> dict[str, str]:
     return {text: "" for (text,) in db.execute("SELECT text FROM facts")}
-
-
-def _now() -> str:
-    return datetime.now(UTC).isoformat(timespec="microseconds")
 
 
 def _fact(row: sqlite3.Row) -> Fact:

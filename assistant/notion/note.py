@@ -17,6 +17,7 @@ from assistant.edits.writer import current, new_path
 from assistant.notion import ledger
 from assistant.notion.pages import Page, id_in
 from assistant.text.dates import date_in_name
+from assistant.text.lines import plain_ends
 
 _ITEM = re.compile(r"(?:[-*+]|\d{1,9}\.)(?: |$)")
 _FENCE = re.compile(r"`{3,}(?=[^`]*$)|\$\$$")
@@ -60,7 +61,7 @@ class Links:
 
 
 def to_markdown(source: str, links: Links) -> str:
-    lines = iter(source.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").split("\n"))
+    lines = iter(plain_ends(source).replace("\0", "").split("\n"))
     out: list[str] = []
     parents: list[_Parent] = []
     before: list[_Parent] = []

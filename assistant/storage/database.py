@@ -6,6 +6,7 @@ import sqlite3
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 from filelock import FileLock
@@ -183,3 +184,8 @@ def _is_full(folder: Path) -> bool:
     except OSError as error:
         return error.errno in _NO_ROOM
     return False
+
+
+def timestamp() -> str:
+    """Now, at a fixed width, so that the text sorts as the time does."""
+    return datetime.now(UTC).isoformat(timespec="microseconds")

@@ -31,7 +31,8 @@ _MATHS = re.compile(
 _FENCES = {"$$": "$$", "\\[": "\\]"}
 # Without a limit, a text of fences that never close would take quadratic time.
 _MOST_FORMULA_LINES = 200
-_CHINESE_BOLD = re.compile(r"\*\*([^*\s`\[][^*\n`\[]*[：。，！？；”）」》]|[“（「《][^*\n`\[]+)\*\*")
+# CommonMark wants a space after `**注意：**`, and Chinese has none.
+_CHINESE_BOLD = re.compile(r"\*\*(?P<inner>[^*\s`\[][^*\n`\[]*[：。，！？；”）」》]|[“（「《][^*\n`\[]+)\*\*")
 _BOX = re.compile(r"\[[ xX]\](?= |$)")
 _TASK_STATES = {
     **dict.fromkeys(("[x]", "[X]", "DONE"), "done"),
@@ -55,7 +56,7 @@ def parser() -> MarkdownIt:
     # A definition could turn `[1]` into a link, and joining texts would make a citation of `\[1\]`.
     markdown.disable(["reference", "text_join"])
     markdown.inline.ruler.before("escape", "maths", _inline_maths)
-    markdown.inline.ruler.before("emphasis", "chinese_bold", _chinese_bold)
+    markdown.inline.ruler.before("emphasis", "chinese_bold", enclosing(_CHINESE_BOLD, "strong"))
     markdown.block.ruler.before("fence", "maths", _block_maths, {"alt": ["paragraph"]})
     markdown.core.ruler.after("block", "tasks", _tasks)
     return markdown
@@ -117,17 +118,21 @@ def _block_maths(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     return True
 
 
-def _chinese_bold(state: StateInline, silent: bool) -> bool:
-    """CommonMark wants a space after `**注意：**`, and Chinese has none."""
-    if silent or not (match := _CHINESE_BOLD.match(state.src, state.pos, state.posMax)):
-        return False
-    limit = state.posMax
-    state.pos, state.posMax = match.span(1)
-    state.push("strong_open", "strong", 1)
-    state.md.inline.tokenize(state)
-    state.push("strong_close", "strong", -1)
-    state.pos, state.posMax = match.end(), limit
-    return True
+def enclosing(pattern: re.Pattern[str], name: str) -> Callable[[StateInline, bool], bool]:
+    """An inline rule that puts the pattern's group `inner`, itself Markdown, in the element `name`."""
+
+    def rule(state: StateInline, silent: bool) -> bool:
+        if silent or not (match := pattern.match(state.src, state.pos, state.posMax)):
+            return False
+        limit = state.posMax
+        state.pos, state.posMax = match.span("inner")
+        state.push(f"{name}_open", name, 1)
+        state.md.inline.tokenize(state)
+        state.push(f"{name}_close", name, -1)
+        state.pos, state.posMax = match.end(), limit
+        return True
+
+    return rule
 
 
 _PARSER = parser()

@@ -10,6 +10,7 @@ from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
+from assistant.ui.html.markdown import enclosing
 from assistant.ui.html.markdown import parser as answer_parser
 from assistant.ui.pages.notes import tags
 from assistant.workspace import Note
@@ -25,7 +26,7 @@ _INLINE = re.compile(
 )
 _CALLOUT = re.compile(r"\[!([\w-]+)(?:\|[^\]\n]*)?\]([+-]?) *(.*)\n?")
 _ALARMING = ("warning", "caution", "danger", "error", "bug", "failure", "important")
-_HIGHLIGHT = re.compile(r"(==|\^\^)(?=[^\s=])([^\n]{1,1000}?)(?<=\S)\1")
+_HIGHLIGHT = re.compile(r"(==|\^\^)(?=[^\s=])(?P<inner>[^\n]{1,1000}?)(?<=\S)\1")
 _BOOKKEEPING = re.compile(
     r"\s*(?:(?:id|collapsed|heading|(?:created|updated)-at|logseq\.[\w.-]+):: |:LOGBOOK:|CLOCK: \[|:END:)"
 )
@@ -47,7 +48,7 @@ def parser(outline: bool) -> MarkdownIt:
     if outline:  # There, indentation is never code, and a lone `-` is an empty block.
         markdown.disable(["code", "lheading"])
     markdown.inline.ruler.before("link", "note_syntax", _note_syntax)
-    markdown.inline.ruler.before("emphasis", "highlight", _highlight)
+    markdown.inline.ruler.before("emphasis", "highlight", enclosing(_HIGHLIGHT, "mark"))
     markdown.inline.ruler.after("autolink", "tags", tags.rule)
     markdown.core.ruler.after("block", "callouts", _callouts)
     return markdown
@@ -153,15 +154,3 @@ def _callouts(state: StateCore) -> None:
                 token.content = token.content[found.end() :]
         tokens.append(token)
     state.tokens[:] = tokens
-
-
-def _highlight(state: StateInline, silent: bool) -> bool:
-    if silent or not (match := _HIGHLIGHT.match(state.src, state.pos, state.posMax)):
-        return False
-    limit = state.posMax
-    state.pos, state.posMax = match.span(2)
-    state.push("mark_open", "mark", 1)
-    state.md.inline.tokenize(state)
-    state.push("mark_close", "mark", -1)
-    state.pos, state.posMax = match.end(), limit
-    return True
