@@ -1,4 +1,4 @@
-"""Routes for searching the notes, and for listing the private ones."""
+"""Routes for searching the notes, for going through all of them, and for listing the private ones."""
 
 from typing import Annotated
 
@@ -8,18 +8,43 @@ from pydantic import Field
 from assistant.api.failures import Failure
 from assistant.api.guard import Asked
 from assistant.locales import t
-from assistant.workspace import MAX_HITS, Workspace, documents, make_filters
+from assistant.workspace import MAX_HITS, Filters, Workspace, documents, make_filters
 
 
-class Search(Asked):
-    q: str
-    k: int = Field(default=10, ge=1, le=MAX_HITS)
-    keyword_only: bool = False
+class Filtered(Asked):
     tag: list[str] = Field(default_factory=list)
     folder: str | None = None
     property: list[str] = Field(default_factory=list)
     since: str | None = None
     until: str | None = None
+
+    def filters(self) -> Filters:
+        return make_filters(tuple(self.tag), self.folder, tuple(self.property), self.since, self.until)
+
+
+class Search(Filtered):
+    q: str
+    k: int = Field(default=10, ge=1, le=MAX_HITS)
+    keyword_only: bool = False
+
+
+class Remote(Asked):
+    remote: bool = False
+
+
+class Grep(Filtered, Remote):
+    pattern: str
+    regex: bool = False
+    case: bool = False
+
+
+class Select(Remote):
+    sql: str
+
+
+class TaskList(Filtered, Remote):
+    status: str = "open"
+    due_until: str | None = None
 
 
 def routes(workspace: Workspace) -> APIRouter:
@@ -27,12 +52,32 @@ def routes(workspace: Workspace) -> APIRouter:
 
     @router.get("/search", summary=t("api.search"), responses={400: {"model": Failure}})
     def search(asked: Annotated[Search, Query()]) -> documents.SearchResult:
-        filters = make_filters(
-            tuple(asked.tag), asked.folder, tuple(asked.property), asked.since, asked.until
-        )
+        filters = asked.filters()
         workspace.index.catch_up()
         result = workspace.index.search(asked.q, asked.k, filters, keyword_only=asked.keyword_only)
         return documents.SearchResult.of(result)
+
+    @router.get("/grep", summary=t("help.grep"), responses={400: {"model": Failure}})
+    def grep(asked: Annotated[Grep, Query()]) -> documents.Matches:
+        return documents.Matches.of(
+            workspace.grep(
+                asked.pattern, asked.filters(), regex=asked.regex, case=asked.case, remote=asked.remote
+            )
+        )
+
+    @router.get("/query", summary=t("help.query"), responses={400: {"model": Failure}})
+    def query(asked: Annotated[Select, Query()]) -> documents.Table:
+        return documents.Table.of(workspace.query(asked.sql, remote=asked.remote))
+
+    @router.get("/tasks", summary=t("help.tasks"), responses={400: {"model": Failure}})
+    def tasks(asked: Annotated[TaskList, Query()]) -> documents.Tasks:
+        return documents.Tasks.of(
+            workspace.tasks(asked.status, asked.due_until, asked.filters(), remote=asked.remote)
+        )
+
+    @router.get("/notes/health", summary=t("help.health"))
+    def notes_health(asked: Annotated[Remote, Query()]) -> documents.FolderHealth:
+        return documents.FolderHealth.of(workspace.health(remote=asked.remote))
 
     @router.get("/private", summary=t("privacy.help_list"))
     def private() -> documents.Private:

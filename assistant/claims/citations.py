@@ -4,12 +4,13 @@ import re
 import threading
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
-from itertools import pairwise
+from dataclasses import dataclass, field, replace
+from itertools import chain, pairwise
 from typing import Literal
 
 from assistant.claims.quotes import has_quote, missing_numbers, quotes, rewrite_quotes
 from assistant.locales import t
+from assistant.search.tables.results import Table
 from assistant.text.code import outside_code, unquoted
 from assistant.text.dates import MONTH_NAME
 from assistant.text.sentences import sentence_ends
@@ -44,7 +45,7 @@ _LONGEST_RANGE = 20
 
 @dataclass(frozen=True)
 class Source:
-    """Lines of a note, or part of a web page or of an earlier chat, exactly as the model saw them."""
+    """Lines of a note, a total, or part of a web page or an earlier chat, exactly as the model saw them."""
 
     title: str
     text: str
@@ -58,6 +59,11 @@ class Source:
     page: int | None = None
     date: str = ""
     digest: str = ""
+    # The note through which it was read.
+    embedded_in: str = ""
+    # Of a total: what was asked of the whole folder, and the rows.
+    query: str = ""
+    table: Table | None = field(default=None, hash=False)
 
 
 class SourceBook:
@@ -157,7 +163,8 @@ def mark_changed(
 
 
 def _identity(source: Source) -> tuple[object, ...]:
-    return source.path, source.url, source.conversation, source.start_line, source.text
+    asked = (source.query, repr(source.table)) if source.table else ()
+    return source.path, source.url, source.conversation, source.start_line, source.text, *asked
 
 
 def _cited_sentences(answer: str) -> Iterator[tuple[str, list[int]]]:
@@ -203,7 +210,11 @@ def _quoted_blocks(sentence: str) -> str:
 
 
 def _fault(sentence: str, sources: list[Source]) -> tuple[Fault | None, str]:
-    shown = (fact for s in sources for fact in (s.title, s.heading, s.text, s.path, s.url, s.page))
+    shown: Iterator[object] = (
+        fact for s in sources for fact in (s.title, s.heading, s.text, s.path, s.url, s.page, s.query)
+    )
+    rows = (row for s in sources if s.table for row in s.table.rows)
+    shown = chain(shown, (str(value) for row in rows for value in row))
     evidence = "\n".join(str(fact) for fact in shown if fact)
     for quote in quotes(sentence):
         if not has_quote(evidence, quote):

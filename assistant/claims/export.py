@@ -26,6 +26,8 @@ def source_markdown(citation: Citation) -> str:
         if source.path:
             lines = f"p. {source.page}" if source.page else f"{source.start_line}-{source.end_line}"
             line += f" [[{source.path.removesuffix('.md')}]] ({lines})"
+        elif source.table:
+            line += f" {source.title} ({t('tables.rows', count=source.table.total)})"
         else:
             place = f"<{source.url}>" if source.url else t("workspace.earlier_chat", date=source.date)
             line += f" {one_line(source.title)} {place}"

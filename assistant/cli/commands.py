@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from assistant.cli import ask, backup, edits, history, memory, notion, privacy, research, search
+from assistant.cli import ask, backup, edits, history, memory, notion, privacy, research, search, tables
 from assistant.cli.options import Json, open_workspace
 from assistant.cli.output import print_json, show, tell
 from assistant.locales import t
@@ -73,6 +73,10 @@ _FUNCTIONS: list[Callable[..., None]] = [
     search.search,
     search.explain,
     search.index,
+    tables.grep,
+    tables.query,
+    tables.tasks,
+    tables.health,
     privacy.sent,
     backup.backup,
     backup.restore,

@@ -179,6 +179,8 @@ def _source_line(citation: Citation) -> str:
             parts.append(f"{one_line(source.title)} <{source.url}>")
         elif source.conversation:
             parts.append(f"{source.title} {t('workspace.earlier_chat', date=source.date)}")
+        elif source.table:
+            parts.append(f"{source.title} ({t('tables.rows', count=source.table.total)}): {source.query}")
         elif source.page:
             parts.append(t("cli.page_of", path=source.path, page=source.page))
         else:

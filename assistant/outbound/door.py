@@ -19,11 +19,9 @@ from assistant.config.data_folder import replace_text
 from assistant.config.settings import Settings
 from assistant.errors import FootnoteError
 from assistant.locales import t
-from assistant.outbound.secrets import PLACEHOLDER, secrets_in
+from assistant.outbound.secrets import PLACEHOLDER, any_of, secrets_in
 from assistant.storage.database import needs_room
 
-# A shorter secret could be part of an ordinary word. A longer one is also known by its start, if it was cut.
-_WORD, _START = 12, 20
 _ADDRESS = r"https?://[^\s<>\"'`)\]]*[^\s<>\"'`)\].,;]"
 _SPOTS = re.compile(f"{_ADDRESS}|{PLACEHOLDER.pattern}")
 
@@ -66,7 +64,7 @@ class Secrets:
     def masked(self, text: str) -> str:
         if not self._known:
             return text
-        pattern = self._pattern = self._pattern or _any_of(self._known)
+        pattern = self._pattern = self._pattern or any_of(self._known)
         text, count = pattern.subn(lambda found: self._placeholder(found[0]), text)
         self._addresses.update(re.findall(_ADDRESS, text) if count else ())
         return text
@@ -174,13 +172,3 @@ def _strings(value: Any) -> Iterator[str]:
     elif isinstance(value, dict | list | tuple):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _strings(item)
-
-
-def _any_of(secrets: Iterable[str]) -> re.Pattern[str]:
-    ordered = sorted(secrets, key=lambda secret: (-len(secret), secret))
-    whole = (
-        re.escape(s) if len(s) >= _WORD else rf"(?<![A-Za-z0-9]){re.escape(s)}(?![A-Za-z0-9])"
-        for s in ordered
-    )
-    cut = (rf"{re.escape(s[:_START])}[A-Za-z0-9_+/=-]*" for s in ordered if len(s) > _START and "//" not in s)
-    return re.compile("|".join([*whole, *cut]))

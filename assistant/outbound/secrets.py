@@ -1,7 +1,7 @@
 """Finding keys and passwords in text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Set
 from functools import cache, lru_cache
 
 PLACEHOLDER = re.compile(r"SECRET_[0-9a-f]{8}")
@@ -44,6 +44,8 @@ _NO_SECRET = re.compile(
     r"|required|optional|pass|password]?|admin|root|guest|test|changed|unknown|unchanged",
     re.IGNORECASE,
 )
+# A shorter secret could be part of an ordinary word. A longer one is also known by its start, if it was cut.
+_WORD, _START = 12, 20
 _SHORTEST_PASSWORD, _SHORTEST_TOKEN, _LONGEST_PHRASE = 4, 10, 8
 
 
@@ -59,6 +61,21 @@ def find_secrets(text: str) -> frozenset[str]:
 
 # For messages, which each request repeats.
 secrets_in = lru_cache(maxsize=2048)(find_secrets)
+
+
+def any_of(secrets: Iterable[str]) -> re.Pattern[str]:
+    ordered = sorted(secrets, key=lambda secret: (-len(secret), secret))
+    whole = (
+        re.escape(s) if len(s) >= _WORD else rf"(?<![A-Za-z0-9]){re.escape(s)}(?![A-Za-z0-9])"
+        for s in ordered
+    )
+    cut = (rf"{re.escape(s[:_START])}[A-Za-z0-9_+/=-]*" for s in ordered if len(s) > _START and "//" not in s)
+    return re.compile("|".join([*whole, *cut]))
+
+
+def blanked(text: str, secrets: Set[str]) -> str:
+    """With dots in place of each, for text in which a placeholder would never be swapped back."""
+    return any_of(secrets).sub("•••", text) if any(secret in text for secret in secrets) else text
 
 
 def _of_known_makes(text: str) -> Iterator[str]:

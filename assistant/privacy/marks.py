@@ -15,6 +15,7 @@ from assistant.storage.private_list import sign_of
 
 # Stands beside the marks when one was private at the time, so that no later rename or edit frees the text.
 WAS_PRIVATE = "<private>"
+_WHOLE = "<folder "
 _LINES_SAMPLED = 8
 _DIGITS = 8
 
@@ -27,6 +28,10 @@ def mark_of(path: str, digest: str, text: str) -> str:
 
 def paths_of(marks: Iterable[str]) -> list[str]:
     return sorted({mark.partition("//")[0] for mark in marks if not is_special(mark)})
+
+
+def is_of_whole_folder(mark: str) -> bool:
+    return mark.startswith(_WHOLE) and is_special(mark)
 
 
 def is_special(mark: str) -> bool:
@@ -42,6 +47,12 @@ class Standing:
         self.private = index.private()
         self._digests = index.digests()
         self._verdicts: dict[str, bool] = {WAS_PRIVATE: True}
+
+    @cached_property
+    def whole_folder(self) -> str:
+        """The mark for a sum, whose notes can't be listed. It is hidden once any further note is."""
+        hidden = [*self.private.reasons, *self.private.listed, *self._index.ignored(), len(self._once_hidden)]
+        return f"{_WHOLE}{len(self._digests)} {sign_of(ascii(hidden))}>"
 
     def among(self, marks: Iterable[str]) -> frozenset[str]:
         return frozenset(filter(self._hides, marks))
@@ -67,6 +78,12 @@ class Standing:
 
     def _judge(self, mark: str) -> bool:
         """Where it can't tell, it hides."""
+        if is_of_whole_folder(mark):
+            _, notes, hidden = mark.split()
+            may_have_gone_private = len(self._digests) < int(notes) and (
+                self._once_hidden or not self._digests
+            )
+            return bool(may_have_gone_private) or not self.whole_folder.endswith(hidden)
         (path, digest, sample), homes = _parsed(mark), self.homes(mark)
         if any(home in self.private.reasons for home in homes):
             return True

@@ -1,11 +1,12 @@
 """All that a tool can reach of the user's data: filtered for its reader, with a record of what was served."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cache, partial
 from itertools import islice
-from typing import Literal
+from typing import Literal, TypeVar
 
 from assistant.edits import writer
 from assistant.edits.journal import AND_PRIVATE, CREATE, CREATE_PRIVATE, Edit
@@ -21,11 +22,22 @@ from assistant.privacy.marks import WAS_PRIVATE, Standing, mark_of, paths_of
 from assistant.privacy.user_data import UserData
 from assistant.search.filters import Filters
 from assistant.search.indexing.rows import label_value
-from assistant.search.results import NotePage, SearchResult, Tie
+from assistant.search.results import Hit, NotePage, NoteSummary, SearchResult, Tie
+from assistant.search.tables.copy import Copy, Entry
+from assistant.search.tables.grep import grep
+from assistant.search.tables.results import Matches, Place
+from assistant.text.decoding import decode
 from assistant.text.terms import fold, folded
+from assistant.vault.links import Attachments
+from assistant.vault.markdown.inline import Link
 from assistant.vault.notes import Note, marks_private, read_note
 
 _MOST_NAMESAKES = 10
+_PASSAGES_PER_NOTE = 10
+# A result that draws on more notes than this is marked as one of the whole folder.
+_MOST_MARKS = 200
+
+T = TypeVar("T")
 
 
 class TurnedPrivate(FootnoteError):
@@ -108,17 +120,53 @@ class View:
 
     # Notes.
 
-    def search(self, query: str, count: int, filters: Filters, near_misses: int) -> SearchResult:
+    def search(
+        self, query: str, count: int, filters: Filters, near_misses: int, one_per_note: bool = False
+    ) -> SearchResult:
         """If nothing is relevant, only so many `near_misses` are served."""
-        found = self._index.search(query, count, self._within(filters), keyword_only=self._keyword_only)
-        hits = found.hits if found.relevant or filters.paths else found.hits[:near_misses]
+        depth = count * _PASSAGES_PER_NOTE if one_per_note else count
+        found = self._index.search(query, depth, self._within(filters), keyword_only=self._keyword_only)
+        best = {hit.path: hit for hit in reversed(found.hits)}
+        hits = tuple(hit for hit in found.hits if best[hit.path] is hit or not one_per_note)[:count]
+        hits = hits if found.relevant or filters.paths else hits[:near_misses]
         self._serve(hit.path for hit in hits)
         return replace(found, hits=hits)
 
+    def widened(self, hits: Sequence[Hit], count: int) -> list[Hit]:
+        self._serve(hit.path for hit in hits)
+        return self._index.widened(hits, count)
+
+    def count_having(self, query: str, filters: Filters) -> int:
+        return self._index.count_having(query, self._within(filters))
+
+    def visible(self, paths: Iterable[str]) -> list[str]:
+        return [path for path in paths if path not in self._visible.hidden]
+
+    def resolve(self, source: str, link: Link) -> str | None:
+        return self._if_visible(self._index.resolver().resolve(source, link))
+
+    def block_home(self, block: str) -> str | None:
+        return self._if_visible(self._index.block_homes().get(block))
+
+    def base(self, source: str, target: str) -> str | None:
+        """The definition of an embedded Obsidian Base. It is no note, so it has no mark of its own."""
+        path = self._index.attachment(source, target)
+        if not path or ((is_private := self._standing.private.lists(path)) and self._reader.remote):
+            return None
+        self.served.marks.add(WAS_PRIVATE if is_private else self._standing.whole_folder)
+        with suppress(UnicodeError):  # It is no Base.
+            return decode(Attachments(self._index.root, source).read(path, 1).data)
+        return None
+
+    def without_templates(self, filters: Filters) -> Filters:
+        """Unless they are all that the filters ask for."""
+        templates = self._index.templates()
+        rest = replace(filters, hidden=self._visible.hidden | templates)
+        return rest if templates and self._index.notes(rest, 0).total else filters
+
     def find(self, name: str) -> list[str]:
         """The paths that a name may mean."""
-        paths = [path for path in self._index.resolver().find(name) if path not in self._visible.hidden]
-        return self._serve(paths[:_MOST_NAMESAKES])
+        return self._serve(self.visible(self._index.resolver().find(name))[:_MOST_NAMESAKES])
 
     def read(self, path: str) -> Note:
         note = read_note(self._index.root, self._serve([path])[0])
@@ -140,8 +188,10 @@ class View:
         return self._index.property_values(self._serve(paths), names)
 
     def related(self, path: str, each: int) -> dict[Tie, NotePage]:
-        related = self._index.related(self._serve([path])[0], self._visible)
-        groups = {how: [r.note for r in related if r.how == how] for how in {r.how for r in related}}
+        related = self._index.related(self._serve([path])[0], self._visible, every=True)
+        groups: dict[Tie, list[NoteSummary]] = {}
+        for tie in related:
+            groups.setdefault(tie.how, []).append(tie.note)
         self._serve(note.path for group in groups.values() for note in group[:each])
         return {how: NotePage(tuple(group[:each]), len(group)) for how, group in groups.items()}
 
@@ -168,6 +218,42 @@ class View:
 
     def languages(self) -> list[str]:
         return self._index.languages()
+
+    # The whole folder.
+
+    def grep(self, pattern: str, regex: bool, filters: Filters) -> Matches:
+        found = grep(self._index.copy(filters, self._reader.remote), pattern, regex)
+        paths = {match.path for match in found.matches}
+        if len(paths) <= _MOST_MARKS:
+            self._serve(paths)
+        else:
+            self.served.marks.add(self._standing.whole_folder)
+            self.served.marks.update([] if self._public.hidden.isdisjoint(paths) else [WAS_PRIVATE])
+        return found
+
+    def go_through(self, filters: Filters, ask: Callable[[Copy], T]) -> T:
+        """A local reader's result counts as private if a remote one would have got another."""
+
+        def outcome(remote: bool) -> tuple[T] | FootnoteError:
+            try:
+                return (ask(self._index.copy(filters, remote)),)
+            except FootnoteError as error:  # Its message may quote a value.
+                return error
+
+        self.served.marks.add(self._standing.whole_folder)
+        own = outcome(self._reader.remote)
+        if not self._reader.remote and repr(own) != repr(outcome(remote=True)):
+            self.served.marks.add(WAS_PRIVATE)
+        if isinstance(own, FootnoteError):
+            raise own
+        return own[0]
+
+    def entries(self, places: Iterable[Place]) -> list[tuple[Place, Entry] | None]:
+        """For citing each place: with its page, and its note. None for one that has gone since."""
+        copy = self._index.copy(Filters(), self._reader.remote)
+        found = [copy.place(place.path, place.line or 1) for place in places]
+        self._serve(place.path for place in found if place)
+        return [place and (place, copy.entries[place.path]) for place in found]
 
     # What was drawn from notes earlier.
 
@@ -282,7 +368,10 @@ class View:
         return self._reader.embeds_remotely and self.exposure.holds_private
 
     def _within(self, filters: Filters) -> Filters:
-        return replace(filters, hidden=self._visible.hidden)
+        return replace(filters, hidden=self._visible.hidden | filters.hidden)
+
+    def _if_visible(self, path: str | None) -> str | None:
+        return None if path in self._visible.hidden else path
 
     def _hides(self, marks: Sequence[str]) -> bool:
         return self._reader.remote and self._standing.covers(marks)

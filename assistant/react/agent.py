@@ -25,6 +25,8 @@ from assistant.react.trace import shown_arguments, thought_of, turn_of
 from assistant.react.window import Window
 from assistant.tools.toolbox import Toolbox
 
+_MOST_SUBJECTS = 5
+
 
 @dataclass(frozen=True)
 class Agent:
@@ -41,16 +43,21 @@ class Agent:
     log: transcript.Log
     stop: threading.Event
 
-    def run(self) -> Iterator[ev.Event]:
+    def run(self, subjects: Sequence[str] = ()) -> Iterator[ev.Event]:
+        """`subjects` are the notes that the question names. They are read in a round before the model's."""
         yield from _brief(self.log, self.system, self.toolbox.schemas)
+        if subjects:
+            calls = [("read_full_note", {"filename": path}) for path in subjects[:_MOST_SUBJECTS]]
+            yield ev.RoundStarted(1, withheld=tuple(sorted(self.window.screen.withheld(self.log))))
+            yield from own_round(self.toolbox, calls, self.log, self.stop, 1, t("react.reading_subject"))
         try:
-            reply = yield from self._react()
+            reply = yield from self._react(first=2 if subjects else 1)
         except ToolsUnsupported:
             reply = yield from self._search_then_answer()
         yield from answer(reply, self.toolbox.sources)
 
-    def _react(self) -> Generator[ev.Event, None, Reply]:
-        for number in range(1, self.max_rounds + 1):
+    def _react(self, first: int) -> Generator[ev.Event, None, Reply]:
+        for number in range(first, first + self.max_rounds):
             reply = yield from self._think(number, "tools" if self.toolbox.tools else "answer")
             if reply.tool_calls:
                 yield from act(self.toolbox, reply.tool_calls, self.log, self.stop, self.client.cost)
@@ -146,11 +153,25 @@ def act(
 def search_first(
     toolbox: Toolbox, question: str, log: transcript.Log, stop: threading.Event, number: int, thought: str
 ) -> Iterator[ev.Event]:
-    """A round that no model wrote: the question goes to `search_notes` as it is."""
-    arguments = json.dumps({"query": question[:2000]}, ensure_ascii=False)
-    reply = Reply("", tool_calls=(ToolCall(f"search{len(log):03}", "search_notes", arguments),))
-    yield ev.ModelReplied(number, thought, reply)
-    yield from act(toolbox, reply.tool_calls, log, stop)
+    """The question goes to `search_notes` as it is."""
+    return own_round(toolbox, [("search_notes", {"query": question[:2000]})], log, stop, number, thought)
+
+
+def own_round(
+    toolbox: Toolbox,
+    calls: Sequence[tuple[str, dict[str, str]]],
+    log: transcript.Log,
+    stop: threading.Event,
+    number: int,
+    thought: str,
+) -> Iterator[ev.Event]:
+    """One that no model wrote. Each call is a tool's name and its arguments."""
+    made = tuple(
+        ToolCall(f"own{len(log):04}{at:02}", name, json.dumps(arguments, ensure_ascii=False))
+        for at, (name, arguments) in enumerate(calls)
+    )
+    yield ev.ModelReplied(number, thought, Reply("", tool_calls=made))
+    yield from act(toolbox, made, log, stop)
 
 
 def answer(reply: Reply, sources: SourceBook) -> Iterator[ev.Event]:

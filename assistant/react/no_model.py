@@ -1,21 +1,25 @@
-"""Answering with no chat model: the best sentences from the notes, cited."""
+"""Answering with no chat model: the best sentences from the notes, or their tasks, cited."""
 
 import re
 import threading
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 
 from assistant.claims.citations import Citation, Source
 from assistant.locales import t
 from assistant.react import events as ev
 from assistant.react import transcript
-from assistant.react.agent import search_first
+from assistant.react.agent import own_round, search_first
 from assistant.react.small_talk import is_small_talk
+from assistant.react.task_questions import Asked, asked_for, last_day
+from assistant.search.tables.results import Task
 from assistant.text.sentences import sentences
 from assistant.text.terms import term_set
 from assistant.tools.toolbox import Toolbox
 from assistant.vault.markdown.inline import prose, readable
 
 _SENTENCES = 3
+_TASKS = 20
 _SHORTEST = 25
 _LONGEST = 600
 _PROPERTY = re.compile(r"^[ \t]*[\w-]+::? \S.*$", re.MULTILINE)
@@ -29,10 +33,17 @@ def answer_without_model(
         yield ev.TurnEnded("answered", t("react.extract_courtesy"))
         return
     yield ev.RoundStarted(1)
-    yield from search_first(toolbox, question, log, stop, 1, "")
+    if asked := asked_for(question):
+        due_until = last_day(asked, datetime.now().astimezone().date())
+        yield from own_round(toolbox, [("tasks", {"due_until": due_until})], log, stop, 1, "")
+    else:
+        yield from search_first(toolbox, question, log, stop, 1, "")
     found = transcript.of_kind(log, ev.ToolFinished)[-1]
     if found.status == "error":
         yield ev.TurnEnded("failed", error=found.result.removeprefix("Error: "))
+        return
+    if asked:
+        yield _listing_tasks(asked, *found.sources)
         return
     best = best_sentences(toolbox.reader.user_data.index.term_weights(question[:2000]), found.sources)
     lead = (
@@ -42,13 +53,26 @@ def answer_without_model(
         if best
         else "react.extract_none"
     )
-    lines = "\n".join(
-        f"- {_MARKDOWN.sub(lambda m: chr(92) + m[0], text)} [{source.id}]" for text, source in best
-    )
-    text = "\n\n".join(filter(None, [t(lead), lines, t("react.extract_no_model")]))
+    yield _answer(t(lead), best, t("react.extract_no_model"))
+
+
+def _listing_tasks(asked: Asked, total: Source, *rows: Source) -> ev.TurnEnded:
+    assert total.table
+    items = []
+    for task, source in zip(map(Task._make, total.table.rows[:_TASKS]), rows, strict=False):
+        text = readable(task.text) or "…"
+        items.append((t("react.task_due", text=text, day=task.due) if task.due else text, source))
+    more = [t("react.tasks_more", count=len(items))] * (len(items) < total.table.total)
+    lead = t(f"react.tasks_{asked}", count=total.table.total, id=total.id)
+    return _answer(lead, items, " ".join([*more, *total.table.notices]), total)
+
+
+def _answer(lead: str, items: list[tuple[str, Source]], closing: str, *also_cited: Source) -> ev.TurnEnded:
+    lines = (f"- {_MARKDOWN.sub(lambda m: chr(92) + m[0], text)} [{source.id}]" for text, source in items)
+    text = "\n\n".join(filter(None, [lead, "\n".join(lines), closing]))
     # They are copied from their passages, so there is nothing to check.
-    cited = {source.id: Citation(source.id, source) for _, source in best}
-    yield ev.TurnEnded("answered", text, tuple(cited[number] for number in sorted(cited)))
+    cited = {source.id: Citation(source.id, source) for source in (*also_cited, *(item[1] for item in items))}
+    return ev.TurnEnded("answered", text, tuple(cited[number] for number in sorted(cited)))
 
 
 def best_sentences(weights: dict[str, float], passages: Sequence[Source]) -> list[tuple[str, Source]]:

@@ -9,7 +9,7 @@ from assistant.claims.citations import Citation, Source
 from assistant.llm.cost import Spent
 from assistant.llm.messages import Reply, ToolCall
 from assistant.locales import t
-from assistant.privacy.marks import paths_of
+from assistant.privacy.marks import is_of_whole_folder, paths_of
 from assistant.privacy.user_data import is_of_turn
 from assistant.react import events as ev
 from assistant.react.transcript import Log, of_kind, replaced, split_turns
@@ -183,7 +183,7 @@ def _round(log: Log, finished: bool) -> RoundTrace:
         seconds=(last - start.at).total_seconds(),
         model=reply.provider and f"{reply.provider}/{reply.model}",
         host=start.host,
-        withheld=len(paths_of(start.withheld)),
+        withheld=len(paths_of(start.withheld)) or int(any(map(is_of_whole_folder, start.withheld))),
         withheld_turns=sum(map(is_of_turn, start.withheld)),
         retries=tuple(event for event in of_kind(log, ev.Retrying) if event.attempt),
         advice="\n".join(event.text for event in of_kind(log, ev.Advised)),

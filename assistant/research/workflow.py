@@ -15,7 +15,7 @@ from assistant.research.findings import Finding, Findings, compose_report, descr
 from assistant.research.roles import RESEARCHERS, Angle, Role, Team, angles_from
 from assistant.research.runs import Stage
 from assistant.text.lines import one_line
-from assistant.tools.builtin import notes, web
+from assistant.tools.builtin import notes, reading, web
 from assistant.tools.tool import Tool
 
 _REVIEW_ROUNDS = 3
@@ -121,8 +121,8 @@ class Workflow:
             notes.search_notes,
             *own,
             *online,
-            notes.read_full_note,
-            notes.related_notes,
+            reading.read_full_note,
+            reading.related_notes,
             notes.list_notes,
         ]
 

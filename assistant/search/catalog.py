@@ -5,21 +5,30 @@ import re
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import date
 from itertools import accumulate
+from typing import NamedTuple
 
 from assistant.errors import Problem
 from assistant.search.filters import Filters
 from assistant.search.indexing.store import IN_LIST, as_list
 from assistant.search.ranking import candidates
-from assistant.search.results import NotePage, NoteSummary, Problems, Related, Tie
+from assistant.search.results import Hit, NotePage, NoteSummary, Problems, Related, Tie
 from assistant.text.terms import fold, folded
+from assistant.vault.apps import AppSettings
 from assistant.vault.markdown.inline import prose, readable
 
 _COLUMNS = "path, title, date, date_from_file, tags"
-# Mentions are looked for in this many of a note's chunks.
-_CHUNKS_READ = 40
+# How far a passage is widened: in lines that are not blank, and in characters on each side.
+_LINES_BEFORE, _LINES_AFTER, _AROUND = 1, 4, 400
 _LOGSEQ_ID = re.compile(r"^[ \t]*id:: ([0-9a-f-]{36})", re.MULTILINE)
+
+
+class _Lines(NamedTuple):
+    first: int
+    last: int
+    text: str
 
 
 def totals(db: sqlite3.Connection) -> tuple[int, int, int]:
@@ -124,6 +133,10 @@ def paths(db: sqlite3.Connection) -> frozenset[str]:
     return frozenset(row[0] for row in db.execute("SELECT path FROM notes"))
 
 
+def templates(db: sqlite3.Connection, app: AppSettings) -> frozenset[str]:
+    return frozenset(filter(app.is_template, paths(db)))
+
+
 def openings(db: sqlite3.Connection, paths: Sequence[str]) -> dict[str, str]:
     """How each note begins, as a reader sees it."""
     return {path: readable(prose(text)) for path, text in beginnings(db, paths).items()}
@@ -166,34 +179,71 @@ def note_id(db: sqlite3.Connection, path: str) -> int | None:
     return row[0] if row else None
 
 
-def related(db: sqlite3.Connection, note: int, similar_keys: list[int], filters: Filters) -> list[Related]:
-    """Each note once, under the strongest tie it has."""
+def related(
+    db: sqlite3.Connection, note: int, similar_keys: list[int], filters: Filters, every: bool
+) -> list[Related]:
+    """With `every`, each kind of link and mention is complete. Without, a note is listed once, under its
+    strongest tie, and a name that is shared or is a common word counts as no mention."""
     chunks = db.execute(
-        "SELECT words FROM chunk_terms"
-        " WHERE rowid IN (SELECT id FROM chunks WHERE note = ? ORDER BY id LIMIT ?)",
-        (note, _CHUNKS_READ),
+        "SELECT words FROM chunk_terms WHERE rowid IN (SELECT id FROM chunks WHERE note = ?)", (note,)
     )
-    named = candidates.named_in(db, " | ".join(row[0] for row in chunks))
+    named = candidates.named_in(db, " | ".join(row[0] for row in chunks)).values()
     owners = dict(
         db.execute(f"SELECT key, note FROM chunks WHERE key {IN_LIST}", (as_list(similar_keys),)).fetchall()
     )
-    ties: dict[Tie, list[int]] = {
-        "link": candidates.links_from(db, note),
-        "backlink": candidates.links_to(db, note),
-        "mention": [
-            notes[0] for notes in named.values() if len(notes) == 1 and candidates.mentioning(db, notes[0])
-        ],
-        "mentioned_by": candidates.mentioning(db, note),
-        "similar": [owners[key] for key in similar_keys if key in owners],
-    }
-    kinds = {other: how for how, others in reversed(ties.items()) for other in others if other != note}
-    order = dict.fromkeys(other for others in ties.values() for other in others if other != note)
+    links, backlinks = candidates.links_from(db, note), candidates.links_to(db, note)
+    telling = (notes for notes in named if every or (len(notes) == 1 and candidates.mentioning(db, notes[0])))
+    # Each kind, with the notes that have the stronger tie in the same direction.
+    ties: list[tuple[Tie, list[int], list[int]]] = [
+        ("link", links, []),
+        ("backlink", backlinks, []),
+        ("mention", [other for notes in telling for other in notes], links),
+        ("mentioned_by", candidates.mentioning(db, note, every), backlinks),
+        ("similar", [owners[key] for key in similar_keys if key in owners], []),
+    ]
+    found, listed = list[tuple[int, Tie]](), {note}
+    for how, others, stronger in ties:
+        left_out = {note, *stronger} if every and how != "similar" else listed
+        found += [(other, how) for other in dict.fromkeys(others) if other not in left_out]
+        listed.update(others)
     condition, values = filters.sql()
     rows = db.execute(
-        f"SELECT id, {_COLUMNS} FROM notes WHERE id {IN_LIST} AND {condition}", (as_list(order), *values)
+        f"SELECT id, {_COLUMNS} FROM notes WHERE id {IN_LIST} AND {condition}", (as_list(listed), *values)
     )
     summaries = {row["id"]: _summary(row) for row in rows}
-    return [Related(summaries[other], kinds[other]) for other in order if other in summaries]
+    return [Related(summaries[other], how) for other, how in found if other in summaries]
+
+
+def widened(db: sqlite3.Connection, hit: Hit, others: Sequence[Hit]) -> Hit:
+    """With the lines just before and after it, since an answer so often stands on the next line."""
+    rows = db.execute(
+        "SELECT start_line, end_line, text FROM chunks JOIN notes ON notes.id = note"
+        " WHERE path = ? AND digest = ? AND page IS ? ORDER BY chunks.id",
+        (hit.path, hit.digest, hit.page),
+    )
+    chunks = [_Lines(*row) for row in rows]
+    if (own := _Lines(hit.start_line, hit.end_line, hit.text)) not in chunks:
+        return hit
+    at, shown = chunks.index(own), {other.text for other in others if other.path == hit.path}
+    before = "".join(
+        c.text + "\n" * (own.first - c.last) for c in chunks[max(at - 1, 0) : at] if c.text not in shown
+    )
+    after = "".join(
+        "\n" * (c.first - own.last) + c.text for c in chunks[at + 1 : at + 2] if c.text not in shown
+    )
+    before, after = _opening(before[::-1], _LINES_BEFORE)[::-1], _opening(after, _LINES_AFTER)
+    first, last = own.first - before.count("\n"), own.last + after.count("\n")
+    return replace(hit, start_line=first, end_line=last, text=before + hit.text + after)
+
+
+def _opening(text: str, lines: int) -> str:
+    """Whole lines, unless even the first is too long. It is then cut after a word."""
+    whole = re.match(rf"(?:\n*+[^\n]++){{0,{lines}}}", text)
+    opening = whole[0] if whole else ""
+    if len(opening) <= _AROUND:
+        return opening
+    ends = (opening.rfind(sign, 0, _AROUND) for sign in "\n ")
+    return opening[: next((end for end in ends if opening[: max(end, 0)].strip()), _AROUND)].rstrip()
 
 
 def backlinks(db: sqlite3.Connection, path: str) -> list[NoteSummary]:

@@ -40,15 +40,19 @@ class Filters:
     date_pattern: str | None = None
     untagged: bool = False
     paths: tuple[str, ...] = ()
+    not_tags: tuple[str, ...] = ()
+    not_folders: tuple[str, ...] = ()
     # The paths that the reader may not see.
     hidden: frozenset[str] = frozenset()
 
     def sql(self) -> tuple[str, list[str]]:
         """A condition on the `notes` table, with its parameters."""
         parts: list[tuple[str, *tuple[str, ...]]] = []
-        for tag in map(label_value, self.tags):
-            family = "SELECT note FROM labels WHERE name = '#' AND (value = ? OR value >= ? AND value < ?)"
-            parts.append((f"notes.id IN ({family})", tag, *_under(tag)))
+        family = "SELECT note FROM labels WHERE name = '#' AND (value = ? OR value >= ? AND value < ?)"
+        for sign, tags in (("IN", self.tags), ("NOT IN", self.not_tags)):
+            parts += [(f"notes.id {sign} ({family})", tag, *_under(tag)) for tag in map(label_value, tags)]
+        for folder in map(folder_key, self.not_folders):
+            parts.append(("NOT (folded_path >= ? AND folded_path < ?)", *_under(folder)))
         parts += [condition.sql() for condition in self.properties]
         if folder := folder_key(self.folder or ""):
             parts.append(("folded_path >= ? AND folded_path < ?", *_under(folder)))

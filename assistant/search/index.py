@@ -17,11 +17,13 @@ from assistant.search.indexing.keywords import link_resolver
 from assistant.search.indexing.store import IndexFile
 from assistant.search.indexing.updater import Updater
 from assistant.search.indexing.watcher import Watcher
-from assistant.search.private_notes import PrivateNotes
+from assistant.search.private_notes import PrivateNotes, private_notes
 from assistant.search.ranking import rank
+from assistant.search.ranking.candidates import count_having
 from assistant.search.ranking.explain import Explanation, explain
 from assistant.search.ranking.query import parse_query
 from assistant.search.results import (
+    Hit,
     IndexStatus,
     NotePage,
     NoteSummary,
@@ -30,6 +32,8 @@ from assistant.search.results import (
     Related,
     SearchResult,
 )
+from assistant.search.tables.copies import Copies
+from assistant.search.tables.copy import Copy
 from assistant.search.vectors.embedder import (
     many_foreign,
     note_languages,
@@ -39,7 +43,8 @@ from assistant.search.vectors.embedder import (
 from assistant.search.vectors.encoder import ActiveEncoder, ModelUnsupported
 from assistant.storage.database import Database, is_damage, needs_room
 from assistant.storage.private_list import PrivateList
-from assistant.vault.links import LinkResolver
+from assistant.vault.apps import read_app_settings
+from assistant.vault.links import FileResolver, LinkResolver
 
 MAX_HITS = 1000
 # How long a command embeds before it answers.
@@ -81,6 +86,7 @@ class NoteIndex:
         self._file = IndexFile(settings.data_dir / "index.db")
         self.private_list = PrivateList(settings)
         self._updater = Updater(settings, self._file, self.private_list)
+        self._copies = Copies(self.root, frozenset(settings.masks))
         self._watcher: Watcher | None = None
         self._retry_at = 0.0
         self._rebuilt = False
@@ -105,7 +111,7 @@ class NoteIndex:
     @_healing
     def catch_up(self, *, keyword_only: bool = False, stop: threading.Event | None = None) -> None:
         """See the folder as it is now: all the keywords, and a few seconds of embedding."""
-        self._updater.read_folder(stop)
+        self._updater.read_changes(stop)
         if self._watcher:
             self._watcher.wake()
         elif not keyword_only:
@@ -151,6 +157,41 @@ class NoteIndex:
     def explain(self, query: str, note: str, filters: Filters = _ALL) -> Explanation:
         self._whole()
         return explain(self.root, self._file, self._updater.serving(), query, note, filters)
+
+    @_healing
+    def count_having(self, query: str, filters: Filters) -> int:
+        with self._whole().read() as db:
+            return count_having(db, parse_query(db, query, self._file.memo(db, catalog.totals)[1]), filters)
+
+    @_healing
+    def widened(self, hits: Sequence[Hit], count: int) -> list[Hit]:
+        """The first `count` bring the lines around them."""
+        with self._file.database().read() as db:
+            return [*(catalog.widened(db, hit, hits) for hit in hits[:count]), *hits[count:]]
+
+    @_healing
+    def copy(self, filters: Filters = _ALL, remote: bool = False) -> Copy:
+        """The notes within the filters, for going through all of them."""
+        listing = self._updater.listing()
+        with self._whole().read() as db:
+            private = private_notes(self._file, db, self.root, self.private_list) if remote else None
+            return self._copies.get(db, listing, filters, private)
+
+    @_healing
+    def templates(self) -> frozenset[str]:
+        with self._whole().read() as db:
+            return self._file.memo(db, catalog.templates, read_app_settings(self.root))
+
+    @_healing
+    def attachment(self, source: str, target: str) -> str | None:
+        """The file that a link means, among those that are neither notes nor ignored."""
+        return FileResolver(self._updater.listing().attachments).resolve(source, target)
+
+    @_healing
+    def ignored(self) -> list[str]:
+        """The files and folders that the user's rules leave out."""
+        listing = self._updater.listing()
+        return [*listing.ignored, *listing.ignored_attachments]
 
     @_healing
     def term_weights(self, query: str) -> dict[str, float]:
@@ -259,12 +300,12 @@ class NoteIndex:
         return ActiveEncoder(serving.vectors.model, serving.encoder, serving.remote, serving.floor)
 
     @_healing
-    def related(self, path: str, filters: Filters = _ALL) -> list[Related]:
+    def related(self, path: str, filters: Filters = _ALL, every: bool = False) -> list[Related]:
         self._whole()
         similar = rank.similar_to(self._file, self._updater.serving(), path, filters)
         with self._file.database().read() as db:
             note = catalog.note_id(db, path)
-            return [] if note is None else catalog.related(db, note, similar, filters)
+            return [] if note is None else catalog.related(db, note, similar, filters, every)
 
     @_healing
     def backlinks(self, path: str) -> list[NoteSummary]:

@@ -1,4 +1,4 @@
-"""`@note`, `@folder/` and `#tag` in a question limit it to those notes: reading them, and offering them."""
+"""`@folder/` and `#tag` limit a question, and `@note` names its subject: reading them, and offering them."""
 
 import heapq
 import re
@@ -32,35 +32,39 @@ _OFFERS = 8
 @dataclass(frozen=True)
 class Scope:
     filters: Filters
-    # The mentions as typed: those that named something, and those that did not.
-    found: tuple[str, ...]
+    # The paths of the notes that it is about.
+    subjects: tuple[str, ...]
+    # The mentions as typed: those that limit it, and those that named nothing.
+    limits: tuple[str, ...]
     unknown: tuple[str, ...]
-    # The question without the ones that were found.
+    # The question without the mentions that named something.
     rest: str
 
 
 def scope_of(index: NoteIndex, question: str) -> Scope:
     named: dict[Kind, list[str]] = {"note": [], "folder": [], "tag": []}
-    found, unknown, rest, at = list[str](), list[str](), question, 0
+    found, limits, unknown, rest, at = list[str](), list[str](), list[str](), question, 0
     while len(found + unknown) < _MOST_MENTIONS and (match := _MENTION.search(question, at)):
         readings = list(_readings(match))
         for mention, name in readings:
             if meant := _meant(index, name):
                 named[meant[0]] += meant[1]
                 found.append(mention)
+                limits += [mention] * (meant[0] != "note")
                 rest = rest.replace(mention, " ", 1)
                 break
         else:
             mention = readings[0][0] if readings else match[0][0]
             unknown += [mention] * bool(readings)
         at = match.start() + len(mention)
-    paths, folders, tags = named["note"], named["folder"], tuple(named["tag"])
+    folders, tags = named["folder"], tuple(named["tag"])
     filters = Filters(tags=tags, folder=folders[0] if folders else None)
-    if paths or len(folders) > 1:  # Any of the places will do.
+    if len(folders) > 1:  # Any of them will do.
         starts = tuple(f"{folder_key(name)}/" for name in folders)
-        paths += [path for path in index.paths() if starts and folder_key(path).startswith(starts)]
+        paths = sorted(path for path in index.paths() if folder_key(path).startswith(starts))
         filters = Filters(tags=tags, paths=tuple(paths))
-    return Scope(filters, tuple(found), tuple(unknown), rest.strip() or question)
+    subjects = tuple(dict.fromkeys(named["note"]))
+    return Scope(filters, subjects, tuple(limits), tuple(unknown), rest.strip() or question)
 
 
 def _readings(match: re.Match[str]) -> Iterator[tuple[str, str]]:

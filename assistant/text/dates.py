@@ -3,6 +3,7 @@
 import calendar
 import re
 import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
@@ -11,6 +12,7 @@ MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
     *("july", "august", "september", "october", "november", "december"),
 )
+_WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 # A month's name or its abbreviation, in lower case.
 MONTH_NAME = "|".join([*MONTHS, "sept", *(name[:3] for name in MONTHS)])
 _MONTH = rf"(?<![a-z])(?P<m>{MONTH_NAME})"
@@ -105,6 +107,13 @@ def when_in(query: str) -> When | None:
     today = datetime.now().astimezone().date()
     then = today - timedelta(_DAYS_AGO.get(match[0]) or _MONTHS_AGO[match[0]] * today.day)
     return When(match[0], f"{then:%Y-%m}-??", then.day if match[0] in _DAYS_AGO else None)
+
+
+def with_weekday(text: str) -> str:
+    """For a model, which can't tell "last Friday" from a date. The text begins with an ISO day, or stays."""
+    with suppress(ValueError):
+        return f"{_WEEKDAYS[date.fromisoformat(text[:10]).weekday()]} {text}"
+    return text
 
 
 def month_number(month: str) -> int:

@@ -2,6 +2,7 @@
 
 import operator
 import re
+import unicodedata
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
@@ -17,6 +18,8 @@ _AMOUNT = re.compile(
     r"(?:[.,](?P<fraction>\d+))? ?(?P<scale>[k万亿](?![a-z]))? ?(?P<unit>/ ?\d+|[^\d.,:-][^\d]*)?"
 )
 _SCALES = {None: 1, "k": 10**3, "万": 10**4, "亿": 10**8}
+# One short word that is no name, a currency's code, or a few signs or Chinese characters.
+_UNIT = re.compile(r"[a-zµ][a-zA-Z/²³]{0,7}\.?|[A-Z]{0,4}[a-z]?|[^A-Za-z\s]{1,3}[CF]?")
 _TIME = re.compile(r"(?<![\d:+-])(\d\d?):(\d\d)(?::(\d\d))? ?([ap]m)?")
 
 
@@ -41,6 +44,14 @@ def amount_of(text: str) -> tuple[Decimal, str] | None:
     number = Decimal(f"{whole or 0}.{found['fraction'] or 0}") * _SCALES[found["scale"]]
     negative = found["minus"] or found["sign"] in ("-", "−")
     return -number if negative else number, (found["before"] or found["unit"] or "").replace(" ", "")
+
+
+def number_in(text: str) -> float | None:
+    """The value of an amount, such as `**$1,200**` or `120 km`. `3 Body Problem` is none."""
+    text = unicodedata.normalize("NFKC", text).strip(" *_=`") if len(text) <= 60 else ""
+    if not (amount := amount_of(text.lower())):
+        return None
+    return float(amount[0]) if _UNIT.fullmatch(re.sub(r"^.*\d ?|/ ?\d+", "", text)) else None
 
 
 def _comparable(value: str, wanted: str, exact: bool) -> tuple[Any, Any] | None:

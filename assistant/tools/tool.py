@@ -65,6 +65,11 @@ class Result:
     status: Status = "ok"
     # For the user, in the interface's language.
     notices: tuple[str, ...] = ()
+    # Lines of notes, which are listed after the passages as far as they fit.
+    rows: tuple[Source, ...] = ()
+    rows_lead: str = ""
+    # What to say of the rest, given how many rows did fit.
+    cut: Callable[[int], str] = lambda _: ""
 
 
 @dataclass(frozen=True)

@@ -17,10 +17,11 @@ from assistant.llm.client import ChatClient, Clearance
 from assistant.llm.failures import Stopped
 from assistant.llm.messages import Reply, ToolCall, UserMessage
 from assistant.llm.tokens import clip, estimate_tokens
-from assistant.outbound.door import Door, Purpose, host_of
+from assistant.outbound.door import Door, Purpose, each_string, host_of
 from assistant.outbound.secrets import PLACEHOLDER
 from assistant.privacy.view import Reader, TurnedPrivate, View
 from assistant.search.filters import Filters
+from assistant.text.dates import with_weekday
 from assistant.text.lines import one_line
 from assistant.tools.tool import (
     PASSAGE_OVERHEAD,
@@ -39,6 +40,8 @@ from assistant.tools.tool import (
 _AT_ONCE = 8
 _RETRY_SECONDS = 0.5
 _SMALLEST_RESULT = 150
+# The words before and after a list of rows.
+_ROWS_OVERHEAD = 80
 _log = logging.getLogger(__name__)
 
 
@@ -79,10 +82,15 @@ class Toolbox:
     # The notes that the user limited the question to.
     scope: Filters = field(default_factory=Filters)
     summary_model: SummaryModel | None = None
+    # Left out of the request only to save tokens, so they can still be called.
+    unlisted: Sequence[Tool] = ()
 
     @property
     def schemas(self) -> list[dict[str, object]]:
         return [tool.schema for tool in self.tools]
+
+    def named(self, name: str) -> Tool | None:
+        return next((tool for tool in (*self.tools, *self.unlisted) if tool.name == name), None)
 
     def run(
         self, calls: Sequence[ToolCall], shown: set[int], stop: threading.Event
@@ -94,7 +102,7 @@ class Toolbox:
         """
         cap = self.result_tokens
         budget = max(min(cap, 2 * cap // len(calls)), _SMALLEST_RESULT)
-        tools = [tool for tool in self.tools if any(call.name == tool.name for call in calls)]
+        tools = [tool for call in calls if (tool := self.named(call.name))]
         at_once = 1 if any(tool.writes for tool in tools) else _AT_ONCE
         view = self.reader.view(afresh=self.reader.remote or any(tool.writes or tool.sends for tool in tools))
         for start in range(0, len(calls), at_once):
@@ -116,17 +124,13 @@ class Toolbox:
         def clean(text: str) -> str:
             return self.settings.without_keys(text.encode(errors="replace").decode())
 
-        passages = tuple(
-            replace(
-                p,
-                text=clean(p.text),
-                title=clean(p.title),
-                heading=clean(p.heading),
-                url=p.url and clean(p.url),
-            )
-            for p in result.passages
-        )
-        return replace(result, text=clean(result.text), passages=passages)
+        def cleaned(source: Source) -> Source:
+            texts = {name: getattr(source, name) for name in ("text", "title", "heading", "url", "query")}
+            table = source.table and replace(source.table, rows=each_string(source.table.rows, clean))
+            return replace(source, table=table, **each_string(texts, clean))
+
+        passages, rows = (tuple(map(cleaned, sources)) for sources in (result.passages, result.rows))
+        return replace(result, text=clean(result.text), passages=passages, rows=rows)
 
 
 class _Job:
@@ -137,7 +141,7 @@ class _Job:
         self.hosts: set[str] = set()
         self.replies: list[Reply] = []
         self._toolbox, self._stop = toolbox, stop
-        self._tool = next((tool for tool in toolbox.tools if tool.name == call.name), None)
+        self._tool = toolbox.named(call.name)
         self.seconds = self._timeout = self._tool.timeout if self._tool else 1.0
         # The texts that it has sent to be summarized, and that are not yet in the log.
         self._requests: deque[str] = deque()
@@ -276,15 +280,31 @@ def _formatted(
         sources.append(source)
         book.add(source)
         shown.add(source.id)
-    return "\n\n".join(part for part in (*parts, footer) if part), tuple(sources)
+    lines, left = list[str](), left - _ROWS_OVERHEAD
+    for row in map(book.number, result.rows):
+        if (left := left - estimate_tokens(line := _row_line(row)) - 1) < 0 and lines:
+            break
+        lines.append(line)
+        sources.append(row)
+        book.add(row)
+    if lines:
+        parts.append("\n".join([_inert(result.rows_lead), "<passage>", *lines, "</passage>"]).lstrip())
+    return "\n\n".join(part for part in (*parts, result.cut(len(lines)), footer) if part), tuple(sources)
+
+
+def _row_line(row: Source) -> str:
+    place = f"{row.path} page {row.page}" if row.page else f"{row.path}:{row.start_line}"
+    facts = filter(None, [place, with_weekday(row.date), row.text])
+    return f"[{row.id}] {_inert(' '.join(' | '.join(facts).split()))}"
 
 
 def _label(source: Source, same_note: bool = False) -> str:
     title = f"{source.title} > {source.heading}" if source.heading else source.title
     lines = source.start_line and f"lines {source.start_line}-{source.end_line}"
-    place = source.path or source.url or "earlier chat, not a note"
+    place = source.path or source.url or ("the total" if source.table else "earlier chat, not a note")
     where = f"page {source.page}" if source.page else lines
-    facts = ("same note", source.heading, where) if same_note else (title, place, where, source.date)
+    date, within = with_weekday(source.date), source.embedded_in and f"embedded in {source.embedded_in}"
+    facts = ("same note", source.heading, where) if same_note else (title, place, where, date, within)
     return f"[{source.id}] " + " | ".join(_inert(one_line(str(fact), 400)) for fact in facts if fact)
 
 

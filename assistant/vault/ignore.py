@@ -18,8 +18,9 @@ from assistant.text.lines import split_lines
 IGNORE_FILE = ".footnoteignore"
 _OBSIDIAN = ".obsidian/app.json"
 _LOGSEQ = "logseq/config.edn"
+_RULE_FILES = (IGNORE_FILE, _OBSIDIAN, _LOGSEQ)
 # A folder that holds one of these may have rules of its own.
-RULE_HOLDERS = frozenset(name.partition("/")[0] for name in (IGNORE_FILE, _OBSIDIAN, _LOGSEQ))
+RULE_HOLDERS = frozenset(name.partition("/")[0] for name in _RULE_FILES)
 
 _CLUTTER = {
     **dict.fromkeys(("#recycle", "$recycle.bin", "@recycle", "recycler"), "vault.recycle_bin"),
@@ -62,6 +63,8 @@ class IgnoreRules:
     def __init__(self, root: Path) -> None:
         self.problems: list[Problem] = []
         self._root = root
+        # Each file that was looked for, whether or not it exists.
+        self.files = [above / name for above in root.parents for name in _RULE_FILES]
         # For each folder with rules: what to cut from the start of a path, and what to put there.
         self._scopes: list[tuple[str, str, _FolderRules]] = []
         for above in reversed(root.parents):
@@ -76,6 +79,7 @@ class IgnoreRules:
         """Takes on the rules of a folder, given with a final slash."""
         rules = _FolderRules(self._root / folder, folder)
         self.problems += rules.problems
+        self.files += (self._root / folder / name for name in _RULE_FILES)
         self._scopes = [scope for scope in self._scopes if folder.startswith(scope[0])]
         if rules.exist:
             self._scopes.append((folder, "", rules))

@@ -40,13 +40,15 @@ _BYTES = "application/octet-stream"
 class LinkResolver:
     """Each table is built on first use: most look-ups need only the first."""
 
-    def __init__(self, notes: Iterable[tuple[str, str, Sequence[str]]]) -> None:
-        """Takes each note's path, title and aliases."""
-        self._notes = list(notes)
+    def __init__(self, notes: Iterable[tuple[str, str, Sequence[str]]], obsidian: bool = False) -> None:
+        """Takes each note's path, title and aliases. In an Obsidian vault, only a file's name resolves."""
+        self._notes, self._obsidian = list(notes), obsidian
         self._nearest_by_name: dict[str, dict[str, str]] = {}
 
     def resolve(self, source_path: str, link: Link) -> str | None:
         """Of several notes with the name, the one nearest to the source wins."""
+        if self._obsidian:
+            return self._files.resolve(source_path, link.target)
         target = link.target.replace("\\", "/")
         folder = posixpath.dirname(source_path)
         places = [posixpath.normpath(posixpath.join(folder, target)).lstrip("/")]
@@ -102,6 +104,10 @@ class LinkResolver:
         )
 
     @cached_property
+    def _files(self) -> "FileResolver":
+        return FileResolver(path for path, _, _ in self._notes)
+
+    @cached_property
     def _by_path(self) -> _Table:
         return _table((folded(without_suffix(path)), path) for path, _, _ in self._notes)
 
@@ -137,6 +143,46 @@ class LinkResolver:
         return _table(
             (_slug(key), path) for table in tables for key, paths in table.items() for path in paths
         )
+
+
+class FileResolver:
+    """Obsidian's rule, which goes by the names of files alone."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._paths = {folded(path): path for path in sorted(paths, reverse=True)}
+        self._by_name = _table((key.rpartition("/")[2], key) for key in self._paths)
+        self._by_ending: dict[str, dict[str, str]] = {}
+
+    def resolve(self, source_path: str, target: str, loosely: bool = False) -> str | None:
+        """Other apps allow more, as in Logseq's `../assets/x.png` from any depth, or `x.png?raw=true`."""
+        folder = folded(posixpath.dirname(source_path))
+        names = [target]
+        if loosely:
+            names += (posixpath.normpath(f"/{name}").lstrip("/") for name in _file_spellings(target))
+        return next(filter(None, (self._resolve(folder, folded(name)) for name in names)), None)
+
+    def _resolve(self, folder: str, link: str) -> str | None:
+        if "." not in (name := link.rpartition("/")[2]) or name not in self._by_name:
+            link += ".md"
+        if link.startswith(("./", "../")):
+            link = posixpath.normpath(f"/{folder}/{link}".replace("//", "/")).lstrip("/")
+        if link.startswith("/") or link in self._paths:
+            return self._paths.get(link.removeprefix("/"))
+        shortest = self._shortest(link)
+        return shortest.get(folder) or shortest.get("")
+
+    def _shortest(self, link: str) -> dict[str, str]:
+        """Of the paths that end with the link, the shortest under each folder."""
+        if link not in self._by_ending:
+            ending = (
+                key for key in self._by_name.get(link.rpartition("/")[2], ()) if key.endswith(f"/{link}")
+            )
+            self._by_ending[link] = {
+                folder: self._paths[key]
+                for key in sorted(ending, key=lambda key: (len(key), key), reverse=True)
+                for folder in _folders_above(key)
+            }
+        return self._by_ending[link]
 
 
 @dataclass(frozen=True)

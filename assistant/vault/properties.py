@@ -8,6 +8,7 @@ from assistant.locales import t
 from assistant.text.dates import date_in_name, is_ambiguous, parse_date
 from assistant.text.terms import folded
 from assistant.vault.markdown.header import TAG_KEYS, Fault, Properties
+from assistant.vault.markdown.inline import tags_in
 from assistant.vault.markdown.scan import Scan
 from assistant.vault.names import clean_name, is_from_notion
 
@@ -64,9 +65,12 @@ def aliases_of(properties: Properties) -> tuple[str, ...]:
 
 
 def tags_of(properties: Properties, scan: Scan) -> tuple[str, ...]:
-    items = _items(value for key in TAG_KEYS for value in properties.get(key, ()))
-    listed = [tag.strip() for item in items for tag in re.split(r"(?:^|\s)#", item)]
+    listed = listed_tags(value for key in TAG_KEYS for value in properties.get(key, ()))
     return _distinct([*listed, *(tag.name for tag in scan.tags)])
+
+
+def listed_tags(values: Iterable[str]) -> list[str]:
+    return [tag for item in _items(values) for part in re.split(r"(?:^|\s)#", item) if (tag := part.strip())]
 
 
 def date_of(
@@ -108,7 +112,8 @@ def is_private(scan: Scan) -> bool:
     strays = [found[1].strip("[] ").replace('"', "") for found in _TAG_LINE.finditer(prose)]
     labels = (
         *" ".join(_SPACED_TAGS.findall(head)).split(),
-        *tags_of({**properties, "tag": (*properties.get("tag", ()), *strays)}, scan),
+        *listed_tags([*strays, *(value for key in TAG_KEYS for value in properties.get(key, ()))]),
+        *(tag.name for tag in tags_in(prose)),  # Also where an app would see none.
         *(value for key in _ACCESS_KEYS for value in properties.get(key, ())),
     )
     return any(folded(label).partition("/")[0] in _PRIVATE_WORDS for label in labels)

@@ -34,12 +34,19 @@ class Listing:
     # Files and folders that the user's rules leave out.
     ignored: list[str]
     folders: list[str]
+    # Files that are no notes.
+    attachments: list[str]
+    ignored_attachments: list[str]
+    # Notes that have another name as well, which may be outside the folder.
+    hard_linked: list[str]
+    # The files that decide what is ignored, or would if they existed.
+    rule_files: list[Path]
 
 
 def walk(root: Path) -> Listing:
     """Links are never followed: what they lead to is either read under its own path, or outside."""
     rules = IgnoreRules(root)
-    listing = Listing({}, [], [], [], [])
+    listing = Listing({}, [], [], [], [], [], [], [], rules.files)
     folders = [""]
     while folders:
         folder = folders.pop()
@@ -115,6 +122,8 @@ def _visit(root: Path, entry: os.DirEntry[str], path: str, rules: IgnoreRules, l
         return False
     is_folder = os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()  # noqa: PTH112
     if not (is_folder or is_note(name) or (entry.is_symlink() and "." not in name)):
+        if _is_utf8(path):
+            (listing.ignored_attachments if rules.reason(path) else listing.attachments).append(path)
         return False
     if is_folder and f"/{path}/".endswith(_LOGSEQ_COPIES):
         return False
@@ -128,6 +137,8 @@ def _visit(root: Path, entry: os.DirEntry[str], path: str, rules: IgnoreRules, l
     if not is_folder:
         # On Windows, the status of an entry has no inode.
         listing.files[path] = file_state(status, status.st_ino or entry.inode())
+        if status.st_nlink > 1:
+            listing.hard_linked.append(path)
     return is_folder
 
 

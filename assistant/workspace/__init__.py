@@ -24,6 +24,9 @@ if TYPE_CHECKING:
     from assistant.search.private_notes import Reason
     from assistant.search.results import Hit, IndexStatus, NoteSummary, Progress, SearchResult
     from assistant.search.scope import Offer, offers
+    from assistant.search.tables.copy import COLUMNS
+    from assistant.search.tables.reports import STATUSES
+    from assistant.search.tables.results import Health, Match, Matches, Place, Table, Task, Tasks
     from assistant.search.vectors.chroma import ChromaUnreachable
     from assistant.storage.backup import restore_command, write_backup
     from assistant.storage.restore import UPLOAD_MB, Contents, Holdings, Restored, restore_backup
@@ -32,7 +35,7 @@ if TYPE_CHECKING:
     from assistant.tools.tool import Tool
     from assistant.vault.links import Attachment, Attachments, is_image
     from assistant.vault.markdown.header import TAG_KEYS
-    from assistant.vault.markdown.inline import Link, readable, tags_in
+    from assistant.vault.markdown.inline import Link, readable, split_target, tags_in
     from assistant.vault.names import percent_decoded
     from assistant.vault.notes import Note
     from assistant.workspace.access import Tries, is_from_another_account

@@ -102,6 +102,54 @@ class SearchResult(Document):
     notices: list[str]
 
 
+class Match(Document):
+    path: str
+    line: int
+    text: str
+
+
+class Matches(Document):
+    total: int
+    notes: int
+    matches: list[Match]
+
+
+class Table(Document):
+    columns: list[str]
+    rows: list[list[int | float | str | None]]
+    notices: list[str]
+
+
+class Task(Document):
+    path: str
+    line: int
+    text: str
+    status: str
+    due: str | None
+    scheduled: str | None
+    done: str | None
+    priority: str | None
+    heading: str | None
+
+
+class Tasks(Document):
+    tasks: list[Task]
+    notices: list[str]
+
+
+class BrokenLink(Document):
+    path: str
+    line: int
+    target: str
+
+
+class FolderHealth(Document):
+    broken_links: list[BrokenLink]
+    orphans: list[str]
+    duplicates: list[list[str]]
+    empty: list[str]
+
+
 class PrivateNote(Document):
     path: str
     reason: str
@@ -162,7 +210,7 @@ class Changes(Document):
 
 
 class Citation(Document):
-    """It has either `path` or `url`."""
+    """It has either `path` or `url`. A total's `path` is null, and it has `query`."""
 
     id: int
     path: str | None = _of_source("path")
@@ -172,6 +220,7 @@ class Citation(Document):
     end_line: int | None = _of_source("end_line")
     page: int | None = _of_source("page")
     conversation: str | None = _of_source("conversation")
+    query: Annotated[str | None, AfterValidator(lambda query: query or None)] = _of_source("query")
     verified: bool
     fault: Fault | None
 

@@ -15,7 +15,7 @@ from assistant.tools.toolbox import Outcome
 from assistant.workspace import turn
 from assistant.workspace.workspace import Workspace
 
-MCP_TOOLS = [tool for tool in builtin.TOOLS if tool.mcp]
+MCP_TOOLS = [tool for tool in (*builtin.TOOLS, *builtin.UNLISTED) if tool.mcp]
 
 
 class McpCalls:

@@ -9,6 +9,7 @@ from assistant.outbound.door import Door, Traffic
 if TYPE_CHECKING:
     from assistant.search.filters import Filters
     from assistant.search.results import SearchResult
+    from assistant.search.tables.results import Matches
     from assistant.workspace.turn import Parts
 
 
@@ -29,6 +30,14 @@ class Privacy:
         """With placeholders for its secrets."""
         secrets = self._parts.door.secrets(self._parts.user_data.secrets(hit.path for hit in result.hits))
         return replace(result, hits=tuple(replace(hit, text=secrets.masked(hit.text)) for hit in result.hits))
+
+    def masked_lines(self, found: "Matches") -> "Matches":
+        secrets = self._parts.door.secrets(
+            self._parts.user_data.secrets({match.path for match in found.matches})
+        )
+        return replace(
+            found, matches=[match._replace(text=secrets.masked(match.text)) for match in found.matches]
+        )
 
 
 def traffic(settings: Settings) -> list[Traffic]:

@@ -29,7 +29,7 @@ from assistant.search.filters import Filters
 from assistant.search.index import NoteIndex
 from assistant.search.scope import scope_of
 from assistant.text.lines import one_line
-from assistant.tools.builtin import TOOLS
+from assistant.tools.builtin import TOOLS, UNLISTED
 from assistant.tools.builtin.memory import remember
 from assistant.tools.builtin.planning import record_debate
 from assistant.tools.tool import Tool
@@ -72,21 +72,25 @@ def respond(
             raise FootnoteError(empty)
         yield ev.Noticed(empty)
     scope = scope_of(parts.index, question)
-    if scope.found:
-        yield ev.Noticed(t("workspace.scoped", names=" ".join(scope.found)))
+    if scope.limits:
+        yield ev.Noticed(t("workspace.scoped", names=" ".join(scope.limits)))
     if scope.unknown:
         yield ev.Noticed(t("workspace.not_a_scope", names=" ".join(scope.unknown)))
 
     if client is None:
-        toolbox = toolbox_for(parts, TOOLS, reader_for(parts, log, remote=False), source_book(log))
-        yield from answer_without_model(replace(toolbox, scope=scope.filters), scope.rest, log, stop)
+        toolbox = toolbox_for(
+            parts, (*TOOLS, *UNLISTED), reader_for(parts, log, remote=False), source_book(log)
+        )
+        # With no model to look further, the answer comes from the subjects.
+        within = Filters(paths=scope.subjects) if scope.subjects else scope.filters
+        yield from answer_without_model(replace(toolbox, scope=within), scope.rest, log, stop)
         return
     tools = [] if is_small_talk(question) else tools_for(parts, persona, read_only)
     agent = agent_for(
         parts, client, system_prompt(persona), tools, log, stop, source_book(log), scope.filters
     )
     yield from _reminders(agent, log)
-    yield from agent.run()
+    yield from agent.run(agent.toolbox.reader.view().visible(scope.subjects) if tools else ())
 
 
 def preface() -> str:
@@ -154,8 +158,10 @@ def agent_for(
         parts.counter.load_in_background()
     window = window_for(parts, client, system, tools)
     reader = reader_for(parts, log, not client.model.local)
+    listed = fitting(tools, client.model.context_tokens)
     toolbox = replace(
-        toolbox_for(parts, fitting(tools, client.model.context_tokens), reader, sources, window.room),
+        toolbox_for(parts, listed, reader, sources, window.room),
+        unlisted=tools[len(listed) :],
         scope=scope,
         summary_model=SummaryModel(client, prompt("summarize_note"), window.budget // 2),
     )

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
-from datetime import tzinfo
+from datetime import date, tzinfo
 from functools import partial
 from pathlib import Path
 from typing import Self
@@ -34,6 +34,11 @@ from assistant.search.index import NoteIndex
 from assistant.search.indexing.updater import check_folder
 from assistant.search.private_notes import Reason
 from assistant.search.results import SearchResult
+from assistant.search.tables import reports
+from assistant.search.tables.copy import Copy
+from assistant.search.tables.grep import grep
+from assistant.search.tables.results import Health, Matches, Table, Tasks
+from assistant.search.tables.sql import query
 from assistant.storage.backup import scratch_folder, write_backup
 from assistant.storage.database import Database, needs_room
 from assistant.storage.private_list import PrivateList
@@ -133,6 +138,36 @@ class Workspace:
     def search(self, query: str, k: int = 10, filters: Filters | None = None) -> SearchResult:
         self.index.catch_up()
         return self.index.search(query, k, filters or Filters())
+
+    def grep(
+        self,
+        pattern: str,
+        filters: Filters | None = None,
+        *,
+        regex: bool = False,
+        case: bool = False,
+        remote: bool = False,
+    ) -> Matches:
+        """Every line with the text. With `remote`, this and the next three see as a remote model does."""
+        found = grep(self._copy(filters, remote), pattern, regex, case)
+        return self.privacy.masked_lines(found) if remote else found
+
+    def query(self, sql: str, *, remote: bool = False, traced: bool = False) -> Table:
+        """`traced` also finds each row's line, or the rows behind a count or a sum."""
+        return query(self._copy(None, remote), sql, traced=traced)
+
+    def tasks(
+        self,
+        status: str = "open",
+        due_until: str | date | None = None,
+        filters: Filters | None = None,
+        *,
+        remote: bool = False,
+    ) -> Tasks:
+        return reports.tasks(self._copy(filters, remote), status, str(due_until or "") or None)
+
+    def health(self, *, remote: bool = False) -> Health:
+        return reports.health(self._copy(None, remote))
 
     def private_notes(self) -> Mapping[str, Reason]:
         """By path, as the folder is now."""
@@ -246,6 +281,13 @@ class Workspace:
         """How full the model's context is. None with no model."""
         window = self._window(self._persona(conversation))
         return window.state(self.history.log(conversation) if conversation else []) if window else None
+
+    def _copy(self, filters: Filters | None, remote: bool) -> Copy:
+        if remote:
+            self.parts.user_data.now()
+        else:
+            self.index.catch_up(keyword_only=True)
+        return self.index.copy(filters or Filters(), remote)
 
     def _keep(self, *runs: Run) -> None:
         """Newest first: a turn is marked done a moment after the next may have begun."""

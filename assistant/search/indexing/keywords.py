@@ -14,8 +14,9 @@ from typing import NamedTuple
 from assistant.errors import Unreadable
 from assistant.locales import language
 from assistant.search.indexing.rows import NoteRows, add_notes, file_date, remove_notes, rows_of
-from assistant.search.indexing.store import IN_LIST, as_list, get_meta, set_meta
+from assistant.search.indexing.store import IN_LIST, as_list, get_meta, revise, set_meta
 from assistant.storage.database import Database
+from assistant.vault.apps import OBSIDIAN
 from assistant.vault.links import LinkResolver
 from assistant.vault.markdown.inline import Link
 from assistant.vault.notes import file_digest, read_note
@@ -83,6 +84,7 @@ def update_keywords(database: Database, root: Path, seen: Survey) -> Iterator[tu
     """Yields how many changed files are done, and how many there are. Closing it early loses nothing."""
     listing = seen.listing
     _reword_problems(database)
+    _follow_app(database, root)
     with database.read() as db:
         changed, gone, skipped, skips = _plan(db, seen)
     known = _known(database, [*changed, *gone])
@@ -193,6 +195,17 @@ def _reword_problems(database: Database) -> None:
         set_meta(db, "language", language())
 
 
+def _follow_app(database: Database, root: Path) -> None:
+    """Links lead elsewhere once the folder has been opened in Obsidian."""
+    app = "obsidian" if (root / OBSIDIAN).is_dir() else "other"
+    with database.read() as db:
+        if get_meta(db, "app") == app:
+            return
+    with database.write() as db:
+        set_meta(db, "app", app)
+        set_meta(db, "links", "stale")
+
+
 def _known(database: Database, paths: list[str]) -> dict[str, _Known]:
     with database.read() as db:
         rows = db.execute(
@@ -229,10 +242,14 @@ def _add(
 def _write(database: Database, batch: _Batch, progress: tuple[int, int] | None = None) -> None:
     """`progress` comes with a batch that is one of several."""
     with database.write() as db:
-        db.executemany(
-            "UPDATE notes SET stamp = ?, date = iif(date_from_file, ?, date) WHERE path = ?",
+        db.executemany("UPDATE notes SET stamp = ?1 WHERE path = ?3", batch.touched)
+        redated = db.executemany(
+            "UPDATE notes SET modified = ?2, date = iif(date_from_file, ?2, date)"
+            " WHERE path = ?3 AND modified != ?2",
             batch.touched,
         )
+        if redated.rowcount > 0:
+            revise(db)
         _remove(db, batch.refused)
         if batch.fresh:
             add_notes(db, batch.fresh)
@@ -249,9 +266,8 @@ def _remove(db: sqlite3.Connection, paths: list[str]) -> None:
 
 def link_resolver(db: sqlite3.Connection) -> LinkResolver:
     rows = db.execute("SELECT path, title, aliases FROM notes ORDER BY path")
-    return LinkResolver(
-        (path, title, json.loads(names) if names != "[]" else ()) for path, title, names in rows
-    )
+    notes = ((path, title, json.loads(names) if names != "[]" else ()) for path, title, names in rows)
+    return LinkResolver(notes, obsidian=get_meta(db, "app") == "obsidian")
 
 
 def _resolve_links(database: Database) -> None:

@@ -10,11 +10,12 @@ from datetime import date, datetime
 from functools import lru_cache
 from itertools import chain
 
-from assistant.search.indexing.store import IN_LIST, as_list
+from assistant.search.indexing.store import IN_LIST, as_list, revise
 from assistant.text.languages import language_of
 from assistant.text.terms import Terms, fold, name_terms_of, terms_of
 from assistant.vault.names import without_notion_id
 from assistant.vault.notes import Note
+from assistant.vault.structure import structure_of, words_in
 
 _LONGEST_NAME = 16
 _LONGEST_LABEL = 300
@@ -23,6 +24,8 @@ _LONGEST_LABEL = 300
 _SHARED_NAMES = 500
 _ROWS_AT_ONCE = 1024
 _QUALIFIER = re.compile(r"(?<=\S) ?[(（][^()（）]*[)）]$")
+
+_compact = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 _Row = tuple[object, ...]
 
@@ -39,6 +42,7 @@ class NoteRows:
     labels: list[_Row]
     names: list[_Row]
     links: list[_Row]
+    structure: _Row
 
 
 def rows_of(note: Note, stamp: str | None, mtime_ns: int, embedded_title: str) -> NoteRows:
@@ -49,12 +53,13 @@ def rows_of(note: Note, stamp: str | None, mtime_ns: int, embedded_title: str) -
     shared = f"{name_terms} "[:_SHARED_NAMES].rpartition(" ")[0]
     middle = note.chunks[len(note.chunks) // 2].text
     terms = [terms_of(chunk.text) for chunk in note.chunks]
+    modified = file_date(mtime_ns)
     return NoteRows(
         path=note.path,
         note=(
             *(note.path, fold(note.path), stamp, note.digest),
             *(note.title, embedded_title, name_terms, _json(note.aliases), _json(note.tags)),
-            *((note.date or file_date(mtime_ns)).isoformat(), note.date is None, note.private),
+            *((note.date or modified).isoformat(), note.date is None, modified.isoformat(), note.private),
             *(language_of(f"{note.title} {middle}"), _json(note.warnings)),
         ),
         note_terms=(name_terms, *_joined(terms)),
@@ -80,12 +85,14 @@ def rows_of(note: Note, stamp: str | None, mtime_ns: int, embedded_title: str) -
         labels=list(_labels(note)),
         names=list(_names({note.title, stem, *note.aliases})),
         links=list(dict.fromkeys((link.target, link.wiki, None) for link in note.links)),
+        structure=(words_in(note), _compact(structure_of(note))),
     )
 
 
 def add_notes(db: sqlite3.Connection, notes: Sequence[NoteRows]) -> None:
     """Replaces any that are already there."""
     remove_notes(db, [rows.path for rows in notes])
+    revise(db)
     last = dict(db.execute("SELECT name, seq FROM sqlite_sequence").fetchall())
     numbered = list(enumerate(notes, last.get("notes", 0) + 1))
     first_chunk = last.get("chunks", 0) + 1
@@ -97,6 +104,7 @@ def add_notes(db: sqlite3.Connection, notes: Sequence[NoteRows]) -> None:
     _insert(db, "labels", [(note, *row) for note, rows in numbered for row in rows.labels])
     _insert(db, "names", [(note, *row) for note, rows in numbered for row in rows.names])
     _insert(db, "links", [(note, *row) for note, rows in numbered for row in rows.links])
+    _insert(db, "structure", [(note, *rows.structure) for note, rows in numbered])
     columns = "(rowid, names, words, pairs)"
     _insert(db, f"chunk_terms {columns}", [(n, *row) for n, row in enumerate(chunk_terms, first_chunk)])
     _insert(db, f"note_terms {columns}", [(note, *rows.note_terms) for note, rows in numbered])
@@ -118,6 +126,7 @@ def remove_notes(db: sqlite3.Connection, paths: Sequence[str]) -> None:
             (note, name_terms, *_joined([Terms(*row) for row in stored])),
         )
     if found:
+        revise(db)
         ids = (as_list(note for note, _ in found),)
         db.execute(
             f"DELETE FROM chunk_terms WHERE rowid IN (SELECT id FROM chunks WHERE note {IN_LIST})", ids

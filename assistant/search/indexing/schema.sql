@@ -16,6 +16,7 @@ CREATE INDEX IF NOT EXISTS vectors_by_state ON vectors (model, in_chroma, key);
 DROP TABLE IF EXISTS chunk_terms;
 DROP TABLE IF EXISTS note_terms;
 DROP TABLE IF EXISTS chunk_vocabulary;
+DROP TABLE IF EXISTS structure;
 DROP TABLE IF EXISTS links;
 DROP TABLE IF EXISTS names;
 DROP TABLE IF EXISTS labels;
@@ -38,6 +39,7 @@ CREATE TABLE notes (
     tags TEXT NOT NULL,
     date TEXT NOT NULL,
     date_from_file INTEGER NOT NULL,
+    modified TEXT NOT NULL,
     private INTEGER NOT NULL,
     language TEXT NOT NULL,
     warnings TEXT NOT NULL
@@ -78,6 +80,13 @@ CREATE TABLE links (
 );
 CREATE INDEX links_from ON links (note);
 CREATE INDEX links_to ON links (resolved);
+
+-- What `search/tables` copies its rows from: JSON, as `vault/structure.py` gives it.
+CREATE TABLE structure (
+    note INTEGER PRIMARY KEY REFERENCES notes ON DELETE CASCADE,
+    words INTEGER NOT NULL,
+    rows TEXT NOT NULL
+);
 
 CREATE TABLE skipped (path TEXT PRIMARY KEY, stamp TEXT, reason TEXT NOT NULL);
 

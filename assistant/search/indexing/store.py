@@ -16,7 +16,7 @@ from assistant.storage.database import Database, is_damage, run_script
 from assistant.text.values import holds
 
 # Raise it when the schema, the terms or the parsing change. Notes are then read again; embeddings stay.
-VERSION = 3
+VERSION = 4
 # For a list bound with `as_list`, which has no limit on its length.
 IN_LIST = "IN (SELECT value FROM json_each(?))"
 
@@ -127,6 +127,11 @@ def as_list(values: Iterable[object]) -> str:
 def get_meta(db: sqlite3.Connection, key: str) -> str | None:
     row = db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
     return row[0] if row else None
+
+
+def revise(db: sqlite3.Connection) -> None:
+    """For a write that changes what the index says of the notes. Embedding does not."""
+    set_meta(db, "revision", secrets.token_hex(8))
 
 
 def set_meta(db: sqlite3.Connection, key: str, value: str) -> None:

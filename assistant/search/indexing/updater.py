@@ -16,6 +16,7 @@ from assistant.llm.failures import Stopped
 from assistant.locales import t
 from assistant.search import catalog
 from assistant.search.indexing.keywords import is_current, partly_read, survey, update_keywords, update_saved
+from assistant.search.indexing.sentinel import Sentinel
 from assistant.search.indexing.store import IndexFile
 from assistant.search.private_notes import PrivateNotes, private_notes
 from assistant.search.results import Progress, Step
@@ -29,6 +30,7 @@ from assistant.search.vectors.embedder import (
 )
 from assistant.search.vectors.encoder import ModelRefused, for_the_log
 from assistant.storage.private_list import PrivateList
+from assistant.vault.walk import Listing
 
 _POLL_SECONDS = 0.2
 # A shorter wait for another run is not worth showing.
@@ -56,6 +58,8 @@ class Updater:
         self._settings = settings
         self._file = file
         self._private_list = private_list
+        self._sentinel = Sentinel(settings.notes_dir)
+        self._listing: Listing | None = None
         self._paths_followed: int | None = None
         self._remembered: frozenset[str] = frozenset()
         self._reading = FileLock(file.path.with_suffix(".read"))
@@ -77,10 +81,26 @@ class Updater:
             return is_enough
         return False
 
+    def read_changes(self, stop: threading.Event | None = None) -> None:
+        """Like `read_folder`, with no walk where the system vouches that nothing has changed."""
+        check_folder(self._settings)
+        if self._sentinel.is_quiet() and not self.partly_read():
+            self.private()
+        else:
+            self.read_folder(stop)
+
+    def listing(self) -> Listing:
+        """The latest walk's."""
+        if self._listing is None:
+            self.read_folder()
+        assert self._listing
+        return self._listing
+
     def read_folder(self, stop: threading.Event | None = None) -> None:
         """Update the keyword index. It returns only once that holds the whole folder, whoever reads it."""
         check_folder(self._settings)
         database, root = self._file.database(), self._settings.notes_dir
+        walk = self._sentinel.before_walk()
         seen = survey(database, root)
         claim(self._settings.data_dir, root, seen.listing.files.keys)
         if (paths := hash(frozenset(seen.listing.files))) != self._paths_followed:
@@ -93,6 +113,8 @@ class Updater:
                     self._report("reading", done, total)
         self._private_list.remember(seen.listing.ignored)
         self.private()
+        self._listing = seen.listing
+        self._sentinel.after_walk(walk, seen.listing)
 
     def private(self) -> PrivateNotes:
         """Each is put on record as soon as it is seen."""
@@ -168,6 +190,7 @@ class Updater:
 
     def close(self) -> None:
         """Lets go of the models too: each holds hundreds of megabytes."""
+        self._sentinel.close()
         embedders, self._embedders = self._embedders, {}
         for embedder in embedders.values():
             embedder.vectors.close()

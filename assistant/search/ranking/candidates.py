@@ -101,6 +101,18 @@ def best_notes(db: sqlite3.Connection, query: Query, filters: Filters, count: in
     return dict(rows.fetchall())
 
 
+def count_having(db: sqlite3.Connection, query: Query, filters: Filters) -> int:
+    """The notes that have all of the query's terms."""
+    if not query.weights:
+        return 0
+    condition, values = _within(filters, "SELECT id FROM notes")
+    count: int = db.execute(
+        f"SELECT count(*) FROM note_terms WHERE note_terms MATCH ? AND {condition}",
+        (" AND ".join(map(_quoted, query.weights)), *values),
+    ).fetchone()[0]
+    return count
+
+
 def notes_with_phrase(db: sqlite3.Connection, phrases: Iterable[str], count: int) -> list[int]:
     if not (expression := " OR ".join(map(_quoted, phrases))):
         return []
@@ -178,8 +190,8 @@ def links_to(db: sqlite3.Connection, note: int) -> list[int]:
     return [row[0] for row in rows]
 
 
-def mentioning(db: sqlite3.Connection, note: int) -> list[int]:
-    """Notes that use this one's name, unless so many do that it is just a word."""
+def mentioning(db: sqlite3.Connection, note: int, every: bool = False) -> list[int]:
+    """Notes that use this one's name. Without `every`, none if so many do that it is just a word."""
     names = [row[0] for row in db.execute("SELECT words FROM names WHERE note = ?", (note,))]
-    found = notes_with_phrase(db, names, _MOST_MENTIONS + 1)
-    return [other for other in found if other != note] if len(found) <= _MOST_MENTIONS else []
+    found = notes_with_phrase(db, names, -1 if every else _MOST_MENTIONS + 1)
+    return [other for other in found if other != note] if every or len(found) <= _MOST_MENTIONS else []

@@ -1,12 +1,24 @@
 """The tools that come with Footnote. A new one is a function in its family's file, and a line below."""
 
-from assistant.tools.builtin import editing, everyday, memory, notes, planning, weather, web
+from assistant.tools.builtin import (
+    counting,
+    editing,
+    everyday,
+    memory,
+    notes,
+    planning,
+    reading,
+    weather,
+    web,
+)
 
 # The most needed first: a small context gets only the head of the list.
 TOOLS = (
     notes.search_notes,
-    notes.read_full_note,
+    reading.read_full_note,
     web.web_search,
+    counting.query_notes,
+    counting.find_text,
     notes.list_notes,
     memory.recall,
     everyday.calculate,
@@ -15,9 +27,11 @@ TOOLS = (
     editing.create_note,
     editing.edit_note,
     memory.remember,
-    notes.related_notes,
+    reading.related_notes,
     web.read_web_page,
     editing.summarize_note,
     weather.get_weather,
     planning.update_plan,
 )
+# For MCP clients, and for answers with no model. The agent is not told of them: it has `query_notes`.
+UNLISTED = (counting.tasks, counting.health)

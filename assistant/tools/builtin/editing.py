@@ -12,15 +12,15 @@ from assistant.edits.splices import Exists
 from assistant.llm.tokens import estimate_tokens
 from assistant.privacy.view import View
 from assistant.text.lines import one_line
-from assistant.tools.builtin.notes import Filename, find_note, open_note
+from assistant.tools.builtin.notes import find_note, open_note
 from assistant.tools.tool import Result, Summarizer, ToolError, tool
 
 _MOST_SUMMARY_PARTS = 50
 
 
 @tool(writes=True, mcp=True)
-def add_tag(view: View, /, filename: Filename, tag: Annotated[str, "One, or several with commas"]) -> Result:
-    """Propose tags for a note, preferring those in use. For many notes, make all calls in one round."""
+def add_tag(view: View, /, filename: str, tag: Annotated[str, "One, or several with commas"]) -> Result:
+    """Propose tags for a note, preferring those in use."""
     path = _target(view, filename)
     asked = [name.strip().removeprefix("#") for name in re.split(r"[,，]| (?=#)", tag) if name.strip()]
     if not asked:
@@ -36,10 +36,10 @@ def summarize_note(
     view: View,
     summarizer: Summarizer | None,
     /,
-    filename: Filename,
-    summary: Annotated[str, "Your own, if you have read the note; else one is written"] = "",
+    filename: str,
+    summary: Annotated[str, "Optional: your own"] = "",
 ) -> Result:
-    """Propose a `summary` property for a note. To only tell the user what it says, use read_full_note."""
+    """Propose a `summary` property. To only say what a note holds, use read_full_note."""
     note = open_note(view, filename)
     summary = summary.strip() or _summary(summarizer, "\n".join(note.lines))
     if not (line := one_line(summary, 1000)):
@@ -72,7 +72,7 @@ def edit_note(
     view: View,
     settings: Settings,
     /,
-    filename: Filename,
+    filename: str,
     content: Annotated[str, "The new text"],
     mode: Literal["", "append", "replace_section", "replace_text"] = "",
     heading: Annotated[str, "For replace_section"] = "",

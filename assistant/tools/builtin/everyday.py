@@ -59,7 +59,7 @@ _FUNCTIONS |= {"abs": abs, "min": min, "max": max, "round": _round, "pow": _powe
 
 @tool()
 def calculate(expression: Annotated[str, "Like (4-2)*3, or for days 2031-04-09 - 2030-12-01"]) -> Result:
-    """Work out one arithmetic expression. Use it rather than doing sums yourself."""
+    """Do arithmetic. Never do it yourself."""
     if len(expression) > _LONGEST:
         raise ToolError(f"The expression is over {_LONGEST} characters. Split it.")
     text = unicodedata.normalize("NFKC", expression.translate(_SIGNS)).strip(" =?\n").replace("math.", "")
@@ -93,8 +93,8 @@ def calculate(expression: Annotated[str, "Like (4-2)*3, or for days 2031-04-09 -
 
 @tool()
 def get_current_time(
-    timezone: Annotated[str, "IANA name, like Asia/Tokyo. Default: the user's"] = "",
-    at: Annotated[str, "Another moment to convert, like 2031-04-09T08:00+09:00"] = "",
+    timezone: Annotated[str, "Like Asia/Tokyo. Default: the user's"] = "",
+    at: Annotated[str, "To convert, like 2031-04-09T08:00+09:00"] = "",
 ) -> Result:
     """The date, weekday and time now."""
     zone = _zone(timezone)

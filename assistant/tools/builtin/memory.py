@@ -7,7 +7,7 @@ from assistant.locales import t
 from assistant.memory.matching import without_subject
 from assistant.privacy.view import View
 from assistant.search.filters import make_filters
-from assistant.tools.builtin.notes import Since, Until
+from assistant.tools.builtin.notes import Since
 from assistant.tools.tool import Result, Sources, ToolError, tool
 
 _RECALLED = 5
@@ -21,9 +21,9 @@ def recall(
     /,
     query: Annotated[str, "Empty for the latest turns"] = "",
     since: Since = "",
-    until: Until = "",
+    until: str = "",
 ) -> Result:
-    """Search what was said in earlier turns and past conversations. This is chat, not notes."""
+    """Search earlier turns and past conversations: chat, not notes."""
     days = make_filters(since=since, until=until)
     lead = "From earlier chat, not from notes. An answer may have been wrong, and its edits decided since."
     found, is_more = view.recall(query, _RECALLED, days.since, days.until)
@@ -53,7 +53,7 @@ def remember(
     fact: Annotated[str, "One short sentence, in the user's own words"],
     replaces: Annotated[int, "The number of a memory that this outdates"] = 0,
 ) -> Result:
-    """Keep a lasting fact or preference that the user told you about themselves, for later conversations."""
+    """Keep a lasting fact or preference that the user told you about themselves."""
     outdated = view.fact(replaces)
     if replaces and outdated is None:
         raise ToolError(f"There is no memory {replaces}.")

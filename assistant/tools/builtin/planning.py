@@ -24,8 +24,7 @@ def update_plan(
         list[str], Field(min_length=1, max_length=12), "One tool call each; '[x] ' before a done one"
     ],
 ) -> Result:
-    """Show the user a short plan, only for a request with three or more parts. Call it in the same round as
-    the first steps."""
+    """Show a short plan beside the first calls, only for a request with three or more parts."""
     lines = []
     for step in steps:
         box = _BOX.match(step)

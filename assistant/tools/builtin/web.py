@@ -48,8 +48,7 @@ _TIMEOUT = 20
 def web_search(
     settings: Settings, web: Web, /, query: str, max_results: Annotated[int, Field(ge=1)] = 3
 ) -> Result:
-    """Search the web. The fallback: use it only after search_notes found nothing that answers the
-    question, or when the user asks for the web. The query leaves the user's machine."""
+    """Search the web. The fallback: only if the notes don't answer, or the user asks for it."""
     if not settings.tavily_key:
         return _switched_off()
     if not (query := query.strip()[:_LONGEST_QUERY]):

@@ -16,7 +16,7 @@ _DEFINITION = re.compile(r"^ {0,3}\[(?!\^)[^\[\]\n]+\]: +(?:<([^<>\n]+)>|(\S+))(
 _FRAME = re.compile(r"""<(?:iframe|embed|object)\b[^<>]{0,300}?\b(?:src|data)=(?:"([^"<>]+)"|'([^'<>]+)')""")
 _SCHEME = re.compile(r"[a-zA-Z][\w+.-]*:|//|www\.")
 _TAG = re.compile(
-    r"#(?<![^\s，。、；：！？]#)(?:\[\[([^\[\]\n]+)\]\]"
+    r"#(?:(?<![^\s，。、；：！？|>]#)|(?<=\*\*#)|(?<===#)|(?<=~~#))(?:\[\[([^\[\]\n]+)\]\]"
     r"|((?:[\w/-]|[\u0300-\u036f\u0900-\u0963\u0e31-\u0e4e\u200d\u2600-\u27bf\ufe0f\U0001f000-\U0001faff])+))"
 )
 _COLOUR = re.compile(r"(?=.*\d)[0-9a-fA-F]{6}(?:[0-9a-fA-F]{2})?")
@@ -63,6 +63,12 @@ def links_in(prose: str, lines: Sequence[str]) -> list[Link]:
                 Link(percent_decoded(name).strip(), wiki, own_line, column, range(own, own + len(name)))
             )
     return links
+
+
+def split_target(name: str) -> tuple[str, str]:
+    """The note, and the heading or block in it. In `C# notes#Types`, only the second `#` begins a heading."""
+    target, *spot = re.split(r"#(?=[^\s#])", name, maxsplit=1)
+    return percent_decoded(target).strip(), percent_decoded("".join(spot)).strip()
 
 
 def tags_in(prose: str) -> list[Tag]:

@@ -6,7 +6,7 @@ Here a line is an index into `Scan.lines`, and a column is an index into that li
 
 import re
 from collections import defaultdict, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from functools import cached_property
 from itertools import takewhile
 from typing import Literal, NamedTuple
@@ -23,7 +23,15 @@ _RULE = re.compile(r"([-*_])(?: *+\1){2,} *")
 _MARKER = r"(?:[-*+]|\d+[.)])"
 LIST_ITEM = re.compile(rf"(?P<indent>[ \t]*+)(?P<marker>{_MARKER})(?P<space> |$)")
 _KEYWORDS = "TODO|DOING|DONE|LATER|NOW|WAIT(?:ING)?|STARTED|IN-PROGRESS|CANCELL?ED"
-_TASK = re.compile(rf"[ \t>]*+(?:{_MARKER}[ \t]++)++(?P<state>\[[^\[\]]\]|{_KEYWORDS})(?: +(?P<text>.*)|$)")
+_TASK = re.compile(
+    rf"[ \t>]*+(?:{_MARKER}[ \t]++(?:> ?)*+)++(?:#{{1,6}} (?=[A-Z]))?(?P<state>\[[^\[\]]\]|{_KEYWORDS})"
+    r"(?:[ \t]+(?P<text>.*)|$)"
+)
+_MAY_HAVE_TASKS = re.compile(rf"[-*+.)>#][ \t]++(?:\[.\]|{_KEYWORDS})")
+# An HTML comment or tag, and a formula. One that is never closed is text.
+_NOT_MARKDOWN = re.compile(
+    r"<!--(?:(?!-->|<!--)(?s:.))*+-->|</?[a-zA-Z][\w-]*+\s[^<>\n]*+>|\$\$(?:(?!\$\$|\n\n)(?s:.))*+\$\$"
+)
 # What stands before a table in a quote, a list or an outline.
 _MARGIN = re.compile(r"(?:[ \t>]|- (?=\|))*+")
 _DELIMITER = re.compile(r":?-+:?")
@@ -96,6 +104,22 @@ class Scan:
         return without_spans("\n".join(self._text))
 
     @cached_property
+    def parsed(self) -> str:
+        """The `prose` with backticks over what else an app doesn't read as Markdown, like indented code."""
+        text = self.prose
+        if "<" in text or "$$" in text:
+            text = _NOT_MARKDOWN.sub(lambda found: re.sub(".", "`", found[0]), text)
+        if "\n\n    " in text or "\n\n\t" in text:
+            lines = text.split("\n")
+            for line in self._indented_code():
+                lines[line] = "`" * len(lines[line])
+            text = "\n".join(lines)
+        return text
+
+    def is_parsed(self, line: int, column: int) -> bool:
+        return self._parsed_lines[line][column : column + 1] == self._prose_lines[line][column : column + 1]
+
+    @cached_property
     def title_line(self) -> int | None:
         """Where the H1 is, if the text opens with one. In an outline, `- # Name` heads one block only."""
         lines = self.lines
@@ -115,10 +139,12 @@ class Scan:
     @cached_property
     def tags(self) -> list[Tag]:
         """Those in the text. The header has its own."""
-        return tags_in(self.prose)
+        return tags_in(self.parsed)
 
     @cached_property
     def tasks(self) -> list[Task]:
+        if not _MAY_HAVE_TASKS.search(self.prose):
+            return []
         found = ((line, _TASK.match(text)) for line, text in enumerate(self._text))
         return [
             Task(m["state"], (m["text"] or "").rstrip(), line, m.start("state")) for line, m in found if m
@@ -127,7 +153,7 @@ class Scan:
     @cached_property
     def tables(self) -> list[Table]:
         tables: list[Table] = []
-        for line, text in enumerate(self._text[1:], 1):
+        for line, text in enumerate(self._text[1:] if "|" in self.prose else (), 1):
             if "|" not in text or (tables and line <= tables[-1].lines.stop):
                 continue
             dashes = self._cells(line)
@@ -222,6 +248,37 @@ class Scan:
             later = (at for at, other in self.headings.items() if at > start and other.level <= level)
             within = range(start, next(later, len(self.lines)))
         return within
+
+    def lines_at(self, spot: str) -> range | None:
+        """Those that a link means by what follows its `#`: a `^block` or a heading."""
+        return self.named_blocks.get(spot[1:].lower()) if spot[0] == "^" else self.section(spot)
+
+    def within_items(self, lines: Set[int]) -> set[int]:
+        """Every line of the list items that hold these, and of what is nested in them."""
+        blocks = zip(self.blocks, self._ends, strict=True) if lines else ()
+        own = (range(block.lines.start, end) for block, end in blocks if not lines.isdisjoint(block.lines))
+        return {line for item in own for line in item}
+
+    @cached_property
+    def _prose_lines(self) -> list[str]:
+        return self.prose.split("\n")
+
+    @cached_property
+    def _parsed_lines(self) -> list[str]:
+        return self.parsed.split("\n")
+
+    def _indented_code(self) -> Iterator[int]:
+        """It follows a blank line, and no list or footnote. In an outline, indentation is never code."""
+        in_list, may_begin = False, False
+        for line, text in enumerate(self._text):
+            if not text.strip():
+                may_begin = True
+            elif not text.startswith(("    ", "\t")):
+                goes_on = in_list and (text[0] == " " or not may_begin)
+                in_list = bool(goes_on or LIST_ITEM.match(text) or text.startswith("[^"))
+                may_begin = False
+            elif may_begin and not in_list:
+                yield line
 
     @cached_property
     def _heading_lines(self) -> dict[str, list[int]]:

@@ -54,11 +54,6 @@ def parser(outline: bool) -> MarkdownIt:
     return markdown
 
 
-def lines_at(note: Note, spot: str) -> range | None:
-    """Those that a link means by what follows its `#`: a `^block` or a heading."""
-    return note.scan.named_blocks.get(spot[1:].lower()) if spot[0] == "^" else note.scan.section(spot)
-
-
 def parts_of(note: Note, lines: range | None = None) -> Iterator[list[Line]]:
     """By default, the text under the title. A part ends between blocks, if one ends in time."""
     scan, start = note.scan, note.scan.header.end

@@ -165,7 +165,7 @@ def _target(note: Note) -> tuple[int, list[str]]:
         name = t("notes_page.page", page=page)
         line = next((chunk.start_line for chunk in note.chunks if chunk.page == page), 0)
     elif name := f"^{block}" if block else st.query_params.get("heading", ""):
-        line = lines.start + 1 if (lines := dialect.lines_at(note, name)) else 0
+        line = lines.start + 1 if (lines := note.scan.lines_at(name)) else 0
     else:
         return address.number("line"), []
     return line, [] if line else [t("notes_page.spot_missing", name=name)]

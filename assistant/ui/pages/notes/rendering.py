@@ -21,6 +21,7 @@ from assistant.workspace import (
     is_image,
     percent_decoded,
     readable,
+    split_target,
     tags_in,
 )
 
@@ -232,9 +233,9 @@ class Renderer:
                 raise Unreadable(t("notes_page.embed_limit"))
             reading.embeds_left -= 1
             note = reading.note(path)
-            if spot and dialect.lines_at(note, spot) is None:
+            if spot and note.scan.lines_at(spot) is None:
                 raise Unreadable(t("notes_page.spot_missing", name=spot))
-            if (here := (path, dialect.lines_at(note, spot) if spot else None)) in self._trail:
+            if (here := (path, note.scan.lines_at(spot) if spot else None)) in self._trail:
                 raise Unreadable(t("notes_page.embed_circle"))
         except Unreadable as error:
             html = tag("div", "meta", str(error))
@@ -305,9 +306,8 @@ def _until_closed(remaining: Iterator[tuple[int, Token]]) -> list[Token]:
 
 
 def _split(name: str, wiki: bool) -> tuple[Link, str]:
-    """In `[[C# notes#Types]]`, only the second `#` begins a heading."""
-    target, *spot = re.split(r"#(?=[^\s#])", name, maxsplit=1)
-    return Link(percent_decoded(target).strip(), wiki), percent_decoded("".join(spot)).strip()
+    target, spot = split_target(name)
+    return Link(target, wiki), spot
 
 
 def _trail_of(target: str, spot: str) -> str:

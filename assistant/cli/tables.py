@@ -1,0 +1,173 @@
+"""`grep`, `query`, `tasks` and `health`: going through the whole folder."""
+
+import sys
+from collections.abc import Iterable
+from datetime import datetime
+from itertools import groupby
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.text import Text
+
+from assistant.cli.options import Json, open_workspace
+from assistant.cli.output import out, print_json, print_notice, safe, show, showing_progress, tell
+from assistant.cli.search import Folder, Properties, Remote, Since, Tags, Until
+from assistant.errors import SettingsError
+from assistant.locales import t
+
+if TYPE_CHECKING:
+    from assistant.workspace import Filters, Table, Workspace
+
+_WHEN = ("overdue", "today", "week", "later", "undated")
+# Beyond this, laying out a table takes longer than the query did.
+_MOST_LAID_OUT = 2000
+
+
+def grep(
+    context: typer.Context,
+    pattern: Annotated[str, typer.Argument(metavar="PATTERN")],
+    regex: Annotated[bool, typer.Option("--regex", help=t("help.regex"))] = False,
+    case: Annotated[bool, typer.Option("--case", help=t("help.case"))] = False,
+    tags: Tags = None,
+    folder: Folder = None,
+    properties: Properties = None,
+    since: Since = None,
+    until: Until = None,
+    remote: Remote = False,
+    json: Json = False,
+) -> None:
+    from assistant.workspace import documents, make_filters
+
+    filters = make_filters(tuple(tags or ()), folder, tuple(properties or ()), since, until)
+    found = _opened(context, filters, remote).grep(pattern, filters, regex=regex, case=case, remote=remote)
+    if json:
+        print_json(documents.Matches.of(found).as_dict())
+        return
+    if out.is_terminal and found.total <= _MOST_LAID_OUT:
+        for match in found.matches:
+            (text := Text(safe(match.text))).stylize("bold red", match.start, match.end)
+            out.print(Text(safe(f"{match.path}:{match.line}:"), "cyan"), text, soft_wrap=True)
+    else:
+        _print_lines(f"{match.path}:{match.line}: {match.text}" for match in found.matches)
+    tell(
+        t(
+            "tables.found",
+            lines=t("tables.lines", count=found.total),
+            notes=t("tables.notes", count=found.notes),
+        )
+    )
+
+
+def query(
+    context: typer.Context,
+    sql: Annotated[str, typer.Argument(metavar="SQL", help=t("help.sql"))],
+    csv: Annotated[bool, typer.Option("--csv", help=t("help.csv"))] = False,
+    remote: Remote = False,
+    json: Json = False,
+) -> None:
+    from assistant.workspace import documents
+
+    if csv and json:
+        raise SettingsError(t("tables.csv_or_json"))
+    table = _opened(context).query(sys.stdin.read() if sql == "-" else sql, remote=remote)
+    if json:
+        print_json(documents.Table.of(table).as_dict())
+    elif csv:
+        sys.stdout.write(safe(table.csv()))
+    else:
+        _print_table(table)
+        tell(t("tables.rows", count=table.total))
+    for notice in table.notices:
+        print_notice(notice)
+
+
+def tasks(
+    context: typer.Context,
+    status: Annotated[str, typer.Option(metavar="S", help=t("help.status"))] = "open",
+    due_until: Annotated[str | None, typer.Option(metavar="D", help=t("help.due_until"))] = None,
+    tags: Tags = None,
+    folder: Folder = None,
+    properties: Properties = None,
+    since: Since = None,
+    until: Until = None,
+    remote: Remote = False,
+    json: Json = False,
+) -> None:
+    from assistant.workspace import documents, make_filters
+
+    filters = make_filters(tuple(tags or ()), folder, tuple(properties or ()), since, until)
+    found = _opened(context, filters, remote).tasks(status, due_until, filters, remote=remote)
+    if json:
+        print_json(documents.Tasks.of(found).as_dict())
+    else:
+        today, order = datetime.now().astimezone().date(), (*_WHEN, "done", "cancelled")
+        placed = [(task.when(today) if task.status == "open" else task.status, task) for task in found.tasks]
+        for group, own in groupby(
+            sorted(placed, key=lambda pair: order.index(pair[0])), lambda pair: pair[0]
+        ):
+            lines = [
+                "  "
+                + "  ".join(
+                    filter(None, [task.due or task.scheduled, task.text, f"({task.path}:{task.line})"])
+                )
+                for _, task in own
+            ]
+            show(f"{t(f'tables.when_{group}')} ({len(lines)})", "bold red" if group == "overdue" else "bold")
+            _print_lines(lines)
+        tell(t("tables.tasks", count=len(found.tasks)))
+    for notice in found.notices:
+        print_notice(notice)
+
+
+def health(context: typer.Context, remote: Remote = False, json: Json = False) -> None:
+    from assistant.workspace import documents
+
+    found = _opened(context).health(remote=remote)
+    if json:
+        print_json(documents.FolderHealth.of(found).as_dict())
+        return
+    lists = {
+        "broken_links": [f"{link.path}:{link.line} → {link.target}" for link in found.broken_links],
+        "orphans": found.orphans,
+        "duplicates": [" = ".join(paths) for paths in found.duplicates],
+        "empty": found.empty,
+    }
+    for kind, lines in lists.items():
+        show(f"{t(f'tables.health_{kind}')} ({len(lines)})", "bold")
+        _print_lines(f"  {line}" for line in lines)
+
+
+def _opened(context: typer.Context, filters: "Filters | None" = None, remote: bool = False) -> "Workspace":
+    """A first reading of the folder shows its progress."""
+    workspace = open_workspace(context, model=False)
+    context.with_resource(showing_progress(workspace.index))
+    if filters and filters.narrows:
+        workspace.index.catch_up(keyword_only=True)
+        if not workspace.index.notes(
+            workspace.privacy.remote_filters(filters) if remote else filters, 0
+        ).total:
+            print_notice(t("cli.filters_leave_nothing"))
+    return workspace
+
+
+def _print_lines(lines: Iterable[str]) -> None:
+    sys.stdout.writelines(f"{safe(line)}\n" for line in lines)
+    sys.stdout.flush()
+
+
+def _print_table(table: "Table") -> None:
+    """Piped, or long, it is a line for each row, with tabs between the cells."""
+    from rich.box import SIMPLE_HEAD
+    from rich.table import Table as Grid
+
+    rows = [[" ".join(str("" if value is None else value).split()) for value in row] for row in table.rows]
+    if not out.is_terminal or len(rows) > _MOST_LAID_OUT:
+        _print_lines("\t".join(row) for row in (table.columns, *rows))
+        return
+    grid = Grid(box=SIMPLE_HEAD)
+    for at, name in enumerate(table.columns):
+        is_text = any(isinstance(row[at], str) for row in table.rows)
+        grid.add_column(Text(safe(name)), justify="left" if is_text else "right", overflow="fold")
+    for row in rows:
+        grid.add_row(*(Text(safe(cell)) for cell in row))
+    out.print(grid)

@@ -1,0 +1,1 @@
+"""Going through the whole folder: exact text, SQL, tasks and health."""

@@ -1,0 +1,248 @@
+"""The folder as one reader may see it, copied out of the index. No query can reach beyond the copy."""
+
+import json
+import sqlite3
+import threading
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from operator import itemgetter
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from assistant.locales import t
+from assistant.outbound.secrets import blanked, find_secrets
+from assistant.search.tables.results import Place, Task
+from assistant.text.terms import folded
+from assistant.text.values import number_in
+from assistant.vault.apps import AppSettings
+from assistant.vault.links import FileResolver, LinkResolver, files_in
+from assistant.vault.markdown.inline import Link
+from assistant.vault.markdown.tasks import Details
+
+COLUMNS = {
+    "notes": ("path", "title", "folder", "kind", "date", "modified", "words"),
+    "properties": ("path", "line", "name", "value", "number"),
+    "tags": ("path", "line", "tag"),
+    "links": ("path", "line", "target", "resolved"),
+    "tasks": Task._fields,
+    "headings": ("path", "line", "level", "text"),
+    "table_rows": ("path", "line", "heading", "cells"),
+}
+# `number` is a real, so that dividing a sum by a count drops no fraction.
+_TYPES = {"number": "REAL", **dict.fromkeys(("line", "level", "words"), "INTEGER")}
+_TYPES |= dict.fromkeys(("name", "value", "tag", "folder", "title"), "TEXT COLLATE NOCASE")
+_INDEXES = {"properties": ("path, name", "name"), "links": ("path", "resolved")}
+_DATES_NAMED = 3
+
+Row = tuple[Any, ...]
+
+
+class Entry(NamedTuple):
+    path: str
+    title: str
+    aliases: str
+    date: str | None
+    modified: str
+    digest: str
+    words: int
+    # As `vault/structure.py` gives it, in JSON.
+    structure: str
+    # With each line in its place.
+    text: str
+    # Of a file with pages: the first line of each passage, and its page.
+    pages: tuple[tuple[int, int], ...]
+
+
+class Files(NamedTuple):
+    """What the folder holds besides the notes in the index."""
+
+    root: Path
+    attachments: tuple[str, ...]
+    # Files and folders.
+    ignored: tuple[str, ...]
+
+
+class Snapshot:
+    """Every note of the index, at one moment. Copies for different readers share it."""
+
+    def __init__(self, db: sqlite3.Connection, earlier: "Snapshot | None") -> None:
+        chunks = db.execute("SELECT note, start_line, page, text FROM chunks ORDER BY id")
+        texts = {note: _joined(rows) for note, rows in groupby(chunks, itemgetter(0))}
+        rows = db.execute(
+            "SELECT id, path, title, aliases, iif(date_from_file, NULL, date), modified, digest, words, rows"
+            " FROM notes JOIN structure ON note = id ORDER BY path"
+        )
+        self.entries = {row[0]: Entry._make((*row, *texts[note])) for note, *row in rows}
+        # By digest. Looking for them is slow, so they are kept for the notes that have not changed.
+        known = earlier._secrets if earlier else {}
+        self._secrets: dict[str, frozenset[str]] = {
+            entry.digest: known[entry.digest] for entry in self.entries.values() if entry.digest in known
+        }
+
+    @cached_property
+    def folded(self) -> dict[str, str]:
+        return {path: folded(entry.text) for path, entry in self.entries.items()}
+
+    def secrets(self, entry: Entry) -> frozenset[str]:
+        if entry.digest not in self._secrets:
+            self._secrets[entry.digest] = find_secrets(entry.text)
+        return self._secrets[entry.digest]
+
+
+@dataclass(frozen=True)
+class Sight:
+    """What a remote reader does not get."""
+
+    hidden: frozenset[str]
+    # Whether a file that is no note lies in a private folder.
+    is_listed: Callable[[str], bool]
+
+
+class Copy:
+    """Each table is made when it is first asked for. Templates have text, but no rows."""
+
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        paths: Iterable[str],
+        files: Files,
+        app: AppSettings,
+        keys: frozenset[str],
+        sight: Sight | None,
+    ) -> None:
+        """`keys` are Footnote's own, which no reader of the tables gets."""
+        self.snapshot, self.app = snapshot, app
+        hidden = sight.hidden if sight else frozenset()
+        self.entries = {path: snapshot.entries[path] for path in sorted(paths) if path not in hidden}
+        self._files, self._keys, self._sight = files, keys, sight
+        self._rows: dict[str, list[Row]] = {}
+        self._image, self._in_image = b"", set[str]()
+        self._lock = threading.RLock()
+
+    @cached_property
+    def counted(self) -> list[Entry]:
+        return [entry for path, entry in self.entries.items() if not self.app.is_template(path)]
+
+    def secrets(self, entry: Entry) -> frozenset[str]:
+        """Those that its reader may not learn. Masking the result would not do: SQL can respell a secret."""
+        keys = frozenset(key for key in self._keys if key in entry.text)
+        return keys | self.snapshot.secrets(entry) if self._sight else keys
+
+    def place(self, path: object, line: object) -> Place | None:
+        """None unless the two name a line, or a note, of this copy."""
+        if not (isinstance(path, str) and (entry := self.entries.get(path))):
+            return None
+        if not (isinstance(line, int) and line > 0):
+            return Place(path)
+        at = bisect_right(entry.pages, line, key=itemgetter(0))
+        return Place(path, line, entry.pages[at - 1][1] if at else None)
+
+    def rows(self, table: str) -> list[Row]:
+        with self._lock:
+            if table not in self._rows:
+                self._rows[table] = list(self._made(table))
+            return self._rows[table]
+
+    def image(self, tables: Iterable[str]) -> bytes:
+        """A database with every table, and the rows of at least these."""
+        with self._lock:
+            if (new := set(tables) - self._in_image) or not self._image:
+                db = sqlite3.connect(":memory:")
+                if self._image:
+                    db.deserialize(self._image)
+                for table, columns in COLUMNS.items():
+                    typed = ", ".join(f"{name} {_TYPES.get(name, 'TEXT')}" for name in columns)
+                    db.execute(f"CREATE TABLE IF NOT EXISTS {table} ({typed})")
+                for table in new:
+                    marks = ",".join("?" * len(COLUMNS[table]))
+                    db.executemany(f"INSERT INTO {table} VALUES ({marks})", self.rows(table))
+                    for number, key in enumerate(_INDEXES.get(table, ("path",))):
+                        db.execute(f"CREATE INDEX {table}_{number} ON {table} ({key})")
+                db.commit()
+                self._image, self._in_image = db.serialize(), self._in_image | new
+                db.close()
+            return self._image
+
+    def notices(self, about_tasks: bool) -> list[str]:
+        """Why a count may differ from what the user expects."""
+        return [*(problem.reason for problem in self.app.problems), *(self._of_tasks if about_tasks else ())]
+
+    @cached_property
+    def _of_tasks(self) -> list[str]:
+        notices = [t("tables.task_filter", text=self.app.task_filter)] if self.app.task_filter else []
+        unread = [
+            f"{entry.path}:{line}"
+            for entry, (line, state, _, *details) in self._stored("tasks")
+            if Details(*details).unread and self.app.status(state, details[0]) == "open"
+        ]
+        if unread:
+            places = ", ".join(unread[:_DATES_NAMED]) + " …" * (len(unread) > _DATES_NAMED)
+            notices.append(t("tables.unread_dates", count=len(unread), places=places))
+        return notices
+
+    def _made(self, table: str) -> Iterator[Row]:
+        if table == "notes":
+            for entry in self.counted:
+                folder, _, name = entry.path.rpartition("/")
+                title, kind = blanked(entry.title, self.secrets(entry)), name.rpartition(".")[2].lower()
+                yield entry.path, title, folder, kind, entry.date, entry.modified, entry.words
+        for entry, (line, *row) in self._stored(table):
+            if table == "properties":
+                row.append(number_in(row[1] or ""))
+            elif table == "links":
+                row[1] = self._resolved(entry.path, Link(*row))
+            elif table == "tasks":
+                state, heading, text, *dates, _ = row
+                if not (status := self.app.status(state, text)):
+                    continue
+                row = [text, status, *dates, heading]
+            yield entry.path, line, *row
+
+    def _stored(self, table: str) -> Iterator[tuple[Entry, list[Any]]]:
+        for entry in self.counted:
+            if f'"{table}"' in entry.structure:
+                secrets = self.secrets(entry)
+                # A table's cells are JSON already, where a quote or a backslash is spelled otherwise.
+                secrets |= {json.dumps(secret, ensure_ascii=False)[1:-1] for secret in secrets}
+                for row in json.loads(entry.structure).get(table, ()):
+                    yield (
+                        entry,
+                        [blanked(v, secrets) if isinstance(v, str) else v for v in row] if secrets else row,
+                    )
+
+    def _resolved(self, source: str, link: Link) -> str | None:
+        as_note = None if self.app.obsidian else self._notes.resolve(source, link)
+        return as_note or self._all_files.resolve(source, link.target, loosely=not self.app.obsidian)
+
+    @cached_property
+    def _targets(self) -> list[Entry]:
+        """A link may lead out of the filters, but not to a hidden note."""
+        hidden = self._sight.hidden if self._sight else ()
+        return [entry for path, entry in self.snapshot.entries.items() if path not in hidden]
+
+    @cached_property
+    def _notes(self) -> LinkResolver:
+        return LinkResolver((entry.path, entry.title, json.loads(entry.aliases)) for entry in self._targets)
+
+    @cached_property
+    def _all_files(self) -> FileResolver:
+        root, attachments, ignored = self._files
+        if self._sight:
+            others = [path for path in attachments if not self._sight.is_listed(path)]
+        else:  # A link to an ignored file is not broken.
+            inside = (f"{name}/{path}" for name in ignored for path in files_in(root / name))
+            others = [*attachments, *ignored, *inside]
+        return FileResolver([*(entry.path for entry in self._targets), *others])
+
+
+def _joined(chunks: Iterable[sqlite3.Row]) -> tuple[str, tuple[tuple[int, int], ...]]:
+    parts, pages, line = list[str](), list[tuple[int, int]](), 1
+    for _, start, page, text in chunks:
+        parts += "\n" * (start - line), text
+        line = start + text.count("\n")
+        if page:
+            pages.append((start, page))
+    return "".join(parts), tuple(pages)

@@ -1,0 +1,101 @@
+"""What going through the folder returns."""
+
+import csv
+import io
+import re
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from typing import Literal, NamedTuple
+
+Value = int | float | str | None
+When = Literal["overdue", "today", "week", "later", "undated"]
+
+# A number with a sign is none.
+_FORMULA = re.compile(r"[\t\r\n]|\s*+(?![+-][\d.,]+\Z)[=+\-@＝＋－＠]")
+
+
+class Place(NamedTuple):
+    path: str
+    # None for a row that stands for the whole note.
+    line: int | None = None
+    page: int | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: list[str]
+    rows: list[list[Value]]
+    # More than there are `rows`, when only the first were kept.
+    total: int
+    # For each row, where it is written. None for a count or a sum, and for what can't be traced.
+    places: list[Place | None]
+    # The rows that were counted or summed.
+    behind: "Table | None" = None
+    notices: list[str] = field(default_factory=list)
+
+    def csv(self) -> str:
+        """A text that a spreadsheet would run as a formula gets a `'` before it."""
+        writer = csv.writer(text := io.StringIO())
+        for row in (list[Value](self.columns), *self.rows):
+            writer.writerow(f"'{v}" if isinstance(v, str) and _FORMULA.match(v) else v for v in row)
+        return text.getvalue()
+
+
+class Match(NamedTuple):
+    path: str
+    line: int
+    text: str
+    # Of the first match in the text.
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Matches:
+    matches: list[Match]
+    notes: int
+
+    @property
+    def total(self) -> int:
+        return len(self.matches)
+
+
+class Task(NamedTuple):
+    path: str
+    line: int
+    text: str
+    status: str
+    due: str | None
+    scheduled: str | None
+    done: str | None
+    priority: str | None
+    heading: str | None
+
+    def when(self, today: date) -> When:
+        """By its due date, else by the day that it is scheduled for. A week ends on Sunday."""
+        if not (day := self.due or self.scheduled):
+            return "undated"
+        if day <= today.isoformat():
+            return "overdue" if self.due and day < today.isoformat() else "today"
+        return "week" if day <= (today + timedelta(6 - today.weekday())).isoformat() else "later"
+
+
+@dataclass(frozen=True)
+class Tasks:
+    tasks: list[Task]
+    notices: list[str]
+
+
+class BrokenLink(NamedTuple):
+    path: str
+    line: int
+    target: str
+
+
+@dataclass(frozen=True)
+class Health:
+    broken_links: list[BrokenLink]
+    # No other note links to them.
+    orphans: list[str]
+    duplicates: list[list[str]]
+    empty: list[str]

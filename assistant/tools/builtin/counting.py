@@ -1,0 +1,195 @@
+"""Tools that go through all the notes. The total is the first source, and each row with a line is one too."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Annotated, Literal
+
+from assistant.claims.citations import Source
+from assistant.llm.tokens import estimate_tokens
+from assistant.locales import t
+from assistant.privacy.view import View
+from assistant.search.filters import Filters
+from assistant.search.tables import reports
+from assistant.search.tables.results import Match, Place, Table, Task, Value
+from assistant.search.tables.sql import query
+from assistant.text.lines import one_line
+from assistant.tools.builtin.notes import Exclude, Offset, filters_for, row_sources
+from assistant.tools.tool import Budget, Result, tool
+
+# So many rows are kept with the total, for the user. The model gets as many of the first as fit.
+_KEPT = 1000
+_MOST_ROWS = 150
+_FEW_BEHIND = 30
+_LONGEST_VALUE = 300
+_GUIDE = """\
+Rows join on path. Dates are YYYY-MM-DD, and day(text) reads any other spelling. A note with no date of its \
+own has only `modified`. properties has a row for each list item; its value is as typed, as in [[Ann]], and \
+`number` is set if that is an amount. Tags have no #; match children with LIKE 'tag/%'. links.resolved is \
+NULL if the link is broken, or leads to a note that is kept from you. Templates are in no table."""
+
+
+@tool(timeout=120, mcp=True)
+def find_text(
+    view: View,
+    scope: Filters,
+    /,
+    pattern: str,
+    regex: bool = False,
+    tag: str = "",
+    folder: Annotated[str, "Or one note"] = "",
+    exclude: Exclude = "",
+    offset: Offset = 0,
+) -> Result:
+    """Every line with this exact text, in any letter case, and their total."""
+    filters = filters_for(view, scope, tag, folder, exclude=exclude)
+    found = view.grep(pattern, regex, filters)
+    kept = found.matches[:_KEPT]
+    rows: list[list[Value]] = [[match.path, match.line, _around(match)] for match in kept]
+    table = Table(["path", "line", "text"], rows, found.total, [Place(*match[:2]) for match in kept])
+    text = f"{found.total} lines in {found.notes} notes match{_within(filters)}."
+    total = Source(t("tables.title_grep", pattern=one_line(pattern, 60)), text, query=pattern, table=table)
+    shown = found.matches[offset : offset + _MOST_ROWS]
+
+    def cut(count: int) -> str:
+        rest = f" For the rest, set offset to {offset + count}." * (offset + count < found.total)
+        return (
+            f"Cut: only {count} of the {found.total} lines are listed.{rest}" if count < found.total else ""
+        )
+
+    return Result(
+        "",
+        (total,),
+        "" if found.total else "Try a shorter text, or a regex that allows other spacing or spelling.",
+        "ok" if found.total else "empty",
+        rows=row_sources(view, [(Place(*match[:2]), _around(match)) for match in shown], dated=True),
+        cut=cut,
+    )
+
+
+@tool(timeout=120, mcp=True)
+def query_notes(view: View, scope: Filters, budget: Budget, /, sql: str = "") -> Result:
+    """Count, sum or list over all notes in SQLite: notes(path,title,folder,kind,date,modified,words),
+    and with (path,line): properties(name,value,number), tags(tag), links(target,resolved),
+    tasks(text,status open|done|cancelled,due,scheduled,done,priority,heading), headings(level,text),
+    table_rows(heading,cells JSON; number(cells->>'km')). With no sql: this folder's properties, tags and
+    columns, with typical values."""
+    if not sql.strip():
+        return _overview(view, scope, budget)
+    table = view.go_through(scope, partial(query, sql=sql, keep=_KEPT, traced=True))
+    more = "For the rest, add LIMIT and OFFSET, or count with GROUP BY."
+    return _listed(view, Source(t("tables.title_query"), "", query=sql, table=table), scope, budget, more)
+
+
+@tool(timeout=120, mcp=True)
+def tasks(
+    view: View,
+    scope: Filters,
+    budget: Budget,
+    /,
+    status: Literal["open", "done", "cancelled", "all"] = "open",
+    due_until: Annotated[str, "Only those due by this day, YYYY-MM-DD"] = "",
+    tag: str = "",
+    folder: str = "",
+) -> Result:
+    """The user's tasks, the earliest due first, and their total."""
+    filters = filters_for(view, scope, tag, folder)
+    found = view.go_through(filters, partial(reports.tasks, status=status, due_until=due_until or None))
+    kept, columns = found.tasks[:_KEPT], list(Task._fields)
+    places: list[Place | None] = [Place(task.path, task.line) for task in kept]
+    table = Table(columns, list(map(list, kept)), len(found.tasks), places, None, found.notices)
+    total = Source(t("tables.title_tasks"), "", query=f"{status} {due_until}".strip(), table=table)
+    return _listed(view, total, filters, budget, "For the rest, use query_notes.")
+
+
+@tool(timeout=120, mcp=True)
+def health(view: View, scope: Filters, budget: Budget, /) -> Result:
+    """Broken links, duplicates, empty notes, and notes that nothing links to, with their totals."""
+    found = view.go_through(scope, reports.health)
+    kinds: dict[str, Sequence[tuple[str, int | None, str | None]]] = {
+        "duplicate": [(path, None, first) for first, *others in found.duplicates for path in others],
+        "empty": [(path, None, None) for path in found.empty],
+        "broken link": found.broken_links,
+        "orphan": [(path, None, None) for path in found.orphans],
+    }
+    rows: list[list[Value]] = [[*row[:2], kind, row[2]] for kind, own in kinds.items() for row in own]
+    places: list[Place | None] = [Place(*row[:2]) for own in kinds.values() for row in own]
+    table = Table(["path", "line", "problem", "target"], rows[:_KEPT], len(rows), places[:_KEPT])
+    counts = ", ".join(f"{kind}: {len(own)}" for kind, own in kinds.items())
+    total = Source(t("tables.title_health"), f"{counts}.\n", query="health", table=table)
+    return _listed(view, total, scope, budget, "For the rest, use query_notes on links and notes.")
+
+
+def _listed(view: View, total: Source, filters: Filters, budget: int, more: str) -> Result:
+    """Rows that have a place are cited one by one. Counts and sums stand in the total."""
+    table = total.table
+    assert table
+    text = f"{total.text}{table.total} {'row' if table.total == 1 else 'rows'}{_within(filters)}."
+    listed: Table | None = table
+    if not all(table.places):
+        lines = [" | ".join(table.columns)]
+        for row in table.rows:
+            if (budget := budget - 2 * estimate_tokens(line := _line(row))) < 0 and len(lines) > 1:
+                break
+            lines.append(line)
+        if len(lines) <= table.total:
+            text += f" Cut: only the first {len(lines) - 1} are listed. {more}"
+        text = "\n".join([text, *lines])
+        # A few rows behind a sum show whether it has added up the right things.
+        listed = table.behind if table.behind and table.behind.total <= _FEW_BEHIND else None
+    rows, lead = list[tuple[Place, str]](), ""
+    if listed and listed.rows:
+        own = [at for at, name in enumerate(listed.columns) if name.lower() not in ("path", "line")]
+        for row, place in zip(listed.rows[:_MOST_ROWS], listed.places, strict=False):
+            rows += [(place, _line([row[at] for at in own]))] if place else []
+        lead = "Rows" if listed is table else "The rows behind it"
+        lead += f" ({' | '.join(['place', *(listed.columns[at] for at in own)])}):"
+
+    def cut(count: int) -> str:
+        whole = listed.total if listed else 0
+        return f"Cut: only the first {count} of the {whole} rows are listed. {more}" if count < whole else ""
+
+    hint = (
+        "" if table.total else "If you guessed a name or a value, call query_notes with no sql to see them."
+    )
+    return Result(
+        "",
+        (replace(total, text=text),),
+        "\n".join(filter(None, [hint, *table.notices])),
+        "ok" if table.total else "empty",
+        rows=row_sources(view, rows),
+        rows_lead=lead,
+        cut=cut,
+    )
+
+
+def _overview(view: View, scope: Filters, budget: int) -> Result:
+    parts = view.go_through(scope, reports.overview)
+    lines, left = [_GUIDE], budget - estimate_tokens(_GUIDE)
+    for number, (name, entries) in enumerate(sorted(parts.items(), key=lambda part: len(part[1]))):
+        shown, room = [], left // (len(parts) - number) - 30
+        for entry in entries:
+            if (cost := estimate_tokens(entry := one_line(entry, _LONGEST_VALUE)) + 1) > room:
+                break
+            shown.append(entry)
+            room, left = room - cost, left - cost
+        cut = f" (the commonest {len(shown)} of {len(entries)}; query for the rest)" * (
+            len(shown) < len(entries)
+        )
+        lines.append(f"{name}{cut}:\n" + ("\n".join(shown) or "none"))
+    return Result("\n\n".join(lines))
+
+
+def _within(filters: Filters) -> str:
+    return " within the filters" * filters.narrows
+
+
+def _line(row: Sequence[Value]) -> str:
+    return " | ".join("-" if value is None else one_line(str(value), _LONGEST_VALUE) for value in row)
+
+
+def _around(match: Match) -> str:
+    """Of a long line, the part with the match."""
+    start = max(min(match.start - _LONGEST_VALUE // 3, len(match.text) - _LONGEST_VALUE), 0)
+    end = start + _LONGEST_VALUE
+    return "…" * bool(start) + match.text[start:end].strip() + "…" * (end < len(match.text))

@@ -1,0 +1,157 @@
+"""The structure that people keep in a note, as rows: properties, tags, links, tasks, headings and tables.
+
+Each row begins with its line, counted from 1. What depends on other files, such as where a link leads, is
+left to `search/tables`.
+"""
+
+import json
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from itertools import takewhile
+
+from assistant.text.terms import UNSPACED
+from assistant.vault.markdown.header import TAG_KEYS
+from assistant.vault.markdown.inline import places, plain_heading
+from assistant.vault.markdown.scan import LIST_ITEM, Scan
+from assistant.vault.markdown.tasks import details_of
+from assistant.vault.notes import Note
+from assistant.vault.properties import listed_tags
+
+Row = tuple[object, ...]
+
+# How far after its name, or after the item before it, a value is looked for.
+_REACH = 2000
+_NOTION_LINES = 200
+_KEY = r"[*_`]*+(?P<name>[^\W_][^\[\]():\n`]{0,100}?)[*_]*+ ?::"
+_ENCLOSED_FIELD = re.compile(
+    rf"\[{_KEY}(?P<value>(?:\\.|[^\[\]\n]|\[\[[^\[\]\n]*+\]\]|\[[^\[\]\n]*+\])*+)\](?!\()"
+    rf"|\({_KEY.replace('<name>', '<hidden>')}(?P<hidden_value>(?:\\.|[^()\n]|\([^()\n]*+\))*+)\)"
+)
+# With no space after the colons, as in `std::vector is quick`, it must not look like a sentence about code.
+_LINE_FIELD = re.compile(
+    rf"(?:[ \t>]|(?:[-*+]|\d+[.)]) (?:\[.\] )?)*+{_KEY}[*_]*+(?![A-Za-z_:])(?P<value>.*)"
+)
+_BOOKKEEPING = re.compile(r"id|collapsed|heading|logseq\..*|query-.*|(?:created|updated)-at")
+_NAMED = r"(?:#?\[\[[^\[\]]+\]\]|#[^\s,，#]+)"
+_NAMES = re.compile(rf"{_NAMED}(?:[,， ]++{_NAMED})+")
+# A line of a list of sources, as Footnote writes one into a saved answer.
+_SOURCE = re.compile(r"\[\d\] (?:\[\[.*\]\] \([^()]*\)|.*<https?://[^<>]*>|.*\([^()]*\)$|⚠)")
+_TEMPLATE = re.compile(r"[ \t-]*+template:: \S")
+_UNSPACED = re.compile(f"[{UNSPACED}]")
+_NO_WORD = re.compile(r"(?<!\S)[^\w\s]++(?!\S)")
+
+
+def structure_of(note: Note) -> dict[str, list[Row]]:
+    """By the name of its table. A table with no rows is left out."""
+    scan = note.scan
+    starts = list(scan.headings)
+
+    def heading_over(line: int) -> str | None:
+        return scan.headings[starts[at - 1]].text if (at := bisect_right(starts, line)) else None
+
+    header = list(_header_properties(note))
+    tables: dict[str, list[Row]] = {
+        "properties": [*header, *_inline_fields(scan)],
+        "tags": [*_header_tags(header), *((tag.line + 1, tag.name) for tag in scan.tags)],
+        "links": [
+            (link.line + 1, link.target, link.wiki)
+            for link in scan.links
+            if link.line < scan.header.end or scan.is_parsed(link.line, link.column)
+        ],
+        "tasks": list(_tasks(scan, heading_over)),
+        "headings": [(line + 1, heading.level, heading.text) for line, heading in scan.headings.items()],
+        "table_rows": list(_table_rows(scan, heading_over)),
+    }
+    return {name: rows for name, rows in tables.items() if rows}
+
+
+def words_in(note: Note) -> int:
+    """Below its header. In a script with no spaces, each character is one."""
+    text, characters = "\n".join(note.lines[note.scan.header.end :]), 0
+    if not text.isascii():
+        text, characters = _UNSPACED.subn(" ", text)
+    return characters + len(text.split()) - len(_NO_WORD.findall(text))
+
+
+def _header_properties(note: Note) -> Iterator[tuple[int, str, str | None]]:
+    if not note.properties:
+        return
+    scan = note.scan
+    text = "\n".join(scan.lines[: scan.header.end or _NOTION_LINES])
+    place, starts = places(text), [0, *(found.end() for found in re.finditer("\n", text))]
+    keys = {key.name: starts[key.line] + key.end for key in scan.keys}
+    at = 0 if scan.header.end else text.find("\n")
+    for name, values in note.properties.items():
+        at = keys.get(name, max(at, keys.get(name.partition(".")[0], 0)))
+        if scan.header.style == "logseq":
+            values = tuple(item for value in values for item in _items(name, value))
+        for value in values or (None,):
+            if value and (found := text.find(value, at, at + _REACH + len(value))) >= 0:
+                line, at = place(found)[0], found + len(value)
+            else:
+                line = place(at)[0]
+            yield line + 1, name, value
+
+
+def _header_tags(header: list[tuple[int, str, str | None]]) -> Iterator[Row]:
+    for line, name, value in header:
+        if value and name in TAG_KEYS:
+            yield from ((line, tag) for tag in listed_tags([value]))
+
+
+def _inline_fields(scan: Scan) -> Iterator[Row]:
+    """Dataview's, and the properties of Logseq's blocks."""
+    for line, text in enumerate(scan.parsed.split("\n") if "::" in scan.parsed else ()):
+        if "::" not in text:
+            continue
+        fields = list(_ENCLOSED_FIELD.finditer(text)) or filter(None, [_LINE_FIELD.fullmatch(text)])
+        for field in fields:
+            key, value = ("name", "value") if field["name"] else ("hidden", "hidden_value")
+            if not _BOOKKEEPING.fullmatch(name := field[key].strip().casefold()):
+                written = scan.lines[line][field.start(value) : field.end(value)].strip()
+                yield from ((line + 1, name, item or None) for item in _items(name, written))
+
+
+def _items(name: str, value: str) -> list[str]:
+    """A line lists several values as links or tags. Other commas belong to the value."""
+    if name in (*TAG_KEYS, "alias", "aliases") and not _NAMES.fullmatch(value):
+        return [item.strip() for item in re.split(r"[,，](?![^\[\]]{0,200}\]\])", value)]
+    return re.findall(_NAMED, value) if _NAMES.fullmatch(value) else [value]
+
+
+def _tasks(scan: Scan, heading_over: Callable[[int], str | None]) -> Iterator[Row]:
+    if not scan.tasks or ("template" in scan.header.properties and scan.header.style == "logseq"):
+        return
+    templates = scan.within_items({line for line, text in enumerate(scan.lines) if _TEMPLATE.match(text)})
+
+    def carries_on(line: int) -> bool:
+        text = scan.lines[line].lstrip(">")
+        is_item = LIST_ITEM.match(text.lstrip(" \t>"))
+        return bool(text[:1].isspace() and text.strip(" \t>") and not is_item and line not in scan.code)
+
+    for task in scan.tasks:
+        line, written = task.line, scan.lines[task.line][task.column :]
+        is_hidden = task.state not in scan.uncommented.get(line, task.state) or line in templates
+        # To Obsidian, a box is one only with a space after it.
+        if is_hidden or written == task.state or _SOURCE.match(written):
+            continue
+        if scan.is_parsed(line, task.column):
+            rest = takewhile(carries_on, range(line + 1, len(scan.lines)))
+            details = details_of("\n".join([task.text, *(scan.lines[later] for later in rest)]))
+            yield line + 1, task.state, heading_over(line), *details
+
+
+def _table_rows(scan: Scan, heading_over: Callable[[int], str | None]) -> Iterator[Row]:
+    for table in scan.tables:
+        if not scan.is_parsed(table.lines.start, table.names[0].column):
+            continue
+        names: dict[str, None] = {}
+        for number, cell in enumerate(table.names, 1):
+            name = plain_heading(cell.text) or "column"
+            names[f"{name} {number}" if name in names or not cell.text else name] = None
+        for row in table.rows:
+            if any(cell.text for cell in row):
+                texts = [cell.text or None for cell in row] + [None] * (len(names) - len(row))
+                cells = json.dumps(dict(zip(names, texts, strict=False)), ensure_ascii=False)
+                yield row[0].line + 1, heading_over(row[0].line), cells
