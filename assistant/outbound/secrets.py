@@ -26,6 +26,8 @@ _PASSWORD = r"pass(?:word|wd|phrase|code)|密码|密碼|口令"
 # These also mean other things, so their value has to look made up.
 _SHORT_LABEL = r"(?<![a-z])(?:pwd|pw|pass|pin(?:[ _]code|码)?)"
 _TOKEN = r"secret|token|(?:api|access|secret|private|licen[cs]e)[ _-]?key|[密秘]钥|令牌"
+# Each label has one of these. Most notes have none, which is ten times quicker to see.
+_IN_EVERY_LABEL = ("pass", "pw", "pin", "secret", "token", "key", "密", "秘", "令")
 _LABELLED = re.compile(
     rf"""(?: (?P<password>{_PASSWORD}) | (?P<short>{_SHORT_LABEL}) | {_TOKEN} ) ["'*`\]]*+
         (?: [ \t]*+ (?P<sign>::?|：|=>?) (?:\*\*(?=\s))? [ \t]*+ (?P<below>\n[ \t>-]*+)?
@@ -107,7 +109,8 @@ def _library() -> list[re.Pattern[str]]:
 
 
 def _labelled(text: str) -> Iterator[str]:
-    for found in _LABELLED.finditer(text):
+    lower = text.casefold()
+    for found in _LABELLED.finditer(text) if any(part in lower for part in _IN_EVERY_LABEL) else ():
         rest, is_field = found["rest"], bool(found["password"] and found["sign"] and not found["below"])
         if re.search(r"[?&]\w*\Z", text[max(found.start() - 20, 0) : found.start()]):  # In a web address.
             rest = re.split("[&#]", rest)[0]

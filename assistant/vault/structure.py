@@ -35,8 +35,6 @@ _LINE_FIELD = re.compile(
 _BOOKKEEPING = re.compile(r"id|collapsed|heading|logseq\..*|query-.*|(?:created|updated)-at")
 _NAMED = r"(?:#?\[\[[^\[\]]+\]\]|#[^\s,，#]+)"
 _NAMES = re.compile(rf"{_NAMED}(?:[,， ]++{_NAMED})+")
-# A line of a list of sources, as Footnote writes one into a saved answer.
-_SOURCE = re.compile(r"\[\d\] (?:\[\[.*\]\] \([^()]*\)|.*<https?://[^<>]*>|.*\([^()]*\)$|⚠)")
 _TEMPLATE = re.compile(r"[ \t-]*+template:: \S")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _NO_WORD = re.compile(r"(?<!\S)[^\w\s]++(?!\S)")
@@ -134,7 +132,7 @@ def _tasks(scan: Scan, heading_over: Callable[[int], str | None]) -> Iterator[Ro
         line, written = task.line, scan.lines[task.line][task.column :]
         is_hidden = task.state not in scan.uncommented.get(line, task.state) or line in templates
         # To Obsidian, a box is one only with a space after it.
-        if is_hidden or written == task.state or _SOURCE.match(written):
+        if is_hidden or written == task.state:
             continue
         if scan.is_parsed(line, task.column):
             rest = takewhile(carries_on, range(line + 1, len(scan.lines)))

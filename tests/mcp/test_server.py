@@ -14,6 +14,7 @@ from tests.folders import NOTES, write
 from tests.program import AGENT
 
 READS = ["search_notes", "read_full_note", "list_notes", "related_notes"]
+READS += ["find_text", "query_notes", "tasks", "health"]
 WRITES = ["add_tag", "summarize_note", "create_note", "edit_note"]
 
 
@@ -52,6 +53,9 @@ def test_a_client_reads_the_folder_as_it_is_now(connected, folder):
         assert "Compost" in await call("related_notes", filename="Apple tree")
         write(folder, {"Coffee.md": "Grind 18 grams.\n"})
         assert "5 of 5" in await call("list_notes")
+        assert "1 lines in 1 notes" in await call("find_text", pattern="18 GRAMS")
+        assert "\n5\n" in await call("query_notes", sql="SELECT count(*) FROM notes")
+        assert "0 rows" in await call("tasks") and "Coffee.md:1 | orphan" in await call("health")
         assert "query" in await call("search_notes", fails=True)
         assert "search_notes" in await call("web_search", fails=True, query="tea")
         write(folder.parent, {"outside.md": "Not a note."})

@@ -22,7 +22,7 @@ def test_a_local_question_uses_only_the_notes_and_shows_its_thought(chat, tavily
     assert names(turn) == ["search_notes"] and tavily.requests == []
     assert (first.round_num, first.thought) == (1, "I'll check the notes.")
     assert first.tool_calls[0].arguments == {"query": "prune apple tree"}
-    assert "[1] Apple tree | garden/Apple tree.md | lines 1-8 | 2031-02-20" in first.tool_calls[0].result
+    assert "[1] Apple tree | garden/Apple tree.md | lines 1-8 | Thu 2031-02-20" in first.tool_calls[0].result
     assert last.prompt_tokens > first.prompt_tokens > 0 and last.completion_tokens > 0
     assert (last.thought, last.assistant_text, turn.status) == ("", "In late February [1].", "answered")
     assert [(c.source.path, c.verified) for c in turn.citations] == [("garden/Apple tree.md", True)]
@@ -39,7 +39,7 @@ def test_a_question_the_notes_cannot_answer_falls_back_to_the_web(chat, tavily, 
     assert names(turn) == ["search_notes", "web_search"]
     assert [trace.thought for trace in turn.rounds] == ["Notes first.", "Nothing there, so the web.", ""]
     miss = turn.rounds[0].tool_calls[0].result
-    assert "nothing relevant" in miss and "English, Chinese" in miss
+    assert "No passage matches" in miss and "English, Chinese" in miss
     assert turn.citations[0].source.url == "https://example.org/1"
 
 

@@ -38,10 +38,10 @@ def test_the_punctuation_of_the_sentence_is_no_part_of_a_name(index):
     for ending in endings:
         for mention in ("@tags", "@膝盖", "@health/", "@#garden/soil", "@v1.2", "@Plan(old)"):
             scope = scope_of(index, f"(see {mention}{ending}")
-            assert (scope.found, scope.unknown) == ((mention,), ()), ending
-    assert scope_of(index, "@tags、@Tea。").found == ("@tags", "@Tea")
-    assert scope_of(index, "#garden? Yes").found == ("#garden",)
-    assert scope_of(index, "见@甲、乙").found == ("@甲、乙",)
+            assert (scope.rest, scope.unknown) == (f"(see  {ending}", ()), ending
+    assert scope_of(index, "@tags、@Tea。").subjects == ("tags.md", "Tea.md")
+    assert scope_of(index, "#garden? Yes").limits == ("#garden",)
+    assert scope_of(index, "见@甲、乙").subjects == ("甲、乙.md",)
     assert scope_of(index, "(see @health/none), me@Tea or (@)").unknown == ("@health/none",)
 
 
@@ -51,8 +51,8 @@ def test_whatever_is_offered_is_understood_as_just_that(index):
     for offer in offered:
         scope = scope_of(index, f"See {offer.mention} now")
         wanted = {"note": offer.path, "folder": offer.path, "tag": f"#{offer.name}"}[offer.kind]
-        meant = (*scope.filters.paths, *scope.filters.tags, *filter(None, [scope.filters.folder]))
-        assert (scope.found, meant) == ((offer.mention,), (wanted,))
+        meant = (*scope.subjects, *scope.filters.tags, *filter(None, [scope.filters.folder]))
+        assert (scope.rest, meant) == ("See   now", (wanted,))
 
 
 def test_offers_are_few_begin_with_the_best_and_follow_the_folder(index, folder):

@@ -34,7 +34,8 @@ COLUMNS = {
 # `number` is a real, so that dividing a sum by a count drops no fraction.
 _TYPES = {"number": "REAL", **dict.fromkeys(("line", "level", "words"), "INTEGER")}
 _TYPES |= dict.fromkeys(("name", "value", "tag", "folder", "title"), "TEXT COLLATE NOCASE")
-_INDEXES = {"properties": ("path, name", "name"), "links": ("path", "resolved")}
+# For the tables that are asked about once for each note.
+_INDEXES = {"properties": ("path, name", "name"), "links": ("path", "resolved"), "tags": ("path",)}
 _DATES_NAMED = 3
 
 Row = tuple[Any, ...]
@@ -159,7 +160,7 @@ class Copy:
                 for table in new:
                     marks = ",".join("?" * len(COLUMNS[table]))
                     db.executemany(f"INSERT INTO {table} VALUES ({marks})", self.rows(table))
-                    for number, key in enumerate(_INDEXES.get(table, ("path",))):
+                    for number, key in enumerate(_INDEXES.get(table, ())):
                         db.execute(f"CREATE INDEX {table}_{number} ON {table} ({key})")
                 db.commit()
                 self._image, self._in_image = db.serialize(), self._in_image | new

@@ -4,6 +4,7 @@ import marshal
 import subprocess
 import sys
 from pathlib import Path
+from subprocess import PIPE
 from typing import Any, Literal
 
 from assistant.errors import FootnoteError, SettingsError
@@ -11,7 +12,6 @@ from assistant.locales import t
 from assistant.search.tables import worker
 
 _HOME = str(Path(__file__).parents[3])
-_START = f"import sys; sys.path.append(sys.argv[1]); from {worker.__name__} import main; main()"
 
 
 class Invalid(SettingsError):
@@ -20,19 +20,12 @@ class Invalid(SettingsError):
 
 def run(job: Literal["query", "grep"], *arguments: Any) -> Any:
     try:
-        done = subprocess.run(
-            [sys.executable, "-I", "-S", "-c", _START, _HOME],
-            input=marshal.dumps((job, *arguments)),
-            capture_output=True,
-            timeout=worker.MAX_SECONDS,
-            check=True,
-        )
+        reply = _exchange(marshal.dumps((job, *arguments)))
     except subprocess.TimeoutExpired:
         raise FootnoteError(t(f"tables.slow_{job}", seconds=worker.MAX_SECONDS)) from None
-    except (subprocess.CalledProcessError, OSError) as error:
-        said = getattr(error, "stderr", b"").decode(errors="replace").strip().rpartition("\n")[2]
-        raise FootnoteError(t("tables.worker_failed", reason=said or type(error).__name__)) from error
-    outcome, result = marshal.loads(done.stdout)
+    except OSError as error:
+        raise FootnoteError(t("tables.worker_failed", reason=error)) from error
+    outcome, result = marshal.loads(reply)
     if outcome == "invalid":
         raise Invalid(result)
     if outcome == "memory":
@@ -40,3 +33,17 @@ def run(job: Literal["query", "grep"], *arguments: Any) -> Any:
     if outcome == "rows":
         raise FootnoteError(t("tables.too_many_rows", rows=worker.MAX_ROWS, size=worker.MAX_RESULT_MB))
     return result
+
+
+def _exchange(job: bytes) -> bytes:
+    command = [sys.executable, "-I", "-S", worker.__file__, _HOME]
+    with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=PIPE) as process:
+        try:
+            assert process.stdin
+            process.stdin.write(job)  # `communicate` would hand it over in thousands of small pieces.
+            reply, complaint = process.communicate(timeout=worker.MAX_SECONDS)
+        finally:
+            process.kill()
+    if process.returncode:
+        raise OSError(complaint.decode(errors="replace").strip().rpartition("\n")[2] or process.returncode)
+    return reply

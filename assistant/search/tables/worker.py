@@ -1,6 +1,6 @@
 """Runs SQL or a pattern that may run away, in a process of its own, where limits really hold.
 
-`sandbox.py` starts it with no site packages. A job comes on standard input, and its result or its failure
+`sandbox.py` starts it as a bare script, which is quick. A job comes on standard input, and its result or its failure
 goes to standard output. It is given no path, and the rows that it gets are all that it can read.
 """
 
@@ -11,7 +11,6 @@ import os
 import sqlite3
 import sys
 from itertools import islice
-from typing import Any
 
 MAX_SECONDS = 10
 MAX_MEMORY_MB = 500
@@ -89,11 +88,13 @@ def _use_local_time(db: sqlite3.Connection) -> None:
     """To SQLite, `date('now')` is the day in Greenwich, so a task would be overdue hours early or late."""
     plain = sqlite3.connect(":memory:")
 
-    def local(name: str, *given: object) -> Any:
+    def local(name: str, *given: object) -> str | float | None:
         arguments = list(given)
         if "now" in arguments and "localtime" not in arguments:
             arguments.insert(arguments.index("now") + 1, "localtime")
-        return plain.execute(f"SELECT {name}({','.join('?' * len(arguments))})", arguments).fetchone()[0]
+        value: str | float | None
+        (value,) = plain.execute(f"SELECT {name}({','.join('?' * len(arguments))})", arguments).fetchone()
+        return value
 
     for name in (*_DATE_FUNCTIONS, "strftime"):
         db.create_function(name, -1, lambda *given, name=name: local(name, *given))
@@ -136,3 +137,10 @@ def main() -> None:
     except Exception as error:  # SQLite and `re` each have several kinds for what they can't make sense of.
         reply = marshal.dumps(("invalid", str(error)))
     sys.stdout.buffer.write(reply)
+    sys.stdout.flush()
+    os._exit(0)  # Tidying up would take a tenth of a usual query's time.
+
+
+if __name__ == "__main__":
+    sys.path.append(sys.argv[1])
+    main()

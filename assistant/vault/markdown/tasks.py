@@ -48,7 +48,9 @@ class Details(NamedTuple):
 
 
 def status_of(state: str) -> str:
-    """From a box or a keyword. In progress counts as open, and so does a box with an unknown character."""
+    """From a box or a keyword, and empty for no task. In progress is open, as is an unknown character."""
+    if state[1].isdecimal():  # `- [1] …` lists a source, as in an answer that Footnote has saved.
+        return ""
     if state in ("[x]", "[X]", "DONE"):
         return "done"
     return "cancelled" if state in ("[-]", "CANCELED", "CANCELLED") else "open"

@@ -1,0 +1,89 @@
+"""A private note adds to no row, count or sum, and a secret can't be spelled out."""
+
+import json
+
+import pytest
+
+from assistant.search.tables.copy import COLUMNS
+from tests.folders import ask, write
+from tests.servers.chat import call, say
+
+PUBLIC = {
+    "a/Bill.md": "---\namount: 10\n---\n# Bill\n- [ ] Pay #t [[Loan]] [[Old]] ![[x.png]]\n\n|k|\n|-|\n|1|"
+}
+PUBLIC |= {"z/y/Loan.md": "Another loan.", ".footnoteignore": "Old.md", "Diary/.keep": ""}
+HIDDEN = {"Loan.md": "---\nprivate: true\namount: 7000\n---\n# Loan\n- [ ] Pay #t [[Bill]]\n\n|k|\n|-|\n|1|"}
+HIDDEN |= {"Diary/Day.md": PUBLIC["a/Bill.md"], "Diary/x.png": "", "Old.md": "Pay"}
+SUM = {"sql": "SELECT sum(number) + 4321 FROM properties WHERE name = 'amount'"}
+
+
+def test_a_remote_reader_sees_what_a_folder_without_the_hidden_notes_would_give(tmp_path, open_workspace):
+    def seen(workspace, remote):
+        queries = [f"SELECT * FROM {table}" for table in COLUMNS] + ["SELECT name FROM sqlite_master"]
+        tables = [workspace.query(sql, remote=remote, traced=True) for sql in queries]
+        found = [workspace.grep("pay", regex=regex, remote=remote) for regex in (False, True)]
+        return tables, found, workspace.tasks(remote=remote), workspace.health(remote=remote)
+
+    whole = open_workspace(write(tmp_path / "whole", PUBLIC | HIDDEN), PRIVATE_FOLDERS="Diary")
+    bare = open_workspace(write(tmp_path / "bare", PUBLIC))
+    assert seen(whole, remote=False) != seen(whole, remote=True) == seen(bare, remote=False)
+
+
+def test_a_secret_cannot_be_respelled_or_guessed_letter_by_letter(folder, open_workspace):
+    text = '---\npassword: zq7"hunter\n---\n- [ ] Change zq7"hunter\n\n|a|\n|-|\n|zq7"hunter|'
+    workspace = open_workspace(write(folder, {"Wifi.md": text}))
+    sql = "SELECT upper(value) FROM properties UNION SELECT upper(text) FROM tasks UNION SELECT upper(cells) FROM table_rows"
+
+    assert str(workspace.query(sql).rows).count("HUNTER") == 3
+    assert "HUNTER" not in str(workspace.query(sql, remote=True).rows)
+    for pattern, regex in (("password: z", False), ("zq7", False), ("password: [a-z]", True)):
+        assert (
+            workspace.grep(pattern, regex=regex).total
+            and not workspace.grep(pattern, regex=regex, remote=True).total
+        )
+    found = workspace.grep('zq7"hunter', remote=True)
+    assert found.total == 3 and all("SECRET_" in match.text for match in found.matches)
+
+
+CHANGES = {
+    "marked": (lambda root: write(root, {"Tea.md": "#private"}), True),
+    "ignored": (lambda root: write(root, {".footnoteignore": "Old.md\nTea.md"}), True),
+    "moved over a private note": (lambda root: (root / "Tea.md").replace(root / "Diary/Day.md"), True),
+    "renamed": (lambda root: (root / "Tea.md").rename(root / "Sencha.md"), False),
+    "added": (lambda root: write(root, {"New.md": "Public."}), False),
+}
+
+
+@pytest.mark.parametrize("what", CHANGES)
+def test_a_sum_is_withheld_once_any_further_note_is_hidden(chat, folder, open_workspace, what):
+    chat.script(call("query_notes", SUM), say("It is 4331 [1]."), say("Yes."))
+    workspace = open_workspace(write(folder, PUBLIC | HIDDEN), PRIVATE_FOLDERS="Diary")
+    conversation, turn = ask(workspace, "How much?")
+    change, withheld = CHANGES[what]
+    change(folder)
+    ask(workspace, "Sure?", conversation)
+    assert turn.citations[0].verified and ("4331" not in json.dumps(chat.requests[-1])) == withheld
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "withheld"),
+    [
+        ("query_notes", SUM, True),
+        (
+            "query_notes",
+            {"sql": "SELECT json_extract('{}', max(value)) FROM properties WHERE name = 'amount'"},
+            True,
+        ),
+        ("find_text", {"pattern": "amount", "offset": 99}, True),
+        ("query_notes", {"sql": "SELECT count(*) FROM notes WHERE folder = 'garden'"}, False),
+        ("find_text", {"pattern": "sencha"}, False),
+    ],
+)
+def test_what_a_local_model_counted_stays_home_if_a_private_note_was_in_it(
+    chat, folder, open_workspace, tool, arguments, withheld
+):
+    chat.script(call(tool, arguments), say("It is quokka."), say("Yes."))
+    write(folder, PUBLIC | HIDDEN)
+    conversation, _ = ask(open_workspace(LLM_LOCAL="true", PRIVATE_FOLDERS="Diary"), "How much?")
+    ask(open_workspace(), "Sure?", conversation)
+    assert ("quokka" not in json.dumps(chat.requests[-1])) == withheld
