@@ -12,7 +12,7 @@ from itertools import takewhile
 
 from assistant.text.terms import UNSPACED
 from assistant.vault.markdown.header import TAG_KEYS
-from assistant.vault.markdown.inline import places, plain_heading
+from assistant.vault.markdown.inline import obsidian_tags_in, places, plain_heading
 from assistant.vault.markdown.scan import LIST_ITEM, Scan
 from assistant.vault.markdown.tasks import details_of
 from assistant.vault.notes import Note
@@ -35,13 +35,14 @@ _LINE_FIELD = re.compile(
 _BOOKKEEPING = re.compile(r"id|collapsed|heading|logseq\..*|query-.*|(?:created|updated)-at")
 _NAMED = r"(?:#?\[\[[^\[\]]+\]\]|#[^\s,，#]+)"
 _NAMES = re.compile(rf"{_NAMED}(?:[,， ]++{_NAMED})+")
+_DEFINED = re.compile(r"\[([^\[\]#|]+)[^\[\]]*\]: ")
 _TEMPLATE = re.compile(r"[ \t-]*+template:: \S")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _NO_WORD = re.compile(r"(?<!\S)[^\w\s]++(?!\S)")
 
 
 def structure_of(note: Note) -> dict[str, list[Row]]:
-    """By the name of its table. A table with no rows is left out."""
+    """By the name of its table. One with no rows is left out. Obsidian's tags come apart if they differ."""
     scan = note.scan
     starts = list(scan.headings)
 
@@ -49,19 +50,20 @@ def structure_of(note: Note) -> dict[str, list[Row]]:
         return scan.headings[starts[at - 1]].text if (at := bisect_right(starts, line)) else None
 
     header = list(_header_properties(note))
+    tags, obsidian_tags = (
+        [*_header_tags(header), *((tag.line + 1, tag.name) for tag in in_text)]
+        for in_text in (scan.tags, obsidian_tags_in(scan.parsed))
+    )
     tables: dict[str, list[Row]] = {
         "properties": [*header, *_inline_fields(scan)],
-        "tags": [*_header_tags(header), *((tag.line + 1, tag.name) for tag in scan.tags)],
-        "links": [
-            (link.line + 1, link.target, link.wiki)
-            for link in scan.links
-            if link.line < scan.header.end or scan.is_parsed(link.line, link.column)
-        ],
+        "tags": tags,
+        "links": list(_links(scan)),
         "tasks": list(_tasks(scan, heading_over)),
         "headings": [(line + 1, heading.level, heading.text) for line, heading in scan.headings.items()],
         "table_rows": list(_table_rows(scan, heading_over)),
     }
-    return {name: rows for name, rows in tables.items() if rows}
+    differing = {"obsidian_tags": obsidian_tags} if obsidian_tags != tags else {}
+    return {name: rows for name, rows in tables.items() if rows} | differing
 
 
 def words_in(note: Note) -> int:
@@ -96,6 +98,16 @@ def _header_tags(header: list[tuple[int, str, str | None]]) -> Iterator[Row]:
     for line, name, value in header:
         if value and name in TAG_KEYS:
             yield from ((line, tag) for tag in listed_tags([value]))
+
+
+def _links(scan: Scan) -> Iterator[Row]:
+    """Foam repeats each wikilink as a definition at the end of the note, which is no second link."""
+    wikilinks = {link.target for link in scan.links if link.wiki}
+    for link in scan.links:
+        defined = None if link.wiki else _DEFINED.match(scan.lines[link.line])
+        is_seen = link.line < scan.header.end or scan.is_parsed(link.line, link.column)
+        if is_seen and not (defined and defined[1] in wikilinks):
+            yield link.line + 1, link.target, link.wiki
 
 
 def _inline_fields(scan: Scan) -> Iterator[Row]:

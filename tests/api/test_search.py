@@ -64,3 +64,17 @@ def test_a_long_or_unencoded_query_gives_results_or_an_error_in_json(serve):
     ]:
         status, refusal = search_as_written(api, query)
         assert status == 400 and says in refusal["error"]
+
+
+def test_the_whole_folder_is_gone_through_as_on_the_command_line(serve, folder, footnote):
+    write(folder, {"Jobs.md": "- [ ] Tea [[Gone]]", "Mine.md": "- [ ] Tea #private"})
+    api, sql = serve(), "SELECT path FROM tasks"
+    twins = {
+        ("grep", "t.a", "--regex"): api.get("/grep", params={"pattern": "t.a", "regex": True}),
+        ("query", sql, "--remote"): api.get("/query", params={"sql": sql, "remote": True}),
+        ("tasks", "--tag", "private"): api.get("/tasks", params={"tag": "private"}),
+        ("health",): api.get("/notes/health"),
+    }
+    for words, response in twins.items():
+        assert response.json() == footnote(*words, "--json").json and ".md" in response.text
+    assert api.get("/query", params={"sql": "DROP TABLE notes"}).status_code == 400

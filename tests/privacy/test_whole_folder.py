@@ -32,7 +32,8 @@ def test_a_remote_reader_sees_what_a_folder_without_the_hidden_notes_would_give(
 def test_a_secret_cannot_be_respelled_or_guessed_letter_by_letter(folder, open_workspace):
     text = '---\npassword: zq7"hunter\n---\n- [ ] Change zq7"hunter\n\n|a|\n|-|\n|zq7"hunter|'
     workspace = open_workspace(write(folder, {"Wifi.md": text}))
-    sql = "SELECT upper(value) FROM properties UNION SELECT upper(text) FROM tasks UNION SELECT upper(cells) FROM table_rows"
+    sql = "SELECT upper(value) FROM properties UNION SELECT upper(text) FROM tasks"
+    sql += " UNION SELECT upper(cells) FROM table_rows"
 
     assert str(workspace.query(sql).rows).count("HUNTER") == 3
     assert "HUNTER" not in str(workspace.query(sql, remote=True).rows)

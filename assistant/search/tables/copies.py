@@ -10,6 +10,7 @@ from assistant.search.indexing.store import get_meta
 from assistant.search.private_notes import PrivateNotes
 from assistant.search.tables.copy import Copy, Files, Sight, Snapshot
 from assistant.vault.apps import read_app_settings
+from assistant.vault.names import format_of
 from assistant.vault.walk import Listing
 
 _KEPT = 4
@@ -27,9 +28,10 @@ class Copies:
         self, db: sqlite3.Connection, listing: Listing, filters: Filters, private: PrivateNotes | None
     ) -> Copy:
         """`private` is for a remote reader, and must be of the same moment as `db`."""
-        files = Files(
-            self._root, tuple(listing.attachments), (*listing.ignored, *listing.ignored_attachments)
-        )
+        # A link to a scan is not broken, though the scan has no text to read.
+        unread = (path for (path,) in db.execute("SELECT path FROM skipped") if format_of(path))
+        ignored = (*listing.ignored, *listing.ignored_attachments)
+        files = Files(self._root, (*listing.attachments, *unread), ignored)
         app = read_app_settings(self._root)
         sight = Sight(private.others.hidden, private.lists) if private else None
         key = filters, files, app, private and (private.others.hidden, tuple(private.listed))

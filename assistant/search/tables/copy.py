@@ -204,11 +204,13 @@ class Copy:
 
     def _stored(self, table: str) -> Iterator[tuple[Entry, list[Any]]]:
         for entry in self.counted:
-            if f'"{table}"' in entry.structure:
+            if f'{table}"' in entry.structure:
+                stored = json.loads(entry.structure)
+                rows = stored.get(f"obsidian_{table}" if self.app.obsidian else table, stored.get(table, ()))
                 secrets = self.secrets(entry)
                 # A table's cells are JSON already, where a quote or a backslash is spelled otherwise.
                 secrets |= {json.dumps(secret, ensure_ascii=False)[1:-1] for secret in secrets}
-                for row in json.loads(entry.structure).get(table, ()):
+                for row in rows:
                     yield (
                         entry,
                         [blanked(v, secrets) if isinstance(v, str) else v for v in row] if secrets else row,
@@ -232,7 +234,11 @@ class Copy:
     def _all_files(self) -> FileResolver:
         root, attachments, ignored = self._files
         if self._sight:
-            others = [path for path in attachments if not self._sight.is_listed(path)]
+            others = [
+                path
+                for path in attachments
+                if not (self._sight.is_listed(path) or path in self._sight.hidden)
+            ]
         else:  # A link to an ignored file is not broken.
             inside = (f"{name}/{path}" for name in ignored for path in files_in(root / name))
             others = [*attachments, *ignored, *inside]

@@ -1,7 +1,7 @@
 """Runs SQL or a pattern that may run away, in a process of its own, where limits really hold.
 
-`sandbox.py` starts it as a bare script, which is quick. A job comes on standard input, and its result or its failure
-goes to standard output. It is given no path, and the rows that it gets are all that it can read.
+`sandbox.py` starts it as a bare script, which is quick. A job comes on standard input, and its result or its
+failure goes to standard output. The rows that it is given are all that a query can read.
 """
 
 import faulthandler
@@ -92,8 +92,8 @@ def _use_local_time(db: sqlite3.Connection) -> None:
         arguments = list(given)
         if "now" in arguments and "localtime" not in arguments:
             arguments.insert(arguments.index("now") + 1, "localtime")
-        value: str | float | None
-        (value,) = plain.execute(f"SELECT {name}({','.join('?' * len(arguments))})", arguments).fetchone()
+        call = f"SELECT {name}({','.join('?' * len(arguments))})"
+        value: str | float | None = plain.execute(call, arguments).fetchone()[0]
         return value
 
     for name in (*_DATE_FUNCTIONS, "strftime"):

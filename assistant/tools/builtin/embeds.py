@@ -77,7 +77,7 @@ def with_embeds(view: View, passages: Iterable[Source], each: int | None = None)
                 text = f"{embed[0]} is this Obsidian Base. Get its rows with query_notes.\n{definition}"
                 return [replace(line, text=text[:_LONGEST_BASE])]
             path = view.resolve(line.path, Link(target, wiki=bool(embed["wiki"]))) if target else line.path
-        if not (path and is_markdown(path)) or (path, spot) in seen or (path, spot) == (line.path, ""):
+        if not (path and is_markdown(path)) or (path, spot) in seen:
             return []
         seen.add((path, spot))
         note = read(path)
@@ -86,4 +86,5 @@ def with_embeds(view: View, passages: Iterable[Source], each: int | None = None)
         return [replace(passage, embedded_in=line.path) for passage in inner]
 
     for passage in passages:
+        seen.add((passage.path or "", ""))
         yield from expanded(passage, 0)

@@ -19,6 +19,10 @@ _TAG = re.compile(
     r"#(?:(?<![^\s，。、；：！？|>]#)|(?<=\*\*#)|(?<===#)|(?<=~~#))(?:\[\[([^\[\]\n]+)\]\]"
     r"|((?:[\w/-]|[\u0300-\u036f\u0900-\u0963\u0e31-\u0e4e\u200d\u2600-\u27bf\ufe0f\U0001f000-\U0001faff])+))"
 )
+_OBSIDIAN_TAG = re.compile(
+    r"#(?:(?<![^\s|>]#)|(?<=\*\*#)|(?<===#)|(?<=~~#))"
+    r"([^\s\u2000-\u206f\u2e00-\u2e7f!-,.:-@\[-^`{-~]+)"
+)
 _COLOUR = re.compile(r"(?=.*\d)[0-9a-fA-F]{6}(?:[0-9a-fA-F]{2})?")
 _LINK = re.compile(r"\[\[(?:[^\[\]|]*\|)?([^\[\]]+)\]\]|!?\[([^\[\]]*)\]\([^()]*\)")
 _MARKED = re.compile(r"(\*\*|==|`)([^*`]{1,300}?)\1")
@@ -82,6 +86,13 @@ def tags_in(prose: str) -> list[Tag]:
         return []
     place = places(prose)
     return [Tag(name, *place(at)) for name, at in tags]
+
+
+def obsidian_tags_in(prose: str) -> list[Tag]:
+    """Obsidian takes a colour for a tag, and Chinese punctuation for letters."""
+    found = [(tag[1], tag.start()) for tag in _OBSIDIAN_TAG.finditer(prose) if not tag[1].isdecimal()]
+    place = places(prose if found else "")
+    return [Tag(name, *place(at)) for name, at in found]
 
 
 def is_tag(word: str) -> bool:

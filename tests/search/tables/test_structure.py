@@ -156,7 +156,8 @@ up: "[[Home]]"
 
 
 def test_a_table_row_is_an_object_by_column_name(rows):
-    text = "## Rides\n\n| **Route** | km | km | |\n|---|--:|-|-|\n| A \\| B | 1,200 km | 2 |\n| | | | |\n| 湖 |  | 3 | x |"
+    text = "## Rides\n\n| **Route** | km | km | |\n|---|--:|-|-|\n"
+    text += "| A \\| B | 1,200 km | 2 |\n| | | | |\n| 湖 |  | 3 | x |"
     assert [
         (*row[:2], json.loads(row[2])) for row in rows(text, "SELECT line, heading, cells FROM table_rows")
     ] == [
@@ -218,10 +219,20 @@ def test_health_lists_broken_links_orphans_duplicates_and_empty_notes(vault):
         "blank.md": " \n",
         "title.md": "# Title\n",
         "card.md": "---\nrating: 7\n---\n",
-        **{"old/Old.md": "", "old/pic.png": "", ".footnoteignore": "old/"},
+        "old/Old.md": "",
+        "old/pic.png": "",
+        ".footnoteignore": "old/",
     }
     health = vault(files).health()
 
     assert health.broken_links == [("a.md", 1, "Gone"), ("a.md", 1, "lost.png")]
     assert health.orphans == ["a.md", "blank.md", "card.md", "copy/b2.md", "title.md"]
     assert (health.duplicates, health.empty) == ([["b.md", "copy/b2.md"]], ["blank.md", "title.md"])
+
+
+def test_a_vault_has_obsidians_tags_and_foams_definitions_are_no_second_link(vault):
+    files = {"n.md": "好。#甲 #乙，丙 #ff8800 [[b]]\n\n[b]: b.md 'B'\n[c]: c.md"}
+    other, obsidian = vault(files), vault(files | {".obsidian/app.json": ""}, "obsidian")
+    assert other.query("SELECT tag FROM tags").rows == [["甲"], ["乙"]]
+    assert obsidian.query("SELECT tag FROM tags").rows == [["乙，丙"], ["ff8800"]]
+    assert other.query("SELECT target FROM links").rows == [["b"], ["c.md"]]

@@ -58,7 +58,8 @@ def filler(word, count):
 
 
 def test_the_best_passage_brings_the_lines_around_it(folder, tools):
-    text = f"# Log\n\n## A\n\n{filler('rain', 14)}The boiler man came:\n\n## B\n\nIt was 240 euros.\n{filler('wind', 14)}"
+    text = f"# Log\n\n## A\n\n{filler('rain', 14)}The boiler man came:\n\n"
+    text += f"## B\n\nIt was 240 euros.\n{filler('wind', 14)}"
     write(folder, {"Log.md": text})
     (best,) = tools()("search_notes", query="boiler", top_k=1).sources
 

@@ -56,8 +56,8 @@ def test_a_long_note_has_an_outline_and_is_entered_at_a_heading_a_block_or_a_lin
 
 def test_embedded_notes_sections_and_blocks_are_read_in_place_and_cited_to_their_source(folder, tools):
     notes = {
-        "Hub.md": f"Quince hub.\n![[Tea]] ![[Parts#Two|label]] ![[Parts#^b]] ![[Diary]] ![[Hub]] (({BLOCK}))\n"
-        "```\n![[Compost]]\n```\n`![[Compost]]`",
+        "Hub.md": f"Quince hub.\n![[Tea]] ![[Parts#Two|label]] ![[Parts#^b]] ![[Diary]] ![[Hub]]"
+        f" (({BLOCK}))\n```\n![[Compost]]\n```\n`![[Compost]]`",
         "Parts.md": "# One\n\nFirst. ^b\n\n# Two\n\nSecond. ![[Hub]]\n\n# Three\n\nThird.",
         "Outline.md": f"- Other\n- Referred to\n  id:: {BLOCK}",
         "Diary.md": "Quokka. #private",
