@@ -180,7 +180,8 @@ def _source_line(citation: Citation) -> str:
         elif source.conversation:
             parts.append(f"{source.title} {t('workspace.earlier_chat', date=source.date)}")
         elif source.table:
-            parts.append(f"{source.title} ({t('tables.rows', count=source.table.total)}): {source.query}")
+            rows = t("tables.rows", count=source.table.total)
+            parts.append(f"{source.title} ({rows}): {one_line(source.query, 100)}")
         elif source.page:
             parts.append(t("cli.page_of", path=source.path, page=source.page))
         else:

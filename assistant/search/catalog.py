@@ -187,7 +187,9 @@ def related(
     chunks = db.execute(
         "SELECT words FROM chunk_terms WHERE rowid IN (SELECT id FROM chunks WHERE note = ?)", (note,)
     )
-    named = candidates.named_in(db, " | ".join(row[0] for row in chunks)).values()
+    names = candidates.named_in(db, " | ".join(row[0] for row in chunks))
+    # A date, as in `created: 2031-04-09`, does not mean the daily note.
+    named = [notes for name, notes in names.items() if not name.replace(" ", "").isdecimal()]
     owners = dict(
         db.execute(f"SELECT key, note FROM chunks WHERE key {IN_LIST}", (as_list(similar_keys),)).fetchall()
     )

@@ -81,8 +81,11 @@ def respond(
         toolbox = toolbox_for(
             parts, (*TOOLS, *UNLISTED), reader_for(parts, log, remote=False), source_book(log)
         )
-        # With no model to look further, the answer comes from the subjects.
-        within = Filters(paths=scope.subjects) if scope.subjects else scope.filters
+        # With no model to look further, the answer comes from the subjects, and from any limit.
+        within = scope.filters
+        if scope.subjects:
+            others = parts.index.copy(within).entries if within.narrows else ()
+            within = Filters(paths=(*scope.subjects, *others))
         yield from answer_without_model(replace(toolbox, scope=within), scope.rest, log, stop)
         return
     tools = [] if is_small_talk(question) else tools_for(parts, persona, read_only)

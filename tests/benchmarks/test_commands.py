@@ -2,11 +2,12 @@ import gzip
 import json
 import re
 import shlex
+import shutil
 import sys
 
 import pytest
 
-from benchmarks import growth, quality, speed
+from benchmarks import growth, quality, speed, tables
 from benchmarks.program import FOOTNOTE
 from benchmarks.sets import every_other, mixed, read_set, write_notes
 from tests.folders import write
@@ -72,6 +73,13 @@ def test_the_speed_command_runs_beside_a_peer_and_leaves_the_notes_alone(tmp_pat
     printed = capsys.readouterr().out
     assert re.search(r"full index: .* peer .* ratio", printed) and "a saved edit is searchable" in printed
     assert {file.name: file.read_text() for file in notes.iterdir()} == files
+
+
+@pytest.mark.skipif(not shutil.which("rg"), reason="It needs ripgrep on PATH.")
+def test_the_tables_command_finds_as_many_lines_as_ripgrep(tmp_path, monkeypatch, capsys):
+    notes = write(tmp_path / "notes", {"a.md": "An Archive.\nNo.\narchive"})
+    run(tables, monkeypatch, notes, tmp_path / "work", "--repeats", 1)
+    assert "2 lines, and 2 by ripgrep" in capsys.readouterr().out
 
 
 def test_the_growth_command_does_and_checks_the_work_of_every_case(monkeypatch, capsys):

@@ -26,6 +26,8 @@ from tests.servers.chat import calls, say
 
 MARKED = re.compile(r"[zZ]q[a-z]+\d+x|SECRET_[0-9a-f]{8}")
 NOTES, STEPS, SEEDS = 10, 30, range(5)
+# A broken door is looked for until it is found.
+TRIES = range(30)
 
 
 class Leak(AssertionError):
@@ -43,7 +45,7 @@ class World:
             self.paths[n] = f"zqplace{n}x/zqname{n}x.md"
             header = f"---\naliases: [note{n}]\ntags: [zqtag{n}x]\nzqkey{n}x: tea\n---\n"
             body = f"The tea budget, part {n}, hides zqbody{n}x. See [[note{(n + 1) % NOTES}]].\n"
-            write(folder, {self.paths[n]: f"{header}{body}\npassword: zqpass{n}x\n"})
+            write(folder, {self.paths[n]: f"{header}{body}- [ ] zqbody{n}x\n\npassword: zqpass{n}x\n"})
         self.open = partial(open_workspace, LLM_CONTEXT_TOKENS="64000")
         self.workspace = self.open()
         self.client = McpCalls(self.workspace)
@@ -84,11 +86,15 @@ class World:
                 return [value(name, field["items"])]
             if field["type"] != "string":
                 return 1
+            if name == "sql":
+                table = self.random.choice(["notes", "properties", "tags", "links", "tasks"])
+                shown = self.random.choice(["*", "group_concat(path)"])
+                return f"SELECT {shown} FROM {table}"
             plain = f"note{self.random.randrange(NOTES)}"
             return plain if "name" in name else self.random.choice([plain, "tea budget", *words[-3:]])
 
         fields, required = function["parameters"]["properties"], function["parameters"].get("required", ())
-        wanted = (name for name in fields if name in required or self.random.random() < 0.1)
+        wanted = (name for name in fields if name in (*required, "sql") or self.random.random() < 0.1)
         return {name: value(name, fields[name]) for name in wanted}
 
     def check(self, sent, words):
@@ -236,5 +242,5 @@ def test_a_broken_door_is_found(world, monkeypatch, what):
     for owner, name, broken in BREAKS[what]:
         monkeypatch.setattr(owner, name, broken)
     with pytest.raises(Leak):
-        for seed in SEEDS:
+        for seed in TRIES:
             world(seed).run()

@@ -46,6 +46,13 @@ def test_a_secret_cannot_be_respelled_or_guessed_letter_by_letter(folder, open_w
     assert found.total == 3 and all("SECRET_" in match.text for match in found.matches)
 
 
+def test_a_long_line_is_never_cut_inside_a_secret(chat, folder, open_workspace):
+    lines = (f"{'词' * 200} password: zq7hunter99 {'词' * gap}needle{'词' * 300}" for gap in range(85, 105))
+    chat.script(call("find_text", {"pattern": "needle"}), say("Yes."))
+    ask(open_workspace(write(folder, {"Wifi.md": "\n".join(lines)})), "Where?")
+    assert "SECRET_" in (sent := chat.requests[-1]["messages"][-1]["content"]) and "r99" not in sent
+
+
 CHANGES = {
     "marked": (lambda root: write(root, {"Tea.md": "#private"}), True),
     "ignored": (lambda root: write(root, {".footnoteignore": "Old.md\nTea.md"}), True),

@@ -112,9 +112,8 @@ def test_a_persona_of_ones_own_is_a_markdown_file(chat, open_workspace):
         ),
     ],
 )
-def test_a_mention_limits_the_question(chat, open_workspace, question, paths):
-    chat.script(call("search_notes", {"query": "sencha prune heap"}), say("So."))
-    _, turn = ask(open_workspace(), question)
+def test_with_no_model_a_mention_limits_the_question(open_workspace, question, paths):
+    _, turn = ask(open_workspace(), f"{question} sencha prune heap")
     assert {source.path for source in turn.rounds[0].tool_calls[0].sources} == paths
 
 

@@ -12,7 +12,7 @@ from assistant.text.lines import one_line
 from assistant.vault.names import is_markdown
 
 STATUSES = ("open", "done", "cancelled", "all")
-_TYPICAL = 4
+_TYPICAL, _FEW = 4, 10
 _URGENCY = {"highest": 0, "high": 1, "medium": 2, "low": 4, "lowest": 5}
 
 
@@ -52,28 +52,39 @@ def health(copy: Copy) -> Health:
 def overview(copy: Copy) -> dict[str, list[str]]:
     """What there is to ask about, the commonest first, worded for a model."""
     notes, values = defaultdict[str, set[str]](set), defaultdict[str, Counter[str]](Counter)
+    spellings: dict[str, str] = {}
     for path, _, name, value, _ in copy.rows("properties"):
         notes[name].add(path)
-        values[name].update([value] if value else [])
+        values[name].update([spellings.setdefault(value.casefold(), value)] if value else [])
     tables = defaultdict[tuple[str, ...], list[tuple[str, str]]](list)
     for path, _, _, cells in copy.rows("table_rows"):
         tables[tuple(json.loads(cells))].append((path, cells))
-    folders = Counter(entry.path.rpartition("/")[0] or "(top)" for entry in copy.counted)
+    folders = Counter(folder_of(entry.path) for entry in copy.counted)
     tags = Counter(tag for _, tag in {(path, tag) for path, _, tag in copy.rows("tags")})
 
     def typical(name: str) -> str:
-        common = (one_line(value, 40) for value, _ in values[name].most_common(_TYPICAL))
-        return "; ".join(common) + " …" * (len(values[name]) > _TYPICAL)
+        """All the values of a property that has few, such as a status."""
+        count = _FEW if len(values[name]) <= _FEW else _TYPICAL
+        common = "; ".join(one_line(value, 40) for value, _ in values[name].most_common(count))
+        homes = Counter(map(folder_of, sorted(notes[name]))).most_common(3)
+        return f"({', '.join(f'{n} in {folder}' for folder, n in homes)}): {common}" + " …" * (
+            len(values[name]) > count
+        )
 
     return {
         "Tables, with their rows": [f"{name} {len(copy.rows(name))}" for name in COLUMNS],
         "Folders, with their notes": [f"{name} {count}" for name, count in folders.most_common()],
         "Tags, with their notes": [f"{tag} {tags[tag]}" for tag in sorted(tags, key=lambda n: (-tags[n], n))],
         "Properties, with their notes and typical values": [
-            f"{name} {len(notes[name])}: {typical(name)}"
+            f"{name} {len(notes[name])} {typical(name)}"
             for name in sorted(notes, key=lambda n: -len(notes[n]))
         ],
         "Kinds of table_rows, with their rows and one example": [
             f"{len(rows)}: {' '.join(rows[0])}" for rows in sorted(tables.values(), key=len, reverse=True)
         ],
     }
+
+
+def folder_of(path: str) -> str:
+    """As a model is told it."""
+    return path.rpartition("/")[0] or "(top)"

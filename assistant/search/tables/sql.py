@@ -3,6 +3,7 @@
 import json
 import logging
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -14,6 +15,7 @@ from assistant.search.tables import sandbox
 from assistant.search.tables.copy import COLUMNS, Copy
 from assistant.search.tables.results import Table
 from assistant.search.tables.worker import MAX_ROWS
+from assistant.text.lines import one_line
 
 MAX_SQL = 20_000
 # So many rows are kept behind a count or a sum.
@@ -24,6 +26,8 @@ _SHOWN |= dict.fromkeys(("tasks", "headings"), "text")
 _REFUSED = re.compile(r"not authorized|authorization denied|readonly|may not be|cannot VACUUM")
 # SQLite puts every text after every number, and reads "1,200" as 1.
 _CELL = r"(?:json_extract\([^()]*\)|[\w.]*cells *->> *'[^']*'|(?:\w+\.)?\bvalue\b)"
+_COLUMN = re.compile(r"cells *(?:->>?|,) *'(?:\$\.)?([^']+)'")
+_KINDS_NAMED = 12
 _AS_NUMBER = re.compile(
     rf"(?:sum|avg|total|cast)\( *{_CELL}|{_CELL}\)? *(?:[<>]=?|between) *-?\d", re.IGNORECASE
 )
@@ -44,7 +48,9 @@ def query(copy: Copy, sql: str, keep: int = MAX_ROWS, traced: bool = False) -> T
     named = [name.lower() for name in columns]
     records = (dict(zip(named, row, strict=True)) for row in rows)
     places = [copy.place(record.get("path"), record.get("line")) for record in records]
-    table = Table(columns, rows, total, places, notices=[*copy.notices("tasks" in tables), *_pitfalls(sql)])
+    table = Table(
+        columns, rows, total, places, notices=[*copy.notices("tasks" in tables), *_pitfalls(copy, sql)]
+    )
     for tracing, shown in _tracings(sql) if traced and rows else ():
         try:
             _, again, _ = sandbox.run("query", image, tracing, keep)
@@ -69,12 +75,17 @@ def _explained(reason: str, tables: list[str]) -> str:
     return t("tables.bad_query", reason=reason.rstrip("."), tables=schema())
 
 
-def _pitfalls(sql: str) -> Iterator[str]:
+def _pitfalls(copy: Copy, sql: str) -> Iterator[str]:
     """SQL that runs, and gives a wrong result."""
     if _AS_NUMBER.search(re.sub(rf"(?i)number\( *{_CELL} *\)", "number", sql)):
         yield t("tables.text_as_number")
     if re.search(r"(?is)not\s+in\s*\(\s*select\s+(?:distinct\s+)?[\w.]*resolved(?!.*not\s+null)", sql):
         yield t("tables.not_in_null")
+    if asked := {name.strip('"') for name in _COLUMN.findall(sql)}:
+        kinds = Counter(tuple(json.loads(row[-1])) for row in copy.rows("table_rows"))
+        if others := [names for names, _ in kinds.most_common() if asked.isdisjoint(names)]:
+            listed = "; ".join(one_line(" | ".join(names), 100) for names in others[:_KINDS_NAMED])
+            yield t("tables.other_columns", columns=listed + "; …" * (len(others) > _KINDS_NAMED))
 
 
 def _tracings(sql: str) -> Iterator[tuple[str, str | None]]:
@@ -106,7 +117,9 @@ def _tracings(sql: str) -> Iterator[tuple[str, str | None]]:
         measured = None
         if first and not isinstance(first, exp.Count):
             measured = first.expressions[0] if isinstance(first, exp.Anonymous) else first.this
-        leading = (first or select.expressions[-1]).find(exp.Column)
+        # A count of joined rows is best shown by the number that was compared.
+        compared = (column for column in select.find_all(exp.Column) if first and column.name == "number")
+        leading = (first or select.expressions[-1]).find(exp.Column) or next(compared, None)
         sources.sort(key=lambda source: not leading or source.alias_or_name != leading.table)
         for source in sources[:3]:
             name = exp.to_identifier(source.alias_or_name, quoted=True).sql("sqlite")
@@ -128,6 +141,8 @@ def _with_origins(copy: Copy, table: Table, origins: list[list[Any]], shown: str
         return replace(
             table, places=[p or copy.place(*origin) for p, origin in zip(own, origins, strict=True)]
         )
+    if len(table.rows) < table.total:
+        return table
     # Among several sums, each row says which one it belongs to, by that one's first column.
     is_grouped = len(table.rows) > 1 and table.columns[0].lower() != "path"
     rows = [

@@ -1,6 +1,8 @@
 """Tools that go through all the notes. The total is the first source, and each row with a line is one too."""
 
-from collections.abc import Sequence
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Annotated, Literal
@@ -13,14 +15,16 @@ from assistant.search.filters import Filters
 from assistant.search.tables import reports
 from assistant.search.tables.results import Match, Place, Table, Task, Value
 from assistant.search.tables.sql import query
-from assistant.text.lines import one_line
+from assistant.text.lines import one_line, part_around
 from assistant.tools.builtin.notes import Exclude, Offset, filters_for, row_sources
 from assistant.tools.tool import Budget, Result, tool
 
 # So many rows are kept with the total, for the user. The model gets as many of the first as fit.
 _KEPT = 1000
 _MOST_ROWS = 150
-_FEW_BEHIND = 30
+_FEW_BEHIND, _SAMPLE_BEHIND = 30, 8
+_FOLDERS_NAMED = 10
+_LONG_NUMBER = re.compile(r"[+( ]*0*[1-9](?:[ ().-]*\d){6,}")
 _LONGEST_VALUE = 300
 _GUIDE = """\
 Rows join on path. Dates are YYYY-MM-DD, and day(text) reads any other spelling. A note with no date of its \
@@ -48,7 +52,14 @@ def find_text(
     rows: list[list[Value]] = [[match.path, match.line, _around(match)] for match in kept]
     table = Table(["path", "line", "text"], rows, found.total, [Place(*match[:2]) for match in kept])
     text = f"{found.total} lines in {found.notes} notes match{_within(filters)}."
+    text += _by_folder({match.path for match in found.matches}, "Notes")
     total = Source(t("tables.title_grep", pattern=one_line(pattern, 60)), text, query=pattern, table=table)
+    hint = "" if found.total else "Try a shorter text, or a regex that allows other spacing or spelling."
+    # People space a phone number in many ways, and may add a country's code.
+    if not regex and _LONG_NUMBER.fullmatch(pattern):
+        loose = r"\W{0,3}".join(re.sub(r"\D", "", pattern).lstrip("0")[-9:])
+        if (more := view.grep(loose, True, filters).total - found.total) > 0:
+            hint = f"Not all: {more} more lines have these digits, spaced otherwise. Use the regex {loose}"
     shown = found.matches[offset : offset + _MOST_ROWS]
 
     def cut(count: int) -> str:
@@ -60,7 +71,7 @@ def find_text(
     return Result(
         "",
         (total,),
-        "" if found.total else "Try a shorter text, or a regex that allows other spacing or spelling.",
+        hint,
         "ok" if found.total else "empty",
         rows=row_sources(view, [(Place(*match[:2]), _around(match)) for match in shown], dated=True),
         cut=cut,
@@ -126,21 +137,27 @@ def _listed(view: View, total: Source, filters: Filters, budget: int, more: str)
     assert table
     text = f"{total.text}{table.total} {'row' if table.total == 1 else 'rows'}{_within(filters)}."
     listed: Table | None = table
+    most = _MOST_ROWS
     if not all(table.places):
         lines = [" | ".join(table.columns)]
         for row in table.rows:
-            if (budget := budget - 2 * estimate_tokens(line := _line(row))) < 0 and len(lines) > 1:
+            if (budget := budget - 2 * estimate_tokens(line := _line(row, budget // len(row)))) < 0 and len(
+                lines
+            ) > 1:
                 break
             lines.append(line)
         if len(lines) <= table.total:
             text += f" Cut: only the first {len(lines) - 1} are listed. {more}"
         text = "\n".join([text, *lines])
         # A few rows behind a sum show whether it has added up the right things.
-        listed = table.behind if table.behind and table.behind.total <= _FEW_BEHIND else None
+        listed = table.behind
+        most, more = _SAMPLE_BEHIND if listed and listed.total > _FEW_BEHIND else _FEW_BEHIND, ""
+    elif table.total == len(table.rows):
+        text += _by_folder([place.path for place in table.places if place], "Rows")
     rows, lead = list[tuple[Place, str]](), ""
     if listed and listed.rows:
         own = [at for at, name in enumerate(listed.columns) if name.lower() not in ("path", "line")]
-        for row, place in zip(listed.rows[:_MOST_ROWS], listed.places, strict=False):
+        for row, place in zip(listed.rows[:most], listed.places, strict=False):
             rows += [(place, _line([row[at] for at in own]))] if place else []
         lead = "Rows" if listed is table else "The rows behind it"
         lead += f" ({' | '.join(['place', *(listed.columns[at] for at in own)])}):"
@@ -152,6 +169,8 @@ def _listed(view: View, total: Source, filters: Filters, budget: int, more: str)
     hint = (
         "" if table.total else "If you guessed a name or a value, call query_notes with no sql to see them."
     )
+    if "resolved" in total.query:
+        hint += " resolved is also NULL for a link to a note that is kept from you."
     return Result(
         "",
         (replace(total, text=text),),
@@ -184,12 +203,20 @@ def _within(filters: Filters) -> str:
     return " within the filters" * filters.narrows
 
 
-def _line(row: Sequence[Value]) -> str:
-    return " | ".join("-" if value is None else one_line(str(value), _LONGEST_VALUE) for value in row)
+def _by_folder(paths: Collection[str], what: str) -> str:
+    """For a list that is too long to count by eye."""
+    if len(paths) <= _FEW_BEHIND:
+        return ""
+    counts = Counter(map(reports.folder_of, sorted(paths)))
+    named = ", ".join(f"{folder} {count}" for folder, count in counts.most_common(_FOLDERS_NAMED))
+    return f"\n{what} by folder: {named}" + ", and more" * (len(counts) > _FOLDERS_NAMED)
+
+
+def _line(row: Sequence[Value], longest: int = 0) -> str:
+    longest = max(longest, _LONGEST_VALUE)
+    texts = ("-" if value is None else " ".join(str(value).split()) for value in row)
+    return " | ".join(text if len(text) <= longest else f"{text[:longest]}… (cut)" for text in texts)
 
 
 def _around(match: Match) -> str:
-    """Of a long line, the part with the match."""
-    start = max(min(match.start - _LONGEST_VALUE // 3, len(match.text) - _LONGEST_VALUE), 0)
-    end = start + _LONGEST_VALUE
-    return "…" * bool(start) + match.text[start:end].strip() + "…" * (end < len(match.text))
+    return part_around(match.text, match.start, _LONGEST_VALUE)

@@ -1,14 +1,15 @@
 """Reading one note: in pages or from a place in it, with what it embeds, and with the notes around it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Annotated
 
 from assistant.claims.citations import Source
 from assistant.llm.tokens import estimate_tokens
+from assistant.locales import t
 from assistant.privacy.view import View
-from assistant.search.results import NoteSummary, Tie
-from assistant.search.tables.results import Place
-from assistant.text.lines import one_line
+from assistant.search.results import NotePage, NoteSummary, Tie
+from assistant.search.tables.results import Place, Table, Value
+from assistant.text.lines import one_line, part_around
 from assistant.text.sentences import split_sentences
 from assistant.tools.builtin.embeds import passages_of, with_embeds
 from assistant.tools.builtin.notes import Count, fitting_lines, open_note, row_sources
@@ -17,10 +18,11 @@ from assistant.vault.notes import Note
 
 _MOST_RELATED = 200
 _LONGEST_SENTENCE = 240
+_STRETCH = 60
 _TIES: dict[Tie, str] = {
     "link": "It links to",
-    "mention": "It names, with no link",
-    "mentioned_by": "Named, with no link, in",
+    "mention": "Its text names these, but does not link to them",
+    "mentioned_by": "These name it, but do not link to it",
     "similar": "Nearest in meaning",
 }
 
@@ -73,21 +75,24 @@ def related_notes(view: View, budget: Budget, /, filename: str) -> Result:
     related = view.related(note.path, _MOST_RELATED)
     if not related:
         return Result(f"No note is related to {one_line(note.path)}.", status="empty")
-    lines, backlinks = [f"Related to {one_line(note.path)}."], related.pop("backlink", None)
-    left = budget // 2 if backlinks else budget - 200
+    lines, backlinks = list[str](), related.pop("backlink", NotePage((), 0))
+    left = budget // 3 if backlinks.total else budget - 200
     for number, how in enumerate(sorted(related, key=lambda how: related[how].total)):
         shown = fitting_lines((group := related[how]).notes, left // (len(related) - number), {})
         left -= estimate_tokens("\n".join(shown))
         rest = ", cut; find_text or query_notes has the rest" * (len(shown) < group.total)
         lines += [f"{_TIES[how]} ({len(shown)} of {group.total}{rest}):", *shown]
-    if not backlinks:
-        return Result("\n".join([*lines, "No note links to it."]))
+    found = [_linking(view, other, note.path) for other in backlinks.notes]
+    cells: list[list[Value]] = [[place.path, place.line, text] for place, text in found]
+    table = Table(["path", "line", "text"], cells, backlinks.total, [place for place, _ in found])
+    text = f"{backlinks.total} notes link to {one_line(note.path)}."
+    total = Source(t("tables.title_backlinks", title=note.title), text, query=note.path, table=table)
 
     def cut(count: int) -> str:
         return f"Cut: only {count} are listed. For all, use query_notes on links." * (count < backlinks.total)
 
-    rows = row_sources(view, [_linking(view, other, note.path) for other in backlinks.notes], dated=True)
-    return Result("\n".join(lines), rows=rows, rows_lead=f"Linked from {backlinks.total} notes:", cut=cut)
+    rows, lead = row_sources(view, found, dated=True), "One sentence from each:"
+    return Result("", (total,), "\n".join(lines), rows=rows, rows_lead=lead, cut=cut)
 
 
 def _linking(view: View, summary: NoteSummary, target: str) -> tuple[Place, str]:
@@ -99,33 +104,32 @@ def _linking(view: View, summary: NoteSummary, target: str) -> tuple[Place, str]
     link, at = min(links, key=lambda link: link.line < note.scan.header.end), 0
     for sentence in split_sentences(note.lines[link.line]):
         if link.column < at + len(sentence):
-            start = max(link.column - at - _LONGEST_SENTENCE // 2, 0) * (len(sentence) > _LONGEST_SENTENCE)
-            return Place(note.path, link.line + 1), "…" * bool(start) + one_line(
-                sentence[start:], _LONGEST_SENTENCE
-            )
+            return Place(note.path, link.line + 1), part_around(sentence, link.column - at, _LONGEST_SENTENCE)
         at += len(sentence)
     return Place(note.path, link.line + 1), ""
 
 
 def _outline(note: Note, budget: int) -> str:
-    """Lower levels are left out until it fits, and then the end."""
+    """Lower levels are left out until it fits, and then entries all along."""
     headings = note.scan.headings
-    if not headings:
-        return f"It has {len(note.lines)} lines and no headings: find_text finds a line to go to."
-    levels = sorted({heading.level for heading in headings.values()}, reverse=True)
-    for level in levels:
-        entries = [f"{at + 1} {'#' * h.level} {h.text}" for at, h in headings.items() if h.level <= level]
-        if len(shown := list(_within(entries, budget - 40))) == len(entries) or level == levels[-2:][0]:
+    entries = [
+        (at, heading.level, f"{'#' * heading.level} {heading.text}") for at, heading in headings.items()
+    ]
+    # An outliner's page, or a long diary, may have no headings for thousands of lines.
+    last = 0
+    for block in note.scan.blocks:
+        if (at := block.lines.start) in headings:
+            last = at
+        elif block.column == 0 and at - last >= _STRETCH:
+            entries.append((last := at, 0, part_around(note.lines[at], 0, 40)))
+    for level in sorted({entry[1] for entry in entries} | {0}, reverse=True):
+        shown = [f"{at + 1} {text}" for at, own, text in sorted(entries) if own <= level]
+        cost = sum(estimate_tokens(entry) + 1 for entry in shown)
+        if cost <= budget - 40 or level <= 2:
             break
-    cut = f" ({len(shown)} of {len(headings)} headings)" * (len(shown) < len(headings))
+    shown = shown[:: cost // max(budget - 40, 1) + 1]
+    cut = f" (only {len(shown)} of {len(entries)} entries)" * (len(shown) < len(entries))
     return "\n".join([f"Go to a `heading` or a `line`. Outline of its {len(note.lines)} lines{cut}:", *shown])
-
-
-def _within(entries: list[str], budget: int) -> Iterator[str]:
-    for entry in entries:
-        if (budget := budget - estimate_tokens(entry) - 1) < 0:
-            return
-        yield entry
 
 
 def _pages(passages: Sequence[Source], budget: int, taken: int = 0) -> list[list[Source]]:

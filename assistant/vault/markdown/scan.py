@@ -24,7 +24,9 @@ _MARKER = r"(?:[-*+]|\d+[.)])"
 LIST_ITEM = re.compile(rf"(?P<indent>[ \t]*+)(?P<marker>{_MARKER})(?P<space> |$)")
 _KEYWORDS = "TODO|DOING|DONE|LATER|NOW|WAIT(?:ING)?|STARTED|IN-PROGRESS|CANCELL?ED"
 _TASK = re.compile(
-    rf"[ \t>]*+(?:{_MARKER}[ \t]++(?:> ?)*+)++(?:#{{1,6}} (?=[A-Z]))?(?P<state>\[[^\[\]]\]|{_KEYWORDS})"
+    rf"[ \t>]*+(?:{_MARKER}[ \t]++(?:> ?)*+)++(?:#{{1,6}} (?=[A-Z]))?"
+    # Logseq's blocks are never numbered.
+    rf"(?P<state>\[[^\[\]]\]|(?<![.)] )(?:{_KEYWORDS}))"
     r"(?:[ \t]+(?P<text>.*)|$)"
 )
 _MAY_HAVE_TASKS = re.compile(rf"[-*+.)>#][ \t]++(?:\[.\]|{_KEYWORDS})")

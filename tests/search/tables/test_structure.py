@@ -59,7 +59,7 @@ def test_code_comments_templates_and_lists_of_sources_hold_no_task(vault):
         "Text\n\n    - [ ] a",
         "%%\n- [ ] a\n%%",
         "<!--\n- [ ] a\n-->",
-        "`- [ ] a`\n[ ] a\n- [a](b)\n-[ ] a\n- TODOs\n- [ ]",
+        "`- [ ] a`\n[ ] a\n- [a](b)\n-[ ] a\n- TODOs\n8. TODO lists\n- [ ]",
         "- [1] [[garden/Apple tree]] (1-8)\n- [2] A page <https://example.org/a>",
         "- Meeting\n  template:: meeting\n\t- TODO a",
         "---\nlist:\n- [ ] a\n---",

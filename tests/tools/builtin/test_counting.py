@@ -58,13 +58,26 @@ def test_a_cut_list_gives_its_total_and_the_way_to_the_rest(folder, tools):
     )
 
 
+def test_a_result_says_what_it_may_have_missed(folder, tools):
+    tables = "|km|\n|-|\n|120|\n\n|Day|Distance|\n|-|-|\n|1|130|"
+    write(folder, {"Log.md": f"020 7946 0321\n+44 (20) 7946-0321\n02079460321\n\n{tables}"})
+    use = tools()
+    found = use("find_text", pattern="020 7946 0321").text
+    assert "1 lines in" in found and "2 more lines have these digits" in found
+    assert "3 lines in" in use("find_text", pattern=found.rpartition(" ")[2], regex=True).text
+    far = use("query_notes", sql="SELECT * FROM table_rows WHERE number(json_extract(cells, '$.km')) > 100")
+    assert "1 row." in far.text and "Their columns are: Day | Distance" in far.text
+
+
 def test_one_call_tells_the_properties_tags_and_columns_in_use(folder, tools):
     write(
         folder, {f"{n}.md": f"---\nstatus: {s}\n---\n|Route|km|\n|-|-|\n|a|1|" for n, s in enumerate("ppu")}
     )
     text = tools()("query_notes").text
     assert (
-        "status 3: p; u" in text and "garden/soil 1" in text and '3: 0.md {"Route": "a", "km": "1"}' in text
+        "status 3 (3 in (top)): p; u" in text
+        and "garden/soil 1" in text
+        and '3: 0.md {"Route": "a", "km": "1"}' in text
     )
 
 

@@ -20,7 +20,7 @@ def test_a_long_note_is_read_in_pages_that_fit_and_miss_no_line(folder, tools):
     texts = [use("read_full_note", filename="[[Long]]", page=n).text for n in range(1, pages + 1)]
 
     assert pages > 3 and max(map(estimate_tokens, texts)) <= 1000
-    assert re.findall(r"Paragraph (\d+)", "".join(texts)) == [str(n) for n in range(300)]
+    assert re.findall(r"Paragraph (\d+) says a few things about nothing\.\n", "".join(texts)) == [str(n) for n in range(300)]
     assert f"ends at page {pages}" in use("read_full_note", filename="Long.md", page=pages + 1).text
 
 
@@ -52,6 +52,11 @@ def test_a_long_note_has_an_outline_and_is_entered_at_a_heading_a_block_or_a_lin
     assert read(line=227).sources[0].start_line in range(223, 228)
     assert "has no 'Index'" in (missing := read(heading="Index").text) and "## Part 39" in missing
     assert "ends at line" in read(line=999).text
+
+
+def test_an_outline_reaches_the_end_of_a_note_with_no_headings(folder, tools):
+    write(folder, {"Log.md": "".join(f"- Day {n}\n\t- Some words about the day.\n" for n in range(1500))})
+    assert "\n2941 - Day 1470\n" in tools()("read_full_note", filename="Log").text
 
 
 def test_embedded_notes_sections_and_blocks_are_read_in_place_and_cited_to_their_source(folder, tools):
@@ -95,11 +100,11 @@ def test_related_notes_gives_every_backlink_with_its_sentence_and_every_name(fol
     use = tools()
     outcome = use("related_notes", filename="Apple tree")
 
-    assert "Linked from 41 notes:" in outcome.text and "Cut" not in outcome.text
-    assert "day7.md:1 | Picked 7 from [[Apple tree]].\n" in outcome.text and len(outcome.sources) == 41
+    assert "41 notes link to garden/Apple tree.md." in outcome.text and "Cut" not in outcome.text
+    assert "day7.md:1 | Picked 7 from [[Apple tree]].\n" in outcome.text and len(outcome.sources) == 1 + 41
     assert "It links to (1 of 1):\n- garden/Compost.md" in outcome.text
-    assert "with no link, in (1 of 1):\n- Pie.md" in outcome.text
-    assert "It names, with no link (2 of 2)" in use("related_notes", filename="Pie").text
+    assert "do not link to it (1 of 1):\n- Pie.md" in outcome.text
+    assert "does not link to them (2 of 2)" in use("related_notes", filename="Pie").text
     assert re.search(
         r"Cut: only \d+ are listed", tools(room=1500)("related_notes", filename="Apple tree").text
     )
