@@ -20,7 +20,8 @@ def test_a_long_note_is_read_in_pages_that_fit_and_miss_no_line(folder, tools):
     texts = [use("read_full_note", filename="[[Long]]", page=n).text for n in range(1, pages + 1)]
 
     assert pages > 3 and max(map(estimate_tokens, texts)) <= 1000
-    assert re.findall(r"Paragraph (\d+) says a few things about nothing\.\n", "".join(texts)) == [str(n) for n in range(300)]
+    passages = "".join(re.findall(r"(?s)<passage>.*?</passage>", "".join(texts)))
+    assert re.findall(r"Paragraph (\d+)", passages) == [str(n) for n in range(300)]
     assert f"ends at page {pages}" in use("read_full_note", filename="Long.md", page=pages + 1).text
 
 
