@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _HERE = Path(__file__).parent
 _SCRIPT = (_HERE / "frame.js").read_text(encoding="utf-8")
 # The other pages are in a menu. Changes joins these while an edit waits.
-_IN_FRONT = ("chat", "notes", "research")
+_IN_FRONT = ("chat", "notes", "tasks", "research")
 
 
 def draw() -> None:
@@ -66,7 +66,7 @@ def _draw_workspace(workspace: "Workspace") -> None:
         pages = _pages(workspace)
         page = st.navigation(list(pages.values()), position="hidden")
         place.know(pages, current := page.url_path or "chat")
-        place.arrive(page, chat=pages["chat"], notes=pages["notes"])
+        place.arrive(page, pages)
         with st.container(key="pages"):
             _navigation(workspace, pages, current)
         page.run()
@@ -92,18 +92,22 @@ def _navigation(workspace: "Workspace", pages: dict[str, st.Page], current: str)
                 f'<details class="fn-more"><summary>{t("ui.more_pages")}</summary></details>', width="content"
             )
             with st.container(key="more_pages", gap=None):
+                if waiting:  # On a phone, it makes room for Changes.
+                    with st.container(key="more_research"):
+                        place.link("research", pages["research"].title)
                 for name in pages:
                     if name not in _IN_FRONT:
                         place.link(name, pages[name].title)
 
 
 def _pages(workspace: "Workspace") -> dict[str, st.Page]:
-    from assistant.ui.pages import changes, chat, compare, memory, research, settings, usage
+    from assistant.ui.pages import changes, chat, compare, memory, research, settings, tasks, usage
     from assistant.ui.pages.notes import page as notes
 
     bodies = {
         "chat": chat.draw,
         "notes": notes.draw,
+        "tasks": tasks.draw,
         "research": research.draw,
         "changes": changes.draw,
         "memory": memory.draw,

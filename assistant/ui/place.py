@@ -54,9 +54,9 @@ def begin_question(words: str) -> None:
     st.session_state["first_words"] = words
 
 
-def open_note(path: str, line: int | None) -> None:
-    """Like `open_chat`, for a note on the Notes page."""
-    st.session_state["to_notes"] = query(note=path, line=line or 0)
+def open_page(page: str, /, **where: str | int) -> None:
+    """Like `open_chat`, for an address on any other page."""
+    st.session_state["to_page"] = page, query(**where)
 
 
 def know(pages: Mapping[str, st.Page], current: str) -> None:
@@ -76,10 +76,11 @@ def away_from_chat() -> bool:
     return bool(st.session_state.get("away"))
 
 
-def arrive(page: st.Page, chat: st.Page, notes: st.Page) -> None:
+def arrive(page: st.Page, pages: Mapping[str, st.Page]) -> None:
     """Go to the page that was asked for, and find the chat's conversation again after a visit to another."""
-    if wanted := st.session_state.pop("to_notes", None):
-        st.switch_page(notes, query_params=wanted)
+    if wanted := st.session_state.pop("to_page", None):
+        st.switch_page(pages[wanted[0]], query_params=wanted[1])
+    chat = pages["chat"]
     at_chat = page.url_path == chat.url_path
     if st.session_state.pop("to_chat", False) and not at_chat:
         st.switch_page(chat, query_params=st.query_params.to_dict())

@@ -26,7 +26,17 @@ if TYPE_CHECKING:
     from assistant.search.scope import Offer, offers
     from assistant.search.tables.copy import COLUMNS
     from assistant.search.tables.reports import STATUSES
-    from assistant.search.tables.results import Health, Match, Matches, Place, Table, Task, Tasks
+    from assistant.search.tables.results import (
+        BrokenLink,
+        Health,
+        Match,
+        Matches,
+        Place,
+        Table,
+        Task,
+        Tasks,
+        Value,
+    )
     from assistant.search.vectors.chroma import ChromaUnreachable
     from assistant.storage.backup import restore_command, write_backup
     from assistant.storage.restore import UPLOAD_MB, Contents, Holdings, Restored, restore_backup
@@ -41,7 +51,7 @@ if TYPE_CHECKING:
     from assistant.workspace.access import Tries, is_from_another_account
     from assistant.workspace.background import Run
     from assistant.workspace.doctor import check_services, diagnose
-    from assistant.workspace.excerpts import excerpt, excerpt_of, matches, opening_of
+    from assistant.workspace.excerpts import excerpt, excerpt_of, matches, opening_of, task_words
     from assistant.workspace.history import Debate, answer_markdown, debate_in, debates_in
     from assistant.workspace.mcp_calls import MCP_TOOLS, McpCalls
     from assistant.workspace.models import Choice

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Set
 
 from assistant.search.results import Hit
+from assistant.text.lines import one_line
 from assistant.text.terms import UNSPACED, is_unspaced, terms_of
 from assistant.vault.markdown.inline import prose
 
@@ -12,6 +13,8 @@ _LETTERS = rf"(?:[^\W_{UNSPACED}]|[\u0300-\u036f\u0900-\u0963])+"
 _WORD = re.compile(rf"[{UNSPACED}]|{_LETTERS}(?:(?:['’]|,(?=\d{{3}})){_LETTERS})*(?:\+\+|#)?")
 _EXCERPT = 200
 _LEAD = 40
+_LONGEST_LINE = 5000
+_LONGEST_TASK = 400
 # Each pattern, and what is shown for it. A passage may begin or end in the middle of any of them.
 _MARKUP = [
     (re.compile(pattern, re.MULTILINE), shown)
@@ -57,6 +60,11 @@ def excerpt_of(hit: Hit, terms: Set[str]) -> str:
 def opening_of(beginning: str) -> str:
     """A note's first words."""
     return excerpt(_plain(prose(beginning)), set())
+
+
+def task_words(text: str) -> str:
+    """Without its markup."""
+    return one_line(_plain(text[:_LONGEST_LINE]), _LONGEST_TASK)
 
 
 def _plain(text: str) -> str:

@@ -2,11 +2,13 @@
 
 import re
 from collections import Counter
+from datetime import datetime
 
 from assistant.claims.citations import Source
-from assistant.locales import catalog, language
+from assistant.locales import catalog, language, t
 from assistant.react.no_model import best_sentences
 from assistant.search.results import Hit, NoteSummary
+from assistant.search.tables.reports import tasks
 from assistant.text.languages import language_of
 from assistant.text.sentences import sentences
 from assistant.workspace.turn import Parts
@@ -30,10 +32,15 @@ _NO_TOPIC = re.compile(r"untitled|未命名|readme|index|contents|home$|inbox|to
 
 
 def suggest(parts: Parts) -> list[str]:
-    """About recent notes from different folders, and about a common tag.
+    """About overdue tasks, about recent notes from different folders, and about a common tag."""
+    today = datetime.now().astimezone().date()
+    public = tasks(parts.index.copy(parts.index.private().others)).tasks
+    overdue = [t("setup.ask_overdue")] * any(task.when(today) == "overdue" for task in public)
+    return overdue + _about_notes(parts, _QUESTIONS - len(overdue))
 
-    They are in the interface's language, unless most notes are not, and the rest make no good question.
-    """
+
+def _about_notes(parts: Parts, count: int) -> list[str]:
+    """In the interface's language, unless most notes are not, and the rest make no good question."""
     notes = [
         note
         for note in parts.index.notes(parts.index.private().others, _RECENT_NOTES).notes
@@ -42,8 +49,10 @@ def suggest(parts: Parts) -> list[str]:
     openings = parts.index.openings([note.path for note in notes])
     own = [note for note in notes if _is_in_own_language(note.title, openings.get(note.path, ""))]
     own_tags = {tag: paths for tag, paths in _tags(own).items() if _is_in_own_language(tag)}
-    questions = _questions(parts, own, own_tags)
-    return questions if questions or 2 * len(own) > len(notes) else _questions(parts, notes, _tags(notes))
+    questions = _questions(parts, own, own_tags, count)
+    if questions or 2 * len(own) > len(notes):
+        return questions
+    return _questions(parts, notes, _tags(notes), count)
 
 
 def _is_in_own_language(name: str, text: str | None = None) -> bool:
@@ -52,9 +61,9 @@ def _is_in_own_language(name: str, text: str | None = None) -> bool:
     return codes in (("en", language()), (language(), language()))
 
 
-def _questions(parts: Parts, notes: list[NoteSummary], tags: _Topics) -> list[str]:
+def _questions(parts: Parts, notes: list[NoteSummary], tags: _Topics, count: int) -> list[str]:
     by_tag = _best(parts, "tag", tags, 1)
-    return _best(parts, "title", _titles(parts, notes), _QUESTIONS - len(by_tag)) + by_tag
+    return _best(parts, "title", _titles(parts, notes), count - len(by_tag)) + by_tag
 
 
 def _titles(parts: Parts, notes: list[NoteSummary]) -> _Topics:

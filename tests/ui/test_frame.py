@@ -129,7 +129,7 @@ def test_a_poll_that_a_slow_browser_sends_for_the_page_it_has_left_breaks_nothin
 def test_on_a_phone_the_menus_close_and_changes_comes_forward_while_an_edit_waits(notes, visit):
     tab = visit(viewport={"width": 375, "height": 740}, has_touch=True)
     pages = tab.page.locator(".st-key-pages a:visible")
-    expect(pages).to_have_text(["Chat", "Notes", "Research"])
+    expect(pages).to_have_text(["Chat", "Notes", "Tasks", "Research"])
     tab.go_to("Settings")
     expect(tab.main).to_contain_text("Chat model")
     expect(tab.page.locator(".st-key-more_pages")).to_be_hidden()
@@ -137,8 +137,10 @@ def test_on_a_phone_the_menus_close_and_changes_comes_forward_while_an_edit_wait
     with Workspace.open(notes) as elsewhere:
         started, *_ = elsewhere.ask("When do I prune the apple tree?")
         elsewhere.edits.journal(started.conversation)
-    expect(pages).to_have_text(["Chat", "Notes", "Research", "Changes (1)"])
+    expect(pages).to_have_text(["Chat", "Notes", "Tasks", "Changes (1)"])
     expect(tab.page.locator(".fn-more")).to_be_in_viewport(ratio=1)
+    tab.page.locator(".fn-more summary").click()
+    expect(pages.filter(has_text="Research")).to_have_count(1)
 
     tab.page.get_by_test_id("stExpandSidebarButton").click()
     expect(tab.sidebar).to_have_attribute("data-collapsed", "false")
@@ -154,7 +156,7 @@ def test_every_page_is_all_chinese(chat, notes, serve, visit):
     (notes / "tea.md").rename(notes / "绿茶.md")
     url = serve(FOOTNOTE_LANG="zh").url
     tab, english = visit(url), {}
-    for page in ("", "notes", "research", "changes", "memory", "compare", "usage", "settings"):
+    for page in ("", "notes", "tasks", "research", "changes", "memory", "compare", "usage", "settings"):
         tab.page.goto(f"{url}/{page}")
         expect(tab.sidebar).to_contain_text("Tavily")
         expect(tab.page.locator("html")).to_have_attribute("lang", "zh-CN")

@@ -7,13 +7,13 @@ from pathlib import Path
 import streamlit as st
 
 from assistant.errors import FootnoteError
-from assistant.locales import t
+from assistant.locales import LANGUAGES, catalog, t
 from assistant.ui import place
 from assistant.ui.html.escaping import html_text, literal, tag
 from assistant.ui.html.markdown import Cite, host_of, link
-from assistant.ui.widgets import dialogs
+from assistant.ui.widgets import dialogs, results
 from assistant.ui.widgets.status import POLL_SECONDS
-from assistant.workspace import Citation, Source, Turn, Workspace
+from assistant.workspace import Citation, Place, Source, Table, Turn, Workspace
 
 _SCRIPT = (Path(__file__).parent / "citations.js").read_text(encoding="utf-8")
 
@@ -48,6 +48,13 @@ def source_list(turn: int, citations: Sequence[Citation]) -> str:
 
 
 def location(source: Source) -> str:
+    if table := source.table:
+        rows = t("tables.rows", count=table.total)
+        return (
+            t("results.from", rows=rows, behind=t("tables.rows", count=table.behind.total))
+            if table.behind
+            else rows
+        )
     if source.conversation:
         return t("ui.at_chat", date=source.date)
     if source.path is None:
@@ -71,6 +78,8 @@ def _entry(turn: int, citation: Citation) -> str:
     details = ""
     if source := citation.source:
         details = f"{tag('span', 'title', source.title)} {tag('span', 'where', location(source))}"
+        if source.table:
+            details += " " + tag("span", "meta fn-total", t("results.show"))
     if citation.problem:
         details += tag("span", "problem", t("ui.unverified", problem=citation.problem))
     number = tag("span", "mark" if citation.verified else "mark fn-failed", f"[{citation.id}]")
@@ -79,7 +88,7 @@ def _entry(turn: int, citation: Citation) -> str:
 
 def _opener(turn: int, citation: Citation, inner: str, attributes: str) -> str:
     source = citation.source
-    if source and (source.path or source.conversation):
+    if source and (source.path or source.conversation or source.table):
         return f'<button type="button" data-citation="{turn}-{citation.id}"{attributes}>{inner}</button>'
     if source and source.url and host_of(source.url):
         return link(source.url, inner, attributes)
@@ -90,6 +99,7 @@ def open_citation(workspace: Workspace, turn: Turn, number: int) -> None:
     for citation in turn.citations:
         if citation.id == number and (source := citation.source):
             title = literal(source.title) or f"\\[{number}\\]"
+            st.session_state.pop("cited_row", None)
             dialogs.open_dialog(title, partial(_draw_cited, workspace, citation), drawer=True)
 
 
@@ -100,9 +110,15 @@ def _draw_cited(workspace: Workspace, citation: Citation) -> None:
     citation = workspace.history.as_now(citation)
     source = citation.source
     assert source
-    st.html(tag("div", "where", location(source)))
+    if source.table and (row := st.session_state.get("cited_row")):
+        _draw_row(workspace, row)
+        return
+    st.html(tag("div", "where", t("results.as_answered") if source.table else location(source)))
     if citation.fault not in (None, "changed"):
         st.warning(literal(t("ui.unverified", problem=citation.problem)))
+    if source.table:
+        _draw_total(source, source.table)
+        return
     if source.path is None:
         _earlier_chat(source)
         return
@@ -112,9 +128,7 @@ def _draw_cited(workspace: Workspace, citation: Citation) -> None:
         st.warning(literal(t("ui.note_gone", reason=error)))
         _as_retrieved(source)
         return
-    if st.button(t("notes_page.open_reader"), key="whole_note", type="tertiary", icon=":material/menu_book:"):
-        line = source.start_line if note.digest == source.digest else None
-        dialogs.finish_dialog(partial(place.open_note, source.path, line))
+    _offer_reader(source.path, source.start_line if note.digest == source.digest else None)
     if note.digest != source.digest:
         st.warning(t("ui.note_changed"))
         _as_retrieved(source)
@@ -122,6 +136,63 @@ def _draw_cited(workspace: Workspace, citation: Citation) -> None:
             _excerpt(note.lines, range(0))
     else:
         _excerpt(note.lines, range(source.start_line or 0, (source.end_line or 0) + 1))
+
+
+def _offer_reader(path: str, line: int | None) -> None:
+    if st.button(t("notes_page.open_reader"), key="whole_note", type="tertiary", icon=":material/menu_book:"):
+        dialogs.finish_dialog(partial(place.open_page, "notes", note=path, line=line or 0))
+
+
+def _draw_total(source: Source, table: Table) -> None:
+    asked, page, where = _origin(source, table)
+    with st.container(key="total_actions", gap="xxsmall"):
+        if asked:
+            st.html(tag("div", "verbatim fn-code", asked))
+        if st.button(t("results.as_now"), type="tertiary", icon=":material/refresh:"):
+            dialogs.finish_dialog(partial(place.open_page, page, **where))
+    results.draw(table, "cited", source.query, lambda row: st.session_state.update(cited_row=row))
+
+
+def _origin(source: Source, table: Table) -> tuple[str, str, dict[str, str]]:
+    """What was asked, and the page and address that ask the same of the whole folder."""
+
+    def is_titled(kind: str) -> bool:
+        return any(source.title == catalog(code, "tables")[f"title_{kind}"] for code in LANGUAGES)
+
+    if is_titled("query"):
+        return source.query, "notes", {"mode": "sql", "sql": source.query}
+    if is_titled("health"):
+        return "", "notes", {"health": "folder"}
+    if is_titled("tasks"):
+        status, _, day = source.query.partition(" ")
+        terms = [f"status = '{status}'"] * (status != "all") + [f"due <= '{day}'"] * bool(day)
+        sql = "SELECT * FROM tasks" + f" WHERE {' AND '.join(terms)}" * bool(terms)
+        return (sql, "tasks", {}) if status == "open" else (sql, "notes", {"mode": "sql", "sql": sql})
+    # A total does not say whether its text was a regular expression, but its lines show it.
+    is_regex = bool(table.rows) and not any(
+        source.query.casefold() in str(row[-1]).casefold() for row in table.rows
+    )
+    return source.query, "notes", {"mode": "exact", "q": source.query, "regex": "1" * is_regex}
+
+
+def _draw_row(workspace: Workspace, row: Place) -> None:
+    """In the drawer, so that one row after another can be checked without leaving the answer."""
+    st.button(
+        t("results.back"),
+        "to_table",
+        type="tertiary",
+        on_click=lambda: st.session_state.pop("cited_row", None),
+    )
+    st.html(tag("div", "where", results.where(row)) + tag("div", "meta", t("results.note_now")))
+    try:
+        note = workspace.read(row.path)
+    except FootnoteError as error:
+        st.warning(literal(t("notes_page.cannot_read", path=row.path, reason=error)))
+        return
+    _offer_reader(row.path, row.line)
+    _excerpt(
+        note.lines, range(row.line, row.line + 1) if row.line and row.line <= len(note.lines) else range(0)
+    )
 
 
 @st.fragment(run_every=POLL_SECONDS)

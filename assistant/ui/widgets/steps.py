@@ -11,7 +11,18 @@ from assistant.locales import catalog, language, t
 from assistant.workspace import ToolTrace, one_line
 
 # The arguments that say what a call is about.
-_SUBJECTS = ("query", "filename", "url", "location", "expression", "fact", "topic", "claim", "finding")
+_SUBJECTS = (
+    "query",
+    "pattern",
+    "filename",
+    "url",
+    "location",
+    "expression",
+    "fact",
+    "topic",
+    "claim",
+    "finding",
+)
 _SUBJECT_LENGTH = 48
 _STEPS_NAMED = 2
 _MISHAPS = ("error", "denied", "stopped")
@@ -33,12 +44,16 @@ def _step(call: ToolTrace) -> str:
         subject = subject.rpartition("/")[2].removesuffix(".md")
     name = "verdict" if call.name == "record_debate" and given.get("verdict") else call.name
     name = "latest_chats" if name == "recall" and not subject else name
+    name = "overview" if name == "query_notes" and not str(given.get("sql") or "").strip() else name
+    table = call.sources[0].table if call.sources else None
+    if table and table.behind:
+        name, table = "sum", table.behind
     if f"did_{name}" not in texts:
         name, subject = "other", call.name.replace("_", " ")
     total = _TOTAL.match(call.result)
     facts = {
         "subject": one_line(subject, _SUBJECT_LENGTH) or "…",
-        "count": int(total[1]) if total else len(call.sources),
+        "count": table.total if table else int(total[1]) if total else len(call.sources),
     }
     if call.status == "empty" and f"none_{name}" in texts:
         return t(f"chat.none_{name}", **facts)

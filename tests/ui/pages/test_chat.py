@@ -51,7 +51,7 @@ def test_a_question_beyond_the_notes_goes_on_to_the_web(chat, tavily, visit):
 
     expect(tab.card_titles).to_have_text(
         [
-            "Round 1 · Searched your notes for “tallest volcano”: nothing relevant",
+            "Round 1 · Searched your notes for “tallest volcano”: no clear match",
             "Round 2 · Searched the web for “tallest volcano”: 1 result",
             "Round 3 · Wrote the answer",
         ]

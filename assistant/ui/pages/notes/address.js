@@ -1,14 +1,14 @@
-// Reports a plain click on a link within the Notes page, and scrolls once the new address is drawn:
+// Reports a plain click on a link within the Notes or Tasks page, and scrolls once the new address is drawn:
 // to where the reader left that address, or, after a click, to its target or its top.
 export default function ({ setTriggerValue }) {
   const state = (window.footnoteNotes ??= { clicked: null, drawn: null, opened: new Set() });
   state.stop?.();
 
   const main = () => document.querySelector(".stMain");
-  const spelled = (search) => {
+  const spelled = (search, page = location.pathname) => {
     const address = new URLSearchParams(search);
     address.sort();
-    return `footnote-scroll ${address}`;
+    return `footnote-scroll ${page} ${address}`;
   };
   const toTarget = () => {
     const target = document.querySelector(".fn-reading .fn-target");
@@ -64,9 +64,13 @@ export default function ({ setTriggerValue }) {
     if (!link) return;
     event.preventDefault();
     remember();
-    if (spelled(link.search) === spelled(location.search)) return toTarget();
-    state.clicked = "back" in link.dataset ? null : spelled(link.search);
-    setTriggerValue("followed", link.getAttribute("href"));
+    const wanted = spelled(link.search, link.pathname);
+    if (wanted === spelled(location.search)) return toTarget();
+    state.clicked = "back" in link.dataset ? null : wanted;
+    if (link.pathname === location.pathname) return setTriggerValue("followed", link.getAttribute("href"));
+    // A change of page by the server would leave a stray address in the history, which Back would lead to.
+    history.pushState({}, "", link.href);
+    dispatchEvent(new PopStateEvent("popstate"));
   };
   const onFold = (event) => {
     const folder = event.target.closest(".fn-tree summary")?.parentElement;

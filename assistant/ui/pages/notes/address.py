@@ -5,14 +5,15 @@ from urllib.parse import parse_qs, urlencode
 
 import streamlit as st
 
-from assistant.ui.html.escaping import html_text
+from assistant.locales import t
+from assistant.ui.html.escaping import html_text, tag
 from assistant.ui.place import query
 
 Value = str | int | list[str]
 
 _SCRIPT = (Path(__file__).parent / "address.js").read_text(encoding="utf-8")
 # The search, its filters and the page of the list. `folder` is taken: it names the notes folder.
-_SEARCH = ("q", "tag", "within", "property", "since", "until", "page")
+_SEARCH = ("q", "tag", "within", "property", "since", "until", "page", "mode", "regex", "case", "sql")
 NEW_SEARCH: dict[str, Value] = dict.fromkeys(_SEARCH, "")
 
 
@@ -22,9 +23,27 @@ def link(inner: str, attributes: str = "", /, **where: Value) -> str:
     return f'<a href="?{href}" target="_self" data-go="" {attributes}>{inner}</a>'
 
 
+def note_link(inner: str, attributes: str, path: str, line: int) -> str:
+    """Like `link`, from another page."""
+    href = html_text(urlencode(query(note=path, line=line)))
+    return f'<a href="notes?{href}" target="_self" data-go="" {attributes}>{inner}</a>'
+
+
 def back_link(text: str, **where: Value) -> str:
     """Like the browser's Back, it returns to where that view was scrolled to."""
     return link(text, 'class="fn-way" data-back=""', **where)
+
+
+def pager(unit: str, current: int, total: int, **where: str) -> str:
+    """`unit` is the URL's name for the number, "page" or "part"."""
+    if total == 1:
+        return ""
+    before, after = (
+        link(text, 'class="fn-way"', **where, **{unit: to}) if 1 <= to <= total else "<span></span>"
+        for text, to in ((t("notes_page.previous"), current - 1), (t("notes_page.next"), current + 1))
+    )
+    position = tag("span", "meta", t(f"notes_page.{unit}_of", current=current, total=total))
+    return f'<nav class="fn-pager">{before}{position}{after}</nav>'
 
 
 def go(**where: Value) -> None:

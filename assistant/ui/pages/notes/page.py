@@ -6,7 +6,16 @@ import streamlit as st
 
 from assistant.locales import t
 from assistant.ui.html.escaping import tag
-from assistant.ui.pages.notes import address, attachments, health, privacy, rail, reading, search
+from assistant.ui.pages.notes import (
+    address,
+    attachments,
+    folder_health,
+    health,
+    privacy,
+    rail,
+    reading,
+    search,
+)
 from assistant.ui.widgets.status import draw_progress, on_refusal, redraw_on_change
 from assistant.workspace import Progress, Workspace
 
@@ -17,9 +26,9 @@ def draw(workspace: Workspace) -> None:
     st.html(Path(__file__).parent / "style.css")
     address.listen()
     with on_refusal():
-        if _being_read(workspace):
+        if being_read(workspace):
             st.title(t("ui.page_notes"), anchor=False)
-            _wait_for_reading(workspace)
+            wait_for_reading(workspace)
         else:
             _draw_view(workspace)
 
@@ -40,6 +49,9 @@ def _draw_view(workspace: Workspace) -> None:
         elif file := st.query_params.get("file"):
             with st.container(key="note_file"), on_refusal():
                 attachments.draw(files, file)
+        elif st.query_params.get("health") == "folder":
+            with st.container(key="note_folder_health"), on_refusal():
+                folder_health.draw(workspace)
         elif at_health:
             with st.container(key="note_health"), on_refusal():
                 health.draw(workspace)
@@ -53,16 +65,16 @@ def _draw_view(workspace: Workspace) -> None:
         rail.draw(index.paths(), path or st.query_params.get("within", ""), note)
 
 
-def _being_read(workspace: Workspace) -> Progress | None:
+def being_read(workspace: Workspace) -> Progress | None:
     status = workspace.index.status()
     return None if status.whole else status.progress
 
 
 @st.fragment(run_every=_POLL_SECONDS)
-def _wait_for_reading(workspace: Workspace) -> None:
+def wait_for_reading(workspace: Workspace) -> None:
     """The views would wait for the whole folder too, but with nothing on the screen."""
     with on_refusal():
-        if progress := _being_read(workspace):
+        if progress := being_read(workspace):
             draw_progress(progress)
             st.html(tag("div", "meta", t("notes_page.being_read")))
         else:

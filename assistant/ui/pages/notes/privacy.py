@@ -7,7 +7,7 @@ import streamlit as st
 
 from assistant.locales import t
 from assistant.ui.html.escaping import html_text, tag
-from assistant.ui.pages.notes import address, health, search
+from assistant.ui.pages.notes import address, health
 from assistant.ui.widgets.status import on_refusal
 from assistant.workspace import Workspace, traffic
 
@@ -31,7 +31,9 @@ def _notes(workspace: Workspace) -> None:
     page = min(address.number("page") or 1, pages)
     shown = islice(reasons.items(), (page - 1) * _AT_A_TIME, page * _AT_A_TIME)
     rows = "".join(health.entry(path, [str(reason)], "flaw", linked=True) for path, reason in shown)
-    st.html((rows or tag("div", "empty", t("privacy.none"))) + search.pager("page", page, pages, privacy="1"))
+    st.html(
+        (rows or tag("div", "empty", t("privacy.none"))) + address.pager("page", page, pages, privacy="1")
+    )
 
 
 def _traffic(workspace: Workspace) -> None:

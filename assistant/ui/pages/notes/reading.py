@@ -149,7 +149,7 @@ def _pdf(note: Note, target: int) -> str:
 
 
 def _paged(note: Note, html: str, current: int, total: int) -> str:
-    pager = search.pager("part", current, total, note=note.path)
+    pager = address.pager("part", current, total, note=note.path)
     return f'{pager}<div class="fn-prose">{html}</div>{pager}'
 
 

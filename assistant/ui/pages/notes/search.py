@@ -2,16 +2,18 @@
 
 import math
 from collections.abc import Set
+from itertools import groupby
 
 import streamlit as st
 
 from assistant.locales import t
 from assistant.ui.html.escaping import html_text, tag
-from assistant.ui.pages.notes import address
+from assistant.ui.pages.notes import address, groups, sql
 from assistant.ui.widgets.status import in_page_words
 from assistant.workspace import (
     Filters,
     Hit,
+    Match,
     NoteSummary,
     Reason,
     Workspace,
@@ -26,6 +28,11 @@ _PASSAGES = 60
 _NEAR_MISSES = 5
 _MOST_OPTIONS = 2000
 _FILTERS = ("tag", "within", "property", "since", "until")
+_MODES = ("best", "exact", "sql")
+_SWITCHES = ("regex", "case")
+_LINES_A_PAGE = 100
+# Characters of a long line that are shown on each side of its match.
+_AROUND = 90
 
 
 def draw(workspace: Workspace) -> None:
@@ -33,33 +40,65 @@ def draw(workspace: Workspace) -> None:
     with st.container(key="note_heading", horizontal=True, vertical_alignment="bottom"):
         st.title(t("ui.page_notes"), anchor=False)
         st.html(address.link(t("privacy.title"), 'class="fn-way"', privacy=1, page=0), width="content")
-        st.html(address.link(t("notes_page.health"), 'class="fn-way"', health=1), width="content")
+        for name, view in (("folder_health", "folder"), ("health", "1")):
+            way = address.link(t(f"notes_page.{name}"), 'class="fn-way"', health=view, page=0)
+            st.html(way, width="content")
+    if (mode := _mode()) == "sql":
+        sql.draw(workspace)
+        return
     query = st.text_input(
         t("notes_page.search"),
         key="notes_q",
-        placeholder=t("notes_page.search"),
+        placeholder=t("notes_page.search_exact" if mode == "exact" else "notes_page.search"),
         label_visibility="collapsed",
         icon=":material/search:",
         on_change=_submit,
     )
     _filter_form(workspace)
-    if query.strip():
+    if query.strip() and mode == "exact":
+        _exact(workspace, query, filters())
+    elif query.strip():
         _results(workspace, query, filters())
     else:
         _listing(workspace, filters())
 
 
+def _mode() -> str:
+    with st.container(key="note_modes", horizontal=True, vertical_alignment="center"):
+        mode = st.segmented_control(
+            t("notes_page.mode"),
+            _MODES,
+            key="notes_mode",
+            required=True,
+            format_func=lambda name: t(f"notes_page.mode_{name}"),
+            label_visibility="collapsed",
+            on_change=_submit,
+        )
+        for name in _SWITCHES if mode == "exact" else ():
+            st.checkbox(t(f"notes_page.{name}"), key=f"notes_{name}", on_change=_submit)
+    return mode or _MODES[0]
+
+
 def _fill_fields() -> None:
     """From the URL. One that is right already is left alone, since the user may be typing in it."""
-    wanted: dict[str, object] = {name: st.query_params.get(name, "") for name in ("q", *_FILTERS)}
+    wanted: dict[str, object] = {name: st.query_params.get(name, "") for name in ("q", "sql", *_FILTERS)}
+    wanted |= {name: bool(st.query_params.get(name)) for name in _SWITCHES}
+    wanted["mode"] = mode if (mode := st.query_params.get("mode")) in _MODES else _MODES[0]
     tags = list(dict.fromkeys(filter(None, st.query_params.get_all("tag"))))
+    is_new_mode = st.session_state.get("notes_mode_drawn") != wanted["mode"]
+    st.session_state["notes_mode_drawn"] = wanted["mode"]
     for name, value in (wanted | {"tag": tags, "within": wanted["within"] or None}).items():
-        if st.session_state.get(f"notes_{name}", ...) != value:
+        # A field that the last mode left out comes back empty, unless it is set in this very run.
+        if st.session_state.get(f"notes_{name}", ...) != value or is_new_mode:
             st.session_state[f"notes_{name}"] = value
 
 
 def _submit() -> None:
-    address.go(page=0, **{name: st.session_state[f"notes_{name}"] for name in ("q", *_FILTERS)})
+    """What the present mode has no field for stays as it is in the address."""
+    names = [name for name in ("q", "mode", *_FILTERS, *_SWITCHES) if f"notes_{name}" in st.session_state]
+    fields = {name: st.session_state[f"notes_{name}"] for name in names}
+    fields |= {name: int(fields[name]) for name in _SWITCHES if name in fields}
+    address.go(page=0, **fields | ({"mode": ""} if fields["mode"] == _MODES[0] else {}))
 
 
 def filters() -> Filters:
@@ -110,7 +149,7 @@ def _filter_form(workspace: Workspace) -> None:
 
 
 def _clear() -> None:
-    address.go(**address.NEW_SEARCH | {"q": st.session_state["notes_q"]})
+    address.go(page=0, q=st.session_state["notes_q"], **dict.fromkeys(_FILTERS, ""))
 
 
 def _folders(paths: Set[str]) -> list[str]:
@@ -168,6 +207,37 @@ def marked(text: str, terms: Set[str]) -> str:
     return (html + html_text(text[at:])).replace("</mark><mark>", "")
 
 
+def _exact(workspace: Workspace, pattern: str, filters: Filters) -> None:
+    regex, case = (bool(st.query_params.get(name)) for name in _SWITCHES)
+    found, private = workspace.grep(pattern, filters, regex=regex, case=case), workspace.index.private()
+    lines, notes = t("tables.lines", count=found.total), t("tables.notes", count=found.notes)
+    outcome = tag("div", "meta", t("tables.found", lines=lines, notes=notes))
+    if not found.total:
+        outcome = tag(
+            "div", "empty", t("notes_page.no_line_filtered" if filters.narrows else "notes_page.no_line")
+        )
+    shown, pager = groups.paged(found.matches, _LINES_A_PAGE)
+    rows = "".join(
+        f'<div class="fn-lines">{tag("span", "path", path)}{private_badge(private.reasons.get(path))}'
+        f"{''.join(map(_line, own))}</div>"
+        for path, own in groupby(shown, lambda match: match.path)
+    )
+    st.html(f'{address.arrival()}<div class="fn-outcome">{outcome}</div>{rows}{pager}')
+
+
+def _line(match: Match) -> str:
+    """As it is written, since the match may be in its markup."""
+    text = match.text
+    start = min(max(match.start, 0), len(text))
+    end = min(max(match.end, start), start + 2 * _AROUND)
+    before, after = text[:start].lstrip(), text[end:].rstrip()
+    before = "…" * (len(before) > _AROUND) + before[-_AROUND:]
+    after = after[:_AROUND] + "…" * (len(after) > _AROUND)
+    words = f"{html_text(before)}<mark>{html_text(text[start:end])}</mark>{html_text(after)}"
+    inner = f'{tag("span", "meta", str(match.line))}<span class="fn-found-text">{words}</span>'
+    return address.link(inner, 'class="fn-match"', note=match.path, line=match.line)
+
+
 def _listing(workspace: Workspace, filters: Filters) -> None:
     index = workspace.index
     total = index.notes(filters, 0).total
@@ -184,19 +254,9 @@ def _listing(workspace: Workspace, filters: Filters) -> None:
         "div", "meta", t("notes_page.listed", first=skipped + 1, last=skipped + len(notes), count=total)
     )
     rows = "".join(_summary(note, openings.get(note.path, ""), private.get(note.path)) for note in notes)
-    st.html(f'{address.arrival()}<div class="fn-outcome">{count}</div>{rows}{pager("page", page, pages)}')
-
-
-def pager(unit: str, current: int, total: int, **where: str) -> str:
-    """`unit` is the URL's name for the number, "page" or "part"."""
-    if total == 1:
-        return ""
-    before, after = (
-        address.link(text, 'class="fn-way"', **where, **{unit: to}) if 1 <= to <= total else "<span></span>"
-        for text, to in ((t("notes_page.previous"), current - 1), (t("notes_page.next"), current + 1))
+    st.html(
+        f'{address.arrival()}<div class="fn-outcome">{count}</div>{rows}{address.pager("page", page, pages)}'
     )
-    position = tag("span", "meta", t(f"notes_page.{unit}_of", current=current, total=total))
-    return f'<nav class="fn-pager">{before}{position}{after}</nav>'
 
 
 def _summary(note: NoteSummary, opening: str, private: Reason | None) -> str:

@@ -1,0 +1,43 @@
+"""What may need mending in the notes: broken links, duplicates, empty notes, and orphans."""
+
+import streamlit as st
+
+from assistant.locales import t
+from assistant.ui.html.escaping import html_text, tag
+from assistant.ui.pages.notes import address, groups
+from assistant.workspace import BrokenLink, Workspace
+
+_Finding = BrokenLink | list[str] | str
+
+
+def draw(workspace: Workspace) -> None:
+    found = workspace.health()
+    kinds: dict[str, list[_Finding]] = {
+        "broken_links": [*found.broken_links],
+        "duplicates": [*found.duplicates],
+        "empty": [*found.empty],
+        "orphans": [*found.orphans],
+    }
+    st.html(address.back_link(t("notes_page.back"), page=0))
+    st.title(t("notes_page.folder_health"), anchor=False)
+    totals = "".join(
+        f"<div>{tag('div', 'section', _title(kind))}{tag('div', 'figure', f'{len(rows):,}')}</div>"
+        for kind, rows in kinds.items()
+    )
+    lists = groups.html({kind: rows for kind, rows in kinds.items() if rows}, _title, _row, health="folder")
+    lead = tag("div", "meta", t("notes_page.folder_health_lead" if lists else "notes_page.all_well"))
+    st.html(f'{address.arrival()}<div class="fn-figures">{totals}</div>{lead}{lists}')
+
+
+def _title(kind: str) -> str:
+    return t(f"tables.health_{kind}")
+
+
+def _row(finding: _Finding) -> str:
+    if isinstance(finding, BrokenLink):
+        path, line, target = finding
+        inner = tag("div", "row-text", target) + tag("div", "meta", t("ui.at_line", path=path, line=line))
+        return address.link(inner, 'class="fn-row"', note=path, line=line, page=0)
+    paths = [finding] if isinstance(finding, str) else finding
+    links = "".join(address.link(html_text(path), note=path, page=0) for path in paths)
+    return f'<div class="fn-row fn-paths">{links}</div>'
