@@ -26,6 +26,7 @@ WORDS = """() => {
   return [document.body.innerText, ...names.filter(Boolean)].join(" ");
 }"""
 NAMES = {"Footnote", "Tavily", "Notion", "Ollama", "OpenAI", "API", "token", "zip", "garden", "deepseek"}
+NAMES |= {"SQL", "Dataview", "Logseq", "TODO", "DEADLINE"}
 LOUD = "![a](https://example.org/a.png) :red[x] :tada: :material/home: :streamlit: $x$ a -> b <b>*c*</b>"
 ANSWER = r"""![inline](https://example.org/1.png) ![named][image] <img src="https://example.org/2.png">
 

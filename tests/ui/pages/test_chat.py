@@ -289,7 +289,7 @@ def test_typing_a_sign_offers_names_by_keyboard_touch_and_input_method(notes, vi
     offers.tap()
     expect(tab.input).to_have_value("When? @[[Old <b>pear]] @#orchard ")
     keys.press("Enter")
-    expect(tab.main).to_contain_text("Limited to @[[Old <b>pear]] @#orchard.")
+    expect(tab.main).to_contain_text("Limited to @#orchard.")
 
     tab.input.press_sequentially("说说@")
     expect(offers.first).to_be_visible()
@@ -308,4 +308,6 @@ def test_typing_a_sign_offers_names_by_keyboard_touch_and_input_method(notes, vi
     expect(offers).to_have_count(0)
 
     tab.ask("When is it pruned (see @apple)")
-    expect(tab.main).to_contain_text("Limited to @apple.")
+    expect(tab.answers.last).to_contain_text("late February")
+    expect(tab.answers.last).not_to_contain_text("pear")
+    expect(tab.main).not_to_contain_text("Limited to @apple")

@@ -10,9 +10,9 @@ from tests.workspace.test_models import ListingServer, search_then_answer
 def test_two_models_answer_side_by_side_through_a_reload_and_one_is_stopped(chat, serve, visit):
     def respond(body):
         if body["messages"][-1]["role"] != "tool":
-            return call("search_notes", {"query": "prune apple"})
+            return call("find_text", {"pattern": "prune the"})
         if body["model"] == chat.model:
-            return say("In late February [1].")
+            return say("In late February [2], says one line [1].")
         return say("Let me think about the apple tree at length.", hold=threading.Event())
 
     chat.respond_with(respond)
@@ -29,14 +29,15 @@ def test_two_models_answer_side_by_side_through_a_reload_and_one_is_stopped(chat
     expect(slow).to_contain_text("Let me think")
     tab.page.reload()
     expect(slow).to_contain_text("Let me think")
-    expect(quick).to_contain_text("Round 1")
+    expect(quick).to_contain_text("Round 1 · Looked for every line with “prune the”: 1 line")
     expect(quick.locator(".fn-spent")).to_contain_text("USD")
-    quick.locator(".fn-source").click()
+    quick.get_by_text("Show the table").click()
+    tab.dialog.get_by_role("button", name="apple.md").click()
     expect(tab.dialog.locator("mark").last).to_contain_text("late February")
     tab.page.keyboard.press("Escape")
     tab.button("Stop").click()
     expect(slow).to_contain_text("Stopped before the answer was finished.")
-    expect(quick.locator(".fn-prose")).to_have_text("In late February [1].")
+    expect(quick.locator(".fn-prose")).to_have_text("In late February [2], says one line [1].")
     tab.page.goto(tab.url.replace("/compare", "/usage"))
     expect(tab.main.locator(".fn-usage tr", has_text="Comparisons")).to_contain_text("USD")
 

@@ -2,11 +2,12 @@ from datetime import datetime, timedelta
 
 from playwright.sync_api import expect
 
+from assistant import Workspace
 from tests.folders import write
 from tests.servers.chat import call, say
 
 INVOICES = {
-    "invoices/1.md": "---\nclient: 面包店\namount: 900\n---\nPaid. See [[Lost]].",
+    "invoices/1.md": "---\nclient: 面包店\namount: 900\n---\nPaid.\n\nSee [[Lost]].",
     "invoices/2.md": "---\nclient: 面包店\namount: 1,200\n---\nOpen.",
     "invoices/3.md": "---\nclient: '=1+1 <img src=https://remote.test/i>'\namount: 50\n---\nOpen.",
 }
@@ -50,6 +51,15 @@ def test_tasks_are_grouped_open_their_lines_and_follow_the_folder(notes, visit):
     expect(tab.main).to_contain_text("Your notes have no open task")
 
 
+def test_a_private_or_finished_task_is_no_reason_to_suggest_asking_what_is_overdue(notes):
+    write(
+        notes, {"a.md": "---\nprivate: true\n---\n- [ ] Pay 📅 2020-01-01", "b.md": "- [x] Dig 📅 2020-01-01"}
+    )
+    with Workspace.open(notes) as workspace:
+        assert len(workspace.tasks().tasks) == 1
+        assert "What is overdue?" not in workspace.suggestions()
+
+
 def test_the_notes_page_finds_exact_text_runs_sql_and_lists_broken_links(notes, serve, visit):
     write(notes, INVOICES)
     tab = visit(serve().url + "/notes?q=prun")
@@ -78,7 +88,7 @@ def test_the_notes_page_finds_exact_text_runs_sql_and_lists_broken_links(notes, 
     tab.go_to("Folder health")
     expect(tab.main.locator(".fn-figure")).to_have_text(["1", "0", "0", "5"])
     tab.main.get_by_role("link", name="Lost").click()
-    expect(tab.main.locator(".fn-paragraph:has(.fn-target)")).to_contain_text("Paid.")
+    expect(tab.main.locator(".fn-paragraph:has(.fn-target)")).to_contain_text("See Lost.")
 
 
 def test_a_cited_sum_opens_a_table_to_sort_and_save_and_each_row_behind_it(chat, notes, visit):

@@ -20,10 +20,7 @@ def draw(workspace: Workspace) -> None:
     }
     st.html(address.back_link(t("notes_page.back"), page=0))
     st.title(t("notes_page.folder_health"), anchor=False)
-    totals = "".join(
-        f"<div>{tag('div', 'section', _title(kind))}{tag('div', 'figure', f'{len(rows):,}')}</div>"
-        for kind, rows in kinds.items()
-    )
+    totals = "".join(_total(kind, len(rows)) for kind, rows in kinds.items())
     lists = groups.html({kind: rows for kind, rows in kinds.items() if rows}, _title, _row, health="folder")
     lead = tag("div", "meta", t("notes_page.folder_health_lead" if lists else "notes_page.all_well"))
     st.html(f'{address.arrival()}<div class="fn-figures">{totals}</div>{lead}{lists}')
@@ -31,6 +28,12 @@ def draw(workspace: Workspace) -> None:
 
 def _title(kind: str) -> str:
     return t(f"tables.health_{kind}")
+
+
+def _total(kind: str, count: int) -> str:
+    figure = tag("div", "figure", f"{count:,}")
+    linked = address.link(figure, health="folder", group=kind, page=0) if count else figure
+    return f"<div>{tag('div', 'section', _title(kind))}{linked}</div>"
 
 
 def _row(finding: _Finding) -> str:
