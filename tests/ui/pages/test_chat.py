@@ -266,7 +266,9 @@ def test_retry_and_an_edited_question_replace_what_is_on_screen(chat, notes, vis
     expect(tab.answers).to_have_text(["In winter."])
     tab.page.reload()
     expect(tab.questions).to_have_text(["And the pear? @apple"])
-    assert "February" not in str(chat.requests[-1]) and "Mulch" not in (notes / "apple.md").read_text()
+    sent = str(chat.requests[-1])
+    assert "In February." not in sent and "before the buds swell" in sent
+    assert "Mulch" not in (notes / "apple.md").read_text()
 
 
 def test_typing_a_sign_offers_names_by_keyboard_touch_and_input_method(notes, visit):
