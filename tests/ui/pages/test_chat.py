@@ -51,7 +51,7 @@ def test_a_question_beyond_the_notes_goes_on_to_the_web(chat, tavily, visit):
 
     expect(tab.card_titles).to_have_text(
         [
-            "Round 1 · Searched your notes for “tallest volcano”: nothing relevant",
+            "Round 1 · Searched your notes for “tallest volcano”: no clear match",
             "Round 2 · Searched the web for “tallest volcano”: 1 result",
             "Round 3 · Wrote the answer",
         ]
@@ -266,7 +266,9 @@ def test_retry_and_an_edited_question_replace_what_is_on_screen(chat, notes, vis
     expect(tab.answers).to_have_text(["In winter."])
     tab.page.reload()
     expect(tab.questions).to_have_text(["And the pear? @apple"])
-    assert "February" not in str(chat.requests[-1]) and "Mulch" not in (notes / "apple.md").read_text()
+    sent = str(chat.requests[-1])
+    assert "In February." not in sent and "before the buds swell" in sent
+    assert "Mulch" not in (notes / "apple.md").read_text()
 
 
 def test_typing_a_sign_offers_names_by_keyboard_touch_and_input_method(notes, visit):
@@ -289,7 +291,7 @@ def test_typing_a_sign_offers_names_by_keyboard_touch_and_input_method(notes, vi
     offers.tap()
     expect(tab.input).to_have_value("When? @[[Old <b>pear]] @#orchard ")
     keys.press("Enter")
-    expect(tab.main).to_contain_text("Limited to @[[Old <b>pear]] @#orchard.")
+    expect(tab.main).to_contain_text("Limited to @#orchard.")
 
     tab.input.press_sequentially("说说@")
     expect(offers.first).to_be_visible()
@@ -308,4 +310,6 @@ def test_typing_a_sign_offers_names_by_keyboard_touch_and_input_method(notes, vi
     expect(offers).to_have_count(0)
 
     tab.ask("When is it pruned (see @apple)")
-    expect(tab.main).to_contain_text("Limited to @apple.")
+    expect(tab.answers.last).to_contain_text("late February")
+    expect(tab.answers.last).not_to_contain_text("pear")
+    expect(tab.main).not_to_contain_text("Limited to @apple")
