@@ -12,7 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from assistant import Workspace
-from assistant.claims.citations import Source, check_citations
+from assistant.claims.citations import Source
+from assistant.claims.verdicts import check_answer
 from assistant.react.events import TurnStarted
 from assistant.react.transcript import of_kind
 from tests.servers.chat import ChatServer, calls, say
@@ -34,7 +35,7 @@ def blank_lines(size: int, _work: Path) -> Costs:
     answer = "Prune in February [1]." + "\n" * size + "It gave 14 kg [1]."
     source = Source(title="Apple tree", text="Prune in February. It gave 14 kg.", path="Apple tree.md")
     with _timed() as costs:
-        citations = check_citations(answer, {1: source})
+        citations = check_answer(answer, {1: source}).citations
     _expect([citation.verified for citation in citations] == [True], "the citation was not verified")
     return costs
 

@@ -37,6 +37,7 @@ def clean_environment(monkeypatch, tmp_path):
     monkeypatch.setenv("FOOTNOTE_CACHE_DIR", str(tmp_path / "cache"))
     monkeypatch.setenv("FOOTNOTE_LANG", "en")
     monkeypatch.setenv("EMBEDDING_MODEL", "none")
+    monkeypatch.setenv("CLAIM_CHECK", "code")  # A second reading would be one more step in every script.
     monkeypatch.setenv("TIKTOKEN_VOCABULARY_URL", "off")
     monkeypatch.setenv("OPEN_METEO_BASE_URL", "off")
     monkeypatch.chdir(tmp_path)

@@ -101,7 +101,10 @@ def routes(workspace: Workspace, turns: Turns) -> APIRouter:
 
 
 def _turns(workspace: Workspace, conversation: str) -> list[documents.Turn]:
-    turns, pending = workspace.turns(conversation), workspace.edits.pending(conversation)
+    turns, pending = (
+        workspace.turns(conversation),
+        workspace.edits.with_warnings(workspace.edits.pending(conversation)),
+    )
     return [
         documents.Turn.of(turn, conversation=conversation, pending=pending if turn is turns[-1] else ())
         for turn in turns

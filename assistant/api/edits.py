@@ -37,7 +37,9 @@ def routes(workspace: Workspace) -> APIRouter:
         if conversation is not None:
             workspace.conversations.get(conversation)
             applied = [change_set for change_set in applied if change_set.conversation == conversation]
-        return documents.Changes.of(pending=workspace.edits.pending(conversation), applied=applied)
+        return documents.Changes.of(
+            pending=workspace.edits.with_warnings(workspace.edits.pending(conversation)), applied=applied
+        )
 
     @router.post(
         "/conversations/{conversation}/approve",

@@ -1,4 +1,4 @@
-"""Routes for searching the notes, for going through all of them, and for listing the private ones."""
+"""Routes that read the notes: searching, counting, checking a text, and listing the private ones."""
 
 from typing import Annotated
 
@@ -36,6 +36,10 @@ class Grep(Filtered, Remote):
     pattern: str
     regex: bool = False
     case: bool = False
+
+
+class Draft(Remote):
+    text: str
 
 
 class Select(Remote):
@@ -78,6 +82,10 @@ def routes(workspace: Workspace) -> APIRouter:
     @router.get("/notes/health", summary=t("help.health"))
     def notes_health(asked: Annotated[Remote, Query()]) -> documents.FolderHealth:
         return documents.FolderHealth.of(workspace.health(remote=asked.remote))
+
+    @router.post("/check", summary=t("help.check"), responses={400: {"model": Failure}})
+    def check(draft: Draft) -> documents.TextCheck:
+        return documents.TextCheck.of(workspace.check(draft.text, remote=draft.remote))
 
     @router.get("/private", summary=t("privacy.help_list"))
     def private() -> documents.Private:

@@ -8,6 +8,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from assistant.claims.citations import Citation
+from assistant.claims.verdicts import Claim, tally
 from assistant.locales import t
 from assistant.text.lines import one_line
 
@@ -20,11 +21,21 @@ _CONTROL_PICTURES = {code: 0x2400 + code for code in range(32) if chr(code) not 
 _WITHOUT_HTML, _WITH_HTML = (MarkdownIt("js-default", {"html": html}) for html in (False, True))
 
 
+def verdicts_markdown(claims: Sequence[Claim]) -> str:
+    """Only where there is a doubt, which must not be lost with the page's marks."""
+    doubts = [f"- ⚠ {one_line(c.text, 160)} ({c.reason})" for c in claims if c.verdict == "doubtful"]
+    return inert("\n".join([f"*{tally(claims)}*\n", *doubts])) if doubts else ""
+
+
 def source_markdown(citation: Citation) -> str:
     line = f"- [{citation.id}]"
     if source := citation.source:
         if source.path:
-            lines = f"p. {source.page}" if source.page else f"{source.start_line}-{source.end_line}"
+            lines = (
+                f"p. {source.page}"
+                if source.page
+                else "-".join(map(str, dict.fromkeys([source.start_line, source.end_line])))
+            )
             line += f" [[{source.path.removesuffix('.md')}]] ({lines})"
         elif source.table:
             line += f" {source.title} ({t('tables.rows', count=source.table.total)})"

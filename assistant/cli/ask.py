@@ -43,7 +43,7 @@ def ask(
     if not json:
         decision = edits.review(workspace, conversation) or decision
     if json:
-        pending = workspace.edits.pending(conversation)
+        pending = workspace.edits.with_warnings(workspace.edits.pending(conversation))
         turn = replace(turn, status="answered") if decision and not pending else turn
         printed = documents.PrintedTurn.of(turn, conversation=conversation, pending=pending).as_dict()
         print_json(printed | {"changes": decision and documents.ChangeSet.of(decision).as_dict()})

@@ -8,7 +8,19 @@ from typing import Annotated
 
 import typer
 
-from assistant.cli import ask, backup, edits, history, memory, notion, privacy, research, search, tables
+from assistant.cli import (
+    ask,
+    backup,
+    checking,
+    edits,
+    history,
+    memory,
+    notion,
+    privacy,
+    research,
+    search,
+    tables,
+)
 from assistant.cli.options import Json, open_workspace
 from assistant.cli.output import print_json, show, tell
 from assistant.locales import t
@@ -77,6 +89,7 @@ _FUNCTIONS: list[Callable[..., None]] = [
     tables.query,
     tables.tasks,
     tables.health,
+    checking.check,
     privacy.sent,
     backup.backup,
     backup.restore,

@@ -58,7 +58,9 @@ def changes(context: typer.Context, json: Json = False) -> None:
     workspace = open_workspace(context, model=False)
     pending, applied = workspace.edits.pending(), workspace.edits.history()
     if json:
-        print_json(documents.Changes.of(pending=pending, applied=applied).as_dict())
+        print_json(
+            documents.Changes.of(pending=workspace.edits.with_warnings(pending), applied=applied).as_dict()
+        )
         mark_printed(workspace, pending)
         return
     for change_set in reversed(applied):
@@ -135,10 +137,12 @@ def _print_pending(workspace: "Workspace", edits: Sequence["Edit"]) -> None:
 
 
 def _print_diffs(workspace: "Workspace", edits: Sequence["Edit"]) -> None:
-    for number, edit in enumerate(edits, 1):
+    for number, edit in enumerate(workspace.edits.with_warnings(edits), 1):
         tell(f"\n{number}. {edit.path} ({edit.id})", "bold")
         if edit.makes_private:
             tell(t("privacy.edit_marks", path=edit.path), "yellow")
         for line in edit.diff.rstrip("\n").split("\n"):
             tell(line, _DIFF_STYLES.get(line[:1], "dim"))
+        for warning in edit.warnings:
+            tell(f"⚠ {warning}", "yellow")
     mark_printed(workspace, edits)

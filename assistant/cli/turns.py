@@ -16,11 +16,23 @@ from rich.text import Text
 
 from assistant.cli.output import describe, err, out, print_error, print_notice, safe, show, tell
 from assistant.locales import t
-from assistant.workspace import Citation, Run, Spent, Turn, Workspace, markers, one_line, steps_in
+from assistant.workspace import (
+    Checked,
+    Citation,
+    Run,
+    Spent,
+    Turn,
+    Workspace,
+    markers,
+    one_line,
+    steps_in,
+    tally,
+)
 from assistant.workspace import events as ev
 
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 _MEMORIES_LISTED = 8
+_VERDICTS = {"backed": ("✓", "green"), "doubtful": ("⚠", "yellow"), "uncited": ("·", "")}
 _MARKS = {"ok": ("✓", "green"), "empty": ("∅", "yellow")}
 
 
@@ -58,6 +70,8 @@ def print_answer(turn: Turn, conversation: str | None = None, in_all: Spent | No
         show(f"\n{t('cli.sources')}", "bold")
     for citation in turn.citations:
         show(_source_line(citation), "cyan" if citation.verified else "yellow")
+    if turn.citations:
+        print_claims(turn.checked)
     if turn.error:
         print_error(turn.error)
     elif turn.status == "stopped":
@@ -73,6 +87,22 @@ def print_answer(turn: Turn, conversation: str | None = None, in_all: Spent | No
         tell(t("cli.in_all", spent=in_all.describe()))
 
 
+def print_claims(checked: Checked, every: bool = False) -> None:
+    """The doubtful sentences, or `every` one, each with its reason and its lines."""
+    for claim in checked.claims:
+        if every or claim.verdict == "doubtful":
+            mark, style = _VERDICTS[claim.verdict]
+            show(f"{mark} {claim.text}" if every else f"\n{mark} {claim.text}", style)
+            if claim.verdict != "backed":
+                show(f"  {claim.reason}", "dim")
+            for line in claim.evidence:
+                place = f"{line.path}:{line.start_line}" if line.path else line.url or f"[{line.source}]"
+                place = t("cli.page_of", path=line.path, page=line.page) if line.page else place
+                show(f"  {place}  {one_line(checked.text_of(line), 160)}", "dim")
+    if checked.claims:
+        show(f"\n{tally(checked.claims)}", "bold")
+
+
 def print_side_by_side(turns: list[tuple[str, Turn]]) -> None:
     table = Table(box=SIMPLE_HEAD, expand=True, leading=1)
     for label, _ in turns:
@@ -85,7 +115,8 @@ def print_side_by_side(turns: list[tuple[str, Turn]]) -> None:
 
 
 def _problems(turn: Turn) -> str:
-    return "\n".join(filter(None, [*turn.caveats, turn.error]))
+    doubts = (f"⚠ {claim.reason}" for claim in turn.claims if claim.verdict == "doubtful")
+    return "\n".join(filter(None, [tally(turn.claims), *doubts, *turn.caveats, turn.error]))
 
 
 def _trace_lines(turn: Turn) -> Iterator[str]:
@@ -153,6 +184,8 @@ def _print_event(event: ev.Event) -> None:
             tell(f"  {mark} {one_line(gist, 160)} ({event.seconds:.1f} s)", f"dim {style}")
         case ev.Retrying() if event.attempt:
             print_notice(t("cli.retrying", reason=event.reason, seconds=round(event.wait)))
+        case ev.CheckRequested():
+            tell(t("claims.reading", count=len(event.claims)))
         case ev.Compressed():
             tell(t("cli.compressed", count=event.turns) if event.turns else t("cli.cleared"))
         case ev.Noticed():
@@ -164,11 +197,17 @@ def _facts(*facts: str) -> str:
 
 
 def _flagged(turn: Turn) -> str:
-    failed = {citation.id for citation in turn.citations if not citation.verified}
+    """With a ⚠ after each doubtful sentence, and after each number that is no source."""
+    ends = {claim.end for claim in turn.claims if claim.verdict == "doubtful"}
+    unknown = {citation.id for citation in turn.citations if not citation.source}
     answer = turn.answer
-    for marker in reversed(markers(answer)):
-        if failed.intersection(marker.ids):
-            answer = f"{answer[: marker.end]}⚠{answer[marker.end :]}"
+    for marker in markers(answer):
+        is_in_doubt = any(c.start <= marker.start < c.end and c.end in ends for c in turn.claims)
+        ends |= {marker.end} if unknown.intersection(marker.ids) and not is_in_doubt else set()
+    for end in sorted(ends, reverse=True):
+        # Beside the last mark, and inside the last cell of a row.
+        end = len(answer[:end].rstrip(" |.。"))
+        answer = f"{answer[:end]}⚠{answer[end:]}"
     return answer
 
 

@@ -93,6 +93,8 @@ class Settings:
     added_models: tuple[tuple[int, ModelSettings], ...] = ()
     embedding: EmbeddingSettings = EmbeddingSettings()
     max_rounds: int = 8
+    # "code" or "model". If it is not set, a remote model reads again, and a local one does not.
+    claim_check: str | None = None
     research_tokens: int = 400_000
     tavily_key: str | None = field(default=None, repr=False)
     tavily_url: str | None = None
@@ -188,6 +190,11 @@ class Values:
             raise SettingsError(t("config.bad_language", value=value))
         return code
 
+    def claim_check(self) -> str | None:
+        if (value := self.text("CLAIM_CHECK")) and value.lower() not in ("code", "model"):
+            raise SettingsError(t("config.bad_claim_check", value=value))
+        return value and value.lower()
+
     def log_level(self) -> int:
         value = self.text("FOOTNOTE_LOG_LEVEL") or "warning"
         if value.lower() not in _LOG_LEVELS:
@@ -237,6 +244,7 @@ def load_settings(notes: str | Path | None = None, overrides: Mapping[str, str] 
             base_url=values.url("EMBEDDING_BASE_URL"),
             api_key=values.key("EMBEDDING_API_KEY"),
         ),
+        claim_check=values.claim_check(),
         max_rounds=values.whole("AGENT_MAX_ITERATIONS", 1, 100) or 8,
         tavily_key=values.key("TAVILY_API_KEY"),
         tavily_url=values.url("TAVILY_BASE_URL"),

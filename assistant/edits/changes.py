@@ -72,6 +72,12 @@ class Changes:
                 return edits_where(db, "status = 'pending'")
             return edits_where(db, _PENDING, conversation)
 
+    def versions(self, identifier: str) -> tuple[bytes | None, bytes | None]:
+        """An edit's note before and after it, for as long as those are kept."""
+        with self._reading() as db:
+            row = db.execute("SELECT before, after FROM edits WHERE id = ?", (identifier,)).fetchone()
+        return (row["before"], row["after"]) if row else (None, None)
+
     def pending_on(self, conversation: str, path: str) -> list[Edit]:
         with self._reading() as db:
             return edits_where(db, f"{_PENDING} AND path = ?", conversation, path)

@@ -38,6 +38,8 @@ class Edit:
     actions: tuple[str, ...]
     status: Status
     problem: str
+    # What is wrong with the text that it adds. It is worked out for a review, and not stored.
+    warnings: tuple[str, ...] = ()
 
     @property
     def is_new(self) -> bool:

@@ -25,7 +25,7 @@ from assistant.storage.database import needs_room
 _ADDRESS = r"https?://[^\s<>\"'`)\]]*[^\s<>\"'`)\].,;]"
 _SPOTS = re.compile(f"{_ADDRESS}|{PLACEHOLDER.pattern}")
 
-Purpose = Literal["chat", "summary", "check", "embedding", "web", "weather", "notion", "mcp"]
+Purpose = Literal["chat", "summary", "claims", "check", "embedding", "web", "weather", "notion", "mcp"]
 # Past this size the log starts again, and the one before it is kept.
 _LOG_BYTES = 2_000_000
 

@@ -30,6 +30,8 @@ class Seen:
     # Each text from the user's notes, facts or earlier chat, with its marks.
     texts: tuple[tuple[str, tuple[str, ...]], ...] = ()
     typed: tuple[str, ...] = ()
+    # What it may quote: the passages that it was shown, and what the user typed.
+    quotable: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ from assistant.search.tables.grep import grep
 from assistant.search.tables.results import Matches, Place
 from assistant.text.decoding import decode
 from assistant.text.terms import fold, folded
-from assistant.vault.links import Attachments
+from assistant.vault.links import Attachments, LinkResolver
 from assistant.vault.markdown.inline import Link
 from assistant.vault.notes import Note, marks_private, read_note
 
@@ -144,6 +144,14 @@ class View:
 
     def resolve(self, source: str, link: Link) -> str | None:
         return self._if_visible(self._index.resolver().resolve(source, link))
+
+    def resolve_anywhere(self, source: str, link: Link) -> str | None:
+        """Also to an attachment, or to a note that this conversation has proposed to create."""
+        path = self.resolve(source, link) or self._index.attachment(source, link.target)
+        if path and not (self._reader.remote and self._standing.private.lists(path)):
+            return path
+        pending = self._user_data.changes.pending(self._reader.conversation)
+        return LinkResolver((edit.path, "", ()) for edit in pending if edit.is_new).resolve(source, link)
 
     def block_home(self, block: str) -> str | None:
         return self._if_visible(self._index.block_homes().get(block))

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from assistant.claims.citations import SourceBook, check_citations
+from assistant.claims.verdicts import Checked, check_answer
 from assistant.errors import FootnoteError
 from assistant.llm.client import ChatClient, Clearance
 from assistant.llm.cost import Cost, Spent
@@ -19,7 +19,7 @@ from assistant.llm.failures import ContextOverflow, ModelError, Moderated, Stopp
 from assistant.llm.messages import Piece, ReasoningPiece, Reply, TextPiece, ToolCall
 from assistant.locales import t
 from assistant.react import events as ev
-from assistant.react import reflection, transcript
+from assistant.react import reflection, second_reader, transcript
 from assistant.react.prompts import prompt
 from assistant.react.trace import shown_arguments, thought_of, turn_of
 from assistant.react.window import Window
@@ -42,6 +42,8 @@ class Agent:
     max_rounds: int
     log: transcript.Log
     stop: threading.Event
+    # Whether the model also checks the answer's sentences, after code has.
+    reads_again: bool = False
 
     def run(self, subjects: Sequence[str] = ()) -> Iterator[ev.Event]:
         """`subjects` are the notes that the question names. They are read in a round before the model's."""
@@ -54,7 +56,7 @@ class Agent:
             reply = yield from self._react(first=2 if subjects else 1)
         except ToolsUnsupported:
             reply = yield from self._search_then_answer()
-        yield from answer(reply, self.toolbox.sources)
+        yield from self._answer(reply)
 
     def _react(self, first: int) -> Generator[ev.Event, None, Reply]:
         for number in range(first, first + self.max_rounds):
@@ -70,8 +72,38 @@ class Agent:
             elif not reply.tool_calls:
                 return reply
         else:
+            yield ev.Noticed(t("react.out_of_rounds", count=self.max_rounds))
             yield ev.Advised(prompt("last_call"))
         return (yield from self._think(number + 1, "answer"))
+
+    def _answer(self, reply: Reply) -> Iterator[ev.Event]:
+        if not (text := reply.content.strip()):
+            raise ModelError(t("react.no_room" if reply.finish_reason == "length" else "react.empty_reply"))
+        if reply.finish_reason == "length":
+            yield ev.Noticed(t("react.cut_short"))
+        checked = check_answer(text, self.toolbox.sources.by_id)
+        if self.reads_again and checked.citations:
+            checked = yield from self._read_again(checked)
+        yield ev.TurnEnded("answered", text, checked.citations, claims=checked.claims)
+
+    def _read_again(self, checked: Checked) -> Generator[ev.Event, None, Checked]:
+        """It is sent only passages that this model has been shown, and may still see."""
+        model, withheld = self.client.model, transcript.last_withheld(self.log)
+        shown = transcript.source_book(transcript.screen(self.log, withheld)).by_id
+        if not (places := second_reader.chosen(checked, shown, model.context_tokens)):
+            return checked
+        try:
+            clearance = self.window.screen.clearance(self.log, withheld, "claims")
+            clearance.renew()
+        except FootnoteError as error:
+            yield ev.CheckFinished(Spent(), t("claims.not_read", reason=error))
+            return checked
+        yield ev.CheckRequested(
+            model.host, model.label, not model.local, second_reader.instructions(), places
+        )
+        reading = second_reader.read_again(self.client, checked, places, clearance, self.stop)
+        yield ev.CheckFinished(reading.spent, reading.problem)
+        return reading.checked
 
     def _search_then_answer(self) -> Generator[ev.Event, None, Reply]:
         """For a model that can't call tools. The round that it refused is still open."""
@@ -174,14 +206,6 @@ def own_round(
     yield from act(toolbox, made, log, stop)
 
 
-def answer(reply: Reply, sources: SourceBook) -> Iterator[ev.Event]:
-    if not (text := reply.content.strip()):
-        raise ModelError(t("react.no_room" if reply.finish_reason == "length" else "react.empty_reply"))
-    if reply.finish_reason == "length":
-        yield ev.Noticed(t("react.cut_short"))
-    yield ev.TurnEnded("answered", text, check_citations(text, sources.by_id))
-
-
 def play(
     turn: Iterator[ev.Event], log: list[ev.Event], save: Callable[[ev.Event], None]
 ) -> Generator[ev.Event, None, None]:
@@ -233,9 +257,10 @@ class Streamed:
         elif isinstance(event, ev.Retrying):
             # With no failure, the text was taken back because it proved to be reasoning.
             self._broken, self._present = self.longest if event.attempt else self._broken, ""
-        elif isinstance(event, ev.RoundStarted) or (
-            isinstance(event, ev.ModelReplied) and not event.reply.is_unfinished
-        ):
+        elif isinstance(event, ev.ModelReplied) and not event.reply.is_unfinished:
+            # An answer stays in sight while it is checked.
+            self._present, self._broken = "" if event.reply.tool_calls else event.reply.content, ""
+        elif isinstance(event, ev.RoundStarted):
             self._present = self._broken = ""
 
 

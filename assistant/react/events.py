@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Literal
 from pydantic import TypeAdapter
 
 from assistant.claims.citations import Citation, Source
+from assistant.claims.verdicts import Claim
 from assistant.llm.cost import Cost, Spent
 from assistant.llm.messages import Reply
 from assistant.tools.tool import Status
@@ -183,6 +184,26 @@ class Advised(Event):
 
 
 @dataclass(frozen=True)
+class CheckRequested(Event):
+    """The answer is whole, and the model is asked to read these of its claims again, by their places."""
+
+    phase = "respond"
+    host: str
+    model: str
+    remote: bool
+    system: str = field(repr=False)
+    claims: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class CheckFinished(Event):
+    phase = "respond"
+    spent: Spent
+    # For the user: why the verdicts by code stand.
+    problem: str = ""
+
+
+@dataclass(frozen=True)
 class TurnEnded(Event):
     phase = "respond"
     status: TurnStatus
@@ -193,6 +214,7 @@ class TurnEnded(Event):
     withdrawn: bool = False
     # From the question until it was stopped or failed. 0 if it was answered, or if its process died.
     seconds: float = 0
+    claims: tuple[Claim, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 from assistant.claims.citations import Citation, Source
+from assistant.claims.verdicts import Checked, Claim
 from assistant.llm.cost import Spent
 from assistant.llm.messages import Reply, ToolCall
 from assistant.locales import t
@@ -77,12 +78,19 @@ class Turn:
     # Its rounds', and that of any summary made during it.
     spent: Spent
     seconds: float
-    # Where the requests for its summaries went.
+    # Where the requests beside its rounds went: those for summaries, and for a second reading.
     summary_hosts: tuple[str, ...]
     # Those of its notices that go wherever its answer goes.
     caveats: tuple[str, ...] = ()
     # It was asked again, and is kept only for the record.
     replaced: bool = False
+    claims: tuple[Claim, ...] = ()
+    # The answer is whole, and the model is reading it again.
+    is_checking: bool = False
+
+    @property
+    def checked(self) -> Checked:
+        return Checked(self.citations, self.claims)
 
     @property
     def is_cut_off(self) -> bool:
@@ -127,8 +135,10 @@ def turn_of(log: Log, replaced: bool = False) -> Turn:
         _round(log[begin:until], finished=end is not None or until < len(log))
         for begin, until in zip(begins, [*begins[1:], len(log)], strict=False)
     )
-    spent = [trace.spent for trace in rounds] + [event.spent for event in of_kind(log, ev.Compressed)]
+    checks = of_kind(log, ev.CheckFinished)
+    spent = [each.spent for kind in (rounds, of_kind(log, ev.Compressed), checks) for each in kind]
     caveats = (*(_web_failures(rounds) if end and end.answer else ()), *[t("react.replaced")] * replaced)
+    caveats += tuple(check.problem for check in checks if check.problem)
     return Turn(
         question=start.question,
         at=start.at,
@@ -141,9 +151,13 @@ def turn_of(log: Log, replaced: bool = False) -> Turn:
         memories=tuple(memory for event in of_kind(log, ev.Reminded) for memory in event.memories),
         spent=Spent.total(spent),
         seconds=(end and end.seconds) or sum(trace.seconds for trace in rounds),
-        summary_hosts=tuple(event.host for event in of_kind(log, ev.SummaryRequested)),
+        summary_hosts=tuple(
+            event.host for event in log if isinstance(event, ev.SummaryRequested | ev.CheckRequested)
+        ),
         caveats=caveats,
         replaced=replaced,
+        claims=end.claims if end else (),
+        is_checking=end is None and bool(of_kind(log, ev.CheckRequested)),
     )
 
 

@@ -7,7 +7,8 @@ from datetime import datetime
 from itertools import islice, pairwise, takewhile
 from typing import Any, TypeVar
 
-from assistant.claims.citations import SourceBook, check_citations
+from assistant.claims.citations import SourceBook
+from assistant.claims.verdicts import check_answer
 from assistant.llm.client import Clearance
 from assistant.llm.messages import Message, Reply, ToolCall, ToolMessage, UserMessage
 from assistant.locales import t
@@ -49,6 +50,10 @@ def split_turns(log: Log) -> list[Log]:
 
 def last_turn(log: Log) -> Log:
     return log[max(turn_starts(log), default=0) :]
+
+
+def last_answer(log: Log) -> str:
+    return of_kind(log, ModelReplied)[-1].reply.content.strip()
 
 
 def is_withdrawn(turn: Log) -> bool:
@@ -123,11 +128,13 @@ def closing_events(
         elif isinstance(event, ToolFinished):
             open_calls.pop(event.call_id, None)
     results = [ToolFinished(id, name, "stopped", prompt("interrupted")) for id, name in open_calls.items()]
-    citations = check_citations(answer, source_book(log).by_id)
+    if of_kind(turn, ev.CheckRequested):  # The answer was whole.
+        answer = last_answer(turn)
+    citations, claims = check_answer(answer, source_book(log).by_id)
     if answer and error:
         error = t("react.cut_off", reason=error)
     seconds = max((at - turn[0].at).total_seconds(), 0) if at else 0
-    ended = TurnEnded("failed" if error else "stopped", answer, citations, error, withdrawn, seconds)
+    ended = TurnEnded("failed" if error else "stopped", answer, citations, error, withdrawn, seconds, claims)
     return [*results, ended]
 
 
@@ -189,7 +196,9 @@ def seen(log: Log) -> Seen:
             is_chat = isinstance(event, ev.ToolFinished) and any(s.conversation for s in event.sources)
             texts.append((whole if event.notes or is_chat else "\n".join(event.memories), event.notes))
     typed = tuple(event.question for event in of_kind(log, ev.TurnStarted))
-    return Seen(drawn_on(log) - last_withheld(log), tuple(texts), typed)
+    withheld = last_withheld(log)
+    passages = (source.text for source in source_book(screen(log, withheld)).by_id.values())
+    return Seen(drawn_on(log) - withheld, tuple(texts), typed, (*typed, *passages))
 
 
 def screen(log: Log, hidden: Set[str]) -> Log:
@@ -301,6 +310,7 @@ def _screened(log: Log, hidden: Set[str], replaced: Set[int]) -> Iterator[ev.Eve
                     event,
                     answer=gone if tainted else event.answer,
                     citations=citations,
+                    claims=(),
                     withdrawn=event.withdrawn or turn in replaced or turn_mark(turn) in hidden,
                 )
         yield event

@@ -9,9 +9,10 @@ from typing import Annotated, Literal
 
 from pydantic import TypeAdapter
 
-from assistant.claims.citations import Citation, Source, check_citations
-from assistant.claims.export import inert, source_markdown
+from assistant.claims.citations import Source
+from assistant.claims.export import inert, source_markdown, verdicts_markdown
 from assistant.claims.quotes import has_quote
+from assistant.claims.verdicts import Checked, check_answer, tally
 from assistant.locales import t
 from assistant.privacy.view import View
 from assistant.research.runs import FINDINGS, ResearchRuns
@@ -145,10 +146,10 @@ def describe(finding: Finding) -> str:
     return text + (f"\n  Marked {finding.verdict}: {finding.reason}" if finding.verdict else "")
 
 
-def cited_in(text: str, findings: Sequence[Finding]) -> tuple[Citation, ...]:
+def checked_against(text: str, findings: Sequence[Finding]) -> Checked:
     """Only a source with a finding that the reviewer let stand may be cited."""
     sources = {f.source.id: f.source for f in findings if f.source and f.verdict != "unsupported"}
-    return check_citations(text, sources)
+    return check_answer(text, sources)
 
 
 def compose_report(question: str, draft: str, findings: Sequence[Finding], limits: Sequence[str]) -> str:
@@ -173,8 +174,10 @@ def compose_report(question: str, draft: str, findings: Sequence[Finding], limit
         inert(body),
         inert(_section(t("research.limits"), limits)) if limits else "",
     ]
-    if citations := cited_in(body, findings):
-        parts += [f"## {t('research.sources')}", "\n".join(map(source_markdown, citations))]
+    citations, claims = checked_against(body, findings)
+    if citations:
+        sources = "\n".join(map(source_markdown, citations))
+        parts += [f"## {t('research.sources')}", sources, verdicts_markdown(claims) or f"*{tally(claims)}*"]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 

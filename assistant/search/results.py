@@ -92,3 +92,8 @@ class IndexStatus:
     notices: tuple[str, ...]
     # The English model is in use, and many notes or a recent question were not in English.
     offer_multilingual: bool
+
+
+def dated(note: Hit | NoteSummary) -> str:
+    """As a model is told it."""
+    return f"{note.date} (file time)" if note.date_from_file else note.date.isoformat()

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 from assistant.storage.database import Database
 
 Cause = Literal["forgotten", "paused", "deleted"]
-Purpose = Literal["conversation", "run", "comparison"]
+Purpose = Literal["conversation", "run", "comparison", "check"]
 _ERASED = "(This came from a conversation that the user has deleted.)"
 
 

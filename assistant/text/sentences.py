@@ -10,7 +10,13 @@ _END = re.compile(
     rf"|[.!?](?<={_NO_ABBREVIATION}.)(?=[\"”*_)]++(?![A-Za-z0-9])|\s|$)(?![\"”)]*+ +[a-z]))"
     r"[\"”」*_)）]* *"
 )
+_WRAPPED = re.compile(r"(?<=[a-z,;]) ?\n(?=[a-z(])(?![\w-]+:)")
 _ANY_STOP = re.compile(r"(?<=[.!?;]\s)|(?<=[。！？；])(?![”’」』）。！？])")
+
+
+def unwrapped(text: str) -> str:
+    """A line that was wrapped by hand is joined to the next. All else keeps its place."""
+    return _WRAPPED.sub(lambda found: " " * len(found[0]), text)
 
 
 def sentence_ends(text: str) -> Iterator[int]:

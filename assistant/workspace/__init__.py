@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from assistant.claims.citations import Citation, Source, markers
+    from assistant.claims.drafts import MAX_CHARACTERS
+    from assistant.claims.verdicts import Checked, Claim, Evidence, tally
     from assistant.edits.journal import ChangeSet, Edit
     from assistant.errors import Problem, Unreadable
     from assistant.llm.cost import Spent
@@ -40,6 +42,7 @@ if TYPE_CHECKING:
     from assistant.search.vectors.chroma import ChromaUnreachable
     from assistant.storage.backup import restore_command, write_backup
     from assistant.storage.restore import UPLOAD_MB, Contents, Holdings, Restored, restore_backup
+    from assistant.text.decoding import decode
     from assistant.text.lines import one_line
     from assistant.tools.builtin.planning import steps_in
     from assistant.tools.tool import Tool
@@ -50,6 +53,7 @@ if TYPE_CHECKING:
     from assistant.vault.notes import Note
     from assistant.workspace.access import Tries, is_from_another_account
     from assistant.workspace.background import Run
+    from assistant.workspace.checking import TextCheck
     from assistant.workspace.doctor import check_services, diagnose
     from assistant.workspace.excerpts import excerpt, excerpt_of, matches, opening_of, task_words
     from assistant.workspace.history import Debate, answer_markdown, debate_in, debates_in

@@ -20,6 +20,7 @@ from pydantic import (
     model_serializer,
 )
 
+from assistant.claims import verdicts
 from assistant.claims.citations import Fault
 from assistant.edits import journal
 from assistant.llm.cost import Cost, Spent
@@ -175,6 +176,7 @@ class Edit(Document):
     id: str
     path: str
     diff: str
+    warnings: list[str]
 
 
 class DecidedEdit(Document):
@@ -202,6 +204,7 @@ class PendingEdit(Document):
     actions: list[str]
     status: journal.Status
     problem: str
+    warnings: list[str]
 
 
 class Changes(Document):
@@ -209,7 +212,18 @@ class Changes(Document):
     applied: list[ChangeSet]
 
 
-class Citation(Document):
+class _Placed(Document):
+    """It has either `path` or `url`."""
+
+    # A return type would take the place of the fields in the OpenAPI document.
+    @model_serializer(mode="wrap")
+    def _with_one_place(self, serialize: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
+        fields = serialize(self)
+        del fields["path" if fields["url"] else "url"]
+        return fields
+
+
+class Citation(_Placed):
     """It has either `path` or `url`. A total's `path` is null, and it has `query`."""
 
     id: int
@@ -224,12 +238,32 @@ class Citation(Document):
     verified: bool
     fault: Fault | None
 
-    # A return type would take the place of the fields in the OpenAPI document.
-    @model_serializer(mode="wrap")
-    def _with_one_place(self, serialize: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
-        fields = serialize(self)
-        del fields["path" if self.url else "url"]
-        return fields
+
+class Line(_Placed):
+    """It has either `path` or `url`."""
+
+    path: str | None
+    url: str | None
+    start_line: int | None
+    end_line: int | None
+    page: int | None
+
+
+class Claim(Document):
+    text: str
+    citations: list[int]
+    verdict: verdicts.Verdict
+    reason: str
+    by: Literal["code", "model"]
+    evidence: list[Line]
+
+
+class TextCheck(Document):
+    claims: list[Claim]
+    citations: list[Citation]
+    notices: list[str]
+    usage: _Usage
+    cost: _Cost
 
 
 class ToolCall(Document):
@@ -263,6 +297,7 @@ class PrintedTurn(Document):
     error: str | None
     pending: list[Edit]
     citations: list[Citation]
+    claims: list[Claim]
     rounds: list[Round]
     notices: list[str]
     memories: list[str]
@@ -348,9 +383,10 @@ def private(entries: Sequence[str], reasons: Mapping[str, Reason]) -> Private:
 
 
 def event(event: ev.Event) -> dict[str, Any]:
-    """Its stored fields, with citations as a turn has them."""
+    """Its stored fields, with citations and claims as a turn has them."""
     kind, fields = ev.encode(event)
     data = {"kind": kind, "phase": event.phase, **json.loads(fields)}
     if isinstance(event, ev.TurnEnded):
         data["citations"] = [Citation.of(citation).as_dict() for citation in event.citations]
+        data["claims"] = [Claim.of(claim).as_dict() for claim in event.claims]
     return data

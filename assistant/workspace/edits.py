@@ -1,10 +1,13 @@
 """Edits from the user's side: proposing a note of their own, and deciding on what is proposed."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from itertools import count
 
 from assistant.claims.export import inert
+from assistant.claims.proposals import flaws_of, may_have_flaws
 from assistant.edits import body
 from assistant.edits.diff import diff_of
 from assistant.edits.journal import CREATE, CREATE_PRIVATE, ChangeSet, Edit, Mark
@@ -12,9 +15,10 @@ from assistant.edits.splices import Exists
 from assistant.edits.writer import name_from, new_path
 from assistant.errors import FootnoteError
 from assistant.locales import t
+from assistant.privacy.view import View
 from assistant.react.small_talk import is_small_talk
 from assistant.workspace.history import History, answer_markdown, conversation_markdown
-from assistant.workspace.turn import Parts
+from assistant.workspace.turn import Parts, reader_for
 
 _JOURNAL_FOLDERS = ("journal", "daily", "diary", "daily notes", "日记", "日志")
 
@@ -26,6 +30,26 @@ class Edits:
 
     def pending(self, conversation: str | None = None) -> list[Edit]:
         return self._parts.user_data.changes.pending(conversation)
+
+    def with_warnings(self, edits: Sequence[Edit]) -> list[Edit]:
+        """For a review: each with what is still wrong with the text that it adds."""
+        views: dict[str, View] = {}
+
+        def flaws(edit: Edit) -> list[str]:
+            before, after = self._parts.user_data.changes.versions(edit.id)
+            if edit.conversation not in views:
+                self._parts.index.catch_up(keyword_only=True)
+                reader = reader_for(self._parts, self._history.log(edit.conversation), remote=False)
+                views[edit.conversation] = replace(reader, conversation=edit.conversation).view()
+            view = views[edit.conversation]
+            return flaws_of(view, edit.path, before, after or b"", view.exposure.seen.quotable)
+
+        with suppress(FootnoteError):  # Edits can be reviewed while their notes are away.
+            return [
+                replace(edit, warnings=tuple(flaws(edit))) if may_have_flaws(edit.diff) else edit
+                for edit in edits
+            ]
+        return list(edits)
 
     def mark(self, mark: Mark, edits: Iterable[str], on: bool = True) -> None:
         self._parts.user_data.changes.mark(mark, edits, on)

@@ -5,15 +5,16 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from itertools import takewhile
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from assistant.claims.citations import Citation, mark_changed, without_markers
-from assistant.claims.export import inert, source_markdown
+from assistant.claims.citations import Citation, without_markers
+from assistant.claims.export import inert, source_markdown, verdicts_markdown
+from assistant.claims.standing import Version, as_now
+from assistant.claims.verdicts import Checked, check_answer
 from assistant.edits.changes import Changes
-from assistant.errors import FootnoteError, SettingsError
+from assistant.errors import FootnoteError, SettingsError, Unreadable
 from assistant.llm.cost import Spent
 from assistant.locales import t
 from assistant.memory.conversations import Conversation, Conversations
@@ -22,15 +23,13 @@ from assistant.react import events as ev
 from assistant.react import trace, transcript
 from assistant.react.trace import Turn
 from assistant.search.index import NoteIndex
+from assistant.search.tables.grep import MAX_PATTERN, grep
 from assistant.storage.events import Stored
 from assistant.text.lines import one_line
 from assistant.tools.builtin.editing import proposal_for
 from assistant.tools.builtin.planning import record_debate
 from assistant.tools.tool import validate
-from assistant.vault.notes import file_digest
-
-if TYPE_CHECKING:
-    pass
+from assistant.vault.notes import file_digest, read_note
 
 _LOGS_KEPT = 32
 _TITLE_LENGTH = 60
@@ -62,23 +61,20 @@ class History:
         self.conversations.append(conversation, Stored(*ev.encode(event)))
 
     def turns(self, conversation: str) -> list[trace.Turn]:
-        """With each citation checked against its note as it is now. Replaced turns keep their places."""
+        """With each verdict checked against its notes as they are now. Replaced turns keep their places."""
+        turns = trace.turns(self._whole_log(conversation))
         digest = cache(partial(file_digest, self._index.root))
-        return [
-            replace(turn, citations=self._checked(turn.citations, digest))
-            for turn in trace.turns(self._whole_log(conversation))
-        ]
+        checked = (self._as_now(_with_claims(turn), digest) for turn in turns)
+        return [replace(turn, **now._asdict()) for turn, now in zip(turns, checked, strict=True)]
 
     def events(self, conversation: str) -> list[transcript.Log]:
         """Each turn's, from its start to its end."""
         log = self._whole_log(conversation)
         return transcript.split_turns([event for event in log if not isinstance(event, ev.Replaced)])
 
-    def as_now(self, citation: Citation) -> Citation:
-        """Checked again, against its note as it is now and wherever that has gone."""
-        if citation.fault == "changed":
-            citation = replace(citation, fault=None, gone=False)
-        return self._checked([citation], cache(partial(file_digest, self._index.root)))[0]
+    def as_now(self, checked: Checked) -> Checked:
+        """Checked again, against the notes as they are now and wherever their lines have gone."""
+        return self._as_now(checked, cache(partial(file_digest, self._index.root)))
 
     def citations(self, conversation: str) -> list[Citation]:
         """Of all its answers, as they were written."""
@@ -151,10 +147,23 @@ class History:
             log += transcript.closing_events(log)
         return log
 
-    def _checked(
-        self, citations: Iterable[Citation], digest: Callable[[str], str | None]
-    ) -> tuple[Citation, ...]:
-        return mark_changed(tuple(self._followed(citation, digest) for citation in citations), digest)
+    def _as_now(self, checked: Checked, digest: Callable[[str], str | None]) -> Checked:
+        def read(path: str) -> Version | None:
+            return _version(self._index.root, path, now) if (now := digest(path)) else None
+
+        def holder(line: str) -> Version | None:
+            with suppress(FootnoteError):  # A conversation can be read while its notes are away.
+                self._index.catch_up(keyword_only=True)
+                paths = {
+                    match.path for match in grep(self._index.copy(), line[:MAX_PATTERN], case=True).matches
+                }
+                return read(paths.pop()) if len(paths) == 1 else None
+            return None
+
+        followed = checked._replace(citations=tuple(self._followed(c, digest) for c in checked.citations))
+        return as_now(
+            followed, lambda source: digest(source.path or "") == source.digest, read, cache(holder)
+        )
 
     def _followed(self, citation: Citation, digest: Callable[[str], str | None]) -> Citation:
         """To where its note has been moved or renamed."""
@@ -173,6 +182,21 @@ class History:
         elif digest(source.path) is not None:
             return citation
         return replace(citation, source=replace(source, path=self._homes.get(source.digest, source.path)))
+
+
+def _with_claims(turn: Turn) -> Checked:
+    """An answer that was stored with citations alone gets its verdicts now."""
+    if turn.claims or not turn.citations:
+        return turn.checked
+    return check_answer(turn.answer, {c.id: c.source for c in turn.citations if c.source})
+
+
+@lru_cache(maxsize=64)
+def _version(root: Path, path: str, _digest: str) -> Version | None:
+    with suppress(Unreadable):
+        note = read_note(root, path)
+        return Version(path, note.digest, note.lines)
+    return None
 
 
 def _reject_edits(changes: Changes, conversation: str, log: transcript.Log) -> int:
@@ -252,4 +276,4 @@ def conversation_markdown(conversation: Conversation, turns: Sequence[Turn]) -> 
 def answer_markdown(turn: Turn) -> str:
     marks = (f"*{mark}*" for mark in (*[t("react.unfinished")] * turn.is_cut_off, *turn.caveats))
     sources = "\n".join(map(source_markdown, turn.citations))
-    return "\n\n".join(filter(None, [inert(turn.answer), *marks, sources]))
+    return "\n\n".join(filter(None, [inert(turn.answer), *marks, sources, verdicts_markdown(turn.claims)]))

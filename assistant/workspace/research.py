@@ -1,6 +1,7 @@
 """Research runs: starting, watching, cancelling and resuming them."""
 
 import logging
+import re
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,7 +11,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from assistant.claims.citations import Citation
+from assistant.claims.verdicts import Checked
 from assistant.edits.journal import Edit
 from assistant.errors import FootnoteError, SettingsError
 from assistant.llm.client import ChatClient
@@ -18,7 +19,7 @@ from assistant.llm.failures import Stopped
 from assistant.locales import t
 from assistant.react import trace, transcript
 from assistant.react.transcript import turn_starts
-from assistant.research.findings import Findings, cited_in
+from assistant.research.findings import Findings, checked_against
 from assistant.research.roles import Team, angles_from
 from assistant.research.runs import ResearchRun, ResearchRuns, new_id
 from assistant.research.workflow import Workflow
@@ -123,10 +124,11 @@ class Research:
             raise FootnoteError(t("research.no_report", status=t(f"research.status_{found.status}")))
         return found.report
 
-    def citations(self, run: str) -> tuple[Citation, ...]:
-        """The report's, without its title and its list of sources."""
-        body = self.report(run).partition("\n")[2].rsplit("\n## ", 1)[0]
-        return cited_in(body, Findings(self._runs, run).kept)
+    def checked(self, run: str) -> tuple[str, Checked]:
+        """The report without its title and its list of sources, and the verdicts on that."""
+        body = self.report(run).partition("\n")[2]
+        body = re.sub(r"\n## [^\n]*\n\n- \[\d+\] (?:(?!\n## ).)*\Z", "", body, flags=re.DOTALL)
+        return body, checked_against(body, Findings(self._runs, run).kept)
 
     def evidence(self, run: str) -> dict[str, Any]:
         """What has been found so far."""

@@ -4,23 +4,26 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from assistant.claims.verdicts import check_answer
 from assistant.errors import SettingsError
+from assistant.llm.messages import Message, UserMessage
 from assistant.llm.presets import Model, preset_for
 from assistant.llm.request import masked, request_body
 from assistant.locales import t
 from assistant.react import events as ev
 from assistant.react import transcript
+from assistant.react.second_reader import request_text
 from assistant.react.window import summary_input
 from assistant.workspace.turn import Parts
 
-_Request = ev.RoundStarted | ev.SummaryRequested
+_Request = ev.RoundStarted | ev.SummaryRequested | ev.CheckRequested
 
 
 @dataclass(frozen=True)
 class Sent:
     host: str
     model: str
-    # 0 for a summary.
+    # 0 for a summary, or for a second reading.
     round_num: int
     messages: list[dict[str, Any]]
     tools: list[dict[str, Any]]
@@ -42,7 +45,7 @@ def _requests(log: transcript.Log, start: int, end: int) -> Iterator[tuple[int, 
     waiting = None
     for at in range(start, end):
         event = log[at]
-        if isinstance(event, ev.RoundStarted | ev.SummaryRequested) and event.host:
+        if isinstance(event, _Request) and event.host:
             yield at, event
         if isinstance(event, ev.RoundStarted | ev.ModelReplied):
             waiting = event if isinstance(event, ev.RoundStarted) and event.host else None
@@ -60,12 +63,20 @@ def _round_of(request: _Request) -> int:
 
 
 def _sent(parts: Parts, log: transcript.Log, at: int, request: _Request) -> Sent:
-    view, drew_on = transcript.screen(log[:at], set(request.withheld)), log[:at]
-    if isinstance(request, ev.RoundStarted):
+    drew_on, tools = log[:at], list[dict[str, Any]]()
+    messages: list[Message]
+    if isinstance(request, ev.CheckRequested):
+        checked = check_answer(transcript.last_answer(drew_on), transcript.source_book(drew_on).by_id)
+        places = [place for place in request.claims if place < len(checked.claims)]
+        system, messages, mode = request.system, [UserMessage(request_text(checked, places))], "plain"
+    elif isinstance(request, ev.RoundStarted):
+        view = transcript.screen(drew_on, set(request.withheld))
         briefing, mode = transcript.of_kind(view, ev.Briefed)[-1], request.mode
-        system, messages, tools = transcript.request(view, briefing.system, list(briefing.tools), mode)
+        system, messages, tools = transcript.request(
+            view, briefing.system, list(briefing.tools), request.mode
+        )
     else:
-        system, tools, mode = request.system, [], "plain"
+        view, system, mode = transcript.screen(drew_on, set(request.withheld)), request.system, "plain"
         messages = [summary_input(request, transcript.split_turns(view))]
         if not request.turns:  # The tool's result tells which note it was.
             drew_on = [*drew_on, *transcript.of_kind(log[at:], ev.ToolFinished)[:1]]

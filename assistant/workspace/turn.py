@@ -8,6 +8,7 @@ from datetime import datetime
 from functools import partial
 
 from assistant.claims.citations import SourceBook
+from assistant.claims.verdicts import as_copied
 from assistant.config.settings import Settings
 from assistant.edits.journal import ChangeSet
 from assistant.errors import FootnoteError
@@ -86,14 +87,22 @@ def respond(
         if scope.subjects:
             others = parts.index.copy(within).entries if within.narrows else ()
             within = Filters(paths=(*scope.subjects, *others))
-        yield from answer_without_model(replace(toolbox, scope=within), scope.rest, log, stop)
+        for event in answer_without_model(replace(toolbox, scope=within), scope.rest, log, stop):
+            if isinstance(event, ev.TurnEnded):
+                event = replace(event, claims=as_copied(event.answer, event.citations).claims)
+            yield event
         return
     tools = [] if is_small_talk(question) else tools_for(parts, persona, read_only)
     agent = agent_for(
         parts, client, system_prompt(persona), tools, log, stop, source_book(log), scope.filters
     )
+    agent = replace(agent, reads_again=reads_again(parts.settings, client))
     yield from _reminders(agent, log)
     yield from agent.run(agent.toolbox.reader.view().visible(scope.subjects) if tools else ())
+
+
+def reads_again(settings: Settings, client: ChatClient) -> bool:
+    return (settings.claim_check or ("code" if client.model.local else "model")) == "model"
 
 
 def preface() -> str:

@@ -57,6 +57,7 @@ from assistant.vault.notes import Note, read_note
 from assistant.vault.walk import walk
 from assistant.workspace import background
 from assistant.workspace.background import Run
+from assistant.workspace.checking import TextCheck, check
 from assistant.workspace.edits import Edits
 from assistant.workspace.history import History
 from assistant.workspace.models import Models, configured_model
@@ -168,6 +169,10 @@ class Workspace:
 
     def health(self, *, remote: bool = False) -> Health:
         return reports.health(self._copy(None, remote))
+
+    def check(self, text: str, *, file: Path | None = None, remote: bool = False) -> TextCheck:
+        """A verdict on each sentence of any text. Name the `file` that it is from, if there is one."""
+        return check(self.parts, self._state, self._client, text, file, remote)
 
     def private_notes(self) -> Mapping[str, Reason]:
         """By path, as the folder is now."""

@@ -24,7 +24,7 @@ def test_each_question_suggested_for_the_samples_gets_a_cited_answer(open_worksp
     assert len(questions) == 4
     for question in questions:
         _, turn = ask(workspace, question)
-        assert turn.answer.startswith("From your notes:") and turn.citations
+        assert turn.answer.startswith(("From your notes:", "Open tasks that are overdue")) and turn.citations
 
 
 def test_suggestions_are_in_the_interfaces_language_and_skip_private_notes_and_templates(

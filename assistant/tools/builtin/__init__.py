@@ -1,6 +1,7 @@
 """The tools that come with Footnote. A new one is a function in its family's file, and a line below."""
 
 from assistant.tools.builtin import (
+    checking,
     counting,
     editing,
     everyday,
@@ -33,5 +34,5 @@ TOOLS = (
     weather.get_weather,
     planning.update_plan,
 )
-# For MCP clients, and for answers with no model. The agent is not told of them: it has `query_notes`.
-UNLISTED = (counting.tasks, counting.health)
+# For MCP clients, and for answers with no model. The agent has `query_notes`, and its answers are checked.
+UNLISTED = (counting.tasks, counting.health, checking.check)

@@ -11,7 +11,7 @@ from assistant.claims.citations import Source
 from assistant.llm.tokens import estimate_tokens
 from assistant.locales import t
 from assistant.privacy.view import View
-from assistant.search.filters import Filters
+from assistant.search.filters import Filters, make_filters
 from assistant.search.tables import reports
 from assistant.search.tables.results import Match, Place, Table, Task, Value
 from assistant.search.tables.sql import query
@@ -53,7 +53,13 @@ def find_text(
     table = Table(["path", "line", "text"], rows, found.total, [Place(*match[:2]) for match in kept])
     text = f"{found.total} lines in {found.notes} notes match{_within(filters)}."
     text += _by_folder({match.path for match in found.matches}, "Notes")
-    total = Source(t("tables.title_grep", pattern=one_line(pattern, 60)), text, query=pattern, table=table)
+    total = Source(
+        t("tables.title_grep", pattern=one_line(pattern, 60)),
+        text,
+        query=pattern,
+        table=table,
+        asked_as="regex" if regex else "text",
+    )
     hint = "" if found.total else "Try a shorter text, or a regex that allows other spacing or spelling."
     # People space a phone number in many ways, and may add a country's code.
     if not regex and _LONG_NUMBER.fullmatch(pattern):
@@ -73,7 +79,7 @@ def find_text(
         (total,),
         hint,
         "ok" if found.total else "empty",
-        rows=row_sources(view, [(Place(*match[:2]), _around(match)) for match in shown], dated=True),
+        rows=row_sources(view, [(Place(*match[:2]), _around(match)) for match in shown]),
         cut=cut,
     )
 
@@ -89,7 +95,9 @@ def query_notes(view: View, scope: Filters, budget: Budget, /, sql: str = "") ->
         return _overview(view, scope, budget)
     table = view.go_through(scope, partial(query, sql=sql, keep=_KEPT, traced=True))
     more = "For the rest, add LIMIT and OFFSET, or count with GROUP BY."
-    return _listed(view, Source(t("tables.title_query"), "", query=sql, table=table), scope, budget, more)
+    return _listed(
+        view, Source(t("tables.title_query"), "", query=sql, table=table, asked_as="sql"), scope, budget, more
+    )
 
 
 @tool(timeout=120, mcp=True)
@@ -109,7 +117,10 @@ def tasks(
     kept, columns = found.tasks[:_KEPT], list(Task._fields)
     places: list[Place | None] = [Place(task.path, task.line) for task in kept]
     table = Table(columns, list(map(list, kept)), len(found.tasks), places, None, found.notices)
-    total = Source(t("tables.title_tasks"), "", query=f"{status} {due_until}".strip(), table=table)
+    last = make_filters(until=due_until).until
+    terms = [f"status = '{status}'"] * (status != "all") + [f"due <= '{last}'"] * bool(last)
+    sql = "SELECT * FROM tasks" + f" WHERE {' AND '.join(terms)}" * bool(terms)
+    total = Source(t("tables.title_tasks"), "", query=sql, table=table, asked_as="tasks")
     return _listed(view, total, filters, budget, "For the rest, use query_notes.")
 
 
@@ -127,7 +138,7 @@ def health(view: View, scope: Filters, budget: Budget, /) -> Result:
     places: list[Place | None] = [Place(*row[:2]) for own in kinds.values() for row in own]
     table = Table(["path", "line", "problem", "target"], rows[:_KEPT], len(rows), places[:_KEPT])
     counts = ", ".join(f"{kind}: {len(own)}" for kind, own in kinds.items())
-    total = Source(t("tables.title_health"), f"{counts}.\n", query="health", table=table)
+    total = Source(t("tables.title_health"), f"{counts}.\n", query="health", table=table, asked_as="health")
     return _listed(view, total, scope, budget, "For the rest, use query_notes on links and notes.")
 
 
@@ -176,7 +187,7 @@ def _listed(view: View, total: Source, filters: Filters, budget: int, more: str)
         (replace(total, text=text),),
         "\n".join(filter(None, [hint, *table.notices])),
         "ok" if table.total else "empty",
-        rows=row_sources(view, rows),
+        rows=row_sources(view, rows, of_query=True),
         rows_lead=lead,
         cut=cut,
     )

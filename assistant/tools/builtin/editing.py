@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Annotated, Literal
 
+from assistant.claims.proposals import flaws_of
 from assistant.config.settings import Settings
 from assistant.edits import body, properties
 from assistant.edits.journal import CREATE
@@ -113,11 +114,19 @@ def _change(view: View, path: str, action: str, change: Callable[[bytes], bytes]
 
 
 def _propose(view: View, path: str, action: str, change: Callable[[bytes | None], bytes]) -> Result:
-    if view.propose(path, change, action) is None:
+    versions: list[tuple[bytes | None, bytes]] = []
+
+    def recorded(data: bytes | None) -> bytes:
+        versions.append((data, new := change(data)))
+        return new
+
+    if view.propose(path, recorded, action) is None:
         return Result(
             f"Nothing to change: {path} has that already, or it is already proposed.", status="empty"
         )
-    return Result(proposal_for(path) + action)
+    flaws = flaws_of(view, path, *versions[-1], view.exposure.seen.quotable)
+    advice = ["Mend these with another call, or tell the user:", *(f"- {flaw}" for flaw in flaws)]
+    return Result("\n".join([proposal_for(path) + action, *advice * bool(flaws)]))
 
 
 def proposal_for(path: str) -> str:

@@ -9,7 +9,7 @@ from assistant.claims.citations import Source
 from assistant.errors import Unreadable
 from assistant.privacy.view import View
 from assistant.search.filters import Filters
-from assistant.search.results import Hit, NoteSummary
+from assistant.search.results import dated
 from assistant.text.code import without_spans
 from assistant.vault.markdown.inline import Link, split_target
 from assistant.vault.names import is_markdown
@@ -22,10 +22,6 @@ _EMBED = re.compile(
     r"(?:!|\{\{embed +)\[\[(?P<wiki>[^\[\]\n]+)\]\]|!\[[^\[\]\n]*\]\(<?(?P<plain>[^()<>\n]+)>?\)"
     r"|\(\((?P<block>[0-9a-f-]{36})\)\)"
 )
-
-
-def dated(note: Hit | NoteSummary) -> str:
-    return f"{note.date} (file time)" if note.date_from_file else note.date.isoformat()
 
 
 def passages_of(view: View, note: Note, lines: range | None = None) -> Iterator[Source]:

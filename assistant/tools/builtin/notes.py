@@ -8,15 +8,16 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from assistant.claims.citations import Source
+from assistant.claims.standing import line_sign
 from assistant.llm.tokens import clip, estimate_tokens
 from assistant.privacy.view import View
 from assistant.search.filters import Filters, make_filters
-from assistant.search.results import Hit, NoteSummary
+from assistant.search.results import NoteSummary, dated
 from assistant.search.tables.results import Place
 from assistant.text.dates import with_weekday
 from assistant.text.lines import one_line
 from assistant.text.terms import folder_key
-from assistant.tools.builtin.embeds import dated, with_embeds
+from assistant.tools.builtin.embeds import with_embeds
 from assistant.tools.tool import Budget, Result, ToolError, tool
 from assistant.vault.notes import Note
 
@@ -60,7 +61,7 @@ def search_notes(
     hits = view.widened(found.hits, _WIDENED)
     if by_date:
         hits.sort(key=lambda hit: (hit.date, hit.path, hit.start_line))
-    passages = tuple(with_embeds(view, map(_hit_source, hits), each=1))
+    passages = tuple(with_embeds(view, map(Source.of, hits), each=1))
     footer = [_WORDS_ONLY] if found.notices else []
     languages = f"Languages of the notes: {', '.join(view.languages()) or 'none'}."
     if hits and (found.relevant or filters.paths):
@@ -129,20 +130,18 @@ def find_note(view: View, filename: str) -> str:
     return matches[0]
 
 
-def row_sources(view: View, rows: Sequence[tuple[Place, str]], dated: bool = False) -> tuple[Source, ...]:
-    """`dated` adds the date of a note that has its own."""
+def row_sources(view: View, rows: Sequence[tuple[Place, str]], of_query: bool = False) -> tuple[Source, ...]:
+    """Each text is a line of its note, or with `of_query` the values that a query made of that line."""
     sources = []
-    for found, (_, text) in zip(view.entries(place for place, _ in rows), rows, strict=True):
+    for found, (given, text) in zip(view.entries(place for place, _ in rows), rows, strict=True):
         if found:
             (path, line, page), note = found
             source = Source(note.title, text, path=path, start_line=line, end_line=line, page=page)
-            sources.append(replace(source, digest=note.digest, date=(note.date or "") if dated else ""))
+            if of_query:
+                own = note.text.split("\n")[given.line - 1 : given.line] if given.line else []
+                source = replace(source, is_row=True, line_sign=sum(map(line_sign, own)))
+            sources.append(replace(source, digest=note.digest, date="" if of_query else note.date or ""))
     return tuple(sources)
-
-
-def _hit_source(hit: Hit) -> Source:
-    names = ("title", "text", "path", "heading", "start_line", "end_line", "page", "digest")
-    return Source(**{name: getattr(hit, name) for name in names}, date=dated(hit))
 
 
 def _in_use(

@@ -86,12 +86,18 @@ def related_notes(view: View, budget: Budget, /, filename: str) -> Result:
     cells: list[list[Value]] = [[place.path, place.line, text] for place, text in found]
     table = Table(["path", "line", "text"], cells, backlinks.total, [place for place, _ in found])
     text = f"{backlinks.total} notes link to {one_line(note.path)}."
-    total = Source(t("tables.title_backlinks", title=note.title), text, query=note.path, table=table)
+    total = Source(
+        t("tables.title_backlinks", title=note.title),
+        text,
+        query=note.path,
+        table=table,
+        asked_as="backlinks",
+    )
 
     def cut(count: int) -> str:
         return f"Cut: only {count} are listed. For all, use query_notes on links." * (count < backlinks.total)
 
-    rows, lead = row_sources(view, found, dated=True), "One sentence from each:"
+    rows, lead = row_sources(view, found), "One sentence from each:"
     return Result("", (total,), "\n".join(lines), rows=rows, rows_lead=lead, cut=cut)
 
 

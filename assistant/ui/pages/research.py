@@ -109,7 +109,7 @@ def _go_to(run: str | None) -> None:
 
 def _draw_run(workspace: Workspace, run: ResearchRun) -> None:
     drawn = (run, workspace.research.active)
-    cited = workspace.research.citations(run.id) if run.report else ()
+    cited = workspace.research.checked(run.id)[1].citations if run.report else ()
     st.button(
         t("research_page.all"), type="tertiary", icon=":material/arrow_back:", on_click=_go_to, args=(None,)
     )

@@ -7,13 +7,13 @@ from pathlib import Path
 import streamlit as st
 
 from assistant.errors import FootnoteError
-from assistant.locales import LANGUAGES, catalog, t
+from assistant.locales import t
 from assistant.ui import place
 from assistant.ui.html.escaping import html_text, literal, tag
 from assistant.ui.html.markdown import Cite, host_of, link
 from assistant.ui.widgets import dialogs, results
 from assistant.ui.widgets.status import POLL_SECONDS
-from assistant.workspace import Citation, Place, Source, Table, Turn, Workspace
+from assistant.workspace import Checked, Citation, Place, Source, Table, Turn, Workspace
 
 _SCRIPT = (Path(__file__).parent / "citations.js").read_text(encoding="utf-8")
 
@@ -107,7 +107,7 @@ def _draw_cited(workspace: Workspace, citation: Citation) -> None:
     stamp = workspace.history.stamp([citation])
     with st.container(key="unseen_cited"):
         _follow(workspace, citation, stamp)
-    citation = workspace.history.as_now(citation)
+    citation = workspace.history.as_now(Checked((citation,), ())).citations[0]
     source = citation.source
     assert source
     if source.table and (row := st.session_state.get("cited_row")):
@@ -144,7 +144,7 @@ def _offer_reader(path: str, line: int | None) -> None:
 
 
 def _draw_total(source: Source, table: Table) -> None:
-    asked, page, where = _origin(source, table)
+    asked, page, where = _origin(source)
     with st.container(key="total_actions", gap="xxsmall"):
         if asked:
             st.html(tag("div", "verbatim fn-code", asked))
@@ -153,26 +153,18 @@ def _draw_total(source: Source, table: Table) -> None:
     results.draw(table, "cited", source.query, lambda row: st.session_state.update(cited_row=row))
 
 
-def _origin(source: Source, table: Table) -> tuple[str, str, dict[str, str]]:
+def _origin(source: Source) -> tuple[str, str, dict[str, str]]:
     """What was asked, and the page and address that ask the same of the whole folder."""
-
-    def is_titled(kind: str) -> bool:
-        return any(source.title == catalog(code, "tables")[f"title_{kind}"] for code in LANGUAGES)
-
-    if is_titled("query"):
-        return source.query, "notes", {"mode": "sql", "sql": source.query}
-    if is_titled("health"):
+    if source.asked_as == "health":
         return "", "notes", {"health": "folder"}
-    if is_titled("tasks"):
-        status, _, day = source.query.partition(" ")
-        terms = [f"status = '{status}'"] * (status != "all") + [f"due <= '{day}'"] * bool(day)
-        sql = "SELECT * FROM tasks" + f" WHERE {' AND '.join(terms)}" * bool(terms)
-        return (sql, "tasks", {}) if status == "open" else (sql, "notes", {"mode": "sql", "sql": sql})
-    # A total does not say whether its text was a regular expression, but its lines show it.
-    is_regex = bool(table.rows) and not any(
-        source.query.casefold() in str(row[-1]).casefold() for row in table.rows
-    )
-    return source.query, "notes", {"mode": "exact", "q": source.query, "regex": "1" * is_regex}
+    if source.asked_as == "backlinks":
+        return "", "notes", {"note": source.query}
+    if source.asked_as == "tasks" and "'open'" in source.query:
+        return source.query, "tasks", {}
+    if source.asked_as in ("text", "regex"):
+        regex = "1" * (source.asked_as == "regex")
+        return source.query, "notes", {"mode": "exact", "q": source.query, "regex": regex}
+    return source.query, "notes", {"mode": "sql", "sql": source.query}
 
 
 def _draw_row(workspace: Workspace, row: Place) -> None:

@@ -1,0 +1,195 @@
+"""The numbers, dates and times in a text, in a form that ignores how they are spelled."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Literal, NamedTuple
+
+from assistant.text.dates import MONTH_NAME, MONTHS, month_number
+
+Kind = Literal["amount", "year", "month", "day", "weekday", "time"]
+Value = Decimal | int | str
+
+_SCALES = {"hundred": 100, "k": 10**3, "thousand": 10**3, "million": 10**6, "billion": 10**9, "dozen": 12}
+_SCALES |= {"十": 10, "百": 100, "千": 10**3, "万": 10**4, "亿": 10**8}
+_CHINESE_DIGITS = dict(zip("零一二三四五六七八九〇两", (*range(10), 0, 2), strict=True))
+_WORD_LISTS = (
+    (0, 1, "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"),
+    (16, 1, "sixteen seventeen eighteen nineteen"),
+    (20, 10, "twenty thirty forty fifty sixty seventy eighty ninety"),
+    (1, 1, "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth"),
+    (14, 1, "fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"),
+    (1, 1, "once twice"),
+)
+_WORDS = {
+    word: first + step * at for first, step, words in _WORD_LISTS for at, word in enumerate(words.split())
+}
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+
+_WORD = rf"(?:{'|'.join([*_WORDS, 'hundred', 'thousand', 'million', 'billion', 'dozen'])})\b"
+_HAN = "[零〇一二两三四五六七八九十百千万亿]"
+_FIGURE = re.compile(
+    rf"""(?<![\d.-])(?P<iso>(?:19|20)\d\d(?P<gap>[-/._])(?:1[0-2]|0?[1-9])(?:(?P=gap)[0-3]?\d)?)(?![\d]|[-.]\d)
+    | (?<![\d.-])(?P<either>[0-3]?\d(?P<dot>[-/.])[0-3]?\d(?P=dot)(?:19|20)?\d\d)(?![\d]|[-.]\d)
+    | (?P<hour>(?<!\d)[0-2]?\d)
+      (?::(?P<minute>[0-5]\d)(?::\d\d)?(?!\d)|(?:\.(?P<dotted>[0-5]\d))?(?=\ ?[ap]\.?m\b))
+    | (?P<han>(?<!\d)\d{{1,4}}|{_HAN}{{1,4}})\ ?(?P<part>[年月日号点])
+    | (?:周|星期|礼拜)(?P<han_weekday>[一二三四五六日天])
+    | (?<![a-z])(?P<weekday>{"|".join(WEEKDAYS)}|(?-i:Mon|Tues?|Wed|Thu(?:rs)?|Fri|Sat|Sun))s?(?![a-z])
+    | (?<![a-z])(?P<month>{MONTH_NAME})(?![a-z])
+    | (?P<digits>\d{{1,30}}+(?:[.,]\d{{1,30}}+){{0,6}}+)
+      (?:\ ?(?P<scale>(?:k|thousand|million|billion)\b|[百千万亿]{{1,2}}))?
+    | \b(?P<words>{_WORD}(?:(?:[- ]|(?<=dred)\ and\ ){_WORD}){{0,12}})
+    | (?P<numerals>{_HAN}{{1,20}})""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_MINUS = re.compile(r"(?:[^\w)%-] ?|[\u3400-\u9fff]|^)[-−][$€£¥]?$")
+_AFTER = re.compile(r"(?:st|nd|rd|th)?[ -]?(?:of )?([a-z]+|[%\u3400-\u9fff])?", re.IGNORECASE)
+_BEFORE_A_DAY = re.compile(rf"(?<![a-z])(?:{MONTH_NAME})\.? (?:the )?$", re.IGNORECASE)
+_BEFORE_A_YEAR = re.compile(
+    rf"(?:\b(?:{MONTH_NAME}|in|since|until|by|from|during|early|late|year)|\d(?:st|nd|rd|th)?)[ ,.:]{{1,3}}$",
+    re.IGNORECASE,
+)
+# A phone or an account number, however it is spaced.
+_LONG_NUMBER = re.compile(r"\d(?:[ ()-]{0,2}\d){6,30}")
+
+
+class Figure(NamedTuple):
+    text: str
+    # What it may stand for. Two figures agree if they share one.
+    values: frozenset[Value]
+    kind: Kind
+    start: int
+    # The word after it, which is often its unit.
+    after: str = ""
+    in_words: bool = False
+
+    @property
+    def amount(self) -> Decimal | int | None:
+        numbers = [value for value in self.values if not isinstance(value, str)]
+        return max(numbers) if numbers and self.kind == "amount" else None
+
+
+def figures_in(text: str) -> list[Figure]:
+    """A date gives one for each of its parts. `start` is an index into the text in NFKC."""
+    text = unicodedata.normalize("NFKC", text)
+    runs = {
+        at: "#" + re.sub(r"\D", "", run[0])
+        for run in _LONG_NUMBER.finditer(text)
+        for at in range(*run.span())
+    }
+    figures = []
+    for found in _FIGURE.finditer(text):
+        before, following = text[max(found.start() - 16, 0) : found.start()], _AFTER.match(text, found.end())
+        after = (following[1] or "").lower() if following else ""
+        in_words = bool(
+            found["words"] or found["numerals"] or (found["han"] and not found["han"].isdecimal())
+        )
+        for kind, values in _readings(found, before, after, text[found.end() : found.end() + 3]):
+            if kind == "amount" and found.start() in runs:
+                values.add(runs[found.start()])
+            figures.append(Figure(found[0], frozenset(values), kind, found.start(), after, in_words))
+    return figures
+
+
+def _readings(found: re.Match[str], before: str, after: str, next_: str) -> Iterator[tuple[Kind, set[Value]]]:
+    if found["iso"]:
+        year, month, *day = map(int, found["iso"].split(found["gap"]))
+        yield "year", {year}
+        yield "month", {MONTHS[month - 1]}
+        if day:
+            yield "day", {day[0]}
+    elif found["either"]:
+        *parts, year = map(int, found["either"].split(found["dot"]))
+        yield "year", {year, 2000 + year % 100}
+        yield "month", {MONTHS[part - 1] for part in parts if 1 <= part <= 12} or set(parts)
+        yield "day", set(parts)
+    elif found["hour"]:
+        yield "time", _hours(int(found["hour"]))
+        if minute := int(found["minute"] or found["dotted"] or 0):
+            yield "time", {minute}
+    elif found["han"]:
+        yield _in_a_chinese_date(_chinese_number(found["han"]), found["part"])
+    elif found["han_weekday"]:
+        yield "weekday", {WEEKDAYS[min("一二三四五六日天".index(found["han_weekday"]), 6)]}
+    elif found["weekday"]:
+        yield "weekday", {day for day in WEEKDAYS if day.startswith(found["weekday"][:3].lower())}
+    elif name := found["month"]:
+        # In lower case and with no number beside them, "may", "march" and "mar" are other words.
+        is_plain = name.lower() in MONTHS and name.lower() not in ("may", "march")
+        if is_plain or name[0].isupper() or re.search(r"\d", before[-4:] + next_):
+            yield "month", {MONTHS[month_number(name) - 1]}
+    elif found["digits"]:
+        yield from _in_digits(found["digits"], (found["scale"] or "").lower(), before, after)
+    else:
+        numbers = _in_english(found["words"]) if found["words"] else [_chinese_number(found["numerals"])]
+        for number in numbers:
+            yield "amount", {number}
+
+
+def _hours(hour: int) -> set[Value]:
+    return {hour, (hour + 12) % 24}
+
+
+def _in_a_chinese_date(number: int, part: str) -> tuple[Kind, set[Value]]:
+    if part == "月" and 1 <= number <= 12:
+        return "month", {MONTHS[number - 1]}
+    if part == "点" and number <= 24:
+        return "time", _hours(number)
+    return "year" if part == "年" and number > 1000 else "day" if part in "日号" else "amount", {number}
+
+
+def _in_digits(digits: str, scale: str, before: str, after: str) -> Iterator[tuple[Kind, set[Value]]]:
+    if digits.isdecimal() and not scale:
+        if re.fullmatch(r"1[5-9]\d\d|20\d\d", digits) and _BEFORE_A_YEAR.search(before):
+            yield "year", {int(digits)}
+            return
+        if 1 <= int(digits) <= 31 and (re.fullmatch(MONTH_NAME, after) or _BEFORE_A_DAY.search(before)):
+            yield "day", {int(digits)}
+            return
+    if re.fullmatch(r"(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?", digits):
+        readings = [[digits.replace(",", "")]]
+    elif re.fullmatch(r"(?:\d{1,3}(?:\.\d{3})+|\d+),\d+", digits):  # A decimal comma, or a list.
+        readings = [
+            [digits.replace(".", "").replace(",", "."), *digits.split(",")[: 2 * ("." not in digits)]]
+        ]
+    else:
+        readings = [[part] for part in re.split("[.,]", digits)]
+    factor = _SCALES.get(scale) or (_chinese_number(scale) if scale else 1)
+    factor *= -1 if _MINUS.search(before) else 1
+    for numbers in readings:
+        yield "amount", {Decimal(number) * factor for number in numbers}
+
+
+def _in_english(text: str) -> Iterator[int]:
+    total = section = 0
+    for count, word in enumerate(word for word in re.findall("[a-z]+", text.lower()) if word != "and"):
+        if word in _WORDS:
+            value, tens = _WORDS[word], section % 100
+            if count and tens and not (tens >= 20 and tens % 10 == 0 and value < 10):  # Another number.
+                yield total + section
+                total = section = 0
+            section += value
+        elif _SCALES[word] <= 100:
+            section = (section or 1) * _SCALES[word]
+        else:
+            total, section = total + (section or 1) * _SCALES[word], 0
+    yield total + section
+
+
+def _chinese_number(text: str) -> int:
+    total = section = digits = 0
+    for char in text:
+        if char not in _SCALES:
+            digits = digits * 10 + (int(char) if char.isdecimal() else _CHINESE_DIGITS[char])
+        elif _SCALES[char] < 10**4:
+            section, digits = section + (digits or 1) * _SCALES[char], 0
+        else:
+            total, section, digits = total + ((section + digits) or 1) * _SCALES[char], 0, 0
+    # In 两万五, the last digit counts thousands.
+    return total + section + digits * (_SCALES.get(text[-2:-1], 10) // 10)
+
+
+def without_figures(text: str) -> str:
+    return _FIGURE.sub(" ", text)

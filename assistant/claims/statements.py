@@ -1,0 +1,115 @@
+"""The sentences of a text that state something, each with the numbers that it cites."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from assistant.claims.citations import markers
+from assistant.claims.quotes import quotes, rewrite_quotes
+from assistant.text.code import fences_in
+from assistant.text.sentences import sentence_ends, unwrapped
+
+# In what follows, \0 stands for a marker's characters.
+_GAP = re.compile(r"[\s>(（*_]*")
+_ONLY_MARKERS = re.compile(
+    r"(?:(?:sources?|see|来源|参见)[:： *]*)?\0[ ,\0]*(?:[)）。.*_]|\n|$)", re.IGNORECASE
+)
+_ITEM = re.compile(r"[ \t]*+(?:[-*+] |[>|]|\d+[.)、](?!\d))")
+_OPENING = re.compile(r"(?:\s|>|[-*+] |\d+[.)] |\d+、|\[[ xX]\] )*+")
+_NUMBERING = re.compile(
+    r"^\| *\d{1,2} *\||[(（]\d{1,2}[)）]|\b(?:step|page|p\.) \d+|第 ?\d+ ?[步点条页]"
+    r"|\blines? \d+(?: ?[-–] ?\d+)?|第 ?\d+(?: ?[-–] ?\d+)? ?行|(?<=\.md):\d+(?:-\d+)?",
+    re.IGNORECASE,
+)
+# A heading, a rule, a link's definition, or the head of a table.
+_LAYOUT = re.compile(
+    r"^[ \t]*+(?:#{1,6} .*|\[[^\]\n]+\]: \S+|(?=.*\|).*+\n[ \t>]*+(?=.*\|)[-:| ]++)$", re.MULTILINE
+)
+_NO_CLAIM = re.compile(
+    r"""# The notes don't say.
+    \b(?:notes?|sources?|passages?|search(?:es)?|results?|vault|folder|it|they)\b[^.;]{0,40}?
+        (?: (?:\bnot|n['’]t|\bnever)\ (?:\w+\ )?(?:say|mention|record|state|specify|contain|give|explain)\b
+          | \b(?:says?|ha[sv]e?|found|returned)\ nothing | \b(?:give|record|mention|contain)s?\ no\b )
+    | \bno(?:ne\ of\ (?:your|the))?\ (?:\w+\ )?(?:notes?|mention|record|information)\b
+    | \bnothing\ (?:\w+\ ){0,3}(?:notes|about)\b | \bI\ (?:found\ no|do(?:n['’]t|\ not)\ (?:know|see))
+    | (?:\bnot|n['’]t)\ (?:\w+\ )?(?:find|mentioned|recorded|stated|specified)\b
+    | (?:笔记|来源|资料)[^。，]{0,12}(?:没有?|未)(?:[提说记写找]|相关|关于)
+    | [没未]有?(?:找到|提到|提及|记录|记载|搜到) | 找不到 | 我不知道
+    # Courtesies, and what the assistant does.
+    | ^\W*(?:hi|hello|hey|thanks|thank\ you|sure|certainly|of\ course|ok(?:ay)?|sorry|great|good\ \w+
+             |you['’]re\ welcome|(?:good)?bye)\b(?:\W+\w+){0,3}\W*$
+    | ^\W*(?:let\ me|feel\ free|i\ hope|hope\ th|happy\ to|glad\ to|here(?:\ is|\ are|['’]s)\ what
+             |if\ you(?:\ would|['’]d)?\ (?:like|want|need)
+             |i(?:['’]ve|\ have|['’]ll|\ will|\ can)?\ (?:search|look|check|propos|help))
+    | ^\W*(?:你好|您好|好的|谢谢|不客气|抱歉|再见).{0,6}$
+    | ^\W*(?:如果?你?[还有]?需要|希望.{0,8}帮|我(?:可以|已经?|来)?(?:帮|搜索|查|提议))""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+class Statement(NamedTuple):
+    # Where it stands in the text, with its markers.
+    start: int
+    end: int
+    text: str
+    # For checking: with no numbering, and a block quote in quotation marks.
+    wording: str
+    ids: tuple[int, ...]
+
+
+def statements_in(answer: str) -> Iterator[Statement]:
+    """Items and table rows are sentences too. Questions, courtesies and "the notes don't say" are none."""
+    found, text = markers(answer), unwrapped(_outline(answer))
+    starts, vouched = [marker.start for marker in found], tuple[int, ...]()
+    for start, end in pairwise([0, *_ends(text), len(text)]):
+        if not text[start:end].strip():
+            continue
+        inside = found[bisect_left(starts, start) : bisect_left(starts, end)]
+        own = tuple(dict.fromkeys(number for marker in inside for number in marker.ids))
+        start += len(text[start:end]) - len(text[start:end].lstrip("\n"))
+        # "Your note says [1]:" vouches for the items below it that cite nothing.
+        if (start == 0 or text[start - 1] == "\n") and not _ITEM.match(text, start):
+            vouched = ()
+        opening = _OPENING.match(text, start, end)
+        first, last = opening.end() if opening else start, start + len(text[start:end].rstrip())
+        sentence = " ".join(re.sub(r" *\0[\0 ,]*+(?=[.,;:!?]|$)|\0+", "", text[first:last]).split())
+        bare, ids = sentence.rstrip('*_ )）"”'), own or vouched
+        if is_lead := bare.endswith((":", "：")):
+            vouched = own or vouched
+        is_no_claim = bare.endswith(("?", "？")) or _NO_CLAIM.search(sentence[:500]) or (is_lead and not own)
+        if re.search(r"\w", sentence) and not is_no_claim:
+            wording = _NUMBERING.sub(" ", sentence)
+            is_block_quote = ">" in text[start:first] and not quotes(wording)
+            yield Statement(first, last, sentence, f"“{wording}”" if is_block_quote else wording, ids)
+
+
+def _outline(answer: str) -> str:
+    """With markers as \\0, and with blanks over code and layout. All else keeps its place."""
+    characters = list(answer.replace("\0", " "))
+    for marker in markers(answer):
+        characters[marker.start : marker.end] = "\0" * (marker.end - marker.start)
+    lines = "".join(characters).split("\n")
+    for fence in fences_in(answer):
+        lines[fence.start : fence.stop] = [" " * len(line) for line in lines[fence.start : fence.stop]]
+    return _LAYOUT.sub(
+        lambda found: found[0] if "\0" in found[0] else re.sub(".", " ", found[0]), "\n".join(lines)
+    )
+
+
+def _ends(text: str) -> Iterator[int]:
+    """Markers after a full stop belong to the sentence before them. A quote, a row or a `；` splits none."""
+    outline = rewrite_quotes(text, lambda quote: re.sub(r"[.!?。！？](?=.)", "_", quote))
+    whole = r"(?m)^[ \t]*+(?:\|.*|\d+\.(?= ))"
+    outline = re.sub(whole, lambda row: re.sub(r"[.!?。！？]", ",", row[0]), outline)
+    # A run of markers closes a sentence as a mark of emphasis does.
+    closed = re.sub(r"(?<! )(?: *+\0++)++", lambda run: "_" * (len(run[0]) - 1) + " ", outline)
+    gap_end, markers_follow = -1, False
+    for end in sentence_ends(closed.replace("；", "，")):
+        # Every break in a run of blank lines has the same text after it, so that is looked at once.
+        if end > gap_end and (gap := _GAP.match(outline, end)):
+            gap_end = gap.end()
+            markers_follow = _ONLY_MARKERS.match(outline, gap_end) is not None
+        if not markers_follow:
+            yield end

@@ -1,0 +1,58 @@
+"""`check`: a verdict on each sentence of any text."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from assistant.cli.options import Json, open_workspace
+from assistant.cli.output import print_json, print_notice, showing_progress, tell
+from assistant.cli.search import Remote
+from assistant.errors import SettingsError
+from assistant.locales import t
+
+# A character takes four bytes at most.
+_WIDEST = 4
+
+
+def check(
+    context: typer.Context,
+    file: Annotated[str, typer.Argument(metavar="FILE", help=t("help.check_file"))],
+    remote: Remote = False,
+    json: Json = False,
+) -> None:
+    from assistant.cli.turns import print_claims
+    from assistant.workspace import Checked, documents
+
+    # A path may also be given from the notes folder, as every command prints it.
+    places = (Path(file).expanduser(), context.obj.notes_dir / file)
+    path = None if file == "-" else next(filter(os.path.exists, places), places[0])
+    text, workspace = _read(path), open_workspace(context)
+    with showing_progress(workspace.index):
+        found = workspace.check(text, file=path, remote=remote)
+    if json:
+        print_json(documents.TextCheck.of(found).as_dict())
+    else:
+        print_claims(Checked(found.citations, found.claims), every=True)
+        if spent := found.spent.describe():
+            tell(spent)
+    for notice in (*found.notices, *[t("claims.none")] * (not found.claims)):
+        print_notice(notice)
+    raise typer.Exit(int(any(claim.verdict == "doubtful" for claim in found.claims)))
+
+
+def _read(path: Path | None) -> str:
+    from assistant.workspace import MAX_CHARACTERS, decode
+
+    limit = _WIDEST * MAX_CHARACTERS
+    try:
+        with path.open("rb") if path else sys.stdin.buffer as stream:
+            if len(data := stream.read(limit + 1)) > limit:
+                raise SettingsError(t("claims.too_long", limit=MAX_CHARACTERS))
+        return decode(data)
+    except OSError as error:
+        raise SettingsError(t("claims.unreadable", path=path, reason=error.strerror)) from None
+    except UnicodeError:
+        raise SettingsError(t("claims.unreadable", path=path or "-", reason=t("claims.no_text"))) from None
