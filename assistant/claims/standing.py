@@ -31,6 +31,19 @@ def line_sign(line: str) -> int:
     return zlib.crc32(_plain(line).encode(errors="replace"))
 
 
+def renamed(checked: Checked, citations: tuple[Citation, ...]) -> Checked:
+    """With these in place of its citations, which differ only in the paths of their notes."""
+    pairs = zip(checked.citations, citations, strict=True)
+    paths = {(old.id, old.source.path): new.source.path for old, new in pairs if old.source and new.source}
+
+    def moved(line: Evidence) -> Evidence:
+        return replace(line, path=paths.get((line.source, line.path), line.path))
+
+    return Checked(
+        citations, tuple(replace(c, evidence=tuple(map(moved, c.evidence))) for c in checked.claims)
+    )
+
+
 def as_now(
     checked: Checked,
     is_current: Callable[[Source], bool],
@@ -45,7 +58,7 @@ def as_now(
     def followed(line: Evidence) -> Evidence | None:
         source = sources[line.source]
         if line.source not in changed or not (source.path and line.start_line and line.end_line):
-            return replace(line, path=source.path) if source.path else line
+            return line
         text, own = source.text[line.start : line.end], read(source.path)
         note, number = own, own and _place(own.lines, text, source, line.start_line)
         if not number and not source.is_row and len(first := text.partition("\n")[0]) >= _SHORTEST_FOLLOWED:

@@ -10,7 +10,11 @@ _END = re.compile(
     rf"|[.!?](?<={_NO_ABBREVIATION}.)(?=[\"”*_)]++(?![A-Za-z0-9])|\s|$)(?![\"”)]*+ +[a-z]))"
     r"[\"”」*_)）]* *"
 )
-_WRAPPED = re.compile(r"(?<=[a-z,;]) ?\n(?=[a-z(])(?![\w-]+:)")
+# The next line begins in lower case, or this one ends in a word that no sentence does.
+_WRAPPED = re.compile(
+    r"(?:(?<=[a-z,;]) ?\n(?=[a-z(])|(?:(?<= (?:of|in|to|on|at|by))|(?<= (?:the|and|for))) ?\n(?=\w))"
+    r"(?![\w-]+:|\d+[.)] )"
+)
 _ANY_STOP = re.compile(r"(?<=[.!?;]\s)|(?<=[。！？；])(?![”’」』）。！？])")
 
 

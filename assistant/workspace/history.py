@@ -11,7 +11,7 @@ from pathlib import Path
 
 from assistant.claims.citations import Citation, without_markers
 from assistant.claims.export import inert, source_markdown, verdicts_markdown
-from assistant.claims.standing import Version, as_now
+from assistant.claims.standing import Version, as_now, renamed
 from assistant.claims.verdicts import Checked, check_answer
 from assistant.edits.changes import Changes
 from assistant.errors import FootnoteError, SettingsError, Unreadable
@@ -160,7 +160,7 @@ class History:
                 return read(paths.pop()) if len(paths) == 1 else None
             return None
 
-        followed = checked._replace(citations=tuple(self._followed(c, digest) for c in checked.citations))
+        followed = renamed(checked, tuple(self._followed(citation, digest) for citation in checked.citations))
         return as_now(
             followed, lambda source: digest(source.path or "") == source.digest, read, cache(holder)
         )

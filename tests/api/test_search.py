@@ -77,4 +77,6 @@ def test_the_whole_folder_is_gone_through_as_on_the_command_line(serve, folder, 
     }
     for words, response in twins.items():
         assert response.json() == footnote(*words, "--json").json and ".md" in response.text
+    checked = api.post("/check", json={"text": "Brew sencha at 70 degrees."}).json()
+    assert checked["claims"][0]["evidence"][0]["path"] == "Tea.md"
     assert api.get("/query", params={"sql": "DROP TABLE notes"}).status_code == 400

@@ -14,7 +14,7 @@ from tests.folders import NOTES, write
 from tests.program import AGENT
 
 READS = ["search_notes", "read_full_note", "list_notes", "related_notes"]
-READS += ["find_text", "query_notes", "tasks", "health"]
+READS += ["find_text", "query_notes", "tasks", "health", "check"]
 WRITES = ["add_tag", "summarize_note", "create_note", "edit_note"]
 
 
@@ -56,6 +56,7 @@ def test_a_client_reads_the_folder_as_it_is_now(connected, folder):
         assert "1 lines in 1 notes" in await call("find_text", pattern="18 GRAMS")
         assert "\n5\n" in await call("query_notes", sql="SELECT count(*) FROM notes")
         assert "0 rows" in await call("tasks") and "Coffee.md:1 | orphan" in await call("health")
+        assert "- doubtful | Grind 19 grams. | 19 is not" in await call("check", text="Grind 19 grams.")
         assert "query" in await call("search_notes", fails=True)
         assert "search_notes" in await call("web_search", fails=True, query="tea")
         write(folder.parent, {"outside.md": "Not a note."})

@@ -46,7 +46,7 @@ class World:
             header = f"---\naliases: [note{n}]\ntags: [zqtag{n}x]\nzqkey{n}x: tea\n---\n"
             body = f"The tea budget, part {n}, hides zqbody{n}x. See [[note{(n + 1) % NOTES}]].\n"
             write(folder, {self.paths[n]: f"{header}{body}- [ ] zqbody{n}x\n\npassword: zqpass{n}x\n"})
-        self.open = partial(open_workspace, LLM_CONTEXT_TOKENS="64000")
+        self.open = partial(open_workspace, LLM_CONTEXT_TOKENS="64000", CLAIM_CHECK="model")
         self.workspace = self.open()
         self.client = McpCalls(self.workspace)
         chat.respond_with(self.respond)
