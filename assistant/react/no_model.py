@@ -1,28 +1,28 @@
-"""Answering with no chat model: the best sentences from the notes, or their tasks, cited."""
+"""Answering with no chat model: the best lines from the notes, or their tasks, cited."""
 
 import re
 import threading
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime
 
 from assistant.claims.citations import Citation, Source
+from assistant.errors import Unreadable
 from assistant.locales import t
 from assistant.react import events as ev
 from assistant.react import transcript
 from assistant.react.agent import own_round, search_first
+from assistant.react.best_lines import Quote, best_lines
 from assistant.react.small_talk import is_small_talk
 from assistant.react.task_questions import Asked, asked_for, last_day
 from assistant.search.tables.results import Task
-from assistant.text.sentences import sentences
-from assistant.text.terms import term_set
+from assistant.text.lines import one_line
+from assistant.text.terms import FILLER, term_set
 from assistant.tools.toolbox import Toolbox
-from assistant.vault.markdown.inline import prose, readable
+from assistant.vault.markdown.inline import readable
 
-_SENTENCES = 3
 _TASKS = 20
-_SHORTEST = 25
 _LONGEST = 600
-_PROPERTY = re.compile(r"^[ \t]*[\w-]+::? \S.*$", re.MULTILINE)
 _MARKDOWN = re.compile(r"[\\`*\[\]<>$~]|(?<![^\W_])_|_(?![^\W_])")
 
 
@@ -45,15 +45,51 @@ def answer_without_model(
     if asked:
         yield _listing_tasks(asked, *found.sources)
         return
-    best = best_sentences(toolbox.reader.user_data.index.term_weights(question[:2000]), found.sources)
-    lead = (
-        "react.extract_found"
-        if found.status == "ok"
-        else "react.extract_near"
-        if best
-        else "react.extract_none"
-    )
-    yield _answer(t(lead), best, t("react.extract_no_model"))
+    weights = toolbox.reader.user_data.index.term_weights(question[:2000])
+    passages = found.sources
+    best = best_lines(weights, passages, question[:2000])
+    is_settled = best and best[0].answers and not best[0].line.lacks_names
+    if passages and not is_settled and (path := _partly_read(toolbox, passages)):
+        yield ev.RoundStarted(2)
+        yield from own_round(toolbox, [("read_full_note", {"filename": path})], log, stop, 2, "")
+        passages += transcript.of_kind(log, ev.ToolFinished)[-1].sources
+        best = best_lines(weights, passages, question[:2000])
+    yield _quoting(best, weights, found)
+
+
+def _partly_read(toolbox: Toolbox, passages: Sequence[Source]) -> str | None:
+    """The best hit's note, if it has more than was found, such as its properties or the head of a table."""
+    if not (path := passages[0].path) or passages[0].page:
+        return None
+    shown = "\n".join(source.text for source in passages if source.path == path)
+    with suppress(Unreadable):
+        if any(chunk.text not in shown for chunk in toolbox.reader.view().read(path).chunks):
+            return path
+    return None
+
+
+def _quoting(best: list[Quote], weights: dict[str, float], found: ev.ToolFinished) -> ev.TurnEnded:
+    """The search guesses whether the notes have something, and the best line is a second opinion."""
+    closing, is_found = t("react.extract_no_model"), found.status == "ok"
+    if not best or not (is_found or any(quote.may_answer for quote in best)):
+        return _answer(t("extract.nothing" if found.sources else "react.extract_none"), [], closing)
+    is_sure = best[0].answers or (is_found and best[0].may_answer)
+    items = _items(best, weights, found.sources)
+    return _answer(t("react.extract_found" if is_sure else "extract.unsure"), items, closing)
+
+
+def _items(
+    best: list[Quote], weights: dict[str, float], passages: Sequence[Source]
+) -> list[tuple[str, Source]]:
+    """A property says whose it is, unless the question names its note."""
+    items = []
+    for line in (quote.line for quote in best):
+        text, title = one_line(line.text, _LONGEST), term_set(line.source.title) - FILLER
+        is_named = line.source.path == passages[0].path and 2 * len(title & weights.keys()) > len(title)
+        items.append(
+            (text if line.form != "property" or is_named else f"{text} ({line.source.title})", line.source)
+        )
+    return items
 
 
 def _listing_tasks(asked: Asked, total: Source, *rows: Source) -> ev.TurnEnded:
@@ -76,35 +112,5 @@ def _answer(lead: str, items: list[tuple[str, Source]], closing: str, *also_cite
 
 
 def best_sentences(weights: dict[str, float], passages: Sequence[Source]) -> list[tuple[str, Source]]:
-    """By the rarity of the question's terms in each, with a lean towards the better passages."""
-    total = sum(weights.values()) or 1
-
-    def share(terms: set[str]) -> float:
-        return sum(weight for term, weight in weights.items() if term in terms) / total
-
-    scored: dict[str, tuple[float, Source]] = {}
-    for rank, source in enumerate(passages):
-        before = place = term_set(f"{source.title} {source.heading}")
-        # Properties are quoted only for what they add to the title, as in "rating: 7".
-        facts = [line for line in _PROPERTY.findall(source.text) if share(term_set(line) - place)]
-        for sentence in (*_sentences(prose(source.text)), *map(readable, facts)):
-            terms = term_set(sentence)
-            score = share(terms) + 0.5 * share(terms | before | place) + 0.8 / (1 + rank)
-            if terms - place:
-                scored.setdefault(sentence, (score, source))
-            before = terms
-    best = sorted(scored, key=lambda sentence: -scored[sentence][0])[:_SENTENCES]
-    quoted = [(s if len(s) <= _LONGEST else s[:_LONGEST] + "…", scored[s][1]) for s in best]
-    return quoted or [(source.title, source) for source in passages[:1]]
-
-
-def _sentences(text: str) -> list[str]:
-    """Lines wrapped by hand are joined, and so is a fragment to what follows it."""
-    text = re.sub(r"(?<=[a-z,;]) *\n(?=[A-Za-z(])", " ", text)
-    found: list[str] = []
-    for sentence in sentences(readable(text)):
-        if found and (len(found[-1].encode()) < _SHORTEST or found[-1].endswith((":", "："))):
-            found[-1] += f" {sentence}"
-        elif any(char.isalnum() for char in sentence):
-            found.append(sentence)
-    return found
+    """The lines that are quoted for a question that asks for no kind of value."""
+    return _items(best_lines(weights, passages), weights, passages)
