@@ -55,12 +55,18 @@ def _judged(statement: Statement, hits: Sequence[Hit], book: SourceBook) -> Clai
     for hit in hits:
         book.add(source := book.number(Source.of(hit)))
         sources.append(source)
-    tries = [[source] for source in sources] + [sources[:2]] * (len(sources) > 1)
-    found = [match(statement.wording[:LONGEST_SENTENCE], some, by_author=True) for some in tries]
-    telling = [one for one in found if one.share >= _ENOUGH and not one.by_numbers]
-    telling = [one for one in telling if not one.fault or one.contradicts]
+    # Two passages together only if none will do alone, since each would excuse the other's faults.
+    telling = [one for source in sources for one in _telling(statement, [source])]
+    telling = telling or (_telling(statement, sources[:2]) if len(sources) > 1 else [])
     # The lines that share most with it decide. Where two notes share as much, one that agrees is enough.
     best = max(telling, key=lambda one: (one.share, not one.fault), default=Match([]))
     ids = [*(line.source.id for line in best.lines), *(source.id for source in sources[:_PASSAGES_KEPT])]
     claim = claim_of(statement, tuple(dict.fromkeys(ids)), best)
     return claim if telling else replace(claim, verdict="uncited")
+
+
+def _telling(statement: Statement, sources: Sequence[Source]) -> list[Match]:
+    """The match, if these sources back the sentence or contradict it."""
+    found = match(statement.wording[:LONGEST_SENTENCE], sources, by_author=True)
+    is_about_it = found.share >= _ENOUGH and not found.by_numbers
+    return [found] if is_about_it and (not found.fault or found.contradicts) else []

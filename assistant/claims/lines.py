@@ -95,7 +95,8 @@ def _lines(source: Source) -> Iterator[Line]:
         setting = "\n".join([_origin(source), *(part[:300] for part in above)])
         start = at
         for sentence in [row] if "|" in row or (item and len(row) < 200) else split_sentences(row):
-            if re.search(r"\w", sentence):
+            # The note's title is in every line's setting.
+            if re.search(r"\w", sentence) and sentence.strip() != f"# {source.title}":
                 yield Line(source, start, start + len(sentence.rstrip()), setting, series)
             start += len(sentence)
         if item or row.rstrip("* ").endswith((":", "：")):

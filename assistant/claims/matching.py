@@ -32,6 +32,7 @@ _NEGATIVE = re.compile(r"minus|below|negative|los[st]|spen[td]|paid|cost|fell|dr
 _RELATIVE = re.compile(
     r"(?i)yesterday|tomorrow|\bago\b|\b(?:last|next|this) \w|[昨明前后][天年晚]|[上下本]个?[周月]"
 )
+_MEASURE = re.compile(r"(?:minute|hour|day|week|month|year|dollar|euro|pound)s$|[天周元岁]")
 _FIRST_PERSON = re.compile(r"(?i)\b(?:i(?! found| see| count| read)|my|me|we|our)\b")
 _PRONOUN = re.compile(r"(?i)\b(?:i|we|you|he|she|they|it|my|our|your|his|her|their|him|them)\b")
 # Somebody who is spoken to without their name.
@@ -46,7 +47,7 @@ class Match(NamedTuple):
     missing: str = ""
     # The lines say something else, and don't just lack it.
     contradicts: bool = False
-    # Of the sentence's words, on these lines and in what they stand under.
+    # Of the sentence's words and figures, on these lines and in what they stand under.
     share: float = 0
     # Only numbers and quotes were compared: the source is in another language, or is a query's result.
     by_numbers: bool = False
@@ -80,7 +81,8 @@ class _Matching:
             rules += self._other_subject(), self._wrong_names(), self._other_sign()
         fault, missing, contradicts = next((fault for rule in rules for fault in rule), (None, "", False))
         best = list(dict.fromkeys([*self._pinned[:1], *self._used, *self._pinned]))[:MOST_LINES]
-        share = len(_words_of(best) & self._words) / len(self._words) if self._words else 0
+        agreeing = len(self._stated & {v for line in best for figure in line.figures for v in figure.values})
+        share = (len(_words_of(best) & self._words) + agreeing) / (len(self._words) + agreeing or 1)
         return Match(best or self._lines[:MOST_LINES], fault, missing, contradicts, share, by_numbers)
 
     # Pinning.
@@ -140,7 +142,8 @@ class _Matching:
                 # What its lines give in its place.
                 rivals = [own for own in same_unit or alike if stated.isdisjoint(own.values)]
                 # "Two dogs" may be counted from a line that names both, and "one" is seldom a number.
-                if figure.in_words and (1 in figure.values or not (same_unit and rivals and figure.after)):
+                is_measure = (same_unit and rivals and figure.after) or _MEASURE.match(figure.after)
+                if figure.in_words and (1 in figure.values or not is_measure):
                     continue
                 if not (
                     self._stands(figure, home, alike, rivals) or self._follows(figure, clause, home, rivals)
@@ -199,9 +202,9 @@ class _Matching:
             names = names_in(clause, certain=False)
             rest = (words_in(clause) & self._words) - names.keys()
             best = self._best_for(rest)
-            has_another = names_in(best.text, certain=False).keys() - self._words and not _PRONOUN.search(
-                best.text
-            )
+            nearest = max(_CLAUSES.split(best.text), key=lambda part: len(words_in(part) & rest))
+            others = names_in(nearest, certain=False).keys() - self._words
+            has_another = others and not _PRONOUN.search(nearest)
             for word in (word for word in names if not is_named(word, best.words_around)):
                 homes = [line for line in self._lines if word in line.words]
                 # Its own lines have less to do with the rest of the clause than that one has.
@@ -213,11 +216,13 @@ class _Matching:
     def _other_sign(self) -> _Faults:
         pinned = "\n".join(line.text for line in self._pinned)
         own, theirs = list(clauses_in(self._sentence, pinned)), list(clauses_in(pinned, self._sentence))
+        denied = {word for other in theirs for word in other.denied}
+        denied -= {word for other in theirs for word in other.words - other.denied}
         for clause in own if pinned else ():
             nearest = max(
                 theirs, key=lambda other: (len(other.words & clause.words), other.affirms == clause.affirms)
             )
-            if (clause.affirms and nearest.denied & clause.words) or (
+            if (clause.affirms and (nearest.denied | denied) & clause.words) or (
                 nearest.affirms and clause.denied & nearest.words
             ):
                 yield "negation", "", True

@@ -101,7 +101,8 @@ def _outline(answer: str) -> str:
 def _ends(text: str) -> Iterator[int]:
     """Markers after a full stop belong to the sentence before them. A quote, a row or a `；` splits none."""
     outline = rewrite_quotes(text, lambda quote: re.sub(r"[.!?。！？](?=.)", "_", quote))
-    whole = r"(?m)^[ \t]*+(?:\|.*|\d+\.(?= ))"
+    # An item whose only markers close it is one sentence too.
+    whole = r"(?m)^[ \t]*+(?:\|.*|(?:[-*+]|\d+[.)]) [^\0\n]*+(?=\0[\0 ,.。]*+$)|\d+\.(?= ))"
     outline = re.sub(whole, lambda row: re.sub(r"[.!?。！？]", ",", row[0]), outline)
     # A run of markers closes a sentence as a mark of emphasis does.
     closed = re.sub(r"(?<! )(?: *+\0++)++", lambda run: "_" * (len(run[0]) - 1) + " ", outline)

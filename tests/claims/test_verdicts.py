@@ -23,6 +23,7 @@ TEXTS = {
     "Invoice 102": "---\nclient: Harbour Bakery\namount: $850\nstatus: unpaid\n---\nGift vouchers.",
     "Invoice 104": "---\nclient: Harbour Bakery\namount: $425.50\nstatus: unpaid\n---\nFixes.",
     "Miete": "Die Miete ist nicht hoch und wird am Ersten mit 900 Euro von der Bank abgebucht.",
+    "Party": "Anna will book the venue, and she said it is cheap. Ben will order the cake.",
 }
 SOURCES = {
     n: Source(title, text, n, f"{title}.md", start_line=11, end_line=11 + text.count("\n"), date="2031-02-20")
@@ -63,6 +64,7 @@ def claims(answer):
         "Stretch for 20 minutes a day, and the doctor said “no running” [2].",
         "房租是 900 欧元[4]。",
         "The rent of 900 euros is debited by the bank [9].",
+        "- Rent is 900 euros. The deposit was 1800 euros [4].\n- Anna fixed the roof. [4]",
     ],
 )
 def test_what_the_lines_say_is_backed_in_any_spelling(answer):
@@ -85,6 +87,7 @@ def test_what_the_lines_say_is_backed_in_any_spelling(answer):
         ("花了 3 元[2]。", "number", "3"),
         ("Brew 5 grams [3].", "number", "5"),
         ("Brew for four minutes [3].", "number", "four"),
+        ("Brew for four hours [3].", "number", "four"),
         ("Brew it in April [3].", "number", "April"),
         ("It was 5 degrees in the hall [4].", "number", "5"),
         ("The rent is 1800 euros [4].", "number", "1800"),
@@ -100,9 +103,11 @@ def test_what_the_lines_say_is_backed_in_any_spelling(answer):
         ("The window was fixed by Carlos, like the roof [4].", "name", "Carlos"),
         ("Ben fixed the roof [4].", "name", "Ben"),
         ("Hannah is to test the address form [6].", "name", "Hannah"),
+        ("Ben will book the venue [10].", "name", "Ben"),
         ("The landlord agreed to replace the boiler [4].", "negation", ""),
         ("The landlord did not fix the window [4].", "negation", ""),
         ("Invoice 102 is paid [7].", "negation", ""),
+        ("Harbour Bakery has paid invoice 102 [7].", "negation", ""),
         ("房东同意换热水器[2]。", "negation", ""),
         ("The garage door needs a new spring [4].", "words", ""),
         ("护照明年就要过期了[2]。", "words", ""),
