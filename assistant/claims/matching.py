@@ -68,7 +68,7 @@ class _Matching:
         self._lines = [line for source in sources for line in lines_of(source)]
         self._words, self._figures = words_in(self._sentence), figures_in(self._sentence)
         self._stated = {value for figure in self._figures for value in figure.values}
-        self._spread = Counter(word for line in self._lines for word in line.words & self._words)
+        self._spread = Counter(word for line in self._lines for word in line.words_around & self._words)
         self._foreign = any(_is_foreign(sentence, source) for source in sources)
         self._pinned = self._pin(self._words)
         # Those that a figure was found on.
@@ -99,7 +99,16 @@ class _Matching:
         return pinned
 
     def _best_for(self, words: Set[str]) -> Line:
-        return max(self._lines, key=lambda line: (self._weight(words & line.words), self._agreeing(line)))
+        """A line gains nothing by repeating what it stands under, such as the note's title."""
+
+        def fit(line: Line) -> tuple[float, float, int]:
+            return (
+                self._weight(words & line.words_around),
+                self._weight(words & line.words),
+                self._agreeing(line),
+            )
+
+        return max(self._lines, key=fit)
 
     def _weight(self, words: Set[str]) -> float:
         """A word that is on every line tells little about which one is meant."""

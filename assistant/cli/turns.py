@@ -89,18 +89,20 @@ def print_answer(turn: Turn, conversation: str | None = None, in_all: Spent | No
 
 def print_claims(checked: Checked, every: bool = False) -> None:
     """The doubtful sentences, or `every` one, each with its reason and its lines."""
+    # After an answer they go to standard error, since a pipe gets only the answer and its sources.
+    write = show if every else tell
     for claim in checked.claims:
         if every or claim.verdict == "doubtful":
             mark, style = _VERDICTS[claim.verdict]
-            show(f"{mark} {claim.text}" if every else f"\n{mark} {claim.text}", style)
+            write(f"{mark} {claim.text}" if every else f"\n{mark} {claim.text}", style)
             if claim.verdict != "backed":
-                show(f"  {claim.reason}", "dim")
+                write(f"  {claim.reason}", "dim")
             for line in claim.evidence:
                 place = f"{line.path}:{line.start_line}" if line.path else line.url or f"[{line.source}]"
                 place = t("cli.page_of", path=line.path, page=line.page) if line.page else place
-                show(f"  {place}  {one_line(checked.text_of(line), 160)}", "dim")
+                write(f"  {place}  {one_line(checked.text_of(line), 160)}", "dim")
     if checked.claims:
-        show(f"\n{tally(checked.claims)}", "bold")
+        write(f"\n{tally(checked.claims)}", "bold")
 
 
 def print_side_by_side(turns: list[tuple[str, Turn]]) -> None:

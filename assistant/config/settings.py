@@ -93,7 +93,7 @@ class Settings:
     added_models: tuple[tuple[int, ModelSettings], ...] = ()
     embedding: EmbeddingSettings = EmbeddingSettings()
     max_rounds: int = 8
-    # "code" or "model". If it is not set, a remote model reads again, and a local one does not.
+    # "code" or "model".
     claim_check: str | None = None
     research_tokens: int = 400_000
     tavily_key: str | None = field(default=None, repr=False)
@@ -115,6 +115,10 @@ class Settings:
     def data_dir(self) -> Path:
         """This notes folder's own data folder, so that changing folders mixes and rebuilds nothing."""
         return locate(self.data_root, self.notes_dir)
+
+    def reads_again(self, is_local: bool) -> bool:
+        """Whether the chat model is the second reader. Unless it is set, only a remote one is."""
+        return self.claim_check == "model" if self.claim_check else not is_local
 
     @property
     def masks(self) -> dict[str, str]:

@@ -36,6 +36,9 @@ class TurnStarted(Event):
     question: str
     # Rides with the question, so that the system prompt never changes.
     preface: str = ""
+    # An earlier sentence to look at again: its turn, and its start and end in that answer. It is not copied
+    # into the question, so that it is withheld whenever its answer is.
+    corrects: tuple[int, int, int] | None = None
 
 
 @dataclass(frozen=True)

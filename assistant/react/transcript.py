@@ -111,7 +111,15 @@ def messages(log: Log) -> list[Message]:
         if not is_withdrawn(log[start:end]):
             for at in range(start, end):
                 result += _messages_of(log[at], cleared=at < compression.cleared, after=result[-1:])
+                if isinstance(event := log[at], TurnStarted) and event.corrects:
+                    result.append(_correction(log, *event.corrects))
     return _merged(result)
+
+
+def _correction(log: Log, turn: int, start: int, end: int) -> UserMessage:
+    ended, gone = of_kind(split_turns(log)[turn], TurnEnded)[-1], prompt("withheld")
+    sentence = gone if ended.withdrawn or ended.answer == gone else ended.answer[start:end]
+    return UserMessage(_aside(prompt("correction", sentence=sentence)))
 
 
 def closing_events(

@@ -39,6 +39,16 @@ export default function ({ data: { language, words } }) {
     observer.observe(document.body, { childList: true, subtree: true, characterData: true, attributeFilter: NAMED });
   }
 
+  // A redraw replaces the menu's element, which would close it under the pointer.
+  let menu = document.querySelector(".fn-more");
+  const keeper = new MutationObserver(() => {
+    const drawn = document.querySelector(".fn-more");
+    if (!drawn || drawn === menu) return;
+    if (menu?.open) drawn.open = true;
+    menu = drawn;
+  });
+  keeper.observe(document.body, { childList: true, subtree: true });
+
   const close = ({ target, type, key }) => {
     if (type === "keyup" && key !== "Escape") return;
     if (key || !target.closest?.(".fn-more")) document.querySelector(".fn-more[open]")?.removeAttribute("open");
@@ -52,6 +62,7 @@ export default function ({ data: { language, words } }) {
   for (const type of CLOSERS) document.addEventListener(type, close, true);
   return () => {
     observer.disconnect();
+    keeper.disconnect();
     for (const type of CLOSERS) document.removeEventListener(type, close, true);
   };
 }

@@ -101,7 +101,7 @@ def _navigation(workspace: "Workspace", pages: dict[str, st.Page], current: str)
 
 
 def _pages(workspace: "Workspace") -> dict[str, st.Page]:
-    from assistant.ui.pages import changes, chat, compare, memory, research, settings, tasks, usage
+    from assistant.ui.pages import changes, chat, check, compare, memory, research, settings, tasks, usage
     from assistant.ui.pages.notes import page as notes
 
     bodies = {
@@ -110,6 +110,7 @@ def _pages(workspace: "Workspace") -> dict[str, st.Page]:
         "tasks": tasks.draw,
         "research": research.draw,
         "changes": changes.draw,
+        "check": check.draw,
         "memory": memory.draw,
         "compare": compare.draw,
         "usage": usage.draw,

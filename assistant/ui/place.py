@@ -30,6 +30,7 @@ def go_to_folder(key: str) -> None:
 
 def go_to_conversation(identifier: str | None) -> None:
     st.session_state["conversation"] = identifier
+    st.query_params.pop("cited", None)
     if identifier:
         st.query_params["c"] = identifier
     else:

@@ -19,7 +19,7 @@ from assistant.storage.database import Database
 from assistant.storage.events import record_spending
 from assistant.text.lines import plain_ends
 from assistant.vault.notes import marks_private
-from assistant.workspace.turn import Parts, reads_again
+from assistant.workspace.turn import Parts
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def check(
         return index.widened(hits, PASSAGES_TRIED)
 
     reading = second_reader.Reading(check_text(text, search))
-    if client and reads_again(parts.settings, client):
+    if client and parts.settings.reads_again(client.model.local):
         if is_private and not client.model.local:
             reading = reading._replace(problem=t("claims.not_read", reason=t("claims.text_is_private")))
         else:

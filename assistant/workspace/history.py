@@ -87,11 +87,11 @@ class History:
         paths |= {self._homes.get(digest, path) for path, digest in versions}
         return {path: _stamp(self._index.root / path) for path in paths}
 
-    def question_at(self, conversation: str, position: int) -> str:
+    def start_of(self, conversation: str, position: int) -> ev.TurnStarted:
         starts = transcript.of_kind(self.log(conversation), ev.TurnStarted)
         if not 0 <= position < len(starts):
             raise SettingsError(t("workspace.no_such_turn", count=len(starts)))
-        return starts[position].question
+        return starts[position]
 
     def replace_from(self, conversation: str, position: int, question: str, changes: Changes) -> None:
         """That turn and all after it make way for the next. The edits that they left pending are rejected."""
@@ -103,7 +103,7 @@ class History:
                 self.save(conversation, event)
             since = log[transcript.turn_starts(log)[position] :]
             self.save(conversation, ev.Replaced(position, _reject_edits(changes, conversation, since)))
-        old = self.question_at(conversation, position)
+        old = self.start_of(conversation, position).question
         if question != old and transcript.replaced(log) >= set(range(position)):
             self._retitle(conversation, old, question)
 

@@ -96,13 +96,9 @@ def respond(
     agent = agent_for(
         parts, client, system_prompt(persona), tools, log, stop, source_book(log), scope.filters
     )
-    agent = replace(agent, reads_again=reads_again(parts.settings, client))
+    agent = replace(agent, reads_again=parts.settings.reads_again(client.model.local))
     yield from _reminders(agent, log)
     yield from agent.run(agent.toolbox.reader.view().visible(scope.subjects) if tools else ())
-
-
-def reads_again(settings: Settings, client: ChatClient) -> bool:
-    return (settings.claim_check or ("code" if client.model.local else "model")) == "model"
 
 
 def preface() -> str:

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
+from assistant.claims.verdicts import Claim
 from assistant.config.data_folder import claim
 from assistant.config.log import start_log
 from assistant.config.settings import Settings, copy_samples, load_settings
@@ -229,6 +230,16 @@ class Workspace:
         stop: threading.Event | None = None,
     ) -> Generator[ev.Event, None, None]:
         """Run one turn, from `TurnStarted` to `TurnEnded`. Without `conversation`, it begins a new one."""
+        return self._ask(question, conversation, persona, stop or threading.Event())
+
+    def _ask(
+        self,
+        question: str,
+        conversation: str | None,
+        persona: str | None,
+        stop: threading.Event,
+        corrects: tuple[int, int, int] | None = None,
+    ) -> Generator[ev.Event, None, None]:
         voice = self._persona(conversation, persona)
         question = self._checked(question, voice)
         conversation = conversation or self.conversations.create(question, voice.id).id
@@ -238,28 +249,46 @@ class Workspace:
             for event in transcript.closing_events(log):  # Left open by a process that died.
                 save(event)
                 log.append(event)
-            started = ev.TurnStarted(conversation, question, preface())
-            with closing(
-                play(self._turn(started, voice, log, stop or threading.Event()), log, save)
-            ) as events:
+            started = ev.TurnStarted(conversation, question, preface(), corrects)
+            with closing(play(self._turn(started, voice, log, stop), log, save)) as events:
                 yield from (event for event in events if not isinstance(event, ev.TurnEnded))
         # Outside the lock, so that the caller can act on it at once.
         yield log[-1]
 
     def start(self, question: str, conversation: str | None = None, *, persona: str | None = None) -> Run:
         """Like `ask`, but in the background, so that it outlives whoever is watching."""
+        return self._start(question, conversation, persona)
+
+    def _start(
+        self,
+        question: str,
+        conversation: str | None,
+        persona: str | None,
+        corrects: tuple[int, int, int] | None = None,
+    ) -> Run:
         stop = threading.Event()
-        run = Run(self.ask(question, conversation, persona=persona, stop=stop), stop)
+        run = Run(self._ask(question, conversation, persona, stop, corrects), stop)
         self._keep(run)
         return run
 
+    def correct(self, conversation: str, position: int, claim: Claim) -> Run:
+        """Start a turn in which the model looks again at this sentence of that turn's answer."""
+        earlier = [turn for turn in self.history.turns(conversation)[: position + 1] if not turn.replaced]
+        sentence = sum(other.start <= claim.start for other in earlier[-1].claims)
+        question = t("workspace.correction", sentence=sentence, answer=len(earlier))
+        return self._start(question, conversation, None, (position, claim.start, claim.end))
+
     def ask_again(self, conversation: str, position: int, question: str | None = None) -> Run:
         """Like `start`, in place of that turn and all after it. With no `question`, it is a retry."""
-        asked = self.history.question_at(conversation, position)
+        asked = self.history.start_of(conversation, position)
         # First, so that a question which is refused replaces nothing.
-        question = self._checked(asked if question is None else question, self._persona(conversation))
+        question = self._checked(
+            asked.question if question is None else question, self._persona(conversation)
+        )
         self.history.replace_from(conversation, position, question, self.parts.user_data.changes)
-        return self.start(question, conversation)
+        return self._start(
+            question, conversation, None, asked.corrects if question == asked.question else None
+        )
 
     def running(self, conversation: str) -> Run | None:
         return next((run for run in self._runs if run.conversation == conversation and not run.done), None)

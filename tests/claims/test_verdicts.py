@@ -154,6 +154,14 @@ def test_these_are_no_claims(answer):
     assert claims(answer) == ()
 
 
+def test_a_line_that_repeats_the_title_does_not_draw_the_sentence_to_it():
+    source = Source(
+        "Apple tree", "Planted in 2019.\nPrune the apple tree in winter.", 1, "a.md", start_line=1
+    )
+    (claim,) = check_answer("The apple tree was planted in 2019 [1].", {1: source}).claims
+    assert (claim.verdict, [line.start_line for line in claim.evidence]) == ("backed", [1])
+
+
 def test_a_year_in_brackets_is_no_citation_and_a_made_up_number_spoils_no_real_one():
     checked = check_answer("From [1900] to [2100] it is so. It gave 1400 g [1, 1899].", SOURCES)
     assert [(c.id, c.fault) for c in checked.citations] == [(1, None), (1899, "unknown")]

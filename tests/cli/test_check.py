@@ -72,5 +72,6 @@ def test_ask_shows_the_same_verdicts_in_json_and_in_the_terminal(chat, footnote)
         [1],
         "doubtful",
     )
-    shown = footnote("ask", "Sencha?").stdout
-    assert "degrees [1]. Brew it for 9 minutes [1]⚠." in shown and "1 of 2 sentences match" in shown
+    shown = footnote("ask", "Sencha?")
+    assert "degrees [1]. Brew it for 9 minutes [1]⚠." in shown.stdout
+    assert "1 of 2 sentences match" in shown.stderr and "sentences match" not in shown.stdout

@@ -108,3 +108,20 @@ def test_a_text_is_read_again_without_what_is_private(chat, folder, workspace):
     workspace.private.add("Mine")
     own = workspace.check("Anna lent Ben the ladder.", file=folder / "Mine/Day.md")
     assert own.claims[0].evidence[0].path == "Shed.md" and "private" in own.notices[0]
+
+
+def test_a_correction_has_its_sentence_only_while_that_answer_may_be_sent(chat, folder, open_workspace):
+    workspace = open_workspace(write(folder, {"Shed.md": NOTE}))
+    chat.script(
+        READ, say("It rains. The shed key is in pot 7 [1]."), say("Sorry."), say("Again."), say("Hm.")
+    )
+    conversation = next(iter(list(workspace.ask("Where is it?")))).conversation
+
+    workspace.correct(conversation, 0, workspace.turns(conversation)[0].claims[1]).wait()
+    assert workspace.turns(conversation)[1].question.startswith("Look again at sentence 2 of answer 1")
+    workspace.ask_again(conversation, 1).wait()
+    assert all("in pot 7 [1]." in request["messages"][-1]["content"] for request in chat.requests[-2:])
+
+    write(folder, {"Shed.md": f"#private\n{NOTE}"})
+    list(workspace.ask("And now?", conversation))
+    assert "pot" not in json.dumps(chat.requests[-1]["messages"][1:])

@@ -100,10 +100,20 @@ class Tab:
         return card
 
     def go_to(self, page):
-        if is_in_menu := page in ("Changes", "Memory", "Compare", "Usage", "Settings"):
-            self.page.locator(".fn-more summary").click()
-        place = self.page.locator(".st-key-more_pages") if is_in_menu else self.main
-        place.get_by_role("link", name=page).first.click()
+        """Until it holds: the menu closes if it is redrawn before the page's script has loaded."""
+        if page not in ("Changes", "Check", "Memory", "Compare", "Usage", "Settings"):
+            self.main.get_by_role("link", name=page).first.click()
+            return
+        menu = self.page.locator(".st-key-more_pages")
+
+        def try_once():
+            with suppress(BrowserError):
+                if not menu.is_visible():
+                    self.page.locator(".fn-more summary").click()
+                menu.get_by_role("link", name=page).first.click(timeout=3000)
+                return True
+
+        eventually(try_once, PATIENCE_SECONDS)
 
     def open_folder(self, path):
         """In the chooser."""

@@ -5,7 +5,10 @@ alone. So the text is parsed here and sent as one such block, broken only by a f
 """
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from markdown_it import MarkdownIt
@@ -21,6 +24,19 @@ from assistant.workspace import markers
 # The HTML for a cited number, or None if it is not a citation.
 Cite = Callable[[int], str | None]
 
+
+class Sentence(NamedTuple):
+    """A span of the Markdown that has marks of its own."""
+
+    start: int
+    end: int
+    cite: Cite
+    # HTML: for the elements that hold its words, and what follows the last of them.
+    attributes: str
+    after: str
+
+
+_TARGET = re.compile(r"[*_`~]*\]\([^)\n]*\)")
 _MATHS = re.compile(
     r"\$\$(?P<display>[^$]+)\$\$"
     r"|\\\[\s(?P<display_brackets>[^$]{1,2000}?)\\\]"
@@ -138,9 +154,47 @@ def enclosing(pattern: re.Pattern[str], name: str) -> Callable[[StateInline, boo
 _PARSER = parser()
 
 
-def to_html(markdown: str, cite: Cite) -> str:
-    """For `st.markdown(..., unsafe_allow_html=True)`."""
-    return f'<div class="fn-prose">{_render(_PARSER.parse(markdown), cite)}</div>'
+def to_html(markdown: str, cite: Cite, sentences: Sequence[Sentence] = (), style: str = "prose") -> str:
+    """For `st.markdown(..., unsafe_allow_html=True)`. The sentences are in order."""
+    tokens = _PARSER.parse(markdown)
+    if sentences:
+        _find_sentences(tokens, markdown, sentences)
+    return f'<div class="fn-{style}">{_render(tokens, cite)}</div>'
+
+
+def _find_sentences(tokens: Sequence[Token], markdown: str, sentences: Sequence[Sentence]) -> None:
+    """Cuts texts where sentences meet, and notes in each token's `meta` which one it is in.
+
+    The parser keeps only line numbers, so each text is looked for in its lines. Signs put into the Markdown
+    beforehand would change how it is parsed.
+    """
+    lines = [0, *(end.end() for end in re.finditer(r"\r\n?|\n", markdown)), len(markdown)]
+    edges = [edge for sentence in sentences for edge in (sentence.start, sentence.end)]
+    at, last = 0, dict[int, Token]()
+    for block in tokens:
+        if not (block.children and block.map):
+            continue
+        at, pieces = max(at, lines[block.map[0]]), list[Token]()
+        for token in block.children:
+            if token.type == "link_close" and (target := _TARGET.match(markdown, at)):
+                at = target.end()
+            written = token.markup if token.type == "text_special" else token.content
+            if not written:
+                pieces.append(token)
+                continue
+            found = markdown.find(written, at, lines[block.map[1]])
+            start, at = (at, at) if found < 0 else (found, found + len(written))
+            inside = edges[bisect_right(edges, start) : bisect_left(edges, at)] * (token.type == "text")
+            for first, end in pairwise([start, *dict.fromkeys(inside), at]):
+                pieces.append(
+                    piece := token.copy(content=markdown[first:end] if inside else token.content, meta={})
+                )
+                number, is_within = divmod(bisect_right(edges, first), 2)
+                if is_within:
+                    piece.meta["sentence"], last[number] = sentences[number], piece
+        block.children = pieces
+    for number, piece in last.items():
+        piece.meta["after"] = sentences[number].after
 
 
 def host_of(url: str) -> str | None:
@@ -163,16 +217,22 @@ def link(url: str, inner: str, attributes: str = "") -> str:
 
 
 def _render(tokens: Sequence[Token], cite: Cite) -> str:
-    parts = []
+    parts: list[str] = []
     remaining = iter(tokens)
     for token in remaining:
         if token.type == "link_open":
-            words = []
+            words, after = [], ""
             while (inner := next(remaining)).type != "link_close":
                 words.append(inner.content or " " * inner.type.endswith("break"))
-            parts.append(link_with_host(str(token.attrs["href"]), "".join(words)))
+                after += inner.meta.get("after", "")
+            parts += link_with_host(str(token.attrs["href"]), "".join(words)), after
+        elif (sentence := token.meta.get("sentence")) and token.type.startswith("text"):
+            parts += (
+                f"<span{sentence.attributes}>{element(token, sentence.cite)}</span>",
+                token.meta.get("after", ""),
+            )
         else:
-            parts.append(element(token, cite))
+            parts += element(token, cite), token.meta.get("after", "")
     return "".join(parts)
 
 

@@ -12,10 +12,11 @@ from assistant.errors import FootnoteError
 from assistant.locales import t
 from assistant.ui import folders, place
 from assistant.ui.html.escaping import html_text, literal, tag
-from assistant.ui.widgets import citations, edits, mentions, personas, turns
+from assistant.ui.widgets import citations, edits, mentions, personas, sources, turns
 from assistant.ui.widgets.status import draw_error, draw_progress, on_refusal, redraw_on_change
 from assistant.ui.widgets.times import local_time
 from assistant.workspace import (
+    Claim,
     Run,
     Turn,
     UnknownConversation,
@@ -51,9 +52,10 @@ def draw(workspace: Workspace) -> None:
         if conversation and not (run or elsewhere) and (pending := workspace.edits.pending(conversation)):
             edits.draw_review(workspace, conversation, pending)
     with st.container(key="unseen"):
-        citations.listen(partial(_open_citation, workspace))
         _listen_for_copies()
         mentions.listen(workspace)
+    correct = partial(_offer_correction, workspace, history)
+    sources.draw(workspace, partial(_answer_at, history), correct)
     if conversation and not run:
         redraw_on_change(partial(_revision, workspace, conversation), revision)
     _draw_input(workspace, run, elsewhere)
@@ -220,17 +222,26 @@ def _ask_again(workspace: Workspace, conversation: str, position: int, question:
     try:
         workspace.ask_again(conversation, position, question)
         st.session_state.pop("editing", None)
+        sources.close()
     except FootnoteError as error:
         st.session_state["refusal"] = str(error)
 
 
-def _open_citation(workspace: Workspace, position: int, number: int) -> None:
-    try:
-        history = workspace.turns(place.conversation() or "")
-    except UnknownConversation:  # Deleted in another tab, as the redrawn page will say.
-        return
-    for turn in history[position : position + 1]:
-        citations.open_citation(workspace, turn, number)
+def _answer_at(history: list[Turn], position: int) -> citations.Answer | None:
+    stands = position < len(history) and not history[position].replaced
+    return turns.answer_of(history[position], position) if stands else None
+
+
+def _offer_correction(workspace: Workspace, history: list[Turn], position: int, claim: Claim) -> None:
+    def correct() -> None:
+        try:
+            workspace.correct(place.conversation() or "", position, claim)
+            sources.close()
+        except FootnoteError as error:
+            st.session_state["refusal"] = str(error)
+
+    if claim.verdict == "doubtful" and workspace.model and history[-1].status is not None:
+        st.button(t("verdicts.correct"), "correct", icon=":material/rule:", on_click=correct)
 
 
 def _listen_for_copies() -> None:

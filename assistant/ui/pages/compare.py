@@ -11,7 +11,7 @@ import streamlit as st
 from assistant.locales import t
 from assistant.ui import place
 from assistant.ui.html.escaping import literal, tag
-from assistant.ui.widgets import citations, dialogs, turns
+from assistant.ui.widgets import citations, dialogs, sources, turns
 from assistant.ui.widgets.status import on_refusal
 from assistant.workspace import Choice, Model, Run, Workspace, preset_for, providers
 
@@ -37,8 +37,7 @@ def draw(workspace: Workspace) -> None:
         elif comparison:
             with st.container():  # A fragment adds one too, so an open card stays open at the end.
                 _results(comparison)
-    with st.container(key="unseen"):
-        citations.listen(partial(_open_citation, workspace, comparison))
+    sources.draw(workspace, partial(_answer_at, comparison))
 
 
 def _list(workspace: Workspace, comparison: _Comparison) -> list[str]:
@@ -222,6 +221,7 @@ def _ask(workspace: Workspace, names: Sequence[str], running: bool) -> None:
     if submitted and not running:
         with on_refusal():
             _latest[workspace.settings.notes_dir] = workspace.compare(question, names)
+            sources.close()
             st.rerun()
 
 
@@ -260,6 +260,5 @@ def _column(model: Model, run: Run, position: int) -> None:
     )
 
 
-def _open_citation(workspace: Workspace, comparison: _Comparison, position: int, number: int) -> None:
-    for _, run in comparison[position : position + 1]:
-        citations.open_citation(workspace, run.turn, number)
+def _answer_at(comparison: _Comparison, position: int) -> citations.Answer | None:
+    return turns.answer_of(comparison[position][1].turn, position) if position < len(comparison) else None

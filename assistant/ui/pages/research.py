@@ -1,9 +1,8 @@
 """The Research page: the list of runs, or the report, evidence and rounds of the one named in the URL."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, get_args
@@ -13,11 +12,12 @@ import streamlit as st
 from assistant.locales import t
 from assistant.ui import place
 from assistant.ui.html.escaping import literal, tag
-from assistant.ui.html.markdown import Cite, link, to_html
-from assistant.ui.widgets import citations, dialogs, edits, turns
+from assistant.ui.html.markdown import link
+from assistant.ui.widgets import citations, dialogs, edits, sources, turns
+from assistant.ui.widgets.citations import Answer
 from assistant.ui.widgets.status import draw_error, in_page_words, on_refusal, redraw_on_change
 from assistant.ui.widgets.times import local_time
-from assistant.workspace import Actor, Citation, ResearchRun, Source, Stage, UnknownRun, Workspace
+from assistant.workspace import Actor, Checked, ResearchRun, Source, Stage, UnknownRun, Workspace
 
 _AT_A_TIME = 10
 _POLL_SECONDS = 1
@@ -101,6 +101,7 @@ def _row(run: ResearchRun) -> None:
 
 
 def _go_to(run: str | None) -> None:
+    sources.close()
     if run:
         st.query_params["run"] = run
     else:
@@ -109,7 +110,7 @@ def _go_to(run: str | None) -> None:
 
 def _draw_run(workspace: Workspace, run: ResearchRun) -> None:
     drawn = (run, workspace.research.active)
-    cited = workspace.research.checked(run.id)[1].citations if run.report else ()
+    report = _checked(workspace, run)
     st.button(
         t("research_page.all"), type="tertiary", icon=":material/arrow_back:", on_click=_go_to, args=(None,)
     )
@@ -122,16 +123,19 @@ def _draw_run(workspace: Workspace, run: ResearchRun) -> None:
         if run.status == "running":
             _live(workspace, run.id)
         else:
-            _body(workspace, run, cited)
+            _body(workspace, run, report)
             redraw_on_change(partial(_revision, workspace, run.id), drawn)
-    with st.container(key="unseen"):
-        citations.listen(partial(_open_citation, workspace, run.id, cited))
+    sources.draw(workspace, lambda _: report)
 
 
-def _open_citation(workspace: Workspace, run: str, cited: tuple[Citation, ...], _: int, number: int) -> None:
-    with suppress(UnknownRun):  # Deleted in another tab, as the redrawn page will say.
-        last = workspace.research.actors(run)[-1].turn
-        citations.open_citation(workspace, replace(last, citations=cited), number)
+def _checked(workspace: Workspace, run: ResearchRun) -> Answer:
+    """Its limits are Footnote's own words, and no claims."""
+    body, checked = workspace.research.checked(run.id) if run.report else ("", Checked((), ()))
+    found, heading, limits = body.rpartition(f"\n## {t('research.limits')}\n")
+    if heading:
+        body = found + heading + in_page_words(limits)
+        checked = checked._replace(claims=tuple(c for c in checked.claims if c.end <= len(found)))
+    return Answer(0, body, workspace.history.as_now(checked))
 
 
 def _revision(workspace: Workspace, run: str) -> object:
@@ -191,12 +195,12 @@ def _proposal(workspace: Workspace, run: ResearchRun) -> None:
 def _live(workspace: Workspace, identifier: str) -> None:
     with suppress(UnknownRun):
         if (run := workspace.research.get(identifier)).status == "running":
-            _body(workspace, run, ())
+            _body(workspace, run, _checked(workspace, run))
             return
     st.rerun()
 
 
-def _body(workspace: Workspace, run: ResearchRun, cited: Sequence[Citation]) -> None:
+def _body(workspace: Workspace, run: ResearchRun, report: Answer) -> None:
     if run.error:
         draw_error(run.error)
     if not run.report:
@@ -206,10 +210,10 @@ def _body(workspace: Workspace, run: ResearchRun, cited: Sequence[Citation]) -> 
     actors = workspace.research.actors(run.id)
     if run.report:
         with tabs["report"]:
-            _report(run, run.report, cited)
+            _report(run, report)
     with tabs["evidence"]:
         titles = {actor.name: actor.title for actor in actors}
-        _evidence(workspace.research.evidence(run.id), titles, cited)
+        _evidence(workspace.research.evidence(run.id), titles, report)
     with tabs["work"]:
         if run.report:
             _progress(run, workspace.settings.research_tokens)
@@ -239,15 +243,9 @@ def _progress(run: ResearchRun, budget: int) -> None:
     )
 
 
-def _report(run: ResearchRun, report: str, cited: Sequence[Citation]) -> None:
-    """The page has its own title and list of sources."""
-    body = report.partition("\n")[2]
-    body = body.rsplit("\n## ", 1)[0] if cited else body
-    found, heading, limits = body.rpartition(f"\n## {t('research.limits')}\n")
-    body = found + heading + in_page_words(limits) if heading else body
-    st.markdown(to_html(body, citations.marks(0, cited)), unsafe_allow_html=True)
-    if cited:
-        st.html(citations.source_list(0, cited))
+def _report(run: ResearchRun, report: Answer) -> None:
+    citations.draw_text(report)
+    citations.draw_sources(report)
     st.html(tag("div", "meta fn-closing", t("research_page.cost", cost=run.spent.describe_cost())))
 
 
@@ -265,9 +263,8 @@ def _actor(actor: Actor, unfinished: str) -> None:
             st.html(tag("div", "notice fn-failed", in_page_words(turn.error)))
 
 
-def _evidence(evidence: Mapping[str, Any], authors: Mapping[str, str], cited: Sequence[Citation]) -> None:
-    marks = citations.marks(0, cited)
-    entries = "".join(_finding(finding, authors, marks) for finding in evidence["findings"])
+def _evidence(evidence: Mapping[str, Any], authors: Mapping[str, str], report: Answer) -> None:
+    entries = "".join(_finding(finding, authors, report) for finding in evidence["findings"])
     st.markdown(
         f"<div>{entries or tag('div', 'empty', t('research_page.no_findings'))}</div>", unsafe_allow_html=True
     )
@@ -276,7 +273,7 @@ def _evidence(evidence: Mapping[str, Any], authors: Mapping[str, str], cited: Se
             st.html("".join(tag("div", "notice", finding["claim"]) for finding in dropped))
 
 
-def _finding(finding: Mapping[str, Any], authors: Mapping[str, str], marks: Cite) -> str:
+def _finding(finding: Mapping[str, Any], authors: Mapping[str, str], report: Answer) -> str:
     source, verdict = Source(**finding["source"]), finding["verdict"] or "unreviewed"
     about = [f"F{finding['id']}", authors.get(finding["author"], "")]
     if finding["against"]:
@@ -286,7 +283,9 @@ def _finding(finding: Mapping[str, Any], authors: Mapping[str, str], marks: Cite
         tag("span", "meta", " · ".join(filter(None, about))),
         tag("div", "value", finding["claim"]),
         tag("div", "quote", finding["quote"]),
-        marks(source.id) or "",
+        report.opener(report.place(None, source.id), f"[{report.numbers[source.id]}]", ' class="fn-mark"')
+        if source.id in report.numbers
+        else "",
         link(source.url or "", tag("span", "where", f"{source.title} · {citations.location(source)}")),
         tag("div", "meta", t("research_page.reviewer_says", reason=finding["reason"]))
         if finding["reason"]

@@ -1,53 +1,167 @@
-"""Citations: the marks in an answer, the list under it, and the cited lines that a click opens."""
+"""An answer with its verdicts: a mark for each sentence, the tally, and the list of sources."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable
 from functools import partial
-from pathlib import Path
+from typing import NamedTuple
 
 import streamlit as st
 
-from assistant.errors import FootnoteError
 from assistant.locales import t
-from assistant.ui import place
-from assistant.ui.html.escaping import html_text, literal, tag
-from assistant.ui.html.markdown import Cite, host_of, link
-from assistant.ui.widgets import dialogs, results
-from assistant.ui.widgets.status import POLL_SECONDS
-from assistant.workspace import Checked, Citation, Place, Source, Table, Turn, Workspace
+from assistant.ui.html.escaping import html_text, tag
+from assistant.ui.html.markdown import Sentence, host_of, link, to_html
+from assistant.workspace import Checked, Citation, Claim, Evidence, Source, markers, one_line, tally
 
-_SCRIPT = (Path(__file__).parent / "citations.js").read_text(encoding="utf-8")
-
-# A note can have 20 MB, which no browser lays out quickly.
-_LINES_AROUND = 400
-_LONGEST_LINE = 20_000
+_LONGEST_HINT = 240
+_YEARS = range(1900, 2101)
 
 
-def listen(on_open: Callable[[int, int], None]) -> None:
-    """`on_open` gets the turn's position and the cited number. A plain link would reload the page."""
+class Mark(NamedTuple):
+    """A sentence and one of its sources. An uncited sentence has none, and a marker may be in no sentence."""
 
-    def clicked() -> None:
-        if target := st.session_state["citation_clicks"].get("opened"):
-            on_open(*map(int, target.split("-")))
+    claim: Claim | None
+    citation: Citation | None
 
-    listener = st.components.v2.component("citation_clicks", js=_SCRIPT)
-    listener(key="citation_clicks", on_opened_change=clicked)
-
-
-def marks(turn: int, citations: Sequence[Citation]) -> Cite:
-    return {citation.id: _mark(turn, citation) for citation in citations}.get
+    @property
+    def evidence(self) -> list[Evidence]:
+        lines = self.claim.evidence if self.claim else ()
+        return [line for line in lines if self.citation and line.source == self.citation.id]
 
 
-def unchecked_mark(number: int) -> str:
-    """While the answer streams."""
-    return tag("span", "mark fn-unchecked", f"[{number}]")
+class Answer:
+    """`key` tells it from the others on its page."""
+
+    def __init__(self, key: int, text: str, checked: Checked) -> None:
+        self.key, self.text, self.checked = key, text, checked
+        by_id = {citation.id: citation for citation in checked.citations}
+        written = [(marker.start, n) for marker in markers(text) for n in marker.ids if n in by_id]
+        # Stored ids run through a whole conversation, and the reader sees 1, 2, 3.
+        self.numbers = _numbered([*(n for _, n in written), *by_id])
+        self.citations = [by_id[n] for n in self.numbers]
+        placed = [
+            (claim.start, Mark(claim, by_id.get(n)))
+            for claim in checked.claims
+            for n in claim.citations or [0]
+        ]
+        placed += [
+            (at, Mark(None, by_id[n]))
+            for at, n in written
+            if not any(claim.start <= at < claim.end for claim in checked.claims)
+        ]
+        ordered = [mark for _, mark in sorted(placed, key=lambda pair: pair[0])]
+        marked = {mark.citation.id for mark in ordered if mark.citation}
+        # In reading order, which Next and Previous follow.
+        self.marks = [*dict.fromkeys(ordered), *(Mark(None, c) for c in self.citations if c.id not in marked)]
+        self._places = {(m.claim, m.citation.id if m.citation else 0): at for at, m in enumerate(self.marks)}
+
+    def place(self, claim: Claim | None, cited: int) -> int | None:
+        """Among the marks. With no such sentence, that of the first to cite the source."""
+        citing = (at for (_, n), at in self._places.items() if n == cited)
+        return self._places[claim, cited] if (claim, cited) in self._places else next(citing, None)
+
+    def opener(self, place: int | None, inner: str, attributes: str) -> str:
+        """`inner` and `attributes` are HTML."""
+        return f'<button type="button" data-citation="{self.key}-{place}"{attributes}>{inner}</button>'
+
+    def mark(self, claim: Claim | None, cited: int) -> str | None:
+        """0 stands for no source."""
+        if (place := self.place(claim, cited)) is None:
+            return None
+        mark = self.marks[place]
+        verdict, said = verdict_of(mark)
+        source = mark.citation and mark.citation.source
+        lines = (one_line(self.checked.text_of(line), _LONGEST_HINT) for line in mark.evidence)
+        shown = f"[{self.numbers[cited]}]" if cited else ""
+        data = {
+            "aria-label": f"{shown} {said}".strip(),
+            "data-verdict": " · ".join(filter(None, [said, reason_of(mark)])),
+            "data-lines": "\n".join(lines),
+            "data-origin": f"{source.title} · {location(source, *mark.evidence)}" if source else "",
+        }
+        attributes = "".join(f' {name}="{html_text(value)}"' for name, value in data.items())
+        return self.opener(place, shown, f' class="fn-mark fn-{verdict}"{attributes}')
 
 
-def source_list(turn: int, citations: Sequence[Citation]) -> str:
-    entries = "".join(f"<li>{_entry(turn, citation)}</li>" for citation in citations)
-    return f'<ul class="fn-sources" aria-label="{t("ui.sources")}">{entries}</ul>'
+def _numbered(ids: Iterable[int]) -> dict[int, int]:
+    return {cited: number for number, cited in enumerate(dict.fromkeys(ids), 1)}
 
 
-def location(source: Source) -> str:
+def verdict_of(mark: Mark) -> tuple[str, str]:
+    """Its name, and its word for the user. Code can say only that the words match."""
+    if not (claim := mark.claim):
+        is_sound = mark.citation and mark.citation.source and mark.citation.fault != "changed"
+        return ("plain", "") if is_sound else ("doubtful", t("verdicts.doubtful"))
+    matches = claim.verdict == "backed" and claim.by == "code"
+    return claim.verdict, t("verdicts.matches" if matches else f"verdicts.{claim.verdict}")
+
+
+def reason_of(mark: Mark) -> str:
+    if mark.claim:
+        return mark.claim.reason
+    return mark.citation.problem if mark.citation and verdict_of(mark)[0] == "doubtful" else ""
+
+
+def badge(mark: Mark) -> str:
+    verdict, said = verdict_of(mark)
+    return tag("span", f"verdict fn-{verdict}", said) + tag("span", "meta", reason_of(mark)) if said else ""
+
+
+def draw_draft(text: str) -> None:
+    """While it streams. Its marks have the numbers that they will keep."""
+    numbers = _numbered(n for marker in markers(text) for n in marker.ids if n not in _YEARS)
+    marks = {cited: tag("span", "mark fn-unchecked", f"[{number}]") for cited, number in numbers.items()}
+    st.markdown(to_html(text, marks.get), unsafe_allow_html=True)
+
+
+def draw_text(answer: Answer) -> None:
+    # Where nothing is cited, the tally says so once for all sentences.
+    claims = answer.checked.claims if answer.citations else ()
+    sentences = [_sentence(answer, claim) for claim in claims]
+    st.markdown(to_html(answer.text, partial(answer.mark, None), sentences), unsafe_allow_html=True)
+
+
+def _sentence(answer: Answer, claim: Claim) -> Sentence:
+    cited = claim.citations or (0,)
+    places = " ".join(f"{answer.key}-{answer.place(claim, n)}" for n in cited)
+    has_marker = claim.citations and markers(answer.text[claim.start : claim.end])
+    added = "" if has_marker else "".join(answer.mark(claim, n) or "" for n in cited)
+    attributes = f' class="fn-sentence fn-is-{claim.verdict}" data-marks="{places}"'
+    return Sentence(claim.start, claim.end, partial(answer.mark, claim), attributes, added)
+
+
+def draw_sources(answer: Answer) -> None:
+    if html := tally_line(answer.checked) + source_list(answer):
+        st.html(html)
+
+
+def tally_line(checked: Checked) -> str:
+    verdicts = {claim.verdict for claim in checked.claims}
+    worst = next((verdict for verdict in ("doubtful", "uncited", "backed") if verdict in verdicts), None)
+    return tag("div", f"tally fn-{worst}", tally(checked.claims)) if worst else ""
+
+
+def source_list(answer: Answer) -> str:
+    entries = "".join(f"<li>{_entry(answer, citation)}</li>" for citation in answer.citations)
+    return entries and f'<ul class="fn-sources" aria-label="{t("ui.sources")}">{entries}</ul>'
+
+
+def _entry(answer: Answer, citation: Citation) -> str:
+    details = ""
+    if source := citation.source:
+        details = f"{tag('span', 'title', source.title)} {tag('span', 'where', location(source))}"
+        if source.table:
+            details += " " + tag("span", "meta fn-total", t("results.show"))
+    if citation.problem:
+        details += tag("span", "problem", t("verdicts.in_doubt", problem=citation.problem))
+    inner = f"{tag('span', 'mark', f'[{answer.numbers[citation.id]}]')}<span>{details}</span>"
+    if source and source.url and host_of(source.url) and not source.path:
+        return link(source.url, inner, ' class="fn-source"')
+    # An entry that tells of a doubt opens the sentence that is in doubt.
+    doubts = (c for c in answer.checked.claims if c.verdict == "doubtful" and citation.id in c.citations)
+    return answer.opener(answer.place(next(doubts, None), citation.id), inner, ' class="fn-source"')
+
+
+def location(source: Source, *lines: Evidence) -> str:
+    """Of these lines of it, or else of the whole passage."""
     if table := source.table:
         rows = t("tables.rows", count=table.total)
         return (
@@ -59,165 +173,13 @@ def location(source: Source) -> str:
         return t("ui.at_chat", date=source.date)
     if source.path is None:
         return host_of(source.url or "") or source.url or ""
+    path = lines[0].path if lines else source.path
     if source.page:
-        return t("ui.at_page", path=source.path, page=source.page)
-    if source.start_line == source.end_line:
-        return t("ui.at_line", path=source.path, line=source.start_line)
-    return t("ui.at_lines", path=source.path, start=source.start_line, end=source.end_line)
-
-
-def _mark(turn: int, citation: Citation) -> str:
-    source = citation.source
-    origin = [source.title, location(source)] if source else []
-    hint = " · ".join(filter(None, [*origin, citation.problem]))
-    style = "fn-mark" if citation.verified else "fn-mark fn-failed"
-    return _opener(turn, citation, f"[{citation.id}]", f' class="{style}" title="{html_text(hint)}"')
-
-
-def _entry(turn: int, citation: Citation) -> str:
-    details = ""
-    if source := citation.source:
-        details = f"{tag('span', 'title', source.title)} {tag('span', 'where', location(source))}"
-        if source.table:
-            details += " " + tag("span", "meta fn-total", t("results.show"))
-    if citation.problem:
-        details += tag("span", "problem", t("ui.unverified", problem=citation.problem))
-    number = tag("span", "mark" if citation.verified else "mark fn-failed", f"[{citation.id}]")
-    return _opener(turn, citation, f"{number}<span>{details}</span>", ' class="fn-source"')
-
-
-def _opener(turn: int, citation: Citation, inner: str, attributes: str) -> str:
-    source = citation.source
-    if source and (source.path or source.conversation or source.table):
-        return f'<button type="button" data-citation="{turn}-{citation.id}"{attributes}>{inner}</button>'
-    if source and source.url and host_of(source.url):
-        return link(source.url, inner, attributes)
-    return f"<span{attributes}>{inner}</span>"
-
-
-def open_citation(workspace: Workspace, turn: Turn, number: int) -> None:
-    for citation in turn.citations:
-        if citation.id == number and (source := citation.source):
-            title = literal(source.title) or f"\\[{number}\\]"
-            st.session_state.pop("cited_row", None)
-            dialogs.open_dialog(title, partial(_draw_cited, workspace, citation), drawer=True)
-
-
-def _draw_cited(workspace: Workspace, citation: Citation) -> None:
-    stamp = workspace.history.stamp([citation])
-    with st.container(key="unseen_cited"):
-        _follow(workspace, citation, stamp)
-    citation = workspace.history.as_now(Checked((citation,), ())).citations[0]
-    source = citation.source
-    assert source
-    if source.table and (row := st.session_state.get("cited_row")):
-        _draw_row(workspace, row)
-        return
-    st.html(tag("div", "where", t("results.as_answered") if source.table else location(source)))
-    if citation.fault not in (None, "changed"):
-        st.warning(literal(t("ui.unverified", problem=citation.problem)))
-    if source.table:
-        _draw_total(source, source.table)
-        return
-    if source.path is None:
-        _earlier_chat(source)
-        return
-    try:
-        note = workspace.read(source.path)
-    except FootnoteError as error:
-        st.warning(literal(t("ui.note_gone", reason=error)))
-        _as_retrieved(source)
-        return
-    _offer_reader(source.path, source.start_line if note.digest == source.digest else None)
-    if note.digest != source.digest:
-        st.warning(t("ui.note_changed"))
-        _as_retrieved(source)
-        with st.expander(t("ui.note_now")):
-            _excerpt(note.lines, range(0))
-    else:
-        _excerpt(note.lines, range(source.start_line or 0, (source.end_line or 0) + 1))
-
-
-def _offer_reader(path: str, line: int | None) -> None:
-    if st.button(t("notes_page.open_reader"), key="whole_note", type="tertiary", icon=":material/menu_book:"):
-        dialogs.finish_dialog(partial(place.open_page, "notes", note=path, line=line or 0))
-
-
-def _draw_total(source: Source, table: Table) -> None:
-    asked, page, where = _origin(source)
-    with st.container(key="total_actions", gap="xxsmall"):
-        if asked:
-            st.html(tag("div", "verbatim fn-code", asked))
-        if st.button(t("results.as_now"), type="tertiary", icon=":material/refresh:"):
-            dialogs.finish_dialog(partial(place.open_page, page, **where))
-    results.draw(table, "cited", source.query, lambda row: st.session_state.update(cited_row=row))
-
-
-def _origin(source: Source) -> tuple[str, str, dict[str, str]]:
-    """What was asked, and the page and address that ask the same of the whole folder."""
-    if source.asked_as == "health":
-        return "", "notes", {"health": "folder"}
-    if source.asked_as == "backlinks":
-        return "", "notes", {"note": source.query}
-    if source.asked_as == "tasks" and "'open'" in source.query:
-        return source.query, "tasks", {}
-    if source.asked_as in ("text", "regex"):
-        regex = "1" * (source.asked_as == "regex")
-        return source.query, "notes", {"mode": "exact", "q": source.query, "regex": regex}
-    return source.query, "notes", {"mode": "sql", "sql": source.query}
-
-
-def _draw_row(workspace: Workspace, row: Place) -> None:
-    """In the drawer, so that one row after another can be checked without leaving the answer."""
-    st.button(
-        t("results.back"),
-        "to_table",
-        type="tertiary",
-        on_click=lambda: st.session_state.pop("cited_row", None),
+        return t("ui.at_page", path=path, page=source.page)
+    start = min((line.start_line for line in lines if line.start_line), default=source.start_line)
+    end = max((line.end_line for line in lines if line.end_line), default=source.end_line)
+    return (
+        t("ui.at_line", path=path, line=start)
+        if start == end
+        else t("ui.at_lines", path=path, start=start, end=end)
     )
-    st.html(tag("div", "where", results.where(row)) + tag("div", "meta", t("results.note_now")))
-    try:
-        note = workspace.read(row.path)
-    except FootnoteError as error:
-        st.warning(literal(t("notes_page.cannot_read", path=row.path, reason=error)))
-        return
-    _offer_reader(row.path, row.line)
-    _excerpt(
-        note.lines, range(row.line, row.line + 1) if row.line and row.line <= len(note.lines) else range(0)
-    )
-
-
-@st.fragment(run_every=POLL_SECONDS)
-def _follow(workspace: Workspace, citation: Citation, drawn: object) -> None:
-    """The drawer has its own watch, since it can be open over any page."""
-    if workspace.history.stamp([citation]) != drawn:
-        st.rerun()
-
-
-def _earlier_chat(source: Source) -> None:
-    st.html(tag("div", "notice", t("ui.chat_not_note")) + tag("div", "thought", source.text))
-    if st.button(t("ui.open_chat"), icon=":material/chat_bubble:"):
-        dialogs.finish_dialog(partial(place.open_chat, source.conversation))
-
-
-def _as_retrieved(source: Source) -> None:
-    lines, first = source.text.split("\n"), source.start_line or 1
-    st.html(_numbered(lines, first, range(first, first + len(lines))))
-
-
-def _excerpt(lines: Sequence[str], cited: range) -> None:
-    first, last = max(cited.start - _LINES_AROUND, 1), min(cited.stop + _LINES_AROUND, len(lines))
-    st.html(_numbered(lines[first - 1 : last], first, cited))
-    if last - first + 1 < len(lines):
-        st.caption(t("ui.note_excerpt", first=first, last=last, total=len(lines)))
-
-
-def _numbered(lines: Sequence[str], first: int, cited: range) -> str:
-    rows = []
-    for number, line in enumerate(lines, first):
-        if number in cited:
-            rows.append(f'<mark class="fn-line fn-cited" data-line="{number}">{html_text(line)}</mark>')
-        else:
-            shown = line if len(line) <= _LONGEST_LINE else line[:_LONGEST_LINE] + "…"
-            rows.append(f'<div class="fn-line" data-line="{number}">{html_text(shown)}</div>')
-    return f'<div class="fn-note" tabindex="0">{"".join(rows)}</div>'

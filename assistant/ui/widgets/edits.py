@@ -15,8 +15,13 @@ _PATHS_NAMED = 3
 _STYLES = {"+": ("ins", "added"), "-": ("del", "removed"), " ": ("div", "kept")}
 
 
-@st.fragment
 def draw_review(workspace: Workspace, conversation: str, edits: Sequence[Edit]) -> None:
+    """The warnings are found outside the fragment, so that a tick doesn't look for them again."""
+    _review(workspace, conversation, workspace.edits.with_warnings(edits))
+
+
+@st.fragment
+def _review(workspace: Workspace, conversation: str, edits: Sequence[Edit]) -> None:
     shown = [edit.id for edit in edits]
     # The buttons are keyed by what they decide, so a click on an outdated card decides nothing else.
     key = hashlib.sha256(" ".join(shown).encode()).hexdigest()[:16]
@@ -69,7 +74,8 @@ def _is_chosen(workspace: Workspace, edit: Edit, ticked: bool) -> bool:
         on_change=lambda: workspace.edits.mark("unticked", [edit.id], not st.session_state[key]),
     )
     notice = tag("div", "notice", t("privacy.edit_marks", path=edit.path)) if edit.makes_private else ""
-    st.html(notice + _diff(edit))
+    warnings = "".join(tag("div", "notice fn-caveat", warning) for warning in edit.warnings)
+    st.html(notice + warnings + _diff(edit))
     return chosen
 
 

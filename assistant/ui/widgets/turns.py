@@ -8,12 +8,11 @@ import streamlit as st
 
 from assistant.locales import t
 from assistant.ui.html.escaping import html_text, literal, tag
-from assistant.ui.html.markdown import to_html
 from assistant.ui.widgets import citations, steps
 from assistant.ui.widgets.status import draw_error, draw_notice, in_page_words, on_refusal
-from assistant.workspace import RoundTrace, Sent, Spent, ToolTrace, Turn, thought_in
+from assistant.workspace import Checked, Citation, RoundTrace, Sent, Spent, ToolTrace, Turn, thought_in
 
-# Draws the fold with a round's requests under a label. Round 0 stands for the summaries.
+# Draws the fold with a round's requests under a label. Round 0 stands for summaries and the second reading.
 ShowSent = Callable[[int, str], None]
 _State = Literal["running", "complete", "error"]
 _ICONS = {"running": ":material/more_horiz:", "complete": ":material/check:", "error": ":material/error:"}
@@ -35,20 +34,38 @@ def draw_reply(
             st.caption(f":shimmer[{t('ui.preparing')}]")
     if turn.plan:
         st.html(_checklist(turn))
-    if turn.answer or draft:
-        cite = citations.marks(position, turn.citations) if turn.status else citations.unchecked_mark
-        st.markdown(to_html(turn.answer or draft, cite), unsafe_allow_html=True)
+    answer = answer_of(turn, position)
+    if turn.answer and turn.status:
+        citations.draw_text(
+            answer if turn.citations else citations.Answer(position, turn.answer, turn.checked)
+        )
+    elif turn.answer or draft:
+        citations.draw_draft(turn.answer or draft)
+    if turn.is_checking:
+        st.caption(f":shimmer[{t('verdicts.reading')}]")
     if turn.caveats:
-        st.html("".join(tag("div", "notice fn-caveat", caveat) for caveat in turn.caveats))
-    if turn.citations:
-        st.html(citations.source_list(position, turn.citations))
-    if turn.error:
-        draw_error(turn.error)
+        st.html("".join(tag("div", "notice fn-caveat", in_page_words(caveat)) for caveat in turn.caveats))
+    # Above the sources, where a long list would hide that the rounds ran out.
     notices = [notice for notice in turn.notices if notice not in turn.caveats]
     if turn.status and (notices := [t("ui.stopped")] * (turn.status == "stopped") + notices):
-        with st.container(gap=None):
+        with st.container(key=f"notices_{position}", gap=None):
             for notice in notices:
                 draw_notice(notice)
+    if turn.citations or not answer.citations:
+        citations.draw_sources(answer)
+    else:
+        st.expander(t("verdicts.nearest"), type="compact").html(citations.source_list(answer))
+    if turn.error:
+        draw_error(turn.error)
+
+
+def answer_of(turn: Turn, position: int) -> citations.Answer:
+    """One that no model wrote, and that found nothing, has the nearest passages for its sources."""
+    if turn.status == "answered" and not turn.citations and not any(trace.model for trace in turn.rounds):
+        found = (source for trace in turn.rounds for call in trace.tool_calls for source in call.sources)
+        nearest = tuple(Citation(source.id, source) for source in found)
+        return citations.Answer(position, "", Checked(nearest, ()))
+    return citations.Answer(position, turn.answer, turn.checked)
 
 
 def _checklist(turn: Turn) -> str:
@@ -78,7 +95,7 @@ def draw_rounds(turn: Turn, *, latest: bool, live_reasoning: str, show_sent: Sho
             if show_sent and trace.host:
                 show_sent(trace.round_num, t("ui.sent", host=trace.host))
     if show_sent and (hosts := turn.summary_hosts):
-        show_sent(0, t("ui.sent_for_summaries", count=len(hosts), host=", ".join(dict.fromkeys(hosts))))
+        show_sent(0, t("ui.sent_beside_rounds", count=len(hosts), host=", ".join(dict.fromkeys(hosts))))
 
 
 def spent(amount: Spent, seconds: float) -> str:
