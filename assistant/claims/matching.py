@@ -83,7 +83,9 @@ class _Matching:
         best = list(dict.fromkeys([*self._pinned[:1], *self._used, *self._pinned]))[:MOST_LINES]
         agreeing = len(self._stated & {v for line in best for figure in line.figures for v in figure.values})
         share = (len(_words_of(best) & self._words) + agreeing) / (len(self._words) + agreeing or 1)
-        return Match(best or self._lines[:MOST_LINES], fault, missing, contradicts, share, by_numbers)
+        # With only numbers to go by, a sentence may be backed though it is pinned to no line.
+        lines = best or ([] if fault else self._lines[:MOST_LINES])
+        return Match(lines, fault, missing, contradicts, share, by_numbers)
 
     # Pinning.
 

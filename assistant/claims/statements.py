@@ -74,7 +74,9 @@ def statements_in(answer: str) -> Iterator[Statement]:
             vouched = ()
         opening = _OPENING.match(text, start, end)
         first, last = opening.end() if opening else start, start + len(text[start:end].rstrip())
-        sentence = " ".join(re.sub(r" *\0[\0 ,]*+(?=[.,;:!?]|$)|\0+", "", text[first:last]).split())
+        sentence = " ".join(
+            re.sub(r" *\0[\0 ,]*+(?=[.,;:!?。，；：！？]|$)|\0+", "", text[first:last]).split()
+        )
         bare, ids = sentence.rstrip('*_ )）"”'), own or vouched
         if is_lead := bare.endswith((":", "：")):
             vouched = own or vouched

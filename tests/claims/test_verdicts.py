@@ -162,6 +162,11 @@ def test_a_line_that_repeats_the_title_does_not_draw_the_sentence_to_it():
     assert (claim.verdict, [line.start_line for line in claim.evidence]) == ("backed", [1])
 
 
+def test_a_sentence_about_something_else_is_shown_no_lines():
+    (claim,) = claims("The garage door needs a new spring [4].")
+    assert (claim.verdict, claim.evidence) == ("doubtful", ())
+
+
 def test_a_year_in_brackets_is_no_citation_and_a_made_up_number_spoils_no_real_one():
     checked = check_answer("From [1900] to [2100] it is so. It gave 1400 g [1, 1899].", SOURCES)
     assert [(c.id, c.fault) for c in checked.citations] == [(1, None), (1899, "unknown")]

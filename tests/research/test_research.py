@@ -48,7 +48,10 @@ def test_a_run_plans_researches_in_parallel_reviews_and_writes(chat, tavily, ope
         "## What is still"
     )
     assert "Text of result 1" in disagree and "Turn the heap" in unknown and "[[Tea]]" in unknown
-    assert [citation.verified for citation in workspace.research.citations(study.id)] == [True, True]
+    assert [citation.verified for citation in workspace.research.checked(study.id)[1].citations] == [
+        True,
+        True,
+    ]
     assert "add_tag" not in str(chat.requests)
 
     edit = workspace.research.save_as_note(study.id)

@@ -67,7 +67,7 @@ def test_outside_text_stays_text_while_maths_code_and_tables_render(chat, notes,
     assert shown(tab.sidebar.locator("[class*=st-key-resume_] p")).startswith(LOUD[:55])
     tab.open_card(0)
     tab.sources.click()
-    expect(tab.dialog.locator("mark").last).to_have_text(f"Zebra {LOUD}")
+    expect(tab.dialog.locator('[data-line="4"]')).to_have_text(f"Zebra {LOUD}")
     assert LOUD in shown(tab.dialog.get_by_role("heading"))
     expect(tab.page.locator("img")).to_have_count(0)
 

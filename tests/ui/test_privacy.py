@@ -43,7 +43,7 @@ def test_a_summary_request_is_shown_and_counted(chat, visit):
     chat.script(call("summarize_note", {"filename": "apple"}), say("About pruning."), say("Proposed."))
     tab = visit()
     tab.ask("Summarise the apple note")
-    tab.main.locator("summary", has_text="for a summary").press("Enter")
+    tab.main.locator("summary", has_text="to summarize").press("Enter")
     expect(tab.main.locator(".fn-sent")).to_contain_text("Planted by the south fence.")
 
     tab.go_to("Notes")

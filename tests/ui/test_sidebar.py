@@ -40,7 +40,7 @@ def test_a_long_conversation_is_resumed_from_its_end_renamed_and_deleted(notes, 
     expect(tab.sidebar).to_contain_text(f"{used:%H:%M}")
     tab.sidebar.get_by_text("Apples").click()
     expect(tab.questions).to_have_text([f"Apple question {number}" for number in range(3, 9)])
-    expect(tab.sources.last).to_be_in_viewport()
+    expect(tab.answers.last).to_be_in_viewport()
     tab.button("Show earlier turns (3)").click()
     expect(tab.questions).to_have_count(9)
 

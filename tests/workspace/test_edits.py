@@ -282,7 +282,8 @@ def test_a_script_approves_rejects_and_undoes(chat, folder, footnote):
     both = calls(APPEND, ("add_tag", {"filename": "Compost", "tag": "heap"}))
     chat.respond_with(lambda body: say("Proposed.") if body["messages"][-1]["role"] == "tool" else both)
     first = footnote("ask", "Edit", "--json").json
-    assert first["status"] == "awaiting_approval" and first["pending"][0].keys() == {"id", "path", "diff"}
+    assert first["status"] == "awaiting_approval"
+    assert first["pending"][0].keys() == {"id", "path", "diff", "warnings"}
 
     write(folder, {"Tea.md": "Mine."})
     done = footnote("approve", first["conversation"])

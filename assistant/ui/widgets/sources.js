@@ -54,8 +54,8 @@ export default function () {
     // Between two sentences, the panel is for a moment without its head.
     if (!shown && find(PANEL)) return;
     const current = shown ? [...document.querySelectorAll(`[data-marks~="${shown}"]`)] : [];
-    for (const each of document.querySelectorAll("[data-current]")) each.toggleAttribute("data-current", current.includes(each));
-    for (const each of current) each.toggleAttribute("data-current", true);
+    for (const each of document.querySelectorAll("[data-examined]")) each.toggleAttribute("data-examined", current.includes(each));
+    for (const each of current) each.toggleAttribute("data-examined", true);
     const panel = head?.closest(PANEL);
     if (panel && !panel.role) Object.assign(panel, { role: "dialog", tabIndex: -1, ariaLabel: head.dataset.name });
     if (shown === state.shown) return;

@@ -35,7 +35,10 @@ def test_the_model_is_told_what_is_wrong_and_the_review_shows_what_is_left(
     assert footnote("changes", "--json").json["pending"][0]["warnings"] == list(plan.warnings)
 
 
-def test_what_a_note_already_had_is_not_held_against_an_edit(folder, tools):
+def test_what_a_note_already_had_is_not_held_against_an_edit(chat, folder, open_workspace):
     write(folder, {"Old.md": FLAWED})
-    text = tools()("edit_note", filename="Old", old_text="They said", content="He said").text
+    chat.script(
+        call("edit_note", {"filename": "Old", "old_text": "They said", "content": "He said"}), say("Done.")
+    )
+    text = ask(open_workspace(), "Reword it.")[1].rounds[0].tool_calls[0].result
     assert "Proposed" in text and "Mend" not in text

@@ -28,8 +28,8 @@ def test_a_local_question_uses_only_the_notes_and_shows_its_thought(chat, tavily
     expect(tab.cards.first.locator("> summary em")).to_have_text("💭 I'll look in the notes.")
     assert tavily.requests == []
     expect(tab.sources.first).to_contain_text("apple.md · line")
-    expect(tab.sources.last).to_contain_text("Not verified: no source with this number was retrieved")
-    expect(tab.answers.locator(".fn-failed")).to_have_text(["[7]"])
+    expect(tab.sources.last).to_contain_text("Doubtful: no source with this number was retrieved")
+    expect(tab.answers.locator(".fn-mark.fn-doubtful")).to_have_text(["[2]"])
     expect(tab.sidebar).to_contain_text("Tavily configured")
 
     card = tab.open_card(0)
@@ -173,7 +173,7 @@ def test_an_open_answer_and_its_citation_follow_a_note_that_is_renamed_changed_o
     note.write_text("Prune in March.\n")
     expect(tab.dialog).to_contain_text("has changed since it was cited")
     expect(cited).to_be_visible()
-    expect(tab.sources.first).to_contain_text("the note has changed since")
+    expect(tab.sources.first).to_contain_text("the lines that backed it have changed since")
 
     note.unlink()
     expect(tab.dialog).to_contain_text("can't be opened now")

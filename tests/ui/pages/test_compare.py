@@ -37,7 +37,7 @@ def test_two_models_answer_side_by_side_through_a_reload_and_one_is_stopped(chat
     tab.page.keyboard.press("Escape")
     tab.button("Stop").click()
     expect(slow).to_contain_text("Stopped before the answer was finished.")
-    expect(quick.locator(".fn-prose")).to_have_text("In late February [2], says one line [1].")
+    expect(quick.locator(".fn-prose")).to_have_text("In late February [1], says one line [2].")
     tab.page.goto(tab.url.replace("/compare", "/usage"))
     expect(tab.main.locator(".fn-usage tr", has_text="Comparisons")).to_contain_text("USD")
 

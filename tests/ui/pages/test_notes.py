@@ -160,7 +160,7 @@ def test_a_note_is_read_with_its_images_and_links_and_asked_about(chat, notes, v
     expect(tab.answers.get_by_role("checkbox", checked=True)).to_be_visible()
     expect(tab.answers.get_by_role("link")).to_have_attribute("href", "https://example.org/pruning")
     tab.sources.first.click()
-    tab.button("Read the whole note").click()
+    tab.dialog.get_by_role("link", name="Read the whole note").click()
     expect(title).to_have_text("Apple tree")
 
     tab.main.locator(".fn-backlinks").get_by_text("Orchard").click()

@@ -39,7 +39,7 @@ def test_each_sentence_opens_its_own_lines_and_a_doubtful_one_can_be_corrected(c
     expect(tab.dialog.locator("mark")).to_have_text(["The pear was planted in 2019."])
     expect(tab.dialog).to_contain_text("Words match")
     expect(tab.button("Correct this")).to_have_count(0)
-    sentence = tab.main.locator("[data-current]").first.bounding_box()
+    sentence = tab.main.locator("[data-examined]").first.bounding_box()
     assert sentence["x"] + sentence["width"] <= tab.dialog.bounding_box()["x"]
 
     tab.page.keyboard.press("ArrowRight")
@@ -61,6 +61,7 @@ def test_on_a_phone_back_leads_from_the_reader_to_the_source_and_then_to_the_sam
     tab.ask("What else?")
     tab.page.reload()
     expect(tab.main.locator(".fn-closing")).to_have_count(3)
+    tab.page.wait_for_function("() => window.footnoteSources?.stop")
     marks.nth(1).press("Enter")
     expect(tab.dialog.locator(".fn-claim")).to_have_text("Its harvest weighed 55 kilos.")
     expect(tab.dialog.locator("mark")).to_be_in_viewport()
