@@ -19,7 +19,7 @@ class Filtered(Asked):
     until: str | None = None
 
     def filters(self) -> Filters:
-        return make_filters(tuple(self.tag), self.folder, tuple(self.property), self.since, self.until)
+        return make_filters(self.tag, self.folder, self.property, self.since, self.until)
 
 
 class Search(Filtered):

@@ -21,6 +21,8 @@ _MARKER = outside_code(
     indented=False,
 )
 _LONGEST_RANGE = 20
+# Such a number in brackets is a year, unless a source has it.
+YEARS = range(1900, 2101)
 
 
 @dataclass(frozen=True)

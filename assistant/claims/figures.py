@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
-from assistant.text.dates import MONTH_NAME, MONTHS, month_number
+from assistant.text.dates import MONTH_NAME, MONTHS, WEEKDAYS, month_number
 
 Kind = Literal["amount", "year", "month", "day", "weekday", "time"]
 Value = Decimal | int | str
@@ -25,7 +25,6 @@ _WORD_LISTS = (
 _WORDS = {
     word: first + step * at for first, step, words in _WORD_LISTS for at, word in enumerate(words.split())
 }
-WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 _WORD = rf"(?:{'|'.join([*_WORDS, 'hundred', 'thousand', 'million', 'billion', 'dozen'])})\b"
 _HAN = "[零〇一二两三四五六七八九十百千万亿]"

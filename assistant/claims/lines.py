@@ -71,6 +71,7 @@ def lines_of(source: Source) -> list[Line]:
 
 def _lines(source: Source) -> Iterator[Line]:
     rows, at, heading, head = unwrapped(source.text).split("\n"), 0, "", ""
+    origin = _origin(source)
     parents: list[tuple[int, str]] = []
     for number, row in enumerate(rows):
         item, series = LIST_ITEM.match(row), ""
@@ -92,7 +93,7 @@ def _lines(source: Source) -> Iterator[Line]:
             *(parent for _, parent in parents),
             speaker[0] if speaker else "",
         ]
-        setting = "\n".join([_origin(source), *(part[:300] for part in above)])
+        setting = "\n".join([origin, *(part[:300] for part in above)])
         start = at
         for sentence in [row] if "|" in row or (item and len(row) < 200) else split_sentences(row):
             # The note's title is in every line's setting.

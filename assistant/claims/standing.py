@@ -51,7 +51,7 @@ def as_now(
     holder: Callable[[str], Version | None],
 ) -> Checked:
     """`holder` gives the one note that has a line, if there is just one."""
-    sources = {citation.id: citation.source for citation in checked.citations if citation.source}
+    sources = checked.sources
     changed = {n: source for n, source in sources.items() if source.path and not is_current(source)}
     moved: dict[int, Source] = {}
 

@@ -2,11 +2,11 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from assistant.claims.citations import markers
+from assistant.claims.citations import Marker, markers
 from assistant.claims.quotes import quotes, rewrite_quotes
 from assistant.text.code import fences_in
 from assistant.text.sentences import sentence_ends, unwrapped
@@ -61,7 +61,8 @@ class Statement(NamedTuple):
 
 def statements_in(answer: str) -> Iterator[Statement]:
     """Items and table rows are sentences too. Questions, courtesies and "the notes don't say" are none."""
-    found, text = markers(answer), unwrapped(_outline(answer))
+    found = markers(answer)
+    text = unwrapped(_outline(answer, found))
     starts, vouched = [marker.start for marker in found], tuple[int, ...]()
     for start, end in pairwise([0, *_ends(text), len(text)]):
         if not text[start:end].strip():
@@ -87,16 +88,16 @@ def statements_in(answer: str) -> Iterator[Statement]:
             yield Statement(first, last, sentence, f"“{wording}”" if is_block_quote else wording, ids)
 
 
-def _outline(answer: str) -> str:
+def _outline(answer: str, found: Sequence[Marker]) -> str:
     """With markers as \\0, and with blanks over code and layout. All else keeps its place."""
     characters = list(answer.replace("\0", " "))
-    for marker in markers(answer):
+    for marker in found:
         characters[marker.start : marker.end] = "\0" * (marker.end - marker.start)
     lines = "".join(characters).split("\n")
     for fence in fences_in(answer):
         lines[fence.start : fence.stop] = [" " * len(line) for line in lines[fence.start : fence.stop]]
     return _LAYOUT.sub(
-        lambda found: found[0] if "\0" in found[0] else re.sub(".", " ", found[0]), "\n".join(lines)
+        lambda part: part[0] if "\0" in part[0] else re.sub(".", " ", part[0]), "\n".join(lines)
     )
 
 

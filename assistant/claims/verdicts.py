@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from assistant.claims.citations import Citation, Fault, Source, markers, problem_of
+from assistant.claims.citations import YEARS, Citation, Fault, Source, markers, problem_of
 from assistant.claims.lines import Line
 from assistant.claims.matching import Match, match
 from assistant.claims.statements import Statement, statements_in
@@ -59,15 +59,18 @@ class Checked(NamedTuple):
     citations: tuple[Citation, ...]
     claims: tuple[Claim, ...]
 
+    @property
+    def sources(self) -> dict[int, Source]:
+        return {citation.id: citation.source for citation in self.citations if citation.source}
+
     def text_of(self, line: Evidence) -> str:
         """As it was when it was checked."""
-        source = next(citation.source for citation in self.citations if citation.id == line.source)
+        source = self.sources.get(line.source)
         return source.text[line.start : line.end] if source else ""
 
 
 def check_answer(answer: str, sources: Mapping[int, Source]) -> Checked:
-    # A number in brackets that is no source may be a year.
-    cited = {n for marker in markers(answer) for n in marker.ids if n in sources or not 1900 <= n <= 2100}
+    cited = {n for marker in markers(answer) for n in marker.ids if n in sources or n not in YEARS}
     claims = []
     for statement in statements_in(answer):
         ids = tuple(number for number in statement.ids if number in cited)
@@ -79,11 +82,12 @@ def check_answer(answer: str, sources: Mapping[int, Source]) -> Checked:
     return with_citations(claims, (Citation(n, sources.get(n)) for n in sorted(cited)))
 
 
-def as_copied(answer: str, citations: Sequence[Citation]) -> Checked:
+def as_copied(answer: str, sources: Iterable[Source]) -> Checked:
     """For an answer that code has put together from the notes' own lines. Its own words are no claims."""
-    claims = check_answer(answer, {c.id: c.source for c in citations if c.source}).claims
+    by_id = {source.id: source for source in sources}
+    claims = check_answer(answer, by_id).claims
     copied = (replace(claim, verdict="backed", fault=None, detail="") for claim in claims if claim.citations)
-    return Checked(tuple(citations), tuple(copied))
+    return Checked(tuple(Citation(n, by_id[n]) for n in sorted(by_id)), tuple(copied))
 
 
 def claim_of(statement: Statement, ids: tuple[int, ...], found: Match) -> Claim:

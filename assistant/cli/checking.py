@@ -24,7 +24,7 @@ def check(
     json: Json = False,
 ) -> None:
     from assistant.cli.turns import print_claims
-    from assistant.workspace import Checked, documents
+    from assistant.workspace import documents
 
     # A path may also be given from the notes folder, as every command prints it.
     places = (Path(file).expanduser(), context.obj.notes_dir / file)
@@ -35,7 +35,7 @@ def check(
     if json:
         print_json(documents.TextCheck.of(found).as_dict())
     else:
-        print_claims(Checked(found.citations, found.claims), every=True)
+        print_claims(found.checked, every=True)
         if spent := found.spent.describe():
             tell(spent)
     for notice in (*found.notices, *[t("claims.none")] * (not found.claims)):

@@ -46,7 +46,7 @@ def search(
 
     if batch == bool(query):
         raise SettingsError(t("cli.query_or_batch"))
-    filters = make_filters(tuple(tags or ()), folder, tuple(properties or ()), since, until)
+    filters = make_filters(tags, folder, properties, since, until)
     workspace, filters = _opened(context, filters, remote, keyword_only)
     notes = workspace.index
     if filters.narrows and not notes.notes(filters, 1).total:
@@ -87,7 +87,7 @@ def explain(
 ) -> None:
     from assistant.workspace import make_filters
 
-    filters = make_filters(tuple(tags or ()), folder, tuple(properties or ()), since, until)
+    filters = make_filters(tags, folder, properties, since, until)
     workspace, filters = _opened(context, filters, remote)
     notes = workspace.index
     explanation = notes.explain(query, path, filters)

@@ -18,7 +18,6 @@ from assistant.locales import t
 if TYPE_CHECKING:
     from assistant.workspace import Filters, Table, Workspace
 
-_WHEN = ("overdue", "today", "week", "later", "undated")
 # Beyond this, laying out a table takes longer than the query did.
 _MOST_LAID_OUT = 2000
 
@@ -38,7 +37,7 @@ def grep(
 ) -> None:
     from assistant.workspace import documents, make_filters
 
-    filters = make_filters(tuple(tags or ()), folder, tuple(properties or ()), since, until)
+    filters = make_filters(tags, folder, properties, since, until)
     found = _opened(context, filters, remote).grep(pattern, filters, regex=regex, case=case, remote=remote)
     if json:
         print_json(documents.Matches.of(found).as_dict())
@@ -93,23 +92,20 @@ def tasks(
     remote: Remote = False,
     json: Json = False,
 ) -> None:
-    from assistant.workspace import documents, make_filters
+    from assistant.workspace import WHEN, documents, make_filters
 
-    filters = make_filters(tuple(tags or ()), folder, tuple(properties or ()), since, until)
+    filters = make_filters(tags, folder, properties, since, until)
     found = _opened(context, filters, remote).tasks(status, due_until, filters, remote=remote)
     if json:
         print_json(documents.Tasks.of(found).as_dict())
     else:
-        today, order = datetime.now().astimezone().date(), (*_WHEN, "done", "cancelled")
+        today, order = datetime.now().astimezone().date(), (*WHEN, "done", "cancelled")
         placed = [(task.when(today) if task.status == "open" else task.status, task) for task in found.tasks]
         for group, own in groupby(
             sorted(placed, key=lambda pair: order.index(pair[0])), lambda pair: pair[0]
         ):
             lines = [
-                "  "
-                + "  ".join(
-                    filter(None, [task.due or task.scheduled, task.text, f"({task.path}:{task.line})"])
-                )
+                "  " + "  ".join(filter(None, [task.day, task.text, f"({task.path}:{task.line})"]))
                 for _, task in own
             ]
             show(f"{t(f'tables.when_{group}')} ({len(lines)})", "bold red" if group == "overdue" else "bold")

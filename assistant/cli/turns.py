@@ -200,12 +200,13 @@ def _facts(*facts: str) -> str:
 
 def _flagged(turn: Turn) -> str:
     """With a ⚠ after each doubtful sentence, and after each number that is no source."""
-    ends = {claim.end for claim in turn.claims if claim.verdict == "doubtful"}
+    doubts = [claim for claim in turn.claims if claim.verdict == "doubtful"]
+    ends = {claim.end for claim in doubts}
     unknown = {citation.id for citation in turn.citations if not citation.source}
     answer = turn.answer
     for marker in markers(answer):
-        is_in_doubt = any(c.start <= marker.start < c.end and c.end in ends for c in turn.claims)
-        ends |= {marker.end} if unknown.intersection(marker.ids) and not is_in_doubt else set()
+        if unknown.intersection(marker.ids) and not any(c.start <= marker.start < c.end for c in doubts):
+            ends.add(marker.end)
     for end in sorted(ends, reverse=True):
         # Beside the last mark, and inside the last cell of a row.
         end = len(answer[:end].rstrip(" |.。"))

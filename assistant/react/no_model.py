@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 
-from assistant.claims.citations import Citation, Source
+from assistant.claims.citations import Source
+from assistant.claims.verdicts import as_copied
 from assistant.errors import Unreadable
 from assistant.locales import t
 from assistant.react import events as ev
@@ -106,9 +107,8 @@ def _listing_tasks(asked: Asked, total: Source, *rows: Source) -> ev.TurnEnded:
 def _answer(lead: str, items: list[tuple[str, Source]], closing: str, *also_cited: Source) -> ev.TurnEnded:
     lines = (f"- {_MARKDOWN.sub(lambda m: chr(92) + m[0], text)} [{source.id}]" for text, source in items)
     text = "\n\n".join(filter(None, [lead, "\n".join(lines), closing]))
-    # They are copied from their passages, so there is nothing to check.
-    cited = {source.id: Citation(source.id, source) for source in (*also_cited, *(item[1] for item in items))}
-    return ev.TurnEnded("answered", text, tuple(cited[number] for number in sorted(cited)))
+    citations, claims = as_copied(text, (*also_cited, *(source for _, source in items)))
+    return ev.TurnEnded("answered", text, citations, claims=claims)
 
 
 def best_sentences(weights: dict[str, float], passages: Sequence[Source]) -> list[tuple[str, Source]]:

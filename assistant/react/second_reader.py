@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import json_repair
 
-from assistant.claims.citations import Source
 from assistant.claims.lines import Line, lines_of
 from assistant.claims.matching import MOST_LINES
 from assistant.claims.verdicts import Checked, Claim, Verdict, evidence_of, with_citations
@@ -41,7 +40,7 @@ def instructions() -> str:
 
 def chosen(checked: Checked, allowed: Iterable[int], context_tokens: int) -> tuple[int, ...]:
     """The sentences that cite only `allowed` sources, as far as they fit. No reading mends a false quote."""
-    sources, room = _sources(checked), context_tokens // 2
+    sources, room = checked.sources, context_tokens // 2
     may_send, sent, places = sources.keys() & set(allowed), set[int](), []
     for place, claim in enumerate(checked.claims):
         if claim.citations and may_send.issuperset(claim.citations) and claim.fault != "quote":
@@ -85,11 +84,8 @@ def read_again(
         return Reading(checked, problem=t("claims.not_read", reason=t("claims.stopped")))
     except FootnoteError as error:
         return Reading(checked, problem=t("claims.not_read", reason=error))
-    spent, claims, lines = (
-        Spent.on(reply.usage, client.cost(reply)),
-        list(checked.claims),
-        _lines(checked, places),
-    )
+    spent = Spent.on(reply.usage, client.cost(reply))
+    claims, lines = list(checked.claims), _lines(checked, places)
     for entry in _entries(reply.content):
         if 1 <= (number := next(iter(_numbers(entry.get("sentence"))), 0)) <= len(places):
             place = places[number - 1]
@@ -132,13 +128,7 @@ def _numbers(value: object) -> list[int]:
     return list(dict.fromkeys(map(int, re.findall(r"\d{1,6}", str(value)))))
 
 
-def _sources(checked: Checked) -> dict[int, Source]:
-    return {citation.id: citation.source for citation in checked.citations if citation.source}
-
-
 def _lines(checked: Checked, places: Sequence[int]) -> list[Line]:
-    sources, cited = (
-        _sources(checked),
-        {number for place in places for number in checked.claims[place].citations},
-    )
+    sources = checked.sources
+    cited = {number for place in places for number in checked.claims[place].citations}
     return [line for number in sorted(cited) for line in lines_of(sources[number])]

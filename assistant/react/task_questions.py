@@ -4,6 +4,7 @@ import re
 from datetime import date, timedelta
 from typing import Literal
 
+from assistant.text.dates import end_of_week
 from assistant.text.terms import fold
 
 Asked = Literal["overdue", "today", "week", "open"]
@@ -31,5 +32,5 @@ def asked_for(question: str) -> Asked | None:
 
 
 def last_day(asked: Asked, today: date) -> str:
-    days = {"overdue": -1, "today": 0, "week": 6 - today.weekday()}
-    return (today + timedelta(days[asked])).isoformat() if asked in days else ""
+    days = {"overdue": today - timedelta(1), "today": today, "week": end_of_week(today)}
+    return days[asked].isoformat() if asked in days else ""

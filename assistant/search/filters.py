@@ -1,6 +1,7 @@
 """Which notes a search or a listing may return."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -78,9 +79,9 @@ class Filters:
 
 
 def make_filters(
-    tags: tuple[str, ...] = (),
+    tags: Sequence[str] | None = None,
     folder: str | None = None,
-    properties: tuple[str, ...] = (),
+    properties: Sequence[str] | None = None,
     since: str | None = None,
     until: str | None = None,
 ) -> Filters:
@@ -90,9 +91,9 @@ def make_filters(
     if first and last and first > last:
         raise SettingsError(t("search.backward_range", since=first, until=last))
     return Filters(
-        tags=tuple(tag for tag in tags if tag.strip()),
+        tags=tuple(tag for tag in tags or () if tag.strip()),
         folder=folder,
-        properties=tuple(_condition(text) for text in properties if text.strip()),
+        properties=tuple(_condition(text) for text in properties or () if text.strip()),
         since=first,
         until=last,
     )

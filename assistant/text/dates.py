@@ -12,7 +12,7 @@ MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
     *("july", "august", "september", "october", "november", "december"),
 )
-_WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 # A month's name or its abbreviation, in lower case.
 MONTH_NAME = "|".join([*MONTHS, "sept", *(name[:3] for name in MONTHS)])
 _MONTH = rf"(?<![a-z])(?P<m>{MONTH_NAME})"
@@ -112,8 +112,13 @@ def when_in(query: str) -> When | None:
 def with_weekday(text: str) -> str:
     """For a model, which can't tell "last Friday" from a date. The text begins with an ISO day, or stays."""
     with suppress(ValueError):
-        return f"{_WEEKDAYS[date.fromisoformat(text[:10]).weekday()]} {text}"
+        return f"{WEEKDAYS[date.fromisoformat(text[:10]).weekday()][:3].title()} {text}"
     return text
+
+
+def end_of_week(day: date) -> date:
+    """A week ends on Sunday."""
+    return day + timedelta(6 - day.weekday())
 
 
 def month_number(month: str) -> int:

@@ -7,7 +7,7 @@ paint don't wait for the rest. Of this package's modules, front ends import only
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from assistant.claims.citations import Citation, Source, markers
+    from assistant.claims.citations import YEARS, Citation, Source, markers
     from assistant.claims.drafts import MAX_CHARACTERS
     from assistant.claims.verdicts import Checked, Claim, Evidence, tally
     from assistant.edits.journal import ChangeSet, Edit
@@ -27,16 +27,13 @@ if TYPE_CHECKING:
     from assistant.search.results import Hit, IndexStatus, NoteSummary, Progress, SearchResult
     from assistant.search.scope import Offer, offers
     from assistant.search.tables.copy import COLUMNS
-    from assistant.search.tables.reports import STATUSES
     from assistant.search.tables.results import (
+        WHEN,
         BrokenLink,
-        Health,
         Match,
-        Matches,
         Place,
         Table,
         Task,
-        Tasks,
         Value,
     )
     from assistant.search.vectors.chroma import ChromaUnreachable

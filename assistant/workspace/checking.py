@@ -24,12 +24,14 @@ from assistant.workspace.turn import Parts
 
 @dataclass(frozen=True)
 class TextCheck:
-    # The claims' places are in this.
-    text: str
     claims: tuple[Claim, ...]
     citations: tuple[Citation, ...]
     notices: tuple[str, ...]
     spent: Spent
+
+    @property
+    def checked(self) -> Checked:
+        return Checked(self.citations, self.claims)
 
 
 def check(
@@ -58,7 +60,7 @@ def check(
                 record_spending(db, "check", ev.encode(ev.CheckFinished(reading.spent))[1])
     citations, claims = without_guesses(reading.checked)
     notices = (reading.problem,) * bool(reading.problem)
-    return TextCheck(text, claims, _masked(parts, citations) if remote else citations, notices, reading.spent)
+    return TextCheck(claims, _masked(parts, citations) if remote else citations, notices, reading.spent)
 
 
 def _read_again(parts: Parts, client: ChatClient, checked: Checked) -> second_reader.Reading:

@@ -188,7 +188,7 @@ def _with_claims(turn: Turn) -> Checked:
     """An answer that was stored with citations alone gets its verdicts now."""
     if turn.claims or not turn.citations:
         return turn.checked
-    return check_answer(turn.answer, {c.id: c.source for c in turn.citations if c.source})
+    return check_answer(turn.answer, turn.checked.sources)
 
 
 @lru_cache(maxsize=64)

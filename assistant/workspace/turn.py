@@ -8,7 +8,6 @@ from datetime import datetime
 from functools import partial
 
 from assistant.claims.citations import SourceBook
-from assistant.claims.verdicts import as_copied
 from assistant.config.settings import Settings
 from assistant.edits.journal import ChangeSet
 from assistant.errors import FootnoteError
@@ -85,12 +84,9 @@ def respond(
         # With no model to look further, the answer comes from the subjects, and from any limit.
         within = scope.filters
         if scope.subjects:
-            others = parts.index.copy(within).entries if within.narrows else ()
-            within = Filters(paths=(*scope.subjects, *others))
-        for event in answer_without_model(replace(toolbox, scope=within), scope.rest, log, stop):
-            if isinstance(event, ev.TurnEnded):
-                event = replace(event, claims=as_copied(event.answer, event.citations).claims)
-            yield event
+            others = parts.index.notes(within, parts.index.status().notes).notes if within.narrows else ()
+            within = Filters(paths=(*scope.subjects, *(note.path for note in others)))
+        yield from answer_without_model(replace(toolbox, scope=within), scope.rest, log, stop)
         return
     tools = [] if is_small_talk(question) else tools_for(parts, persona, read_only)
     agent = agent_for(

@@ -26,7 +26,7 @@ def tasks(copy: Copy, status: str = "open", due_until: str | None = None) -> Tas
         for task in map(Task._make, copy.rows("tasks"))
         if status in (task.status, "all") and (not last or (task.due and task.due <= last.isoformat()))
     ]
-    found.sort(key=lambda task: (task.due or task.scheduled or "~", _URGENCY.get(task.priority or "", 3)))
+    found.sort(key=lambda task: (task.day or "~", _URGENCY.get(task.priority or "", 3)))
     return Tasks(found, copy.notices(about_tasks=True))
 
 

@@ -4,11 +4,15 @@ import csv
 import io
 import re
 from dataclasses import dataclass, field
-from datetime import date, timedelta
-from typing import Literal, NamedTuple
+from datetime import date
+from typing import Literal, NamedTuple, get_args
+
+from assistant.text.dates import end_of_week
 
 Value = int | float | str | None
 When = Literal["overdue", "today", "week", "later", "undated"]
+# In the order in which tasks are listed.
+WHEN: tuple[When, ...] = get_args(When)
 
 # A number with a sign is none.
 _FORMULA = re.compile(r"[\t\r\n]|\s*+(?![+-][\d.,]+\Z)[=+\-@＝＋－＠]")
@@ -71,13 +75,16 @@ class Task(NamedTuple):
     priority: str | None
     heading: str | None
 
+    @property
+    def day(self) -> str | None:
+        return self.due or self.scheduled
+
     def when(self, today: date) -> When:
-        """By its due date, else by the day that it is scheduled for. A week ends on Sunday."""
-        if not (day := self.due or self.scheduled):
+        if not (day := self.day):
             return "undated"
         if day <= today.isoformat():
             return "overdue" if self.due and day < today.isoformat() else "today"
-        return "week" if day <= (today + timedelta(6 - today.weekday())).isoformat() else "later"
+        return "week" if day <= end_of_week(today).isoformat() else "later"
 
 
 @dataclass(frozen=True)

@@ -169,7 +169,7 @@ def filters_for(
     place = _find_folder(view, folder)
     if scope.folder and not f"{folder_key(place or '')}/".startswith(f"{folder_key(scope.folder)}/"):
         place = scope.folder
-    asked = make_filters(tuple(tag.split(",")), place, tuple(prop.split(";")), since, until)
+    asked = make_filters(tag.split(","), place, prop.split(";"), since, until)
     folders, tags = list[str](), list[str]()
     for name in filter(None, map(str.strip, re.split("[,;，；]", exclude))):
         named = [] if name.startswith("#") else _folders_called(view, name)

@@ -1,16 +1,14 @@
 """The Check page: any text, sentence by sentence, against the notes."""
 
-import json
 from pathlib import Path
 
 import streamlit as st
 
-from assistant.errors import FootnoteError
 from assistant.locales import t
 from assistant.ui.html.escaping import tag
-from assistant.ui.widgets import citations, sources
-from assistant.ui.widgets.status import draw_notice, on_refusal
-from assistant.workspace import Checked, Claim, TextCheck, Workspace, decode, one_line
+from assistant.ui.widgets import citations, dialogs, sources
+from assistant.ui.widgets.status import draw_error, draw_notice, on_refusal
+from assistant.workspace import Claim, TextCheck, Workspace, decode, one_line
 
 _UPLOAD_MB = 1
 _LONGEST_LINE = 400
@@ -33,22 +31,19 @@ def draw(workspace: Workspace) -> None:
                     latest[folder] = workspace.check(text)
         if found := latest.get(folder):
             # Brackets in the text are its own, and cite nothing here.
-            answer = citations.Answer(0, "", workspace.history.as_now(Checked(found.citations, found.claims)))
+            answer = citations.Answer(0, "", workspace.history.as_now(found.checked))
             _draw_result(found, answer)
     sources.draw(workspace, lambda _: answer)
 
 
 def _form(workspace: Workspace) -> tuple[str, bool]:
-    words = {"choose": t("backup.choose"), "too-large": t("verdicts.too_large", limit=_UPLOAD_MB)}
-    rules = "".join(f"--fn-{name}: {json.dumps(text, ensure_ascii=False)};" for name, text in words.items())
-    st.html(f"<style>.st-key-upload_text {{ {rules} }}</style>")
+    dialogs.word_uploader("upload_text", t("verdicts.too_large", limit=_UPLOAD_MB))
     with st.container(key="upload_text"):
         st.file_uploader(
             t("verdicts.upload"), key="check_file", max_upload_size=_UPLOAD_MB, on_change=_take_file
         )
         if problem := st.session_state.pop("unreadable_file", None):
-            with on_refusal():
-                raise FootnoteError(problem)
+            draw_error(problem)
     with st.form("check_form", border=False):
         text = st.text_area(t("verdicts.text"), key="check_text", height=180, persist_state="session")
         with st.container(horizontal=True, vertical_alignment="center"):

@@ -1,6 +1,5 @@
 """The Memory page: the facts, the switch for them, and making and restoring a backup."""
 
-import json
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -152,9 +151,7 @@ def _restored(done: Restored) -> None:
 
 
 def _restore(workspace: Workspace) -> None:
-    words = {"choose": t("backup.choose"), "too-large": t("backup.too_large", limit=UPLOAD_MB)}
-    rules = "".join(f"--fn-{name}: {json.dumps(text, ensure_ascii=False)};" for name, text in words.items())
-    st.html(f"<style>.st-key-restore {{ {rules} }}</style>")
+    dialogs.word_uploader("restore", t("backup.too_large", limit=UPLOAD_MB))
     with st.container(key="restore"):
         upload = st.file_uploader(
             t("backup.upload", limit=UPLOAD_MB),

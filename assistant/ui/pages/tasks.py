@@ -13,9 +13,8 @@ from assistant.ui.html.escaping import tag
 from assistant.ui.pages.notes import address, groups, page, search
 from assistant.ui.widgets.status import on_refusal, redraw_on_change
 from assistant.ui.widgets.times import browser_zone
-from assistant.workspace import Reason, Task, Workspace, one_line, tags_in, task_words
+from assistant.workspace import WHEN, Reason, Task, Workspace, one_line, tags_in, task_words
 
-_WHEN = ("overdue", "today", "week", "later", "undated")
 _GROUPINGS = ("date", "note", "tag")
 # No tag is spelled so.
 _UNTAGGED = "#"
@@ -84,7 +83,7 @@ def _grouped(tasks: Sequence[Task], by: str, today: date) -> dict[str, list[Task
             grouped[task.path if by == "note" else task.when(today)].append(task)
     if by == "note":
         return dict(grouped)
-    names = _WHEN if by == "date" else sorted(grouped, key=lambda name: (name == _UNTAGGED, name))
+    names = WHEN if by == "date" else sorted(grouped, key=lambda name: (name == _UNTAGGED, name))
     return {name: grouped[name] for name in names if name in grouped}
 
 
@@ -96,7 +95,7 @@ def _title(by: str, name: str) -> str:
 
 def _row(task: Task, today: date, private: Mapping[str, Reason]) -> str:
     facts = []
-    if day := task.due or task.scheduled:
+    if day := task.day:
         style = "failed" if task.when(today) == "overdue" else "day"
         facts.append(tag("span", style, t("tasks_page.due" if task.due else "tasks_page.scheduled", day=day)))
     if task.priority:

@@ -9,10 +9,9 @@ import streamlit as st
 from assistant.locales import t
 from assistant.ui.html.escaping import html_text, tag
 from assistant.ui.html.markdown import Sentence, host_of, link, to_html
-from assistant.workspace import Checked, Citation, Claim, Evidence, Source, markers, one_line, tally
+from assistant.workspace import YEARS, Checked, Citation, Claim, Evidence, Source, markers, one_line, tally
 
 _LONGEST_HINT = 240
-_YEARS = range(1900, 2101)
 
 
 class Mark(NamedTuple):
@@ -107,7 +106,7 @@ def badge(mark: Mark) -> str:
 
 def draw_draft(text: str) -> None:
     """While it streams. Its marks have the numbers that they will keep."""
-    numbers = _numbered(n for marker in markers(text) for n in marker.ids if n not in _YEARS)
+    numbers = _numbered(n for marker in markers(text) for n in marker.ids if n not in YEARS)
     marks = {cited: tag("span", "mark fn-unchecked", f"[{number}]") for cited, number in numbers.items()}
     st.markdown(to_html(text, marks.get), unsafe_allow_html=True)
 

@@ -1,5 +1,6 @@
-"""The dialog that a tab has open, and those that confirm a loss or offer a file."""
+"""The dialog that a tab has open, and those that confirm a loss, offer a file or take one."""
 
+import json
 import re
 from collections.abc import Callable
 from functools import partial
@@ -14,6 +15,13 @@ from assistant.ui.widgets.status import on_refusal
 def open_dialog(title: str, body: Callable[[], None], *, drawer: bool = False) -> None:
     """It stays through reruns, such as the one at the end of an answer, until it is closed."""
     st.session_state["dialog"] = (title, body, drawer)
+
+
+def word_uploader(container: str, too_large: str) -> None:
+    """Streamlit's speaks only English. `container` is the key of the one that it stands in."""
+    words = {"choose": t("backup.choose"), "too-large": too_large}
+    rules = "".join(f"--fn-{name}: {json.dumps(text, ensure_ascii=False)};" for name, text in words.items())
+    st.html(f"<style>.st-key-{container} {{ {rules} }}</style>")
 
 
 def close_dialog() -> None:

@@ -1,13 +1,10 @@
 """Which notes are private and why, and what has left this machine."""
 
-import math
-from itertools import islice
-
 import streamlit as st
 
 from assistant.locales import t
 from assistant.ui.html.escaping import html_text, tag
-from assistant.ui.pages.notes import address, health
+from assistant.ui.pages.notes import address, groups, health
 from assistant.ui.widgets.status import on_refusal
 from assistant.workspace import Workspace, traffic
 
@@ -27,13 +24,9 @@ def draw(workspace: Workspace) -> None:
 def _notes(workspace: Workspace) -> None:
     reasons = workspace.index.private().reasons
     st.subheader(t("privacy.heading_notes", count=len(reasons)), anchor=False)
-    pages = math.ceil(len(reasons) / _AT_A_TIME) or 1
-    page = min(address.number("page") or 1, pages)
-    shown = islice(reasons.items(), (page - 1) * _AT_A_TIME, page * _AT_A_TIME)
+    shown, pager = groups.paged(list(reasons.items()), _AT_A_TIME, privacy="1")
     rows = "".join(health.entry(path, [str(reason)], "flaw", linked=True) for path, reason in shown)
-    st.html(
-        (rows or tag("div", "empty", t("privacy.none"))) + address.pager("page", page, pages, privacy="1")
-    )
+    st.html((rows or tag("div", "empty", t("privacy.none"))) + pager)
 
 
 def _traffic(workspace: Workspace) -> None:

@@ -104,7 +104,7 @@ def _submit() -> None:
 def filters() -> Filters:
     _, folder, condition, since, until = (st.query_params.get(name, "") for name in _FILTERS)
     tags = tuple(st.query_params.get_all("tag"))
-    return make_filters(tags, folder or None, tuple(condition.split(";")), since.strip(), until.strip())
+    return make_filters(tags, folder or None, condition.split(";"), since.strip(), until.strip())
 
 
 def private_badge(reason: Reason | None) -> str:
