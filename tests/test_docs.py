@@ -5,10 +5,10 @@ import shlex
 import shutil
 from pathlib import Path
 
+import click
 import pytest
-import typer.main
 
-from assistant.cli.commands import COMMANDS, app
+from assistant.cli.commands import COMMANDS, program
 from tests.servers.chat import call, say
 from tests.servers.research_team import play_role
 
@@ -68,10 +68,10 @@ def test_the_python_examples_run(page, home, capsys):
 
 
 def test_every_command_and_flag_that_is_mentioned_exists():
-    program = typer.main.get_command(app)
     for text in PAGES.values():
         for name, rest in re.findall(r"(?:^|`)footnote ([a-z]+)([^`\n#]*)", text, re.MULTILINE):
-            command = program.commands[name]
+            command = program.get_command(click.Context(program), name)
+            assert command, name
             parts = [command, *getattr(command, "commands", {}).values()]
             flags = {flag for part in parts for option in part.params for flag in option.opts}
             assert set(re.findall(r"--[a-z-]+", rest)) <= flags | {"--notes", "--help"}, (name, rest)

@@ -2,32 +2,39 @@
 
 import sys
 from dataclasses import replace
-from typing import Annotated
 
-import typer
+import click
 
 from assistant.cli import edits
-from assistant.cli.options import ConversationOption, Json, open_workspace
-from assistant.cli.output import err, print_json
+from assistant.cli.options import json_option, open_workspace
+from assistant.cli.output import print_json
 from assistant.locales import t
 
-Persona = Annotated[str | None, typer.Option(metavar="NAME", help=t("help.persona"))]
+_conversation_option = click.option("--conversation", metavar="ID", help=t("help.conversation"))
+_persona_option = click.option("--persona", metavar="NAME", help=t("help.persona"))
 _EXIT = {"answered": 0, "awaiting_approval": 0, "failed": 1, "stopped": 1}
 
 
+@click.command(help=t("help.ask"))
+@click.argument("question", nargs=-1, required=True, help=t("help.question"))
+@_conversation_option
+@_persona_option
+@click.option("--yes", is_flag=True, help=t("help.yes"))
+@json_option
+@click.pass_context
 def ask(
-    context: typer.Context,
-    question: Annotated[list[str], typer.Argument(metavar="QUESTION", help=t("help.question"))],
-    conversation: ConversationOption = None,
-    persona: Persona = None,
-    yes: Annotated[bool, typer.Option("--yes", help=t("help.yes"))] = False,
-    json: Json = False,
+    context: click.Context,
+    question: tuple[str, ...],
+    conversation: str | None,
+    persona: str | None,
+    yes: bool,
+    json: bool,
 ) -> None:
     from assistant.cli.turns import print_answer, watch
     from assistant.workspace import documents
 
     workspace = open_workspace(context)
-    text = sys.stdin.read() if question == ["-"] else " ".join(question)
+    text = sys.stdin.read() if question == ("-",) else " ".join(question)
     earlier = {(edit.conversation, edit.path) for edit in workspace.edits.pending()}
     run = workspace.start(text, conversation, persona=persona)
     watch(run, workspace, live=not json)
@@ -48,23 +55,28 @@ def ask(
         printed = documents.PrintedTurn.of(turn, conversation=conversation, pending=pending).as_dict()
         print_json(printed | {"changes": decision and documents.ChangeSet.of(decision).as_dict()})
         edits.mark_printed(workspace, pending)
-    raise typer.Exit(_EXIT[turn.status or "failed"] or int(edits.has_conflict(decision)))
+    sys.exit(_EXIT[turn.status or "failed"] or int(edits.has_conflict(decision)))
 
 
-def chat(context: typer.Context, conversation: ConversationOption = None, persona: Persona = None) -> None:
+@click.command(help=t("help.chat"))
+@_conversation_option
+@_persona_option
+@click.pass_context
+def chat(context: click.Context, conversation: str | None, persona: str | None) -> None:
     from assistant.cli.chat import Chat
 
     Chat(open_workspace(context), conversation, persona).run()
 
 
-def compare(
-    context: typer.Context,
-    question: Annotated[str, typer.Argument(metavar="QUESTION")],
-    models: Annotated[
-        list[str], typer.Option("--model", "-m", metavar="PROVIDER/MODEL", help=t("help.model"))
-    ],
-    json: Json = False,
-) -> None:
+@click.command(help=t("help.compare"))
+@click.argument("question")
+@click.option(
+    "--model", "-m", "models", metavar="PROVIDER/MODEL", multiple=True, required=True, help=t("help.model")
+)
+@json_option
+@click.pass_context
+def compare(context: click.Context, question: str, models: tuple[str, ...], json: bool) -> None:
+    from assistant.cli.consoles import err
     from assistant.cli.turns import print_side_by_side
     from assistant.workspace import documents
 
@@ -82,4 +94,4 @@ def compare(
         print_json({"question": question, "results": results})
     else:
         print_side_by_side(turns)
-    raise typer.Exit(int(any(turn.status != "answered" for _, turn in turns)))
+    sys.exit(int(any(turn.status != "answered" for _, turn in turns)))

@@ -2,22 +2,19 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from assistant.cli.options import Json
+from assistant.cli.options import json_option
 from assistant.cli.output import print_json, print_notice, show, tell
 from assistant.locales import t
 
 
-def backup(
-    context: typer.Context,
-    file: Annotated[
-        Path, typer.Argument(metavar="[FILE]", help=t("backup.help_file"), show_default=False)
-    ] = Path(),
-    json: Json = False,
-) -> None:
+@click.command(help=t("help.backup"))
+@click.argument("file", type=click.Path(path_type=Path), default=".", help=t("backup.help_file"))
+@json_option
+@click.pass_context
+def backup(context: click.Context, file: Path, json: bool) -> None:
     from assistant.workspace import write_backup
 
     written = write_backup(context.obj, file.expanduser().absolute())
@@ -28,12 +25,12 @@ def backup(
         tell(t("backup.written"))
 
 
-def restore(
-    context: typer.Context,
-    file: Annotated[Path, typer.Argument(metavar="FILE", help=t("backup.help_source"))],
-    replace: Annotated[bool, typer.Option("--replace", help=t("backup.help_replace"))] = False,
-    json: Json = False,
-) -> None:
+@click.command(help=t("help.restore"))
+@click.argument("file", type=click.Path(path_type=Path), help=t("backup.help_source"))
+@click.option("--replace", is_flag=True, help=t("backup.help_replace"))
+@json_option
+@click.pass_context
+def restore(context: click.Context, file: Path, replace: bool, json: bool) -> None:
     from assistant.workspace import restore_backup
 
     done = restore_backup(context.obj, file.expanduser(), replace)

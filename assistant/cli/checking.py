@@ -3,13 +3,11 @@
 import os
 import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from assistant.cli.options import Json, open_workspace
+from assistant.cli.options import json_option, open_workspace, remote_option
 from assistant.cli.output import print_json, print_notice, showing_progress, tell
-from assistant.cli.search import Remote
 from assistant.errors import SettingsError
 from assistant.locales import t
 
@@ -17,13 +15,12 @@ from assistant.locales import t
 _WIDEST = 4
 
 
-def check(
-    context: typer.Context,
-    file: Annotated[str, typer.Argument(metavar="FILE", help=t("help.check_file"))],
-    remote: Remote = False,
-    json: Json = False,
-) -> None:
-    from assistant.cli.turns import print_claims
+@click.command(help=t("help.check"))
+@click.argument("file", help=t("help.check_file"))
+@remote_option
+@json_option
+@click.pass_context
+def check(context: click.Context, file: str, remote: bool, json: bool) -> None:
     from assistant.workspace import documents
 
     # A path may also be given from the notes folder, as every command prints it.
@@ -35,12 +32,14 @@ def check(
     if json:
         print_json(documents.TextCheck.of(found).as_dict())
     else:
+        from assistant.cli.turns import print_claims
+
         print_claims(found.checked, every=True)
         if spent := found.spent.describe():
             tell(spent)
     for notice in (*found.notices, *[t("claims.none")] * (not found.claims)):
         print_notice(notice)
-    raise typer.Exit(int(any(claim.verdict == "doubtful" for claim in found.claims)))
+    sys.exit(int(any(claim.verdict == "doubtful" for claim in found.claims)))
 
 
 def _read(path: Path | None) -> str:

@@ -2,33 +2,74 @@
 
 import signal
 import sys
-from collections.abc import Callable
 from dataclasses import asdict
-from typing import Annotated
+from importlib import import_module
 
-import typer
+import click
 
-from assistant.cli import (
-    ask,
-    backup,
-    checking,
-    edits,
-    history,
-    memory,
-    notion,
-    privacy,
-    research,
-    search,
-    tables,
-)
-from assistant.cli.options import Json, open_workspace
-from assistant.cli.output import print_json, show, tell
+from assistant.cli.options import json_option, open_workspace
+from assistant.cli.output import INTERRUPTED, print_json, show, tell
 from assistant.locales import t
 
 _MARKS = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "failed": ("✗", "red")}
+# Each command and the module that has it under that name, in the order of the help.
+COMMANDS = {
+    "ask": "ask",
+    "chat": "ask",
+    "approve": "edits",
+    "reject": "edits",
+    "undo": "edits",
+    "changes": "edits",
+    "search": "search",
+    "explain": "search",
+    "index": "search",
+    "grep": "tables",
+    "query": "tables",
+    "tasks": "tables",
+    "health": "tables",
+    "check": "checking",
+    "sent": "privacy",
+    "backup": "backup",
+    "restore": "backup",
+    "research": "research",
+    "doctor": "commands",
+    "compare": "ask",
+    "ui": "commands",
+    "serve": "commands",
+    "mcp": "commands",
+    "history": "history",
+    "memory": "memory",
+    "notion": "notion",
+    "private": "privacy",
+}
 
 
-def doctor(context: typer.Context, json: Json = False) -> None:
+class _Program(click.Group):
+    """Imports a command's module only when that command is wanted."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        return getattr(import_module(f"assistant.cli.{COMMANDS[name]}"), name) if name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:  # click would print "Aborted!" and exit with 1.
+            sys.exit(INTERRUPTED)
+
+
+@click.group(cls=_Program, help=t("help.program"), context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="footnote-notes", message="Footnote %(version)s", help=t("help.version"))
+def program() -> None:
+    pass
+
+
+@click.command(help=t("help.doctor"))
+@json_option
+@click.pass_context
+def doctor(context: click.Context, json: bool) -> None:
     from assistant.workspace import diagnose
 
     findings = []
@@ -39,24 +80,26 @@ def doctor(context: typer.Context, json: Json = False) -> None:
             show(f"{mark} {t(f'doctor.part_{finding.part}')}: {finding.text}", style)
     if json:
         print_json({"checks": list(map(asdict, findings))})
-    raise typer.Exit(int(any(finding.status == "failed" for finding in findings)))
+    sys.exit(int(any(finding.status == "failed" for finding in findings)))
 
 
-def ui(
-    context: typer.Context,
-    port: Annotated[int | None, typer.Option(min=1, max=65535, help=t("help.port"))] = None,
-    host: Annotated[str | None, typer.Option(metavar="H", help=t("help.host"))] = None,
-) -> None:
+@click.command(help=t("help.ui"))
+@click.option("--port", metavar="N", type=click.IntRange(1, 65535), help=t("help.port"))
+@click.option("--host", metavar="H", help=t("help.host"))
+@click.pass_context
+def ui(context: click.Context, port: int | None, host: str | None) -> None:
     from assistant.ui.server import launch
 
-    raise typer.Exit(launch(context.obj.notes_dir, port, host))
+    sys.exit(launch(context.obj.notes_dir, port, host))
 
 
-def serve(
-    context: typer.Context,
-    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help=t("help.port"))] = 8000,
-    host: Annotated[str, typer.Option(metavar="H", help=t("help.host"))] = "127.0.0.1",
-) -> None:
+@click.command(help=t("help.serve"))
+@click.option(
+    "--port", metavar="N", type=click.IntRange(0, 65535), default=8000, show_default=True, help=t("help.port")
+)
+@click.option("--host", metavar="H", default="127.0.0.1", show_default=True, help=t("help.host"))
+@click.pass_context
+def serve(context: click.Context, port: int, host: str) -> None:
     from assistant.api.server import Server, address_of, listen
 
     listener = context.with_resource(listen(context.obj, host, port))
@@ -67,59 +110,11 @@ def serve(
     server.serve_until_stopped()
 
 
-def mcp(context: typer.Context) -> None:
+@click.command(help=t("help.mcp"))
+@click.pass_context
+def mcp(context: click.Context) -> None:
     workspace = open_workspace(context, model=False)  # First, so that a bad folder is reported at once.
 
     from assistant.mcp import server as mcp_server
 
     mcp_server.serve(workspace)
-
-
-_FUNCTIONS: list[Callable[..., None]] = [
-    ask.ask,
-    ask.chat,
-    edits.approve,
-    edits.reject,
-    edits.undo,
-    edits.changes,
-    search.search,
-    search.explain,
-    search.index,
-    tables.grep,
-    tables.query,
-    tables.tasks,
-    tables.health,
-    checking.check,
-    privacy.sent,
-    backup.backup,
-    backup.restore,
-    research.research,
-    doctor,
-    ask.compare,
-    ui,
-    serve,
-    mcp,
-]
-_GROUPS = {"history": history.app, "memory": memory.app, "notion": notion.app, "private": privacy.app}
-COMMANDS = (*(function.__name__ for function in _FUNCTIONS), *_GROUPS)
-
-app = typer.Typer(
-    help=t("help.program"),
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for function in _FUNCTIONS:
-    app.command(help=t(f"help.{function.__name__}"))(function)
-for name, group in _GROUPS.items():
-    app.add_typer(group, name=name, help=t(f"help.{name}"))
-
-
-@app.callback(invoke_without_command=True)
-def _program(version: Annotated[bool, typer.Option("--version", help=t("help.version"))] = False) -> None:
-    if version:
-        from importlib import metadata
-
-        show(f"Footnote {metadata.version('footnote-notes')}")
-        raise typer.Exit

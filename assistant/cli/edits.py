@@ -3,12 +3,12 @@
 import re
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from assistant.cli.options import ConversationId, Json, open_workspace
-from assistant.cli.output import err, local_time, print_error, print_json, show, tell
+from assistant.cli.options import conversation_argument, json_option, open_workspace
+from assistant.cli.output import is_terminal, local_time, print_error, print_json, show, tell
 from assistant.errors import FootnoteError
 from assistant.locales import t
 
@@ -18,16 +18,16 @@ if TYPE_CHECKING:
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
-def approve(
-    context: typer.Context,
-    conversation: ConversationId,
-    only: Annotated[list[str] | None, typer.Option(metavar="EDIT", help=t("help.only"))] = None,
-    json: Json = False,
-) -> None:
+@click.command(help=t("help.approve"))
+@conversation_argument
+@click.option("--only", metavar="EDIT", multiple=True, help=t("help.only"))
+@json_option
+@click.pass_context
+def approve(context: click.Context, conversation: str, only: tuple[str, ...], json: bool) -> None:
     edits = open_workspace(context, model=False).edits
     pending = {edit.id for edit in edits.pending(conversation)}
     # An id stands for one diff, so whoever names it has seen that diff.
-    shown = pending & {*edits.marked("printed", conversation), *(only or ())}
+    shown = pending & {*edits.marked("printed", conversation), *only}
     if unseen := len(pending - shown):
         if not shown:
             raise FootnoteError(t("cli.not_printed", count=unseen))
@@ -35,24 +35,29 @@ def approve(
     _finish(edits.approve(conversation, only or None, list(shown)), json)
 
 
-def reject(
-    context: typer.Context,
-    conversation: ConversationId,
-    reason: Annotated[str, typer.Option(metavar="TEXT", help=t("help.reason"))] = "",
-    json: Json = False,
-) -> None:
+@click.command(help=t("help.reject"))
+@conversation_argument
+@click.option("--reason", metavar="TEXT", default="", help=t("help.reason"))
+@json_option
+@click.pass_context
+def reject(context: click.Context, conversation: str, reason: str, json: bool) -> None:
     _finish(open_workspace(context, model=False).edits.reject(conversation, reason), json)
 
 
-def undo(
-    context: typer.Context,
-    change_set: Annotated[int | None, typer.Argument(metavar="[SET]", max=2**62, help=t("help.set"))] = None,
-    json: Json = False,
-) -> None:
+@click.command(help=t("help.undo"))
+@click.argument(
+    "change_set", metavar="[SET]", type=click.IntRange(max=2**62), required=False, help=t("help.set")
+)
+@json_option
+@click.pass_context
+def undo(context: click.Context, change_set: int | None, json: bool) -> None:
     _finish(open_workspace(context, model=False).edits.undo(change_set), json)
 
 
-def changes(context: typer.Context, json: Json = False) -> None:
+@click.command(help=t("help.changes"))
+@json_option
+@click.pass_context
+def changes(context: click.Context, json: bool) -> None:
     from assistant.workspace import documents
 
     workspace = open_workspace(context, model=False)
@@ -77,9 +82,11 @@ def review(workspace: "Workspace", conversation: str) -> "ChangeSet | None":
     """Show the diffs and ask. With no terminal, or no decision, the edits stay pending."""
     if not (edits := workspace.edits.pending(conversation)):
         return None
-    if not (sys.stdin.isatty() and err.is_terminal):
+    if not (sys.stdin.isatty() and is_terminal(stderr=True)):
         _print_pending(workspace, edits)
         return None
+    from assistant.cli.consoles import err
+
     _print_diffs(workspace, edits)
     shown = [edit.id for edit in edits]
     while True:
@@ -128,7 +135,7 @@ def _finish(decision: "ChangeSet", json: bool) -> None:
     if json:
         print_json(documents.ChangeSet.of(decision).as_dict())
     print_decision(decision)
-    raise typer.Exit(int(has_conflict(decision)))
+    sys.exit(int(has_conflict(decision)))
 
 
 def _print_pending(workspace: "Workspace", edits: Sequence["Edit"]) -> None:

@@ -2,28 +2,30 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from assistant.cli.options import ConversationId, Json, open_workspace
+from assistant.cli.options import Group, conversation_argument, json_option, open_workspace
 from assistant.cli.output import local_time, print_json, show, tell
 from assistant.locales import t
 
 if TYPE_CHECKING:
     from assistant.workspace import Conversation, Workspace
 
-app = typer.Typer()
 
-
-@app.callback(invoke_without_command=True)
-def _default(context: typer.Context, json: Json = False) -> None:
+@click.group(cls=Group, invoke_without_command=True, help=t("help.history"))
+@json_option
+@click.pass_context
+def history(context: click.Context, json: bool) -> None:
     if context.invoked_subcommand is None:
-        _list(context, json)
+        context.invoke(_list, json=json)
 
 
-@app.command("list", help=t("help.history_list"))
-def _list(context: typer.Context, json: Json = False) -> None:
+@history.command("list", help=t("help.history_list"))
+@json_option
+@click.pass_context
+def _list(context: click.Context, json: bool) -> None:
     from assistant.workspace import documents
 
     conversations = open_workspace(context, model=False).conversations.recent()
@@ -33,8 +35,11 @@ def _list(context: typer.Context, json: Json = False) -> None:
         print_conversations(conversations)
 
 
-@app.command("show", help=t("help.history_show"))
-def _show(context: typer.Context, conversation: ConversationId, json: Json = False) -> None:
+@history.command("show", help=t("help.history_show"))
+@conversation_argument
+@json_option
+@click.pass_context
+def _show(context: click.Context, conversation: str, json: bool) -> None:
     from assistant.workspace import debate_in, documents
 
     workspace = open_workspace(context, model=False)
@@ -48,10 +53,11 @@ def _show(context: typer.Context, conversation: ConversationId, json: Json = Fal
         print_turns(workspace, conversation)
 
 
-@app.command("search", help=t("help.history_search"))
-def _search(
-    context: typer.Context, query: Annotated[list[str], typer.Argument()], json: Json = False
-) -> None:
+@history.command("search", help=t("help.history_search"))
+@click.argument("query", nargs=-1, required=True)
+@json_option
+@click.pass_context
+def _search(context: click.Context, query: tuple[str, ...], json: bool) -> None:
     workspace = open_workspace(context, model=False)
     workspace.index.catch_up(keyword_only=True)
     found = workspace.recall.conversations(" ".join(query))
@@ -68,20 +74,25 @@ def _search(
         tell(t("cli.no_matches"))
 
 
-@app.command("export", help=t("help.history_export"))
-def _export(context: typer.Context, conversation: ConversationId) -> None:
+@history.command("export", help=t("help.history_export"))
+@conversation_argument
+@click.pass_context
+def _export(context: click.Context, conversation: str) -> None:
     show(open_workspace(context, model=False).history.export(conversation).rstrip())
 
 
-@app.command("rename", help=t("help.history_rename"))
-def _rename(
-    context: typer.Context, conversation: ConversationId, title: Annotated[str, typer.Argument()]
-) -> None:
+@history.command("rename", help=t("help.history_rename"))
+@conversation_argument
+@click.argument("title")
+@click.pass_context
+def _rename(context: click.Context, conversation: str, title: str) -> None:
     open_workspace(context, model=False).conversations.rename(conversation, title)
 
 
-@app.command("delete", help=t("help.history_delete"))
-def _delete(context: typer.Context, conversation: ConversationId) -> None:
+@history.command("delete", help=t("help.history_delete"))
+@conversation_argument
+@click.pass_context
+def _delete(context: click.Context, conversation: str) -> None:
     open_workspace(context, model=False).conversations.delete(conversation)
     tell(t("cli.deleted", id=conversation))
 

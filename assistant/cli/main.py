@@ -1,6 +1,5 @@
 """The entry point: find the command, run it, and turn a failure into one message and an exit status."""
 
-import difflib
 import gc
 import io
 import os
@@ -9,12 +8,10 @@ import sys
 from collections.abc import Collection
 from contextlib import suppress
 
-from assistant.cli.output import print_error, print_json
+from assistant.cli.output import INTERRUPTED, print_error, print_json
 from assistant.config.settings import load_settings
 from assistant.errors import FootnoteError, SettingsError
 from assistant.locales import t
-
-_INTERRUPTED = 130
 
 
 def main() -> None:
@@ -31,7 +28,7 @@ def main() -> None:
         print_error(message)
         sys.exit(2 if isinstance(error, SettingsError) else 1)
     except KeyboardInterrupt:
-        sys.exit(_INTERRUPTED)
+        sys.exit(INTERRUPTED)
 
 
 def _run(arguments: list[str]) -> None:
@@ -43,9 +40,9 @@ def _run(arguments: list[str]) -> None:
         if not {"--help", "-h"} & set(arguments):
             raise
 
-    from assistant.cli.commands import COMMANDS, app  # After the settings: help is in their language.
+    from assistant.cli.commands import COMMANDS, program  # After the settings: help is in their language.
 
-    app(_with_command(arguments, COMMANDS), prog_name="footnote", obj=settings)
+    program(_with_command(arguments, COMMANDS), prog_name="footnote", obj=settings)
 
 
 def _take_notes_option(arguments: list[str]) -> tuple[str | None, list[str]]:
@@ -71,6 +68,8 @@ def _with_command(arguments: list[str], commands: Collection[str]) -> list[str]:
         return arguments
     if first == "-i":
         return ["chat", *(word for word in arguments if word != first)]
+    import difflib
+
     if " " not in first and (meant := difflib.get_close_matches(first, commands, 1, 0.8)):
         raise SettingsError(t("cli.did_you_mean", word=first, command=meant[0]))
     return ["ask", *arguments]

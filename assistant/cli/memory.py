@@ -1,11 +1,11 @@
 """`memory`: the facts that are remembered."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
-from assistant.cli.options import Json, open_workspace
+from assistant.cli.options import Group, json_option, open_workspace
 from assistant.cli.output import local_time, print_json, print_notice, show, tell
 from assistant.errors import SettingsError
 from assistant.locales import t
@@ -13,20 +13,23 @@ from assistant.locales import t
 if TYPE_CHECKING:
     from assistant.workspace import Fact, Facts
 
-app = typer.Typer()
 
-FactId = Annotated[int, typer.Argument(metavar="ID", help=t("facts.help_id"))]
-Words = Annotated[list[str], typer.Argument(metavar="TEXT", help=t("facts.help_text"))]
+_fact_argument = click.argument("fact", metavar="ID", type=int, help=t("facts.help_id"))
+_text_argument = click.argument("text", nargs=-1, required=True, help=t("facts.help_text"))
 
 
-@app.callback(invoke_without_command=True)
-def _default(context: typer.Context, json: Json = False) -> None:
+@click.group(cls=Group, invoke_without_command=True, help=t("help.memory"))
+@json_option
+@click.pass_context
+def memory(context: click.Context, json: bool) -> None:
     if context.invoked_subcommand is None:
-        _list(context, json)
+        context.invoke(_list, json=json)
 
 
-@app.command("list", help=t("facts.help_list"))
-def _list(context: typer.Context, json: Json = False) -> None:
+@memory.command("list", help=t("facts.help_list"))
+@json_option
+@click.pass_context
+def _list(context: click.Context, json: bool) -> None:
     facts = _facts(context)
     if json:
         print_json({"enabled": facts.enabled, "facts": list(map(_json, facts.all()))})
@@ -35,29 +38,38 @@ def _list(context: typer.Context, json: Json = False) -> None:
         _say_if_off(facts)
 
 
-@app.command("add", help=t("facts.help_add"))
-def _add(context: typer.Context, text: Words, json: Json = False) -> None:
+@memory.command("add", help=t("facts.help_add"))
+@_text_argument
+@json_option
+@click.pass_context
+def _add(context: click.Context, text: tuple[str, ...], json: bool) -> None:
     facts = _facts(context)
     _print_one(facts.add(" ".join(text)), json)
     _say_if_off(facts)
 
 
-@app.command("correct", help=t("facts.help_correct"))
-def _correct(context: typer.Context, fact: FactId, text: Words, json: Json = False) -> None:
+@memory.command("correct", help=t("facts.help_correct"))
+@_fact_argument
+@_text_argument
+@json_option
+@click.pass_context
+def _correct(context: click.Context, fact: int, text: tuple[str, ...], json: bool) -> None:
     _print_one(_facts(context).correct(fact, " ".join(text)), json)
 
 
-@app.command("confirm", help=t("facts.help_confirm"))
-def _confirm(context: typer.Context, fact: FactId, json: Json = False) -> None:
+@memory.command("confirm", help=t("facts.help_confirm"))
+@_fact_argument
+@json_option
+@click.pass_context
+def _confirm(context: click.Context, fact: int, json: bool) -> None:
     _print_one(_facts(context).confirm(fact), json)
 
 
-@app.command("forget", help=t("facts.help_forget"))
-def _forget(
-    context: typer.Context,
-    ids: Annotated[list[int] | None, typer.Argument(metavar="ID...", help=t("facts.help_id"))] = None,
-    everything: Annotated[bool, typer.Option("--all", help=t("facts.help_all"))] = False,
-) -> None:
+@memory.command("forget", help=t("facts.help_forget"))
+@click.argument("ids", metavar="[ID]...", type=int, nargs=-1, help=t("facts.help_id"))
+@click.option("--all", "everything", is_flag=True, help=t("facts.help_all"))
+@click.pass_context
+def _forget(context: click.Context, ids: tuple[int, ...], everything: bool) -> None:
     if bool(ids) == everything:
         raise SettingsError(t("facts.forget_which"))
     facts = _facts(context)
@@ -70,14 +82,16 @@ def _forget(
         tell(t("facts.forgot", text=fact.text))
 
 
-@app.command("on", help=t("facts.help_on"))
-def _on(context: typer.Context) -> None:
+@memory.command("on", help=t("facts.help_on"))
+@click.pass_context
+def _on(context: click.Context) -> None:
     _facts(context).set_enabled(True)
     tell(t("facts.on"))
 
 
-@app.command("off", help=t("facts.help_off"))
-def _off(context: typer.Context) -> None:
+@memory.command("off", help=t("facts.help_off"))
+@click.pass_context
+def _off(context: click.Context) -> None:
     _facts(context).set_enabled(False)
     tell(t("facts.off"))
 
@@ -96,7 +110,7 @@ def print_facts(facts: Sequence["Fact"]) -> None:
         tell(t("facts.none"))
 
 
-def _facts(context: typer.Context) -> "Facts":
+def _facts(context: click.Context) -> "Facts":
     return open_workspace(context, model=False).facts
 
 

@@ -2,27 +2,27 @@
 
 import sys
 from dataclasses import asdict
-from typing import Annotated
 
-import typer
+import click
 
-from assistant.cli.options import ConversationId, Json, open_workspace
-from assistant.cli.output import err, print_error, print_json, print_notice, show, tell
+from assistant.cli.options import Group, conversation_argument, json_option, open_workspace
+from assistant.cli.output import print_error, print_json, print_notice, show, tell
 from assistant.errors import FootnoteError
 from assistant.locales import t
 
-app = typer.Typer(no_args_is_help=True)
+notion = Group("notion", help=t("help.notion"))
 
 
-@app.command("sync", help=t("notion.help_sync"))
-def _sync(
-    context: typer.Context,
-    restore: Annotated[list[str] | None, typer.Option(metavar="PAGE", help=t("notion.help_restore"))] = None,
-    json: Json = False,
-) -> None:
+@notion.command("sync", help=t("notion.help_sync"))
+@click.option("--restore", metavar="PAGE", multiple=True, help=t("notion.help_restore"))
+@json_option
+@click.pass_context
+def _sync(context: click.Context, restore: tuple[str, ...], json: bool) -> None:
+    from assistant.cli.consoles import err
+
     notion = open_workspace(context, model=False).notion
     with err.status("") as status:
-        report = notion.sync(lambda progress: status.update(progress.text), restore or ())
+        report = notion.sync(lambda progress: status.update(progress.text), restore)
     incomplete = bool(report.conflicts or report.failed)
     if json:
         print_json({"status": "incomplete" if incomplete else "completed", **asdict(report)})
@@ -36,16 +36,15 @@ def _sync(
         print_notice(problem.text)
     for problem in report.failed:
         print_error(problem.text)
-    raise typer.Exit(int(incomplete))
+    sys.exit(int(incomplete))
 
 
-@app.command("journal", help=t("notion.help_journal"))
-def _journal(
-    context: typer.Context,
-    conversation: ConversationId,
-    page: Annotated[str, typer.Option("--page", metavar="PAGE", help=t("notion.help_page"))],
-    yes: Annotated[bool, typer.Option("--yes", help=t("notion.help_yes"))] = False,
-) -> None:
+@notion.command("journal", help=t("notion.help_journal"))
+@conversation_argument
+@click.option("--page", metavar="PAGE", required=True, help=t("notion.help_page"))
+@click.option("--yes", is_flag=True, help=t("notion.help_yes"))
+@click.pass_context
+def _journal(context: click.Context, conversation: str, page: str, yes: bool) -> None:
     notion = open_workspace(context, model=False).notion
     title, text = notion.journal_preview(conversation)
     target = notion.page(page)
@@ -60,6 +59,8 @@ def _journal(
 
 
 def _approved() -> bool:
+    from assistant.cli.consoles import err
+
     if not (sys.stdin.isatty() and err.is_terminal and sys.stdout.isatty()):
         raise FootnoteError(t("notion.needs_approval"))
     try:

@@ -1,9 +1,10 @@
 """Options that several commands share, and opening the workspace for one."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from assistant.cli.output import print_notice
 from assistant.config.settings import ModelSettings, Settings
@@ -12,12 +13,33 @@ from assistant.locales import t
 if TYPE_CHECKING:
     from assistant.workspace import Workspace
 
-Json = Annotated[bool, typer.Option("--json", help=t("help.json"))]
-ConversationOption = Annotated[str | None, typer.Option(metavar="ID", help=t("help.conversation"))]
-ConversationId = Annotated[str, typer.Argument(metavar="ID", help=t("help.id"))]
+json_option = click.option("--json", is_flag=True, help=t("help.json"))
+remote_option = click.option("--remote", is_flag=True, help=t("help.remote"))
+conversation_argument = click.argument("conversation", metavar="ID", help=t("help.id"))
+_FILTERS = (
+    click.option("--tag", "tags", metavar="T", multiple=True, help=t("help.tag")),
+    click.option("--folder", metavar="F", help=t("help.folder")),
+    click.option("--property", "properties", metavar="NAME[=VALUE]", multiple=True, help=t("help.property")),
+    click.option("--since", metavar="D", help=t("help.since")),
+    click.option("--until", metavar="D", help=t("help.until")),
+)
 
 
-def open_workspace(context: typer.Context, *, model: bool = True) -> "Workspace":
+def filter_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The command gets them under the names that `make_filters` takes."""
+    for option in reversed(_FILTERS):
+        command = option(command)
+    return command
+
+
+class Group(click.Group):
+    """Help lists the commands in the order they were declared."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+def open_workspace(context: click.Context, *, model: bool = True) -> "Workspace":
     """Closed when the command ends. A command that needs no model isn't held up by the model's settings."""
     from assistant.workspace import Workspace
 

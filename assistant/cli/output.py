@@ -1,16 +1,16 @@
 """Writing to the terminal. Results go to standard output, and everything else to standard error."""
 
-import json
+import os
 import re
 import sys
+import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from rich.console import Console
-from rich.text import Text
+import click
 
 from assistant.locales import t
 
@@ -21,21 +21,36 @@ if TYPE_CHECKING:
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _RAW_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _LOG_SECONDS = 10
-
-out = Console(markup=False, highlight=False, emoji=False)
-err = Console(markup=False, highlight=False, emoji=False, stderr=True)
+INTERRUPTED = 130
 
 
 def safe(text: str) -> str:
     return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
-def show(text: str, style: str = "") -> None:
-    out.print(Text(safe(text), style), soft_wrap=True)
+def is_terminal(stderr: bool = False) -> bool:
+    """rich decides, unless the stream is plainly a pipe or a file."""
+    if not (os.isatty(2 if stderr else 1) or os.getenv("FORCE_COLOR") or os.getenv("TTY_COMPATIBLE")):
+        return False
+    from assistant.cli.consoles import err, out
+
+    return (err if stderr else out).is_terminal
+
+
+def show(text: str, style: str = "", *, stderr: bool = False) -> None:
+    # click's own styles know nothing of NO_COLOR, old Windows consoles or a progress line being drawn.
+    if style and is_terminal(stderr):
+        from rich.text import Text
+
+        from assistant.cli.consoles import err, out
+
+        (err if stderr else out).print(Text(safe(text), style), soft_wrap=True)
+    else:
+        click.echo(safe(text).expandtabs(), err=stderr)
 
 
 def tell(text: str, style: str = "dim") -> None:
-    err.print(Text(safe(text), style), soft_wrap=True)
+    show(text, style, stderr=True)
 
 
 def print_error(message: str) -> None:
@@ -47,6 +62,8 @@ def print_notice(message: str) -> None:
 
 
 def print_json(value: object) -> None:
+    import json
+
     text = json.dumps(value, ensure_ascii=False, default=str)
     sys.stdout.write(_RAW_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", text) + "\n")
     sys.stdout.flush()
@@ -70,25 +87,24 @@ def describe(progress: "Progress") -> str:
 @contextmanager
 def showing_progress(index: "NoteIndex") -> Iterator[None]:
     """A line that updates in a terminal, and a line every few seconds in a log."""
-    from rich.live import Live
-    from rich.spinner import Spinner
-
-    live = Live(console=err, transient=True, refresh_per_second=4, redirect_stdout=False)
-    spinner, logged = Spinner("dots"), time.monotonic()
+    draw: Callable[[str], None] | None = None
+    starting, logged = threading.Lock(), time.monotonic()
 
     def report(progress: "Progress") -> None:
-        nonlocal logged
-        if err.is_terminal:
-            spinner.update(text=Text(describe(progress)))
-            live.update(spinner)
-            live.start()
+        nonlocal draw, logged
+        if is_terminal(stderr=True):
+            from assistant.cli.consoles import progress_line
+
+            with starting:  # A download may report from other threads.
+                draw = draw or drawing.enter_context(progress_line())
+            draw(describe(progress))
         elif time.monotonic() - logged > _LOG_SECONDS:
             logged = time.monotonic()
             tell(describe(progress))
 
-    index.on_progress(report)
-    try:
-        yield
-    finally:
-        index.on_progress(lambda _: None)
-        live.stop()
+    with ExitStack() as drawing:
+        index.on_progress(report)
+        try:
+            yield
+        finally:
+            index.on_progress(lambda _: None)

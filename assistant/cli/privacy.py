@@ -1,28 +1,31 @@
 """`private` and `sent`: what stays on this machine, and what has left it."""
 
 from dataclasses import asdict
-from typing import Annotated
 
-import typer
+import click
 
-from assistant.cli.options import Json, open_workspace
+from assistant.cli.options import Group, json_option, open_workspace
 from assistant.cli.output import print_json, print_notice, show, tell
 from assistant.errors import SettingsError
 from assistant.locales import t
 
-app = typer.Typer()
+_paths_argument = click.argument(
+    "paths", metavar="PATH...", nargs=-1, required=True, help=t("privacy.help_path")
+)
 
-Paths = Annotated[list[str], typer.Argument(metavar="PATH...", help=t("privacy.help_path"))]
 
-
-@app.callback(invoke_without_command=True)
-def _default(context: typer.Context, json: Json = False) -> None:
+@click.group(cls=Group, invoke_without_command=True, help=t("help.private"))
+@json_option
+@click.pass_context
+def private(context: click.Context, json: bool) -> None:
     if context.invoked_subcommand is None:
-        _list(context, json)
+        context.invoke(_list, json=json)
 
 
-@app.command("list", help=t("privacy.help_list"))
-def _list(context: typer.Context, json: Json = False) -> None:
+@private.command("list", help=t("privacy.help_list"))
+@json_option
+@click.pass_context
+def _list(context: click.Context, json: bool) -> None:
     from assistant.workspace import documents
 
     workspace = open_workspace(context, model=False)
@@ -40,8 +43,11 @@ def _list(context: typer.Context, json: Json = False) -> None:
         print_notice(str(error))
 
 
-@app.command("add", help=t("privacy.help_add"))
-def _add(context: typer.Context, paths: Paths, json: Json = False) -> None:
+@private.command("add", help=t("privacy.help_add"))
+@_paths_argument
+@json_option
+@click.pass_context
+def _add(context: click.Context, paths: tuple[str, ...], json: bool) -> None:
     private = open_workspace(context, model=False).private
     for path in paths:
         tell(t("privacy.added", path=private.add(path)))
@@ -49,8 +55,11 @@ def _add(context: typer.Context, paths: Paths, json: Json = False) -> None:
         print_json({"list": private.entries()})
 
 
-@app.command("remove", help=t("privacy.help_remove"))
-def _remove(context: typer.Context, paths: Paths, json: Json = False) -> None:
+@private.command("remove", help=t("privacy.help_remove"))
+@_paths_argument
+@json_option
+@click.pass_context
+def _remove(context: click.Context, paths: tuple[str, ...], json: bool) -> None:
     private = open_workspace(context, model=False).private
     for path in paths:
         private.remove(path)
@@ -59,7 +68,10 @@ def _remove(context: typer.Context, paths: Paths, json: Json = False) -> None:
         print_json({"list": private.entries()})
 
 
-def sent(context: typer.Context, json: Json = False) -> None:
+@click.command(help=t("help.sent"))
+@json_option
+@click.pass_context
+def sent(context: click.Context, json: bool) -> None:
     from assistant.workspace import traffic
 
     rows = traffic(context.obj)

@@ -1,13 +1,14 @@
 """`research`."""
 
+import sys
 import time
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from assistant.cli import edits
-from assistant.cli.options import Json, open_workspace
-from assistant.cli.output import local_time, out, print_error, print_json, print_notice, show, tell
+from assistant.cli.options import json_option, open_workspace
+from assistant.cli.output import local_time, print_error, print_json, print_notice, show, tell
 from assistant.errors import SettingsError
 from assistant.locales import t
 
@@ -17,14 +18,22 @@ if TYPE_CHECKING:
 _POLL_SECONDS = 0.5
 
 
+@click.command(help=t("help.research"))
+@click.argument("question", nargs=-1)
+@click.option("--resume", metavar="ID", help=t("help.resume"))
+@click.option("--cancel", metavar="ID", help=t("help.cancel"))
+@click.option("--save", is_flag=True, help=t("help.save"))
+@json_option
+@click.pass_context
 def research(
-    context: typer.Context,
-    question: Annotated[list[str] | None, typer.Argument(metavar="[QUESTION]")] = None,
-    resume: Annotated[str | None, typer.Option(metavar="ID", help=t("help.resume"))] = None,
-    cancel: Annotated[str | None, typer.Option(metavar="ID", help=t("help.cancel"))] = None,
-    save: Annotated[bool, typer.Option("--save", help=t("help.save"))] = False,
-    json: Json = False,
+    context: click.Context,
+    question: tuple[str, ...],
+    resume: str | None,
+    cancel: str | None,
+    save: bool,
+    json: bool,
 ) -> None:
+    from assistant.cli.consoles import out
     from assistant.cli.turns import markdown
     from assistant.workspace import documents
 
@@ -45,7 +54,7 @@ def research(
 
     if resume and runs.get(resume).status != "completed":
         runs.resume(resume)
-    _watch(runs, run_id := resume or runs.start(" ".join(question or ())))
+    _watch(runs, run_id := resume or runs.start(" ".join(question)))
     run = runs.get(run_id)
     if json:
         found = {"report": run.report, "evidence": runs.evidence(run_id)}
@@ -59,10 +68,10 @@ def research(
         if run.error:
             print_error(run.error)
         print_notice(t("research.how_to_resume", id=run_id))
-        raise typer.Exit(1)
+        sys.exit(1)
     if save:
         decision = edits.review(workspace, runs.save_as_note(run_id).conversation)
-        raise typer.Exit(int(edits.has_conflict(decision)))
+        sys.exit(int(edits.has_conflict(decision)))
 
 
 def _watch(runs: "Research", run_id: str) -> None:

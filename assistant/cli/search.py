@@ -3,11 +3,11 @@
 import sys
 import textwrap
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
-from assistant.cli.options import Json, open_workspace
+from assistant.cli.options import filter_options, json_option, open_workspace, remote_option
 from assistant.cli.output import print_json, print_notice, show, showing_progress, tell
 from assistant.errors import SettingsError
 from assistant.locales import t
@@ -17,42 +17,40 @@ if TYPE_CHECKING:
 
 _PROBLEMS_SHOWN = 20
 
-KeywordOnly = Annotated[bool, typer.Option("--keyword-only", help=t("help.keyword_only"))]
-Tags = Annotated[list[str] | None, typer.Option("--tag", metavar="T", help=t("help.tag"))]
-Folder = Annotated[str | None, typer.Option(metavar="F", help=t("help.folder"))]
-Properties = Annotated[
-    list[str] | None, typer.Option("--property", metavar="NAME[=VALUE]", help=t("help.property"))
-]
-Remote = Annotated[bool, typer.Option("--remote", help=t("help.remote"))]
-Since = Annotated[str | None, typer.Option(metavar="D", help=t("help.since"))]
-Until = Annotated[str | None, typer.Option(metavar="D", help=t("help.until"))]
+_keyword_only_option = click.option("--keyword-only", is_flag=True, help=t("help.keyword_only"))
 
 
+@click.command(help=t("help.search"))
+@click.argument("query", nargs=-1)
+@click.option("-k", metavar="N", default=10, show_default=True, help=t("help.k"))
+@_keyword_only_option
+@filter_options
+@click.option("--batch", is_flag=True, help=t("help.batch"))
+@remote_option
+@json_option
+@click.pass_context
 def search(
-    context: typer.Context,
-    query: Annotated[list[str] | None, typer.Argument(metavar="QUERY")] = None,
-    k: Annotated[int, typer.Option("-k", metavar="N", help=t("help.k"))] = 10,
-    keyword_only: KeywordOnly = False,
-    tags: Tags = None,
-    folder: Folder = None,
-    properties: Properties = None,
-    since: Since = None,
-    until: Until = None,
-    batch: Annotated[bool, typer.Option("--batch", help=t("help.batch"))] = False,
-    remote: Remote = False,
-    json: Json = False,
+    context: click.Context,
+    /,
+    query: tuple[str, ...],
+    k: int,
+    keyword_only: bool,
+    batch: bool,
+    remote: bool,
+    json: bool,
+    **narrowing: Any,
 ) -> None:
     from assistant.workspace import documents, make_filters
 
     if batch == bool(query):
         raise SettingsError(t("cli.query_or_batch"))
-    filters = make_filters(tags, folder, properties, since, until)
+    filters = make_filters(**narrowing)
     workspace, filters = _opened(context, filters, remote, keyword_only)
     notes = workspace.index
     if filters.narrows and not notes.notes(filters, 1).total:
         print_notice(t("cli.filters_leave_nothing"))
     said: set[str] = set()
-    for line in sys.stdin if batch else [" ".join(query or ())]:
+    for line in sys.stdin if batch else [" ".join(query)]:
         text = line.removeprefix("\ufeff").strip()
         try:
             result = notes.search(text, k, filters, keyword_only=keyword_only)
@@ -73,21 +71,19 @@ def search(
         said.update(result.notices)
 
 
+@click.command(help=t("help.explain"))
+@click.argument("query")
+@click.argument("path")
+@filter_options
+@remote_option
+@json_option
+@click.pass_context
 def explain(
-    context: typer.Context,
-    query: Annotated[str, typer.Argument(metavar="QUERY")],
-    path: Annotated[str, typer.Argument(metavar="PATH")],
-    tags: Tags = None,
-    folder: Folder = None,
-    properties: Properties = None,
-    since: Since = None,
-    until: Until = None,
-    remote: Remote = False,
-    json: Json = False,
+    context: click.Context, /, query: str, path: str, remote: bool, json: bool, **narrowing: Any
 ) -> None:
     from assistant.workspace import make_filters
 
-    filters = make_filters(tags, folder, properties, since, until)
+    filters = make_filters(**narrowing)
     workspace, filters = _opened(context, filters, remote)
     notes = workspace.index
     explanation = notes.explain(query, path, filters)
@@ -100,12 +96,12 @@ def explain(
         print_notice(notice)
 
 
-def index(
-    context: typer.Context,
-    keyword_only: KeywordOnly = False,
-    multilingual: Annotated[bool, typer.Option("--multilingual", help=t("help.multilingual"))] = False,
-    json: Json = False,
-) -> None:
+@click.command(help=t("help.index"))
+@_keyword_only_option
+@click.option("--multilingual", is_flag=True, help=t("help.multilingual"))
+@json_option
+@click.pass_context
+def index(context: click.Context, keyword_only: bool, multilingual: bool, json: bool) -> None:
     notes = open_workspace(context, model=False).index
     if multilingual:
         notes.use_multilingual_model()
@@ -127,11 +123,11 @@ def index(
     for notice in status.notices:
         print_notice(notice)
     if status.to_embed and not keyword_only:
-        raise typer.Exit(1)
+        sys.exit(1)
 
 
 def _opened(
-    context: typer.Context, filters: "Filters", remote: bool, keyword_only: bool = False
+    context: click.Context, filters: "Filters", remote: bool, keyword_only: bool = False
 ) -> tuple["Workspace", "Filters"]:
     workspace = open_workspace(context, model=False)
     with showing_progress(workspace.index):

@@ -4,14 +4,12 @@ import sys
 from collections.abc import Iterable
 from datetime import datetime
 from itertools import groupby
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Any
 
-import typer
-from rich.text import Text
+import click
 
-from assistant.cli.options import Json, open_workspace
-from assistant.cli.output import out, print_json, print_notice, safe, show, showing_progress, tell
-from assistant.cli.search import Folder, Properties, Remote, Since, Tags, Until
+from assistant.cli.options import filter_options, json_option, open_workspace, remote_option
+from assistant.cli.output import is_terminal, print_json, print_notice, safe, show, showing_progress, tell
 from assistant.errors import SettingsError
 from assistant.locales import t
 
@@ -22,27 +20,36 @@ if TYPE_CHECKING:
 _MOST_LAID_OUT = 2000
 
 
+@click.command(help=t("help.grep"))
+@click.argument("pattern")
+@click.option("--regex", is_flag=True, help=t("help.regex"))
+@click.option("--case", is_flag=True, help=t("help.case"))
+@filter_options
+@remote_option
+@json_option
+@click.pass_context
 def grep(
-    context: typer.Context,
-    pattern: Annotated[str, typer.Argument(metavar="PATTERN")],
-    regex: Annotated[bool, typer.Option("--regex", help=t("help.regex"))] = False,
-    case: Annotated[bool, typer.Option("--case", help=t("help.case"))] = False,
-    tags: Tags = None,
-    folder: Folder = None,
-    properties: Properties = None,
-    since: Since = None,
-    until: Until = None,
-    remote: Remote = False,
-    json: Json = False,
+    context: click.Context,
+    /,
+    pattern: str,
+    regex: bool,
+    case: bool,
+    remote: bool,
+    json: bool,
+    **narrowing: Any,
 ) -> None:
     from assistant.workspace import documents, make_filters
 
-    filters = make_filters(tags, folder, properties, since, until)
+    filters = make_filters(**narrowing)
     found = _opened(context, filters, remote).grep(pattern, filters, regex=regex, case=case, remote=remote)
     if json:
         print_json(documents.Matches.of(found).as_dict())
         return
-    if out.is_terminal and found.total <= _MOST_LAID_OUT:
+    if is_terminal() and found.total <= _MOST_LAID_OUT:
+        from rich.text import Text
+
+        from assistant.cli.consoles import out
+
         for match in found.matches:
             (text := Text(safe(match.text))).stylize("bold red", match.start, match.end)
             out.print(Text(safe(f"{match.path}:{match.line}:"), "cyan"), text, soft_wrap=True)
@@ -57,13 +64,13 @@ def grep(
     )
 
 
-def query(
-    context: typer.Context,
-    sql: Annotated[str, typer.Argument(metavar="SQL", help=t("help.sql"))],
-    csv: Annotated[bool, typer.Option("--csv", help=t("help.csv"))] = False,
-    remote: Remote = False,
-    json: Json = False,
-) -> None:
+@click.command(help=t("help.query"))
+@click.argument("sql", help=t("help.sql"))
+@click.option("--csv", is_flag=True, help=t("help.csv"))
+@remote_option
+@json_option
+@click.pass_context
+def query(context: click.Context, sql: str, csv: bool, remote: bool, json: bool) -> None:
     from assistant.workspace import documents
 
     if csv and json:
@@ -80,21 +87,19 @@ def query(
         print_notice(notice)
 
 
+@click.command(help=t("help.tasks"))
+@click.option("--status", metavar="S", default="open", show_default=True, help=t("help.status"))
+@click.option("--due-until", metavar="D", help=t("help.due_until"))
+@filter_options
+@remote_option
+@json_option
+@click.pass_context
 def tasks(
-    context: typer.Context,
-    status: Annotated[str, typer.Option(metavar="S", help=t("help.status"))] = "open",
-    due_until: Annotated[str | None, typer.Option(metavar="D", help=t("help.due_until"))] = None,
-    tags: Tags = None,
-    folder: Folder = None,
-    properties: Properties = None,
-    since: Since = None,
-    until: Until = None,
-    remote: Remote = False,
-    json: Json = False,
+    context: click.Context, /, status: str, due_until: str | None, remote: bool, json: bool, **narrowing: Any
 ) -> None:
     from assistant.workspace import WHEN, documents, make_filters
 
-    filters = make_filters(tags, folder, properties, since, until)
+    filters = make_filters(**narrowing)
     found = _opened(context, filters, remote).tasks(status, due_until, filters, remote=remote)
     if json:
         print_json(documents.Tasks.of(found).as_dict())
@@ -115,7 +120,11 @@ def tasks(
         print_notice(notice)
 
 
-def health(context: typer.Context, remote: Remote = False, json: Json = False) -> None:
+@click.command(help=t("help.health"))
+@remote_option
+@json_option
+@click.pass_context
+def health(context: click.Context, remote: bool, json: bool) -> None:
     from assistant.workspace import documents
 
     found = _opened(context).health(remote=remote)
@@ -133,7 +142,7 @@ def health(context: typer.Context, remote: Remote = False, json: Json = False) -
         _print_lines(f"  {line}" for line in lines)
 
 
-def _opened(context: typer.Context, filters: "Filters | None" = None, remote: bool = False) -> "Workspace":
+def _opened(context: click.Context, filters: "Filters | None" = None, remote: bool = False) -> "Workspace":
     """A first reading of the folder shows its progress."""
     workspace = open_workspace(context, model=False)
     context.with_resource(showing_progress(workspace.index))
@@ -153,13 +162,16 @@ def _print_lines(lines: Iterable[str]) -> None:
 
 def _print_table(table: "Table") -> None:
     """Piped, or long, it is a line for each row, with tabs between the cells."""
-    from rich.box import SIMPLE_HEAD
-    from rich.table import Table as Grid
-
     rows = [[" ".join(str("" if value is None else value).split()) for value in row] for row in table.rows]
-    if not out.is_terminal or len(rows) > _MOST_LAID_OUT:
+    if not is_terminal() or len(rows) > _MOST_LAID_OUT:
         _print_lines("\t".join(row) for row in (table.columns, *rows))
         return
+    from rich.box import SIMPLE_HEAD
+    from rich.table import Table as Grid
+    from rich.text import Text
+
+    from assistant.cli.consoles import out
+
     grid = Grid(box=SIMPLE_HEAD)
     for at, name in enumerate(table.columns):
         is_text = any(isinstance(row[at], str) for row in table.rows)

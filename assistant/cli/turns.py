@@ -14,7 +14,8 @@ from rich.spinner import Spinner
 from rich.table import Table
 from rich.text import Text
 
-from assistant.cli.output import describe, err, out, print_error, print_notice, safe, show, tell
+from assistant.cli.consoles import err, out
+from assistant.cli.output import describe, print_error, print_notice, safe, show, tell
 from assistant.locales import t
 from assistant.workspace import (
     Checked,
