@@ -1,5 +1,6 @@
 """A small notes folder, and a workspace on it."""
 
+import os
 import time
 
 import pytest
@@ -28,6 +29,13 @@ def write(root, files):
         path = root / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    return root
+
+
+def age(root, days=1):
+    """Makes every file look as if it was last saved so long ago."""
+    for file in root.rglob("*.*"):
+        os.utime(file, (then := time.time() - days * 86400, then))
     return root
 
 

@@ -57,8 +57,7 @@ def routes(workspace: Workspace) -> APIRouter:
     @router.get("/search", summary=t("api.search"), responses={400: {"model": Failure}})
     def search(asked: Annotated[Search, Query()]) -> documents.SearchResult:
         filters = asked.filters()
-        workspace.index.catch_up()
-        result = workspace.index.search(asked.q, asked.k, filters, keyword_only=asked.keyword_only)
+        result = workspace.index.search_now(asked.q, asked.k, filters, keyword_only=asked.keyword_only)
         return documents.SearchResult.of(result)
 
     @router.get("/grep", summary=t("help.grep"), responses={400: {"model": Failure}})

@@ -17,6 +17,8 @@ from assistant.locales import t
 def main() -> None:
     _use_utf8()
     gc.set_threshold(50_000)  # Reading a folder makes millions of small objects, and few cycles.
+    # numpy's matrices are small here, and its threads would spin on the cores that the models need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A byte that is not UTF-8 arrives as half a character, which nothing downstream accepts.
     arguments = [word.encode(errors="surrogateescape").decode(errors="replace") for word in sys.argv[1:]]
     try:
@@ -29,6 +31,8 @@ def main() -> None:
         sys.exit(2 if isinstance(error, SettingsError) else 1)
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
+    finally:
+        gc.freeze()  # Else Python goes through every object once more before it exits.
 
 
 def _run(arguments: list[str]) -> None:

@@ -11,7 +11,7 @@ from assistant.config.settings import ModelSettings, Settings
 from assistant.locales import t
 
 if TYPE_CHECKING:
-    from assistant.workspace import Workspace
+    from assistant.workspace import Folder, Workspace
 
 json_option = click.option("--json", is_flag=True, help=t("help.json"))
 remote_option = click.option("--remote", is_flag=True, help=t("help.remote"))
@@ -43,7 +43,18 @@ def open_workspace(context: click.Context, *, model: bool = True) -> "Workspace"
     """Closed when the command ends. A command that needs no model isn't held up by the model's settings."""
     from assistant.workspace import Workspace
 
-    settings: Settings = context.obj
+    settings = _announced(context.obj)
+    return context.with_resource(Workspace(settings if model else replace(settings, llm=ModelSettings())))
+
+
+def open_folder(context: click.Context) -> "Folder":
+    """For a command that needs the index alone."""
+    from assistant.workspace import Folder
+
+    return context.with_resource(Folder(_announced(context.obj)))
+
+
+def _announced(settings: Settings) -> Settings:
     if settings.sample and settings.notes_dir.parent == settings.data_root:
         print_notice(t("cli.sample_notes"))
-    return context.with_resource(Workspace(settings if model else replace(settings, llm=ModelSettings())))
+    return settings

@@ -2,18 +2,18 @@
 
 import sys
 import textwrap
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from assistant.cli.options import filter_options, json_option, open_workspace, remote_option
+from assistant.cli.options import filter_options, json_option, open_folder, remote_option
 from assistant.cli.output import print_json, print_notice, show, showing_progress, tell
 from assistant.errors import SettingsError
 from assistant.locales import t
 
 if TYPE_CHECKING:
-    from assistant.workspace import Filters, SearchResult, Workspace
+    from assistant.workspace import Filters, Folder, SearchResult
 
 _PROBLEMS_SHOWN = 20
 
@@ -24,6 +24,7 @@ _keyword_only_option = click.option("--keyword-only", is_flag=True, help=t("help
 @click.argument("query", nargs=-1)
 @click.option("-k", metavar="N", default=10, show_default=True, help=t("help.k"))
 @_keyword_only_option
+@click.option("--rerank", is_flag=True, help=t("help.rerank"))
 @filter_options
 @click.option("--batch", is_flag=True, help=t("help.batch"))
 @remote_option
@@ -35,40 +36,44 @@ def search(
     query: tuple[str, ...],
     k: int,
     keyword_only: bool,
+    rerank: bool,
     batch: bool,
     remote: bool,
     json: bool,
     **narrowing: Any,
 ) -> None:
-    from assistant.workspace import documents, make_filters
+    from assistant.workspace import make_filters
 
     if batch == bool(query):
         raise SettingsError(t("cli.query_or_batch"))
     filters = make_filters(**narrowing)
-    workspace, filters = _opened(context, filters, remote, keyword_only)
-    notes = workspace.index
-    if filters.narrows and not notes.notes(filters, 1).total:
-        print_notice(t("cli.filters_leave_nothing"))
+    folder = open_folder(context)
+    notes, find = folder.index, folder.index.search_now
+    if batch or remote:
+        filters, find = _caught_up(folder, filters, remote, keyword_only), notes.search
     said: set[str] = set()
     for line in sys.stdin if batch else [" ".join(query)]:
         text = line.removeprefix("\ufeff").strip()
         try:
-            result = notes.search(text, k, filters, keyword_only=keyword_only)
+            with showing_progress(notes):
+                result = find(text, k, filters, keyword_only=keyword_only, rerank=rerank)
         except SettingsError as error:
             if not batch:
                 raise
             # One line out for each line in, so that a script can pair them.
             print_json({"query": text, "relevant": False, "ms": 0, "hits": [], "error": str(error)})
             continue
-        result = workspace.privacy.masked(result) if remote else result
+        result = folder.privacy.masked(result) if remote else result
+        result = replace(result, notices=(*result.notices, *filter(None, [result.no_second_look])))
+        leaves_nothing = filters.narrows and not (result.hits or notes.notes(filters, 1).total)
         if json or batch:
-            print_json(documents.SearchResult.of(result).as_dict())
+            print_json(result.as_dict())
         else:
             _print_hits(result)
-        for notice in result.notices:
+        for notice in (*[t("cli.filters_leave_nothing")] * leaves_nothing, *result.notices):
             if notice not in said:
                 print_notice(notice)
-        said.update(result.notices)
+                said.add(notice)
 
 
 @click.command(help=t("help.explain"))
@@ -84,8 +89,8 @@ def explain(
     from assistant.workspace import make_filters
 
     filters = make_filters(**narrowing)
-    workspace, filters = _opened(context, filters, remote)
-    notes = workspace.index
+    folder = open_folder(context)
+    notes, filters = folder.index, _caught_up(folder, filters, remote)
     explanation = notes.explain(query, path, filters)
     if json:
         print_json(asdict(explanation))
@@ -102,15 +107,16 @@ def explain(
 @json_option
 @click.pass_context
 def index(context: click.Context, keyword_only: bool, multilingual: bool, json: bool) -> None:
-    notes = open_workspace(context, model=False).index
+    notes = open_folder(context).index
     if multilingual:
         notes.use_multilingual_model()
     with showing_progress(notes):
         embedded = notes.update(keyword_only=keyword_only)
     status, problems = notes.status(), notes.problems()
+    notices = [*status.notices, *filter(None, [status.no_second_look])]
     if json:
         counts = {"notes": status.notes, "chunks": status.chunks, "embedded": embedded}
-        rest = {"model": status.model, "to_embed": status.to_embed, "notices": status.notices}
+        rest = {"model": status.model, "to_embed": status.to_embed, "notices": notices}
         print_json(counts | asdict(problems) | rest)
     else:
         show(t("cli.indexed", notes=status.notes, chunks=status.chunks, embedded=embedded))
@@ -120,19 +126,16 @@ def index(context: click.Context, keyword_only: bool, multilingual: bool, json: 
                 show(t(key, text=problem.reason if named else f"{problem.path}: {problem.reason}"), "dim")
             if len(found) > _PROBLEMS_SHOWN:
                 tell(t("cli.more_problems", count=len(found) - _PROBLEMS_SHOWN))
-    for notice in status.notices:
+    for notice in notices:
         print_notice(notice)
     if status.to_embed and not keyword_only:
         sys.exit(1)
 
 
-def _opened(
-    context: click.Context, filters: "Filters", remote: bool, keyword_only: bool = False
-) -> tuple["Workspace", "Filters"]:
-    workspace = open_workspace(context, model=False)
-    with showing_progress(workspace.index):
-        workspace.index.catch_up(keyword_only=keyword_only)
-    return workspace, workspace.privacy.remote_filters(filters) if remote else filters
+def _caught_up(folder: "Folder", filters: "Filters", remote: bool, keyword_only: bool = False) -> "Filters":
+    with showing_progress(folder.index):
+        folder.index.catch_up(keyword_only=keyword_only, only_if_few=True)
+    return folder.privacy.remote_filters(filters) if remote else filters
 
 
 def _print_hits(result: "SearchResult") -> None:

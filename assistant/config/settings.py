@@ -66,6 +66,7 @@ class ModelSettings:
 @dataclass(frozen=True)
 class EmbeddingSettings:
     model: str = "auto"
+    rerank_model: str = "auto"
     hub_url: str | None = None
     base_url: str | None = None
     api_key: str | None = field(default=None, repr=False)
@@ -244,6 +245,7 @@ def load_settings(notes: str | Path | None = None, overrides: Mapping[str, str] 
         added_models=_added_models(sources[0]),
         embedding=EmbeddingSettings(
             model=values.text("EMBEDDING_MODEL") or "auto",
+            rerank_model=values.text("RERANK_MODEL") or "auto",
             hub_url=values.url("HF_ENDPOINT"),
             base_url=values.url("EMBEDDING_BASE_URL"),
             api_key=values.key("EMBEDDING_API_KEY"),

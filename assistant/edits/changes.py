@@ -143,9 +143,8 @@ class Changes:
 
     def recover(self) -> None:
         """Mends at once what a killed process left half written, unless that process is still at work."""
-        if self._journal.unfinished():
-            with suppress(FootnoteError), self._alone(wait=0):
-                pass
+        with suppress(FootnoteError), self._alone(wait=0):
+            pass
 
     def history(self, limit: int = 50) -> list[ChangeSet]:
         """The sets that changed a note, newest first."""

@@ -14,9 +14,9 @@ from assistant.edits.splices import Exists, Refused
 from assistant.errors import FootnoteError, Unreadable
 from assistant.locales import t
 from assistant.text.terms import folded
+from assistant.vault.files import MAX_TEXT_MB, digest_of, resolve_inside
 from assistant.vault.ignore import IgnoreRules
 from assistant.vault.names import is_markdown, is_note, without_suffix
-from assistant.vault.notes import MAX_TEXT_MB, digest_of, resolve_inside
 
 _LOGSEQ_FOLDERS = ("pages", "journals")
 _NO_HARD_LINKS = (errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS, errno.EINVAL, errno.EACCES)

@@ -15,7 +15,7 @@ from assistant.notion.api import Api
 from assistant.notion.limits import NotShared, Unavailable
 from assistant.notion.pages import address_of, id_in
 from assistant.storage.database import Database
-from assistant.vault.notes import digest_of
+from assistant.vault.files import digest_of
 
 # Notion gives up on a request after a minute.
 _IN_FLIGHT_SECONDS = 120

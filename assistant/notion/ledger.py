@@ -12,7 +12,7 @@ from assistant.edits.splices import Refused
 from assistant.notion.pages import Page
 from assistant.storage.database import Database
 from assistant.text.terms import folded
-from assistant.vault.notes import digest_of
+from assistant.vault.files import digest_of
 
 _MARKS = re.compile(
     rb"^notion_id: .?(?P<id>[0-9a-f]{32}).*?(?P<end>\r?\n)"

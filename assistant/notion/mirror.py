@@ -22,8 +22,8 @@ from assistant.notion.note import Links, to_markdown
 from assistant.notion.pages import Json, Page, Problem, Progress, Report, id_in, read_page
 from assistant.notion.reading import Lineage, is_private
 from assistant.text.terms import folded
+from assistant.vault.files import digest_of
 from assistant.vault.names import clean_name
-from assistant.vault.notes import digest_of
 from assistant.vault.walk import walk
 
 # Edit times are rounded to the minute, so a page read this soon can change again under the same time.

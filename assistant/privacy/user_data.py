@@ -11,7 +11,6 @@ from assistant.errors import SettingsError
 from assistant.memory.conversations import Conversations
 from assistant.memory.facts import Facts
 from assistant.memory.recall import Recall
-from assistant.outbound.secrets import find_secrets
 from assistant.privacy.marks import Standing, is_special, mark_of
 from assistant.search.index import NoteIndex
 
@@ -50,7 +49,6 @@ class UserData:
     changes: Changes
     # By a note's path and digest.
     _marks: dict[tuple[str, str], str] = field(default_factory=dict)
-    _secrets: dict[tuple[str, str], frozenset[str]] = field(default_factory=dict)
 
     def standing(self) -> Standing:
         """By the index, which may trail the folder."""
@@ -68,22 +66,17 @@ class UserData:
     def marks(self, paths: Iterable[str]) -> set[str]:
         digests = self.index.digests()
         versions = {(path, digests.get(path, "")) for path in paths}
-        self._marks.update(
-            ((path, digest), mark_of(path, digest, text))
-            for path, (digest, text) in self._texts({v for v in versions if v not in self._marks}).items()
-        )
+        if unread := [version[0] for version in versions if version not in self._marks]:
+            found = self.index.texts(unread).items()
+            self._marks.update(
+                ((path, digest), mark_of(path, digest, text)) for path, (digest, text) in found
+            )
         return {self._marks.get(version, version[0]) for version in versions}
 
     def secrets(self, marks: Iterable[str]) -> frozenset[str]:
         """Those in these notes, whole: the line that says what a word is may not have been served."""
-        standing, digests = self.standing(), self.index.digests()
-        homes = (home for mark in marks if not is_special(mark) for home in standing.homes(mark))
-        versions = {(path, digests.get(path, "")) for path in homes}
-        self._secrets.update(
-            ((path, digest), find_secrets(text))
-            for path, (digest, text) in self._texts({v for v in versions if v not in self._secrets}).items()
-        )
-        return frozenset(secret for version in versions for secret in self._secrets.get(version, ()))
+        homes = self.standing().homes
+        return self.index.secrets(home for mark in marks if not is_special(mark) for home in homes(mark))
 
     def taken_back(self, conversation: str, memories: Iterable[str]) -> frozenset[str]:
         """The marks of what no model gets again: turns of this conversation, and those of these facts."""
@@ -96,6 +89,3 @@ class UserData:
 
     def marked_private(self, path: str, data: bytes) -> bytes:
         return with_property(path, data, "private", True, is_logseq(self.index.root, path))
-
-    def _texts(self, versions: set[tuple[str, str]]) -> dict[str, tuple[str, str]]:
-        return self.index.texts(path for path, _ in versions) if versions else {}

@@ -20,8 +20,7 @@ from assistant.outbound.secrets import find_secrets
 from assistant.privacy.exposure import Exposure, Seen
 from assistant.privacy.marks import WAS_PRIVATE, Standing, mark_of, paths_of
 from assistant.privacy.user_data import UserData
-from assistant.search.filters import Filters
-from assistant.search.indexing.rows import label_value
+from assistant.search.filters import Filters, label_value
 from assistant.search.results import Hit, NotePage, NoteSummary, SearchResult, Tie
 from assistant.search.tables.copy import Copy, Entry
 from assistant.search.tables.grep import grep
@@ -121,11 +120,19 @@ class View:
     # Notes.
 
     def search(
-        self, query: str, count: int, filters: Filters, near_misses: int, one_per_note: bool = False
+        self,
+        query: str,
+        count: int,
+        filters: Filters,
+        near_misses: int,
+        one_per_note: bool = False,
+        rerank: bool = False,
     ) -> SearchResult:
         """If nothing is relevant, only so many `near_misses` are served."""
         depth = count * _PASSAGES_PER_NOTE if one_per_note else count
-        found = self._index.search(query, depth, self._within(filters), keyword_only=self._keyword_only)
+        found = self._index.search(
+            query, depth, self._within(filters), keyword_only=self._keyword_only, rerank=rerank
+        )
         best = {hit.path: hit for hit in reversed(found.hits)}
         hits = tuple(hit for hit in found.hits if best[hit.path] is hit or not one_per_note)[:count]
         hits = hits if found.relevant or filters.paths else hits[:near_misses]

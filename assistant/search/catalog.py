@@ -8,16 +8,19 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date
 from itertools import accumulate
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from assistant.errors import Problem
 from assistant.search.filters import Filters
-from assistant.search.indexing.store import IN_LIST, as_list
+from assistant.search.indexing.store import IN_LIST, as_list, get_meta
 from assistant.search.ranking import candidates
 from assistant.search.results import Hit, NotePage, NoteSummary, Problems, Related, Tie
 from assistant.text.terms import fold, folded
-from assistant.vault.apps import AppSettings
 from assistant.vault.markdown.inline import prose, readable
+
+if TYPE_CHECKING:
+    from assistant.vault.apps import AppSettings
+    from assistant.vault.links import LinkResolver
 
 _COLUMNS = "path, title, date, date_from_file, tags"
 # How far a passage is widened: in lines that are not blank, and in characters on each side.
@@ -37,6 +40,19 @@ def totals(db: sqlite3.Connection) -> tuple[int, int, int]:
         db.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in ("notes", "chunks", "skipped")
     )
     return notes, chunks, skipped
+
+
+def languages(db: sqlite3.Connection) -> dict[str, int]:
+    """Notes by language, the commonest first."""
+    return dict(db.execute("SELECT language, count(*) FROM notes GROUP BY 1 ORDER BY 2 DESC").fetchall())
+
+
+def link_resolver(db: sqlite3.Connection) -> "LinkResolver":
+    from assistant.vault.links import LinkResolver
+
+    rows = db.execute("SELECT path, title, aliases FROM notes ORDER BY path")
+    notes = ((path, title, json.loads(names) if names != "[]" else ()) for path, title, names in rows)
+    return LinkResolver(notes, obsidian=get_meta(db, "app") == "obsidian")
 
 
 def list_notes(db: sqlite3.Connection, filters: Filters, limit: int, offset: int) -> NotePage:
@@ -133,7 +149,7 @@ def paths(db: sqlite3.Connection) -> frozenset[str]:
     return frozenset(row[0] for row in db.execute("SELECT path FROM notes"))
 
 
-def templates(db: sqlite3.Connection, app: AppSettings) -> frozenset[str]:
+def templates(db: sqlite3.Connection, app: "AppSettings") -> frozenset[str]:
     return frozenset(filter(app.is_template, paths(db)))
 
 

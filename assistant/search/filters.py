@@ -7,12 +7,12 @@ from datetime import date
 
 from assistant.errors import SettingsError
 from assistant.locales import t
-from assistant.search.indexing.rows import label_value
 from assistant.search.indexing.store import IN_LIST, as_list
 from assistant.text.dates import is_ambiguous, period_of
 from assistant.text.terms import fold, folder_key
 from assistant.text.values import SIGNS
 
+_LONGEST_LABEL = 300
 _SIGNS = {sign: sign for sign in SIGNS} | dict.fromkeys(("==", "::", ":"), "=")
 
 
@@ -97,6 +97,11 @@ def make_filters(
         since=first,
         until=last,
     )
+
+
+def label_value(value: str) -> str:
+    """A tag or a property's value, as it is stored and compared."""
+    return fold(value).strip().removeprefix("#").removeprefix("[[").removesuffix("]]")[:_LONGEST_LABEL]
 
 
 def _condition(text: str) -> Condition:

@@ -1,27 +1,31 @@
-"""The index of one notes folder: the door to everything in this package."""
+"""The index of one notes folder: the door to everything in this package.
+
+A one-shot search pays for each import, so what keywords alone don't need is imported where it is used.
+"""
 
 import logging
 import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import wraps
-from typing import Concatenate, ParamSpec, TypeVar
+from dataclasses import replace
+from functools import cached_property, partial, wraps
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 from assistant.config.settings import Settings
 from assistant.errors import FootnoteError, SettingsError
 from assistant.locales import t
 from assistant.search import catalog
 from assistant.search.filters import Filters
-from assistant.search.indexing.keywords import link_resolver
+from assistant.search.indexing.progress import Reporter
 from assistant.search.indexing.store import IndexFile
-from assistant.search.indexing.updater import Updater
+from assistant.search.indexing.updater import Look, Updater
 from assistant.search.indexing.watcher import Watcher
 from assistant.search.private_notes import PrivateNotes, private_notes
 from assistant.search.ranking import rank
 from assistant.search.ranking.candidates import count_having
-from assistant.search.ranking.explain import Explanation, explain
 from assistant.search.ranking.query import parse_query
+from assistant.search.ranking.second_look import Reranker
 from assistant.search.results import (
     Hit,
     IndexStatus,
@@ -32,23 +36,19 @@ from assistant.search.results import (
     Related,
     SearchResult,
 )
-from assistant.search.tables.copies import Copies
-from assistant.search.tables.copy import Copy
-from assistant.search.vectors.embedder import (
-    many_foreign,
-    note_languages,
-    reads_english_only,
-    want_multilingual,
-)
-from assistant.search.vectors.encoder import ActiveEncoder, ModelUnsupported
+from assistant.search.vectors.errors import ModelUnsupported
+from assistant.search.vectors.models import Models
 from assistant.storage.database import Database, is_damage, needs_room
 from assistant.storage.private_list import PrivateList
-from assistant.vault.apps import read_app_settings
-from assistant.vault.links import FileResolver, LinkResolver
+
+if TYPE_CHECKING:
+    from assistant.search.ranking.explain import Explanation
+    from assistant.search.tables.copies import Copies
+    from assistant.search.tables.copy import Copy
+    from assistant.search.vectors.encoder import ActiveEncoder
+    from assistant.vault.links import LinkResolver
 
 MAX_HITS = 1000
-# How long a command embeds before it answers.
-_ONE_SHOT_SECONDS = 3.0
 # How long a followed folder waits after embedding has failed.
 _RETRY_SECONDS = 60
 _ALL = Filters()
@@ -85,8 +85,12 @@ class NoteIndex:
         self.root = settings.notes_dir
         self._file = IndexFile(settings.data_dir / "index.db")
         self.private_list = PrivateList(settings)
-        self._updater = Updater(settings, self._file, self.private_list)
-        self._copies = Copies(self.root, frozenset(settings.masks))
+        self._reporter, self._closing = Reporter(), threading.Event()
+        shared = (settings, self._file, self.private_list, self._reporter, self._closing)
+        self._updater, self._models, self._reranker = Updater(*shared), Models(*shared), Reranker(settings)
+        # By a note's path and digest.
+        self._secrets: dict[tuple[str, str], frozenset[str]] = {}
+        self._keys = frozenset(settings.masks)
         self._watcher: Watcher | None = None
         self._retry_at = 0.0
         self._rebuilt = False
@@ -94,28 +98,32 @@ class NoteIndex:
 
     @property
     def progress(self) -> Progress | None:
-        return self._updater.progress
+        return self._reporter.progress
 
     def on_progress(self, report: Callable[[Progress], None]) -> None:
-        self._updater.on_progress = report
+        self._reporter.on_progress = report
 
     @_healing
     def update(self, *, keyword_only: bool = False) -> int:
-        """Bring everything up to date, downloading the model if need be. Returns how many were embedded."""
+        """Bring everything up to date, downloading the models if need be. Returns how many were embedded."""
         self._updater.read_folder()
-        embedded = 0 if keyword_only else self._updater.embed(None, download=True)
-        if isinstance(self._updater.failure, ModelUnsupported) and not self._updater.automatic:
-            raise SettingsError(str(self._updater.failure))
+        embedded = 0 if keyword_only else self._fill()
+        for part in (self._models, self._reranker):
+            if isinstance(part.failure, ModelUnsupported) and not part.automatic:
+                raise SettingsError(str(part.failure))
         return embedded
 
     @_healing
-    def catch_up(self, *, keyword_only: bool = False, stop: threading.Event | None = None) -> None:
-        """See the folder as it is now: all the keywords, and a few seconds of embedding."""
-        self._updater.read_changes(stop)
-        if self._watcher:
-            self._watcher.wake()
-        elif not keyword_only:
-            self._updater.embed(_ONE_SHOT_SECONDS, download=False)
+    def catch_up(
+        self, *, keyword_only: bool = False, only_if_few: bool = False, stop: threading.Event | None = None
+    ) -> None:
+        """See the folder as it is now: all the keywords, and a few seconds of embedding.
+
+        With `only_if_few`, it embeds nothing unless it can finish.
+        """
+        if look := self._updater.look_for_changes():
+            self._updater.read(look, stop)
+        self._embed_briefly(keyword_only, only_if_few)
 
     @_healing
     def refresh(self) -> None:
@@ -124,39 +132,61 @@ class NoteIndex:
 
     def follow(self) -> None:
         """Keep up with the folder in the background, until `close`."""
-        updater = self._updater
         self._watcher = self._watcher or Watcher(
-            self.root, updater.read_saved, self.refresh, self._embed, updater.closing
+            self.root, self._updater.read_saved, self.refresh, self._keep_filling, self._closing
         )
 
     @_healing
     def use_multilingual_model(self) -> None:
-        """The present model goes on serving until the new one has embedded everything."""
-        if not self._updater.automatic:
-            raise SettingsError(t("search.model_is_set"))
-        with self._file.database().write() as db:
-            want_multilingual(db)
+        self._models.want_multilingual()
         self._retry_at = 0
         if self._watcher:
             self._watcher.wake()
 
     @_healing
     def search(
-        self, query: str, count: int = 10, filters: Filters = _ALL, *, keyword_only: bool = False
+        self,
+        query: str,
+        count: int = 10,
+        filters: Filters = _ALL,
+        *,
+        keyword_only: bool = False,
+        rerank: bool = False,
     ) -> SearchResult:
-        if not 1 <= count <= MAX_HITS:
-            raise SettingsError(t("search.bad_count", limit=MAX_HITS))
+        """In the index as it stands, once that holds the whole folder."""
         self._whole()
-        embedder = None if keyword_only else self._updater.serving()
-        ranking = rank.find(self._file, embedder, query, filters, max(rank.DEPTH, count))
-        foreign = ranking.query.language != "English"
-        self._foreign_question |= foreign
-        return ranking.result(count, self._notices(foreign, keyword_only))
+        return self._search(query, count, filters, keyword_only, rerank)
 
     @_healing
-    def explain(self, query: str, note: str, filters: Filters = _ALL) -> Explanation:
+    def search_now(
+        self,
+        query: str,
+        count: int = 10,
+        filters: Filters = _ALL,
+        *,
+        keyword_only: bool = False,
+        rerank: bool = False,
+    ) -> SearchResult:
+        """In the folder as it is now. It is for the owner: privacy is known only once all is read."""
+        if look := self._updater.look_for_changes():
+            if found := self._search_ahead(look, query, count, filters, keyword_only, rerank):
+                return found
+            self._updater.read(look)
+        self._embed_briefly(keyword_only, only_if_few=True)
+        return self.search(query, count, filters, keyword_only=keyword_only, rerank=rerank)
+
+    @_healing
+    def search_saved(self, query: str, count: int) -> SearchResult | None:
+        """While the folder is being read: the result, if its best hit was saved a moment ago."""
+        look = self._updater.look_for_changes()
+        return look and self._search_ahead(look, query, count, _ALL, keyword_only=True, rerank=False)
+
+    @_healing
+    def explain(self, query: str, note: str, filters: Filters = _ALL) -> "Explanation":
+        from assistant.search.ranking.explain import explain
+
         self._whole()
-        return explain(self.root, self._file, self._updater.serving(), query, note, filters)
+        return explain(self.root, self._file, self._models.serving(), query, note, filters)
 
     @_healing
     def count_having(self, query: str, filters: Filters) -> int:
@@ -170,7 +200,7 @@ class NoteIndex:
             return [*(catalog.widened(db, hit, hits) for hit in hits[:count]), *hits[count:]]
 
     @_healing
-    def copy(self, filters: Filters = _ALL, remote: bool = False) -> Copy:
+    def copy(self, filters: Filters = _ALL, remote: bool = False) -> "Copy":
         """The notes within the filters, for going through all of them."""
         listing = self._updater.listing()
         with self._whole().read() as db:
@@ -179,12 +209,16 @@ class NoteIndex:
 
     @_healing
     def templates(self) -> frozenset[str]:
+        from assistant.vault.apps import read_app_settings
+
         with self._whole().read() as db:
             return self._file.memo(db, catalog.templates, read_app_settings(self.root))
 
     @_healing
     def attachment(self, source: str, target: str) -> str | None:
         """The file that a link means, among those that are neither notes nor ignored."""
+        from assistant.vault.links import FileResolver
+
         return FileResolver(self._updater.listing().attachments).resolve(source, target)
 
     @_healing
@@ -233,13 +267,13 @@ class NoteIndex:
     def languages(self) -> list[str]:
         """Those of a fair share of the notes, the commonest first."""
         with self._whole().read() as db:
-            counts = self._file.memo(db, note_languages)
+            counts = self._file.memo(db, catalog.languages)
         return [name for name, count in counts.items() if count * 50 >= sum(counts.values())]
 
     @_healing
-    def resolver(self) -> LinkResolver:
+    def resolver(self) -> "LinkResolver":
         with self._whole().read() as db:
-            return self._file.memo(db, link_resolver)
+            return self._file.memo(db, catalog.link_resolver)
 
     @_healing
     def private(self) -> PrivateNotes:
@@ -264,6 +298,17 @@ class NoteIndex:
     def texts(self, paths: Iterable[str]) -> dict[str, tuple[str, str]]:
         with self._file.database().read() as db:
             return catalog.texts(db, paths)
+
+    def secrets(self, paths: Iterable[str]) -> frozenset[str]:
+        """The keys and passwords in these notes."""
+        from assistant.outbound.secrets import find_secrets
+
+        digests = self.digests()
+        versions = {(path, digests.get(path, "")) for path in paths}
+        if unread := [version[0] for version in versions if version not in self._secrets]:
+            found = self.texts(unread).items()
+            self._secrets.update(((path, digest), find_secrets(text)) for path, (digest, text) in found)
+        return frozenset(secret for version in versions for secret in self._secrets.get(version, ()))
 
     @_healing
     def paths(self) -> frozenset[str]:
@@ -293,16 +338,17 @@ class NoteIndex:
             return self._file.memo(db, catalog.block_homes)
 
     @_healing
-    def encoder(self) -> ActiveEncoder | None:
-        serving = self._updater.serving()
-        if not (serving and serving.encoder):
-            return None
-        return ActiveEncoder(serving.vectors.model, serving.encoder, serving.remote, serving.floor)
+    def encoder(self) -> "ActiveEncoder | None":
+        serving = self._models.serving()
+        return serving.active() if serving else None
 
     @_healing
     def related(self, path: str, filters: Filters = _ALL, every: bool = False) -> list[Related]:
+        from assistant.search.ranking.meaning import similar_to
+
         self._whole()
-        similar = rank.similar_to(self._file, self._updater.serving(), path, filters)
+        serving = self._models.serving()
+        similar = similar_to(self._file, serving, path, filters) if serving else []
         with self._file.database().read() as db:
             note = catalog.note_id(db, path)
             return [] if note is None else catalog.related(db, note, similar, filters, every)
@@ -321,7 +367,7 @@ class NoteIndex:
     def status(self) -> IndexStatus:
         with self._file.database().read() as db:
             notes, chunks, skipped = self._file.memo(db, catalog.totals)
-        filling = self._updater.embedders().filling
+        filling = self._models.embedders().filling
         embedded, total = filling.coverage() if filling else (0, 0)
         starting = self._watcher and not self._watcher.first_read.is_set()
         part = self._updater.partly_read()
@@ -334,17 +380,51 @@ class NoteIndex:
             model=filling.name if filling else None,
             embedded=embedded,
             to_embed=total - embedded,
-            progress=self._updater.progress or (Progress("reading", *part or (0, 0)) if reading else None),
+            progress=self.progress or (Progress("reading", *(part or (0, 0))[:2]) if reading else None),
             notices=() if starting else self._notices(foreign_question=False),
-            offer_multilingual=self._could_switch(self._foreign_question),
+            offer_multilingual=self._models.could_switch(self._foreign_question),
+            no_second_look=str(self._reranker.failure) if self._reranker.failure else None,
         )
 
     def close(self) -> None:
-        self._updater.closing.set()
+        self._closing.set()
         if self._watcher:
             self._watcher.join()
-        self._updater.close()
-        self._file.close()
+        for part in (self._updater, self._models, self._reranker, self._file):
+            part.close()
+
+    @cached_property
+    def _copies(self) -> "Copies":
+        from assistant.search.tables.copies import Copies
+
+        return Copies(self.root, self._keys)
+
+    def _search(
+        self, query: str, count: int, filters: Filters, keyword_only: bool, rerank: bool
+    ) -> SearchResult:
+        if not 1 <= count <= MAX_HITS:
+            raise SettingsError(t("search.bad_count", limit=MAX_HITS))
+        embedder, reranker = (
+            None if keyword_only else self._models.serving(),
+            self._reranker if rerank else None,
+        )
+        ranking = rank.find(self._file, embedder, query, filters, max(rank.DEPTH, count), reranker)
+        foreign = ranking.query.language != "English"
+        self._foreign_question |= foreign
+        return ranking.result(count, self._notices(foreign, keyword_only))
+
+    def _search_ahead(
+        self, look: Look, query: str, count: int, filters: Filters, keyword_only: bool, rerank: bool
+    ) -> SearchResult | None:
+        """Part of the folder may answer only one who is looking for what they have just saved."""
+        if (ahead := self._updater.read_ahead(look)) is None:
+            return None
+        found = self._search(
+            query, count, replace(filters, hidden=filters.hidden | ahead.gone), keyword_only, rerank
+        )
+        if not any(best.path in ahead.saved and best.has_words for best in found.hits[:1]):
+            return None
+        return replace(found, notices=(t("search.not_all_read", count=ahead.waiting), *found.notices))
 
     def _whole(self) -> Database:
         """For searching, listing and counting, where part of the folder would pass for all of it."""
@@ -358,15 +438,30 @@ class NoteIndex:
         self._rebuilt = True
         self._updater.read_folder()
 
+    def _embed_briefly(self, keyword_only: bool, only_if_few: bool) -> None:
+        if self._watcher:
+            self._watcher.wake()
+        elif not keyword_only:
+            self._models.embed_briefly(only_if_few)
+
+    def _fill(self) -> int:
+        """The small model for the second look is fetched first, since embedding can take an hour."""
+        with self._file.database().read() as db:
+            languages = self._file.memo(db, catalog.languages)
+        self._reranker.fetch(languages, partial(self._reporter.report, "downloading"))
+        self._reporter.finish("downloading")
+        return self._models.embed_all()
+
     @_healing
-    def _embed(self) -> None:
-        self._updater.serving()
+    def _keep_filling(self) -> None:
+        self._models.serving()
         if time.monotonic() >= self._retry_at:
-            self._updater.embed(None, download=True)
-            self._retry_at = time.monotonic() + _RETRY_SECONDS if self._updater.failure else 0
+            self._fill()
+            self._retry_at = time.monotonic() + _RETRY_SECONDS if self._models.failure else 0
 
     def _notices(self, foreign_question: bool, keyword_only: bool = False) -> tuple[str, ...]:
-        return (*self._keyword_notices(), *(() if keyword_only else self._meaning_notices(foreign_question)))
+        of_meaning = () if keyword_only else self._models.notices(foreign_question, self._watcher is not None)
+        return (*self._keyword_notices(), *of_meaning)
 
     def _keyword_notices(self) -> Iterator[str]:
         if self._watcher and self._watcher.failure:
@@ -377,29 +472,3 @@ class NoteIndex:
             notes = self._file.memo(db, catalog.totals)[0]
         if not (notes or self._updater.partly_read()):
             yield t("search.empty_folder", path=self.root)
-
-    def _meaning_notices(self, foreign_question: bool) -> Iterator[str]:
-        updater = self._updater
-        if (serving := updater.embedders().serving) is None:
-            if not updater.automatic:
-                yield t("search.keyword_only", why=t("search.model_off"))
-            return
-        if updater.substitution:
-            yield updater.substitution
-        done, total = serving.coverage()
-        if failure := updater.failure:
-            yield str(failure) if serving.encoder and done else t("search.keyword_only", why=failure)
-        elif done < total:
-            yield t(
-                "search.filling" if self._watcher else "search.left_to_embed", count=total - done, total=total
-            )
-        if self._could_switch(foreign_question):
-            yield t("search.offer_multilingual")
-
-    def _could_switch(self, foreign_question: bool) -> bool:
-        filling = self._updater.embedders().filling
-        if not (self._updater.automatic and filling and reads_english_only(filling.name)):
-            return False
-        with self._file.database().read() as db:
-            languages = self._file.memo(db, note_languages)
-        return foreign_question or many_foreign(languages)

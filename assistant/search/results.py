@@ -7,8 +7,9 @@ from typing import Literal
 from assistant.errors import Problem
 
 # "other_run" is reading that another process does, while this one waits for it.
-Step = Literal["reading", "other_run", "downloading", "embedding"]
+Step = Literal["reading", "other_run", "downloading", "embedding", "refining"]
 Tie = Literal["link", "backlink", "mention", "mentioned_by", "similar"]
+_HIT_JSON = ("path", "title", "heading", "start_line", "end_line", "score", "text", "page", "date")
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,14 @@ class SearchResult:
     ms: float
     # Why this search was less than it could be: keywords only, or part of the notes.
     notices: tuple[str, ...]
+    # Why the second look was not taken, if it was asked for.
+    no_second_look: str | None = None
+
+    def as_dict(self) -> dict[str, object]:
+        """What `documents.SearchResult` gives, for a command that has no time to import pydantic."""
+        hits = [{name: getattr(hit, name) for name in _HIT_JSON} for hit in self.hits]
+        found = {"query": self.query, "relevant": self.relevant, "ms": round(self.ms, 1), "hits": hits}
+        return found | {"notices": list(self.notices)}
 
 
 @dataclass(frozen=True)
@@ -70,7 +79,7 @@ class Problems:
 
 @dataclass(frozen=True)
 class Progress:
-    """Reading counts files, downloading bytes, and embedding chunks."""
+    """Reading counts files, downloading bytes, and the last two steps chunks."""
 
     step: Step
     done: int
@@ -92,6 +101,8 @@ class IndexStatus:
     notices: tuple[str, ...]
     # The English model is in use, and many notes or a recent question were not in English.
     offer_multilingual: bool
+    # Why the model for the second look could not be fetched.
+    no_second_look: str | None
 
 
 def dated(note: Hit | NoteSummary) -> str:

@@ -40,5 +40,11 @@ def check_state(path: Path) -> None:
             raise Damaged(path, t("memory.garbled"))
 
 
+def has_unfinished_change(state: Database) -> bool:
+    """Whether a process is writing notes, or was killed while it did."""
+    with state.read() as db:
+        return db.execute("SELECT 1 FROM change_sets WHERE progress != 'finished'").fetchone() is not None
+
+
 def _version(db: sqlite3.Connection) -> int:
     return int(db.execute("PRAGMA user_version").fetchone()[0])

@@ -3,6 +3,7 @@
 import math
 import re
 import zlib
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, takewhile
@@ -14,6 +15,8 @@ from assistant.vault.markdown.scan import LIST_ITEM, Scan
 CHUNK_TOKENS = 220
 # A smaller section joins its neighbour.
 TINY_TOKENS = 60
+# In chunks.
+_LONG = 3
 
 # What it costs to cut before a piece, in chunks' worth of unevenness.
 _HEADING, _BLOCK, _NESTED_ITEM, _LINE, _CODE, _INTRODUCED, _SENTENCE = -0.2, 0.0, 0.15, 0.4, 0.6, 0.65, 0.7
@@ -147,30 +150,36 @@ def _merged(sections: list[list[_Piece]]) -> list[list[_Piece]]:
 
 def _split(pieces: list[_Piece]) -> Iterator[list[_Piece]]:
     before = [0, *accumulate(piece.tokens for piece in pieces)]
+    ranks = list(map(_rank, pieces)) if before[-1] > _LONG * CHUNK_TOKENS else []
     spans = [(0, len(pieces))]
     while spans:
         start, end = spans.pop()
-        if cut := _best_cut(pieces, before, start, end):
+        if cut := _best_cut(pieces, before, ranks, start, end):
             spans += [(cut, end), (start, cut)]
         elif any(piece.text.strip() for piece in pieces[start:end]):
             yield pieces[start:end]
 
 
-def _best_cut(pieces: list[_Piece], before: list[int], start: int, end: int) -> int | None:
+def _best_cut(pieces: list[_Piece], before: list[int], ranks: list[int], start: int, end: int) -> int | None:
     size = (before[end] - before[start]) / CHUNK_TOKENS
     if size <= 1:
         return None
     # Headings are parted from each other only when there are too many for one chunk.
     highest = _BETWEEN_HEADINGS if size > 1.5 else _SENTENCE
-    if not (cuts := [cut for cut in range(start + 1, end) if pieces[cut].cut_cost <= highest]):
-        return None
 
     def left(cut: int) -> float:
         return (before[cut] - before[start]) / CHUNK_TOKENS
 
-    if size > 3 and (inner := [cut for cut in cuts if 0.7 < left(cut) < size - 0.7]):
+    if size > _LONG:
         # In long text the content picks the place, so that an edit moves only the cuts near it.
-        return min(inner, key=lambda cut: (_rank(pieces[cut]), abs(left(cut) - size / 2)))
+        first = bisect_left(range(end), True, start + 1, key=lambda cut: left(cut) > 0.7)
+        last = bisect_left(range(end), True, first, key=lambda cut: left(cut) >= size - 0.7)
+        lowest = min(ranks[first:last], default=0)
+        ties = [cut for cut in range(first, last) if ranks[cut] == lowest]
+        if ties and pieces[ties[0]].cut_cost <= highest:
+            return min(ties, key=lambda cut: abs(left(cut) - size / 2))
+    if not (cuts := [cut for cut in range(start + 1, end) if pieces[cut].cut_cost <= highest]):
+        return None
     parts = math.ceil(size)
 
     def cost(cut: int) -> float:
@@ -182,8 +191,9 @@ def _best_cut(pieces: list[_Piece], before: list[int], start: int, end: int) -> 
     return None if size < 1.2 and min(left(best), size - left(best)) < 0.1 else best
 
 
-def _rank(piece: _Piece) -> tuple[float, int]:
-    return piece.cut_cost, zlib.crc32(piece.text.encode())
+def _rank(piece: _Piece) -> int:
+    """By its cost, and then by chance. As one number, which is quicker to compare than a pair."""
+    return (round(piece.cut_cost * 100) << 32) + zlib.crc32(piece.text.encode())
 
 
 def _chunk(lines: Sequence[str], pieces: list[_Piece]) -> Chunk:

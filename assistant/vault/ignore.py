@@ -7,13 +7,15 @@ import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-
-from pathspec import GitIgnoreSpec
+from typing import TYPE_CHECKING
 
 from assistant.errors import FootnoteError, Problem
 from assistant.locales import t
 from assistant.text.decoding import decode, other_readings, recognise
 from assistant.text.lines import split_lines
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 IGNORE_FILE = ".footnoteignore"
 _OBSIDIAN = ".obsidian/app.json"
@@ -87,6 +89,11 @@ class IgnoreRules:
     def reason(self, path: str) -> str | None:
         """Why a file, or a folder given with a final slash, is left out. Its parents are not checked."""
         return self._verdict(path) or None
+
+    def leave_alone(self, folder: str, names: list[str]) -> bool:
+        """True if neither a rule nor its name can keep out any of these files of the folder."""
+        has_rules = any(folder.startswith(cut) for cut, _, _ in self._scopes)
+        return not (has_rules or _HINT.search("/".join(names).lower()))
 
     def original_of(self, path: str) -> str | None:
         """The ignored file or folder that this is likely a copy of."""
@@ -187,8 +194,13 @@ def _misread_rules(file: Path, lines: list[str]) -> Iterator[str]:
                     yield line
 
 
-def _own_rules(lines: list[str], label: str) -> GitIgnoreSpec | None:
+def _own_rules(lines: list[str], label: str) -> "GitIgnoreSpec | None":
     """Letter case is ignored, and a backslash before a name is a Windows separator."""
+    if not any(map(str.strip, lines)):
+        return None
+
+    from pathspec import GitIgnoreSpec
+
     rules = []
     for number, line in enumerate(lines, 1):
         if line.strip():
@@ -199,4 +211,4 @@ def _own_rules(lines: list[str], label: str) -> GitIgnoreSpec | None:
                 file = label + IGNORE_FILE
                 raise FootnoteError(t("vault.bad_rule", file=file, line=number, rule=line)) from None
             rules.append(rule)
-    return GitIgnoreSpec.from_lines(rules) if rules else None
+    return GitIgnoreSpec.from_lines(rules)

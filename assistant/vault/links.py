@@ -15,9 +15,9 @@ from assistant.errors import Unreadable
 from assistant.locales import t
 from assistant.text.dates import date_in_name, is_only_date
 from assistant.text.terms import folded
+from assistant.vault.files import resolve_inside
 from assistant.vault.markdown.inline import Link
 from assistant.vault.names import clean_name, percent_decoded, without_suffix
-from assistant.vault.notes import resolve_inside
 
 _Table = dict[str, list[str]]
 

@@ -1,10 +1,7 @@
-"""A note, and reading one from its file. Nothing outside the notes folder is ever read."""
+"""A note, and reading one from its file."""
 
 import datetime
-import hashlib
-import os
 import re
-import stat
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,15 +11,14 @@ from assistant.locales import t
 from assistant.text.decoding import other_readings, recognise
 from assistant.text.lines import plain_ends, split_lines
 from assistant.vault.chunks import Chunk, chunks_of
+from assistant.vault.files import digest_of, read_bytes
 from assistant.vault.formats import Format
 from assistant.vault.markdown.blobs import without_blobs
 from assistant.vault.markdown.header import Header
 from assistant.vault.markdown.inline import Link
 from assistant.vault.markdown.scan import Scan
-from assistant.vault.names import clean_name, format_of, is_note, wrong_type
+from assistant.vault.names import clean_name, format_of, is_note
 from assistant.vault.properties import aliases_of, date_of, is_private, properties_of, tags_of
-
-MAX_TEXT_MB = 20
 
 _ATTACHMENT = re.compile(
     r"\.(?:png|jpe?g|gif|svg|webp|avif|bmp|heic|tiff?|mp[34]|m4a|wav|ogg|flac|mov|webm|mkv"
@@ -61,7 +57,7 @@ class Note:
 
 
 def read_note(root: Path, path: str) -> Note:
-    data = _read_bytes(root, path)
+    data = read_bytes(root, path)
     if kind := format_of(path):
         return _converted(path, kind, kind.read(data), digest_of(data))
     try:
@@ -112,23 +108,6 @@ def marks_private(text: str) -> bool:
     return is_private(Scan(split_lines(text)))
 
 
-def resolve_inside(root: Path, path: str) -> Path:
-    """Where `path` is, whether or not it exists. Raises Unreadable if it or a link leads out of `root`."""
-    return Path(_locate(root, path))
-
-
-def file_digest(root: Path, path: str) -> str | None:
-    """The `digest` that the note would have now, or None if it can't be read."""
-    try:
-        return digest_of(_read_bytes(root, path))
-    except Unreadable:
-        return None
-
-
-def digest_of(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:16]
-
-
 def _converted(path: str, kind: Format, parts: list[str], digest: str) -> Note:
     lines: list[str] = []
     chunks: list[Chunk] = []
@@ -154,53 +133,6 @@ def _converted(path: str, kind: Format, parts: list[str], digest: str) -> Note:
         warnings=(t("vault.pdf_blank", path=path, count=len(blank), first=blank[0]),) if blank else (),
         digest=digest,
     )
-
-
-def _locate(root: Path, path: str) -> str:
-    # Works on strings and resolves only when it must: pathlib would double the time to read a short note.
-    full = os.fspath(root)
-    try:
-        for part in path.split("/"):
-            full += os.sep + part
-            if part in ("", ".", "..") or "\\" in part or ":" in part or _is_link(full):
-                break
-        else:
-            return full
-        real = (root / path).resolve()
-        if real.is_relative_to(root.resolve()):
-            return os.fspath(real)
-    except (OSError, RuntimeError, ValueError):
-        raise Unreadable(t("vault.bad_path", path=repr(path))) from None
-    raise Unreadable(t("vault.outside", path=path))
-
-
-def _is_link(full: str) -> bool:
-    try:
-        status = os.lstat(full)
-    except OSError:
-        return False
-    # A Windows junction is a reparse point and not a symbolic link.
-    return stat.S_ISLNK(status.st_mode) or bool(getattr(status, "st_reparse_tag", 0))
-
-
-def _read_bytes(root: Path, path: str) -> bytes:
-    full = _locate(root, path)
-    if not is_note(full):
-        raise Unreadable(wrong_type())
-    limit = kind.max_mb if (kind := format_of(path)) else MAX_TEXT_MB
-    try:
-        # Checked before opening, which would block for ever on a named pipe.
-        status = os.stat(full)  # noqa: PTH116
-        if not stat.S_ISREG(status.st_mode):
-            raise Unreadable(t("vault.not_a_file"))
-        if status.st_size > limit * 1_000_000:
-            raise Unreadable(t("vault.too_large", size=f"{status.st_size / 1e6:.1f}", limit=limit))
-        with open(full, "rb", buffering=0) as file:  # noqa: PTH123
-            return file.readall()
-    except FileNotFoundError:
-        raise Unreadable(t("vault.missing"), temporary=True) from None
-    except OSError as error:
-        raise Unreadable(t("vault.unavailable", reason=error.strerror or error), temporary=True) from None
 
 
 def _is_title(text: str) -> bool:

@@ -3,24 +3,21 @@
 import os
 import stat
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
-from typing import NamedTuple
 
 from assistant.errors import FootnoteError, Problem, Unreadable
 from assistant.locales import t
+from assistant.vault.files import resolve_inside
 from assistant.vault.ignore import RULE_HOLDERS, IgnoreRules, why_not_a_note
 from assistant.vault.names import is_note, wrong_type
-from assistant.vault.notes import resolve_inside
 
 _JUNCTION = 0xA0000003
 _LOGSEQ_COPIES = ("/logseq/bak/", "/logseq/version-files/")
 
-
-class FileState(NamedTuple):
-    size: int
-    mtime_ns: int
-    # Differs whenever the bytes under this name may.
-    stamp: str
+# A file's size, mtime, ctime and inode: a rename or a write in place can leave the first two as they were.
+# It is a plain tuple, since a named one would add a fifth to the time of a walk.
+FileState = tuple[int, int, int, int]
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,18 +49,28 @@ def walk(root: Path) -> Listing:
         folder = folders.pop()
         try:
             with os.scandir(root / folder) as found:
-                entries = sorted(found, key=lambda entry: entry.name)
+                entries = sorted(found, key=attrgetter("name"))
         except OSError as error:
             if not folder:
                 raise FootnoteError(t("vault.no_folder", path=root, reason=error.strerror)) from None
             _out_of_reach(listing, folder[:-1], t("vault.unavailable", reason=error.strerror))
             continue
-        if folder and any(entry.name in RULE_HOLDERS for entry in entries):
+        names = [entry.name for entry in entries]
+        if folder and not RULE_HOLDERS.isdisjoint(names):
             rules.enter(folder)
-        for entry in entries:
-            path = folder + entry.name
+        # Every command waits for the walk, so what can be ruled out for a whole folder is ruled out once.
+        is_plain = rules.leave_alone(folder, names) and _is_utf8("".join(names))
+        for name, entry in zip(names, entries, strict=True):
+            path = folder + name
             try:
-                if _visit(root, entry, path, rules, listing):
+                if (
+                    is_plain
+                    and name[0] != "."
+                    and name.endswith(".md")
+                    and entry.is_file(follow_symlinks=False)
+                ):
+                    _add_note(listing, path, entry)
+                elif _visit(root, entry, path, rules, listing):
                     folders.append(f"{path}/")
                     listing.folders.append(path)
             except FileNotFoundError:
@@ -75,9 +82,7 @@ def walk(root: Path) -> Listing:
 
 
 def file_state(status: os.stat_result, inode: int) -> FileState:
-    """Size and time can stay as they were. The inode shows a rename, and the ctime a write in place."""
-    size, mtime_ns = status.st_size, status.st_mtime_ns
-    return FileState(size, mtime_ns, f"{size} {mtime_ns} {status.st_ctime_ns} {inode}")
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, inode
 
 
 def why_left_out(root: Path, path: str) -> str | None:
@@ -135,11 +140,16 @@ def _visit(root: Path, entry: os.DirEntry[str], path: str, rules: IgnoreRules, l
         listing.skipped.append(Problem(_printable(path), reason))
         return False
     if not is_folder:
-        # On Windows, the status of an entry has no inode.
-        listing.files[path] = file_state(status, status.st_ino or entry.inode())
-        if status.st_nlink > 1:
-            listing.hard_linked.append(path)
+        _add_note(listing, path, entry)
     return is_folder
+
+
+def _add_note(listing: Listing, path: str, entry: os.DirEntry[str]) -> None:
+    status = entry.stat(follow_symlinks=False)
+    # On Windows, the status of an entry has no inode.
+    listing.files[path] = file_state(status, status.st_ino or entry.inode())
+    if status.st_nlink > 1:
+        listing.hard_linked.append(path)
 
 
 def _obstacle(root: Path, path: str, status: os.stat_result, rules: IgnoreRules) -> str | None:

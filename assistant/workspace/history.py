@@ -29,7 +29,8 @@ from assistant.text.lines import one_line
 from assistant.tools.builtin.editing import proposal_for
 from assistant.tools.builtin.planning import record_debate
 from assistant.tools.tool import validate
-from assistant.vault.notes import file_digest, read_note
+from assistant.vault.files import file_digest
+from assistant.vault.notes import read_note
 
 _LOGS_KEPT = 32
 _TITLE_LENGTH = 60

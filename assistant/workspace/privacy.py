@@ -8,33 +8,31 @@ from assistant.outbound.door import Door, Traffic
 
 if TYPE_CHECKING:
     from assistant.search.filters import Filters
+    from assistant.search.index import NoteIndex
     from assistant.search.results import SearchResult
     from assistant.search.tables.results import Matches
-    from assistant.workspace.turn import Parts
 
 
 class Privacy:
-    def __init__(self, parts: "Parts") -> None:
-        self._parts = parts
+    def __init__(self, index: "NoteIndex", door: Door) -> None:
+        self._index, self._door = index, door
 
     def check(self) -> None:
         """Raises the reason for which nothing may go to a remote model now, if there is one."""
-        self._parts.user_data.check()
+        self._index.private_list.check(self._index.paths)
 
     def remote_filters(self, filters: "Filters") -> "Filters":
         """Narrowed to the notes that a remote model may see."""
         self.check()
-        return replace(filters, hidden=self._parts.index.private().others.hidden)
+        return replace(filters, hidden=self._index.private().others.hidden)
 
     def masked(self, result: "SearchResult") -> "SearchResult":
         """With placeholders for its secrets."""
-        secrets = self._parts.door.secrets(self._parts.user_data.secrets(hit.path for hit in result.hits))
+        secrets = self._door.secrets(self._index.secrets(hit.path for hit in result.hits))
         return replace(result, hits=tuple(replace(hit, text=secrets.masked(hit.text)) for hit in result.hits))
 
     def masked_lines(self, found: "Matches") -> "Matches":
-        secrets = self._parts.door.secrets(
-            self._parts.user_data.secrets({match.path for match in found.matches})
-        )
+        secrets = self._door.secrets(self._index.secrets(match.path for match in found.matches))
         return replace(
             found, matches=[match._replace(text=secrets.masked(match.text)) for match in found.matches]
         )

@@ -10,9 +10,8 @@ from pathlib import Path
 from typing import Self
 
 from assistant.claims.verdicts import Claim
-from assistant.config.data_folder import claim
 from assistant.config.log import start_log
-from assistant.config.settings import Settings, copy_samples, load_settings
+from assistant.config.settings import Settings, load_settings
 from assistant.edits.changes import Changes
 from assistant.errors import FootnoteError, SettingsError
 from assistant.llm.client import ChatClient
@@ -31,17 +30,13 @@ from assistant.react.small_talk import is_goodbye
 from assistant.react.trace import Turn
 from assistant.react.window import ContextState, Window
 from assistant.search.filters import Filters
-from assistant.search.index import NoteIndex
-from assistant.search.indexing.updater import check_folder
 from assistant.search.private_notes import Reason
-from assistant.search.results import SearchResult
 from assistant.search.tables import reports
 from assistant.search.tables.copy import Copy
 from assistant.search.tables.grep import grep
 from assistant.search.tables.results import Health, Matches, Table, Tasks
 from assistant.search.tables.sql import query
 from assistant.storage.backup import scratch_folder, write_backup
-from assistant.storage.database import Database, needs_room
 from assistant.storage.private_list import PrivateList
 from assistant.storage.restore import (
     Contents,
@@ -52,18 +47,16 @@ from assistant.storage.restore import (
     received,
     restore_backup,
 )
-from assistant.storage.state import open_state
 from assistant.vault.links import Attachments
 from assistant.vault.notes import Note, read_note
-from assistant.vault.walk import walk
 from assistant.workspace import background
 from assistant.workspace.background import Run
 from assistant.workspace.checking import TextCheck, check
 from assistant.workspace.edits import Edits
+from assistant.workspace.folder import Folder
 from assistant.workspace.history import History
 from assistant.workspace.models import Models, configured_model
 from assistant.workspace.notion import Notion
-from assistant.workspace.privacy import Privacy
 from assistant.workspace.research import Research
 from assistant.workspace.sent import Sent, requests_of
 from assistant.workspace.suggestions import suggest
@@ -75,18 +68,13 @@ MAX_QUESTION_LENGTH = 200_000
 _QUESTION_SHARE = 0.7
 
 
-class Workspace:
+class Workspace(Folder):
     """Threads may share one, and processes may each open the same folder."""
 
     def __init__(self, settings: Settings) -> None:
-        if settings.sample and not settings.notes_dir.exists():
-            copy_samples(settings.notes_dir)
-        check_folder(settings)
-        self.index = NoteIndex(settings)
-        self._state = _open_state(settings)
+        super().__init__(settings)
         self.conversations = Conversations(self._state)
         self.history = History(self.conversations, self.index)
-        self.private = self.index.private_list
         self._counter = TokenCounter(settings.cache_dir, settings.vocabulary.url)
         # Turns and comparisons that may still be running.
         self._runs: list[Run] = []
@@ -95,8 +83,6 @@ class Workspace:
 
     def _configure(self, settings: Settings) -> None:
         """Build the parts that depend on the model or the keys."""
-        start_log(settings)
-        PrivateList(settings).entries()  # From here on, the folder keeps what the settings name.
         model, door = configured_model(settings), Door(settings)
         private = partial(kept_from_services, self.index)
         self.settings, self.model = settings, model
@@ -104,11 +90,9 @@ class Workspace:
         self.facts = Facts(self._state, self.index.encoder, private, settings.without_keys)
         self.recall = Recall(self._state, self.history.past_turns, self.index.encoder, private)
         changes = Changes(self._state, settings.notes_dir)
-        changes.recover()
         user_data = UserData(self.index, self.conversations, self.facts, self.recall, changes)
         self.parts = Parts(settings, self.index, user_data, door, self._counter)
         self.models = Models(settings, door)
-        self.privacy = Privacy(self.parts)
         self.edits = Edits(self.parts, self.history)
         self.notion = Notion(self.parts, self._state, self.history, self.edits)
         self.research = Research(self.parts, self._state, self._client, self.edits, self._checked)
@@ -117,12 +101,6 @@ class Workspace:
     def open(cls, notes: str | Path | None = None, **settings: str) -> Self:
         """Keyword arguments are settings by their variable's name, as in `LLM_MODEL="qwen3"`."""
         return cls(load_settings(notes, settings))
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def close(self) -> None:
         self.research.close()
@@ -134,12 +112,7 @@ class Workspace:
         if self._client:
             self._client.close()
         self.notion.close()
-        self.index.close()
-        self._state.close()
-
-    def search(self, query: str, k: int = 10, filters: Filters | None = None) -> SearchResult:
-        self.index.catch_up()
-        return self.index.search(query, k, filters or Filters())
+        super().close()
 
     def grep(
         self,
@@ -367,23 +340,6 @@ class Workspace:
         return self.settings.without_keys(question)
 
 
-def _open_state(settings: Settings) -> Database:
-    try:
-        with needs_room(settings.data_root):
-            claim(settings.data_dir, settings.notes_dir, lambda: _notes_in(settings.notes_dir))
-        return open_state(settings.data_dir / "state.db")
-    except OSError as error:
-        raise SettingsError(
-            t("workspace.no_data_dir", path=settings.data_dir, reason=error.strerror)
-        ) from error
-
-
-def _notes_in(root: Path) -> list[str]:
-    with suppress(FootnoteError):  # Whatever reads the folder next reports it.
-        return list(walk(root).files)
-    return []
-
-
 class LongRunningWorkspace(Workspace):
     """It follows the folder and Notion, and goes on with interrupted research."""
 
@@ -399,6 +355,8 @@ class LongRunningWorkspace(Workspace):
         if settings == self.settings:
             return
         client, research, notion = self._client, self.research, self.notion
+        start_log(settings)
+        PrivateList(settings).entries()  # From here on, the folder keeps what the settings name.
         self._configure(settings)
         if client:
             self._replaced.callback(client.close)

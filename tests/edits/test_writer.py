@@ -7,7 +7,7 @@ import pytest
 
 from assistant.edits.splices import Exists, Refused
 from assistant.edits.writer import Conflict, current, is_empty, is_logseq, mend, name_from, new_path, write
-from assistant.vault.notes import MAX_TEXT_MB
+from assistant.vault.files import MAX_TEXT_MB
 
 
 @pytest.fixture

@@ -221,7 +221,7 @@ def test_an_embedding_service_gets_no_note_that_the_index_has_yet_to_see_marked(
         workspace.index.refresh()
         open_workspace().private.add("Diary")
         write(folder, {"Scan.md": "A WOMBAT result. #private"})
-        workspace.index._updater.embed(None, download=True)
+        workspace.index._models.embed_all()
 
     sent = str(service.texts)
     assert "sencha" in sent and not any(word in sent for word in ("QUOKKA", "WOMBAT", "hunter2024"))

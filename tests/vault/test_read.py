@@ -13,8 +13,9 @@ from hypothesis import strategies as st
 from pypdf.generic import ContentStream, DictionaryObject, NameObject
 
 from assistant.errors import Unreadable
+from assistant.vault.files import file_digest, resolve_inside
 from assistant.vault.links import LinkResolver
-from assistant.vault.notes import file_digest, read_note, resolve_inside
+from assistant.vault.notes import read_note
 from assistant.vault.walk import walk
 
 
@@ -130,7 +131,7 @@ def test_a_file_that_is_out_of_reach_is_worth_another_try(root, write, monkeypat
         raise PermissionError(13, "Permission denied")
 
     write("a.md")
-    monkeypatch.setattr("assistant.vault.notes.open", deny, raising=False)
+    monkeypatch.setattr("assistant.vault.files.open", deny, raising=False)
     with pytest.raises(Unreadable, match="Permission denied") as refusal:
         read_note(root, "a.md")
     assert refusal.value.temporary

@@ -2,33 +2,35 @@
 
 import json
 import sqlite3
-import time
-from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
-from dataclasses import dataclass, field
-from itertools import accumulate
+from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from assistant.errors import Unreadable
 from assistant.locales import language
-from assistant.search.indexing.rows import NoteRows, add_notes, file_date, remove_notes, rows_of
+from assistant.search.catalog import link_resolver
+from assistant.search.indexing.reading import Batch, File, read_batch, read_batches
+from assistant.search.indexing.rows import NoteRows, add_notes, remove_notes
 from assistant.search.indexing.store import IN_LIST, as_list, get_meta, revise, set_meta
+from assistant.search.indexing.survey import (
+    FOLDER,
+    PARTLY_READ,
+    TO_ERASE,
+    Reading,
+    Survey,
+    holds_all,
+    is_quick,
+    partly_read,
+    plan,
+)
 from assistant.storage.database import Database
-from assistant.vault.apps import OBSIDIAN
-from assistant.vault.links import LinkResolver
+from assistant.vault.files import file_digest
 from assistant.vault.markdown.inline import Link
-from assistant.vault.notes import file_digest, read_note
-from assistant.vault.walk import FileState, Listing, file_state, walk, why_left_out
+from assistant.vault.walk import FileState, file_state, why_left_out
 
 # Each batch is one transaction, so a run that is killed resumes from the last.
 _BATCH_FILES = 1000
 _BATCH_BYTES = 500_000
-# Some file systems keep times to 2 s, so a second save can leave size and time as they were.
-_SETTLE_NS = 2_000_000_000
-_PARTLY_READ = "partly read"
-_TO_ERASE = "to erase"
 
 
 class _Known(NamedTuple):
@@ -36,83 +38,28 @@ class _Known(NamedTuple):
     embedded_title: str
 
 
-@dataclass(frozen=True)
-class _Batch:
-    fresh: list[NoteRows] = field(default_factory=list)
-    # Saved again with the same bytes: the stamp, file date and path.
-    touched: list[tuple[str | None, str, str]] = field(default_factory=list)
-    refused: list[str] = field(default_factory=list)
-
-
-class Survey(NamedTuple):
-    listing: Listing
-    # Notes with a higher id were indexed while the walk went on, so the listing may rightly lack them.
-    newest_note: int
-
-
-class _Plan(NamedTuple):
-    changed: list[str]
-    gone: list[str]
-    # What is skipped, by path: the file's stamp and the reason. First as stored, then as it should be.
-    skipped: dict[str, tuple[str | None, str]]
-    skips: dict[str, tuple[str | None, str]]
-
-
-def survey(database: Database, root: Path) -> Survey:
-    """The slow part of a check. It writes nothing, so it needs no lock."""
-    with database.read() as db:
-        newest = db.execute("SELECT coalesce(max(id), 0) FROM notes").fetchone()[0]
-    return Survey(walk(root), newest)
-
-
-def partly_read(db: sqlite3.Connection) -> tuple[int, int] | None:
-    """How far a long reading of the folder has come, whether it is going on or was killed."""
-    counts = get_meta(db, _PARTLY_READ)
-    return tuple(json.loads(counts)) if counts else None
-
-
-def is_current(database: Database, seen: Survey) -> bool:
-    """Whether the index holds all that the survey saw. It needs no lock."""
-    with database.read() as db:
-        if partly_read(db) or get_meta(db, "links") == "stale":
-            return False
-        plan = _plan(db, seen)
-    return not (plan.changed or plan.gone)
-
-
-def update_keywords(database: Database, root: Path, seen: Survey) -> Iterator[tuple[int, int]]:
+def update_keywords(database: Database, root: Path, seen: Survey) -> Generator[tuple[int, int], None, None]:
     """Yields how many changed files are done, and how many there are. Closing it early loses nothing."""
-    listing = seen.listing
-    _reword_problems(database)
-    _follow_app(database, root)
+    _follow_settings(database, seen.app)
     with database.read() as db:
-        changed, gone, skipped, skips = _plan(db, seen)
-    known = _known(database, [*changed, *gone])
-    moved_titles = {known[path].digest: known[path].embedded_title for path in gone if path in known}
+        changed, gone, skipped, skips = plan(db, seen)
+    moved_titles = dict(_known(database, gone).values())
+    batches = list(_batches(_files(database, {path: seen.listing.files[path] for path in changed})))
 
-    # SQLite works without Python's global lock, so one batch is written while the next is read.
-    with ThreadPoolExecutor(1, "footnote-write") as writer:
-        writing: Future[None] | None = None
-        done = 0
-        for paths in _batches(changed, listing):
-            yield done, len(changed)
-            batch = _Batch()
-            for path in paths:
-                try:
-                    _add(batch, root, path, listing.files[path], known.get(path), moved_titles)
-                except Unreadable as error:
-                    if error.temporary:
-                        skips[path] = (None, str(error))
-                    else:
-                        skips[path] = (listing.files[path].stamp, str(error))
-                        batch.refused.append(path)
-            if writing:
-                writing.result()
-            done += len(paths)
-            progress = (done, len(changed)) if len(paths) < len(changed) else None
-            writing = writer.submit(_write, database, batch, progress)
-        if writing:
-            writing.result()
+    done = 0
+    if batches:
+        yield done, len(changed)
+    with closing(read_batches(root, batches, moved_titles)) as read:
+        for files, batch in zip(batches, read, strict=True):
+            done += len(files)
+            skips |= batch.unreadable
+            with database.write() as db:
+                batch.fresh[:] = _not_overtaken(db, root, seen, batch.fresh)
+                _write(db, batch)
+                if batch.fresh and len(batches) > 1:
+                    set_meta(db, PARTLY_READ, json.dumps(Reading(done, len(changed), seen.began_ns)))
+            if done < len(changed):
+                yield done, len(changed)
 
     if gone or skips != skipped:
         with database.write() as db:
@@ -120,90 +67,100 @@ def update_keywords(database: Database, root: Path, seen: Survey) -> Iterator[tu
             # What was only moved is still in the folder.
             kept = db.execute(f"SELECT digest FROM notes WHERE digest {IN_LIST}", (as_list(moved_titles),))
             if moved_titles.keys() - {digest for (digest,) in kept}:
-                set_meta(db, _TO_ERASE, "yes")
+                set_meta(db, TO_ERASE, "yes")
             db.execute("DELETE FROM skipped")
             db.executemany("INSERT INTO skipped VALUES (?, ?, ?)", [(p, *s) for p, s in skips.items()])
-    _resolve_links(database)
-    _mark_whole(database)
+            _unsettle(db)
+    resolve_links(database)
     _erase_deleted(database)
+    _mark_whole(database, seen)
 
 
 def update_saved(database: Database, root: Path, paths: list[str]) -> bool:
     """Read known notes again without walking the folder. False if that may not cover what changed."""
-    batch = _Batch()
-    for path, old in _known(database, paths).items():
-        with suppress(Unreadable, OSError):
-            if why_left_out(root, path) is None:
-                status = (root / path).stat()
-                _add(batch, root, path, file_state(status, status.st_ino), old, {})
+    states = {}
+    for path in _known(database, paths):
+        with suppress(OSError):
+            if why_left_out(root, path) is None and is_quick(path, (status := (root / path).stat()).st_size):
+                states[path] = file_state(status, status.st_ino)
+    return read_now(database, root, states, []) == len(paths)
+
+
+def read_now(database: Database, root: Path, states: dict[str, FileState], gone: list[str]) -> int:
+    """Reads a few notes, whoever else is reading, and returns how many it could. Links are left for later."""
+    batch = read_batch(root, _files(database, states), dict(_known(database, gone).values()))
     if done := len(batch.fresh) + len(batch.touched):
-        _write(database, batch)
-        _resolve_links(database)
-    return done == len(paths)
+        with database.write() as db:
+            batch.fresh[:] = [rows for rows in batch.fresh if rows.digest == file_digest(root, rows.path)]
+            _write(db, Batch(batch.fresh, batch.touched))
+    return done
 
 
-def _plan(db: sqlite3.Connection, seen: Survey) -> _Plan:
-    listing = seen.listing
-    # As one value: fetching row by row hands Python's lock to any busy thread, once for each note.
-    rows = json.loads(
-        db.execute("SELECT json_group_array(json_array(path, stamp, id)) FROM notes").fetchone()[0]
-    )
-    stamps = {path: stamp for path, stamp, _ in rows}
-    skipped = {path: (stamp, reason) for path, stamp, reason in db.execute("SELECT * FROM skipped")}
-    plan = _Plan([], [], skipped, {problem.path: (None, problem.reason) for problem in listing.skipped})
-    for path, state in listing.files.items():
-        if path in skipped and skipped[path][0] == state.stamp:
-            plan.skips[path] = skipped[path]
-        elif stamps.get(path) != state.stamp:
-            plan.changed.append(path)
-    unlisted = (path for path, _, note in rows if path not in listing.files and note <= seen.newest_note)
-    out_of_reach = set(listing.unreadable)
-    plan.gone.extend(
-        path for path in unlisted if out_of_reach.isdisjoint(accumulate(path.split("/"), "{}/{}".format))
-    )
-    return plan
+def resolve_links(database: Database) -> None:
+    """Any new, renamed or deleted note can change where other notes' links lead."""
+    while True:
+        with database.read() as db:
+            if get_meta(db, "links") != "stale":
+                return
+            revision = get_meta(db, "revision")
+            changes = _link_changes(db)
+        with database.write() as db:
+            if get_meta(db, "revision") == revision:  # Else a note was saved meanwhile.
+                db.executemany("UPDATE links SET resolved = ? WHERE rowid = ?", changes)
+                set_meta(db, "links", "resolved")
 
 
-def _mark_whole(database: Database) -> None:
+def _link_changes(db: sqlite3.Connection) -> list[tuple[int | None, int]]:
+    links = db.execute(
+        "SELECT links.rowid, path, target, wiki, resolved FROM links JOIN notes ON notes.id = note"
+    ).fetchall()
+    if not links:
+        return []
+    ids, resolver = dict(db.execute("SELECT path, id FROM notes").fetchall()), link_resolver(db)
+    return [
+        (target_id, row_id)
+        for row_id, path, target, wiki, resolved in links
+        if (target_id := ids.get(resolver.resolve(path, Link(target, bool(wiki))))) != resolved
+    ]
+
+
+def _mark_whole(database: Database, seen: Survey) -> None:
     with database.read() as db:
-        if not partly_read(db):
+        if not (partly_read(db) or holds_all(db, seen)):  # A file has to be looked at again next time.
             return
     with database.write() as db:
-        db.execute("DELETE FROM meta WHERE key = ?", (_PARTLY_READ,))
+        db.execute("DELETE FROM meta WHERE key = ?", (PARTLY_READ,))
+        newest = db.execute("SELECT coalesce(max(id), 0) FROM notes").fetchone()[0]
+        if holds_all(db, seen._replace(newest_note=newest)):
+            set_meta(db, FOLDER, seen.fingerprint)
 
 
 def _erase_deleted(database: Database) -> None:
     """FTS5 keeps the words of a deleted row until its segments are merged, and the log keeps old pages."""
     with database.read() as db:
-        if not get_meta(db, _TO_ERASE):
+        if not get_meta(db, TO_ERASE):
             return
     with database.write() as db:
         for table in ("chunk_terms", "note_terms"):
             db.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
-        db.execute("DELETE FROM meta WHERE key = ?", (_TO_ERASE,))
+        db.execute("DELETE FROM meta WHERE key = ?", (TO_ERASE,))
     database.erase_log()
 
 
-def _reword_problems(database: Database) -> None:
-    """Reasons are stored as the user reads them, so those files are read again in a new language."""
+def _follow_settings(database: Database, app: str) -> None:
     with database.read() as db:
-        if get_meta(db, "language") == language():
-            return
+        same_language, same_app = get_meta(db, "language") == language(), get_meta(db, "app") == app
+    if same_language and same_app:
+        return
     with database.write() as db:
-        db.execute("UPDATE notes SET stamp = NULL, digest = '' WHERE warnings != '[]'")
-        db.execute("UPDATE skipped SET stamp = NULL")
-        set_meta(db, "language", language())
-
-
-def _follow_app(database: Database, root: Path) -> None:
-    """Links lead elsewhere once the folder has been opened in Obsidian."""
-    app = "obsidian" if (root / OBSIDIAN).is_dir() else "other"
-    with database.read() as db:
-        if get_meta(db, "app") == app:
-            return
-    with database.write() as db:
-        set_meta(db, "app", app)
-        set_meta(db, "links", "stale")
+        _unsettle(db)
+        if not same_language:  # Reasons are stored as the user reads them, so those files are read again.
+            db.execute("UPDATE notes SET stamp = NULL, digest = '' WHERE warnings != '[]'")
+            db.execute("UPDATE skipped SET stamp = NULL")
+            set_meta(db, "language", language())
+        if not same_app:
+            set_meta(db, "app", app)
+            set_meta(db, "links", "stale")
 
 
 def _known(database: Database, paths: list[str]) -> dict[str, _Known]:
@@ -214,12 +171,17 @@ def _known(database: Database, paths: list[str]) -> dict[str, _Known]:
         return {path: _Known(*rest) for path, *rest in rows}
 
 
-def _batches(paths: list[str], listing: Listing) -> Iterator[list[str]]:
-    batch: list[str] = []
+def _files(database: Database, states: dict[str, FileState]) -> list[File]:
+    digests = {path: known.digest for path, known in _known(database, list(states)).items()}
+    return [File(path, state, digests.get(path)) for path, state in states.items()]
+
+
+def _batches(files: list[File]) -> Iterator[list[File]]:
+    batch: list[File] = []
     size = 0
-    for path in paths:
-        batch.append(path)
-        size += listing.files[path].size
+    for file in files:
+        batch.append(file)
+        size += file.state[0]
         if size >= _BATCH_BYTES or len(batch) == _BATCH_FILES:
             yield batch
             batch, size = [], 0
@@ -227,35 +189,30 @@ def _batches(paths: list[str], listing: Listing) -> Iterator[list[str]]:
         yield batch
 
 
-def _add(
-    batch: _Batch, root: Path, path: str, state: FileState, old: _Known | None, moved: dict[str, str]
-) -> None:
-    stamp = None if abs(time.time_ns() - state.mtime_ns) < _SETTLE_NS else state.stamp
-    # Copying a folder or mounting a drive can change every stamp, so only other bytes are parsed.
-    if old and old.digest == file_digest(root, path):
-        batch.touched.append((stamp, file_date(state.mtime_ns).isoformat(), path))
-    else:
-        note = read_note(root, path)
-        batch.fresh.append(rows_of(note, stamp, state.mtime_ns, moved.get(note.digest, note.title)))
+def _not_overtaken(db: sqlite3.Connection, root: Path, seen: Survey, fresh: list[NoteRows]) -> list[NoteRows]:
+    """A note that was saved during this reading may be in the index already, in its later version."""
+    newer = db.execute(
+        f"SELECT path, digest FROM notes WHERE +id > ? AND path {IN_LIST}",
+        (seen.newest_note, as_list(rows.path for rows in fresh)),
+    )
+    current = {path for path, digest in newer if digest == file_digest(root, path)}
+    return [rows for rows in fresh if rows.path not in current]
 
 
-def _write(database: Database, batch: _Batch, progress: tuple[int, int] | None = None) -> None:
-    """`progress` comes with a batch that is one of several."""
-    with database.write() as db:
-        db.executemany("UPDATE notes SET stamp = ?1 WHERE path = ?3", batch.touched)
-        redated = db.executemany(
-            "UPDATE notes SET modified = ?2, date = iif(date_from_file, ?2, date)"
-            " WHERE path = ?3 AND modified != ?2",
-            batch.touched,
-        )
-        if redated.rowcount > 0:
-            revise(db)
-        _remove(db, batch.refused)
-        if batch.fresh:
-            add_notes(db, batch.fresh)
-            set_meta(db, "links", "stale")
-            if progress:
-                set_meta(db, _PARTLY_READ, json.dumps(progress))
+def _write(db: sqlite3.Connection, batch: Batch) -> None:
+    _unsettle(db)
+    db.executemany("UPDATE notes SET stamp = ?1 WHERE path = ?3", batch.touched)
+    redated = db.executemany(
+        "UPDATE notes SET modified = ?2, date = iif(date_from_file, ?2, date)"
+        " WHERE path = ?3 AND modified != ?2",
+        batch.touched,
+    )
+    if redated.rowcount > 0:
+        revise(db)
+    _remove(db, [path for path, (stamp, _) in batch.unreadable.items() if stamp is not None])
+    if batch.fresh:
+        add_notes(db, batch.fresh)
+        set_meta(db, "links", "stale")
 
 
 def _remove(db: sqlite3.Connection, paths: list[str]) -> None:
@@ -264,27 +221,5 @@ def _remove(db: sqlite3.Connection, paths: list[str]) -> None:
         set_meta(db, "links", "stale")
 
 
-def link_resolver(db: sqlite3.Connection) -> LinkResolver:
-    rows = db.execute("SELECT path, title, aliases FROM notes ORDER BY path")
-    notes = ((path, title, json.loads(names) if names != "[]" else ()) for path, title, names in rows)
-    return LinkResolver(notes, obsidian=get_meta(db, "app") == "obsidian")
-
-
-def _resolve_links(database: Database) -> None:
-    """Any new, renamed or deleted note can change where other notes' links lead."""
-    with database.read() as db:
-        if get_meta(db, "links") != "stale":
-            return
-        links = db.execute(
-            "SELECT links.rowid, path, target, wiki, resolved FROM links JOIN notes ON notes.id = note"
-        ).fetchall()
-        ids = dict(db.execute("SELECT path, id FROM notes").fetchall())
-        resolver = link_resolver(db) if links else LinkResolver(())
-    changes = [
-        (target_id, row_id)
-        for row_id, path, target, wiki, resolved in links
-        if (target_id := ids.get(resolver.resolve(path, Link(target, bool(wiki))))) != resolved
-    ]
-    with database.write() as db:
-        db.executemany("UPDATE links SET resolved = ? WHERE rowid = ?", changes)
-        set_meta(db, "links", "resolved")
+def _unsettle(db: sqlite3.Connection) -> None:
+    db.execute("DELETE FROM meta WHERE key = ?", (FOLDER,))

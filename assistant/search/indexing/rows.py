@@ -5,11 +5,12 @@ import json
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from datetime import date, datetime
 from functools import lru_cache
 from itertools import chain
+from typing import NamedTuple
 
+from assistant.search.filters import label_value
 from assistant.search.indexing.store import IN_LIST, as_list, revise
 from assistant.text.languages import language_of
 from assistant.text.terms import Terms, fold, name_terms_of, terms_of
@@ -18,7 +19,6 @@ from assistant.vault.notes import Note
 from assistant.vault.structure import structure_of, words_in
 
 _LONGEST_NAME = 16
-_LONGEST_LABEL = 300
 # How many characters of a note's names and tags each of its chunks repeats. The rest still count for the
 # whole note, and in the chunk where they are written.
 _SHARED_NAMES = 500
@@ -30,11 +30,11 @@ _compact = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 _Row = tuple[object, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class NoteRows:
+class NoteRows(NamedTuple):
     """A note's rows by table, without their ids. Making them needs no database."""
 
     path: str
+    digest: str
     note: _Row
     note_terms: _Row
     chunks: list[_Row]
@@ -45,7 +45,7 @@ class NoteRows:
     structure: _Row
 
 
-def rows_of(note: Note, stamp: str | None, mtime_ns: int, embedded_title: str) -> NoteRows:
+def rows_of(note: Note, stamp: int | None, mtime_ns: int, embedded_title: str) -> NoteRows:
     *_, folder, file = f"/{note.path}".split("/")
     stem = without_notion_id(file.rpartition(".")[0])
     spellings = dict.fromkeys(map(name_terms_of, (note.title, stem, folder, *note.aliases, *note.tags)))
@@ -56,6 +56,7 @@ def rows_of(note: Note, stamp: str | None, mtime_ns: int, embedded_title: str) -
     modified = file_date(mtime_ns)
     return NoteRows(
         path=note.path,
+        digest=note.digest,
         note=(
             *(note.path, fold(note.path), stamp, note.digest),
             *(note.title, embedded_title, name_terms, _json(note.aliases), _json(note.tags)),
@@ -139,10 +140,6 @@ def file_date(mtime_ns: int) -> date:
         return datetime.fromtimestamp(mtime_ns / 1e9).astimezone().date()
     except (OSError, OverflowError, ValueError):
         return date(1970, 1, 1)
-
-
-def label_value(value: str) -> str:
-    return fold(value).strip().removeprefix("#").removeprefix("[[").removesuffix("]]")[:_LONGEST_LABEL]
 
 
 def _insert(db: sqlite3.Connection, table: str, rows: Sequence[_Row]) -> None:

@@ -1,6 +1,7 @@
 CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
--- While this row is there, the tables hold only part of the folder: so many files, of so many.
-INSERT OR REPLACE INTO meta VALUES ('partly read', '[0, 0]');
+-- While this row is there, the tables hold only part of the folder: so many files, of so many, since when.
+INSERT OR REPLACE INTO meta VALUES ('partly read', '[0, 0, null]');
+DELETE FROM meta WHERE key = 'folder';
 
 -- Embeddings are dear to make, so they outlive their chunks and changes to the tables below.
 CREATE TABLE IF NOT EXISTS vectors (
@@ -12,6 +13,21 @@ CREATE TABLE IF NOT EXISTS vectors (
     UNIQUE (model, key)
 );
 CREATE INDEX IF NOT EXISTS vectors_by_state ON vectors (model, in_chroma, key);
+
+-- What a local model adds once every passage has its vector: those of its sentences, and its tokens.
+CREATE TABLE IF NOT EXISTS details (
+    model TEXT NOT NULL,
+    key INTEGER NOT NULL,
+    tokens BLOB,
+    sentences BLOB NOT NULL,
+    UNIQUE (key, model),
+    FOREIGN KEY (model, key) REFERENCES vectors (model, key) ON DELETE CASCADE
+);
+CREATE INDEX IF NOT EXISTS details_with_tokens ON details (model, key) WHERE tokens IS NOT NULL;
+-- Up to format 4, the sentences followed the whole in `vectors`.
+INSERT INTO details SELECT model, key, NULL, substr(data, width + 1) FROM vectors WHERE length(data) > width;
+UPDATE vectors SET data = substr(data, 1, width) WHERE length(data) > width;
+UPDATE details SET tokens = NULL;
 
 DROP TABLE IF EXISTS chunk_terms;
 DROP TABLE IF EXISTS note_terms;
@@ -28,8 +44,8 @@ CREATE TABLE notes (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     path TEXT NOT NULL UNIQUE,
     folded_path TEXT NOT NULL,
-    -- The file's state when it was read. NULL, here and in `skipped`, means: look at it again next time.
-    stamp TEXT,
+    -- A hash of the file's state when it was read. NULL, here and in `skipped`, means: look at it again.
+    stamp INTEGER,
     digest TEXT NOT NULL,
     title TEXT NOT NULL,
     -- The title that its chunks are embedded with. A rename keeps it, and so embeds nothing.
@@ -46,8 +62,7 @@ CREATE TABLE notes (
 );
 CREATE INDEX notes_by_date ON notes (date);
 CREATE INDEX notes_by_language ON notes (language);
-CREATE INDEX notes_private ON notes (private);
-CREATE INDEX notes_by_folded_path ON notes (folded_path);
+CREATE INDEX notes_private ON notes (private) WHERE private = 1;
 
 CREATE TABLE chunks (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -61,6 +76,10 @@ CREATE TABLE chunks (
 );
 CREATE INDEX chunks_by_note ON chunks (note, key);
 CREATE INDEX chunks_by_key ON chunks (key, note);
+-- Tokens spell out the text, so they go when it does.
+CREATE TRIGGER forget_tokens AFTER DELETE ON chunks BEGIN
+    UPDATE details SET tokens = NULL WHERE key = old.key;
+END;
 
 -- Tags (name '#') and properties, folded, for filters.
 CREATE TABLE labels (note INTEGER NOT NULL REFERENCES notes ON DELETE CASCADE, name TEXT, value TEXT);
@@ -68,8 +87,12 @@ CREATE INDEX labels_by_note ON labels (note);
 CREATE INDEX labels_by_value ON labels (name, value, note);
 
 -- What a note is called, as terms. `head` is the first two, to look mentions up by.
-CREATE TABLE names (note INTEGER NOT NULL REFERENCES notes ON DELETE CASCADE, head TEXT, words TEXT);
-CREATE INDEX names_by_note ON names (note);
+CREATE TABLE names (
+    note INTEGER NOT NULL REFERENCES notes ON DELETE CASCADE,
+    head TEXT,
+    words TEXT,
+    PRIMARY KEY (note, words)
+) WITHOUT ROWID;
 CREATE INDEX names_by_head ON names (head, words, note);
 
 CREATE TABLE links (
@@ -88,7 +111,7 @@ CREATE TABLE structure (
     rows TEXT NOT NULL
 );
 
-CREATE TABLE skipped (path TEXT PRIMARY KEY, stamp TEXT, reason TEXT NOT NULL);
+CREATE TABLE skipped (path TEXT PRIMARY KEY, stamp INTEGER, reason TEXT NOT NULL);
 
 CREATE VIRTUAL TABLE chunk_terms USING fts5 (names, words, pairs, tokenize = "ascii tokenchars '+#._'");
 CREATE VIRTUAL TABLE note_terms USING fts5 (names, words, pairs, tokenize = "ascii tokenchars '+#._'", content = '');

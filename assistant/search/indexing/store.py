@@ -6,7 +6,7 @@ import secrets
 import sqlite3
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -16,7 +16,7 @@ from assistant.storage.database import Database, is_damage, run_script
 from assistant.text.values import holds
 
 # Raise it when the schema, the terms or the parsing change. Notes are then read again; embeddings stay.
-VERSION = 4
+VERSION = 5
 # For a list bound with `as_list`, which has no limit on its length.
 IN_LIST = "IN (SELECT value FROM json_each(?))"
 
@@ -28,7 +28,10 @@ _log = logging.getLogger(__name__)
 class _StampedDatabase(Database):
     @contextmanager
     def write(self) -> Iterator[sqlite3.Connection]:
-        with super().write() as db:
+        with ExitStack() as transaction:
+            # SQLite's waiters only poll, and a busy writer would starve them. The one in the gate goes next.
+            with FileLock(self.path.with_suffix(".gate")):
+                db = transaction.enter_context(super().write())
             yield db
             set_meta(db, "stamp", secrets.token_hex(8))
 

@@ -34,6 +34,8 @@ class Candidate:
     bm25: float = 0
     # The share of the query that it holds in any wording, if the model can tell.
     similar_words: float | None = None
+    # The cross-encoder's, if it read this passage.
+    logit: float | None = None
     score: float = 0
 
     @property

@@ -4,20 +4,21 @@ import os
 import sqlite3
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from assistant.locales import t
 from assistant.search import catalog
 from assistant.search.filters import Filters
-from assistant.search.indexing.keywords import link_resolver
 from assistant.search.indexing.store import IndexFile
 from assistant.search.ranking.candidates import Candidate
 from assistant.search.ranking.query import Query
 from assistant.search.ranking.rank import DEPTH, WEIGHTS, find
-from assistant.search.vectors.embedder import Embedder
 from assistant.text.terms import is_unspaced, terms_of
 from assistant.vault.links import LinkResolver, files_in
 from assistant.vault.walk import why_left_out
+
+if TYPE_CHECKING:
+    from assistant.search.vectors.embedder import Embedder
 
 _DEEP = 500
 
@@ -35,13 +36,15 @@ class Explanation:
 
 
 def explain(
-    root: Path, file: IndexFile, embedder: Embedder | None, query: str, name: str, filters: Filters
+    root: Path, file: IndexFile, embedder: "Embedder | None", query: str, name: str, filters: Filters
 ) -> Explanation:
     name = name.replace("\\", "/").removeprefix(f"{root.as_posix()}/").removeprefix("./")
     with file.database().read() as db:
         on_disk = os.path.lexists(root / name)
         matches = [name] if on_disk and not os.path.isdir(root / name) else []  # noqa: PTH112
-        matches = matches or file.memo(db, link_resolver).find(name) or _outside_the_index(root, db, name)
+        matches = (
+            matches or file.memo(db, catalog.link_resolver).find(name) or _outside_the_index(root, db, name)
+        )
         if matches and not (matches := [match for match in matches if match not in filters.hidden]):
             return Explanation(name, "filtered", (t("explain.private"),))
         path = matches[0] if len(matches) == 1 else name

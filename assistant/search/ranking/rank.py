@@ -9,9 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import date
 from itertools import pairwise
-from statistics import fmean
-
-import numpy as np
+from typing import TYPE_CHECKING
 
 from assistant.errors import FootnoteError
 from assistant.locales import t
@@ -21,18 +19,15 @@ from assistant.search.indexing.store import IndexFile
 from assistant.search.ranking import candidates
 from assistant.search.ranking.candidates import Candidate
 from assistant.search.ranking.query import Query, parse_query
-from assistant.search.ranking.signals import (
-    Meaning,
-    has_words,
-    is_relevant,
-    read_cosines,
-    read_words,
-    similar_words,
-)
+from assistant.search.ranking.second_look import Reranker
+from assistant.search.ranking.signals import has_words, is_relevant, read_words
 from assistant.search.results import Hit, SearchResult
-from assistant.search.vectors.embedder import Embedder
-from assistant.search.vectors.encoder import for_the_log, unit
+from assistant.search.vectors.errors import for_the_log
 from assistant.vault.markdown.inline import prose
+
+if TYPE_CHECKING:
+    from assistant.search.ranking.meaning import Meaning
+    from assistant.search.vectors.embedder import Embedder
 
 # A score is the weighted sum of these signals, most from 0 to 1. docs/search.md says what they mean.
 WEIGHTS = {
@@ -47,6 +42,7 @@ WEIGHTS = {
     "similar_words": 0.7,
     "translated": 2.5,
     "linked": 2.0,
+    "second_look": 0.25,
 }
 # Candidates taken from each source before they are scored together.
 DEPTH = 60
@@ -56,12 +52,10 @@ _SEEDS = 2
 _FEW_LINKS = 4
 _CHUNKS_PER_NEIGHBOUR = 3
 _MOST_NEIGHBOURS = 20
-# This many of the best are compared with the query word by word.
-_SECOND_LOOK = 40
+# This many of the best are compared with the query word by word, and this many are read by the cross-encoder.
+_COMPARED, _READ_AGAIN = 40, 15
 # Each further chunk of a note counts for less, so that one long note doesn't fill the results.
 _REPEAT = 0.85
-# Chunks of other notes that count as similar to a note.
-_SIMILAR = 6
 
 _log = logging.getLogger(__name__)
 
@@ -70,75 +64,57 @@ _log = logging.getLogger(__name__)
 class Ranking:
     query: Query
     candidates: list[Candidate]
-    meaning: Meaning | None
+    meaning: "Meaning | None"
     notices: tuple[str, ...]
     started: float
+    # Why a second look that was asked for was not taken.
+    no_second_look: str | None
 
     def result(self, count: int, notices: tuple[str, ...]) -> SearchResult:
         return SearchResult(
             query=self.query.text,
             hits=tuple(_hit(self.query, candidate) for candidate in self.candidates[:count]),
-            relevant=is_relevant(self.query, self.candidates, self.meaning),
+            relevant=is_relevant(self.query, self.candidates, self.meaning.floor if self.meaning else None),
             ms=(time.perf_counter() - self.started) * 1000,
             notices=(*self.notices, *notices),
+            no_second_look=self.no_second_look,
         )
 
 
-def find(file: IndexFile, embedder: Embedder | None, text: str, filters: Filters, depth: int) -> Ranking:
+def find(
+    file: IndexFile,
+    embedder: "Embedder | None",
+    text: str,
+    filters: Filters,
+    depth: int,
+    reranker: Reranker | None = None,
+) -> Ranking:
     started = time.perf_counter()
     with file.database().read() as db:
         query = parse_query(db, text, file.memo(db, catalog.totals)[1])
     notices = []
 
-    def understand() -> Meaning | None:
+    def understand() -> "Meaning | None":
         if embedder and embedder.encoder:
+            from assistant.search.ranking.meaning import Meaning  # Keywords alone need no numpy.
+
             try:
-                vector = embedder.encoder.query(query.subject)
-                keys = embedder.vectors.nearest(vector, depth, filters)
-                return Meaning(vector, keys, embedder.vectors, embedder.encoder, embedder.floor(vector))
+                return Meaning(embedder, query.subject, depth, filters)
             except FootnoteError as error:
                 _log.warning("A search went by keywords alone: %s", for_the_log(error))
                 notices.append(t("search.keyword_only", why=error))
         return None
 
     # The model and the keyword index both work outside Python's global lock, so they run side by side.
-    with ThreadPoolExecutor(1) as pool, file.database().read() as db:
-        meaning = pool.submit(understand)
-        ranked = _rank(db, query, filters, meaning, depth)
-    return Ranking(query, ranked, meaning.result(), tuple(notices), started)
-
-
-def similar_to(file: IndexFile, embedder: Embedder | None, path: str, filters: Filters) -> list[int]:
-    """Keys of other notes' chunks that are near this note's average vector."""
-    if embedder is None:
-        return []
-    with file.database().read() as db:
-        rows = db.execute(
-            "SELECT key FROM chunks JOIN notes ON notes.id = note WHERE path = ? LIMIT 40", (path,)
-        )
-        own = embedder.vectors.load(db, [row[0] for row in rows])
-    if not own:
-        return []
-    centre = unit(np.mean([matrix[0] for matrix in own.values()], axis=0))
-    try:
-        keys = embedder.vectors.nearest(centre, len(own) + _SIMILAR, filters)
-    except FootnoteError:  # The Chroma server is down, as every search says. Links need none.
-        return []
-    return [key for key in keys if key not in own][:_SIMILAR]
-
-
-def _rank(
-    db: sqlite3.Connection, query: Query, filters: Filters, pending: Future[Meaning | None], depth: int
-) -> list[Candidate]:
-    pool = _Pool(db, query, filters, pending, depth)
-    pool.follow_links()
-    pool.look_closer()
-    _prefer_prose(pool.best())
-    seen: Counter[int] = Counter()
-    for candidate in pool.best():
-        candidate.score *= _REPEAT ** min(seen[candidate.note], 4)
-        seen[candidate.note] += 1
-    return pool.best()
+    with ThreadPoolExecutor(1) as threads, file.database().read() as db:
+        meaning = threads.submit(understand)
+        pool = _Pool(db, query, filters, meaning, depth)
+        pool.follow_links()
+        pool.compare_words()
+    why_not = reranker.why_not(query) if reranker else None
+    if reranker and why_not is None:
+        pool.look_again(reranker)
+    return Ranking(query, pool.ranked(), meaning.result(), tuple(notices), started, why_not)
 
 
 class _Pool:
@@ -149,7 +125,7 @@ class _Pool:
         db: sqlite3.Connection,
         query: Query,
         filters: Filters,
-        pending: Future[Meaning | None],
+        pending: "Future[Meaning | None]",
         depth: int,
     ) -> None:
         self._db, self._query, self._filters = db, query, filters
@@ -170,7 +146,7 @@ class _Pool:
         self._meaning = meaning = pending.result()
         if meaning:
             found += candidates.load(db, filters, "key", meaning.nearest)
-        self._length = fmean([c.row["words"].count(" ") + 1 for c in found] or [1])
+        self._length = 1 + sum(c.row["words"].count(" ") for c in found) / max(len(found), 1)
         self._add(found)
 
         # Scales are fixed by this first gathering, so later arrivals don't move the others.
@@ -210,13 +186,31 @@ class _Pool:
             c.signals["linked"] = min(tie, 0.9 * (seeds[0].score - c.score) / WEIGHTS["linked"])
         self._score(linked)
 
-    def look_closer(self) -> None:
-        if self._meaning and (top := self.best()[:_SECOND_LOOK]):
-            shares = similar_words(self._query, self._meaning, top)
+    def compare_words(self) -> None:
+        if self._meaning and (top := self.best()[:_COMPARED]):
+            shares = self._meaning.similar_words(self._db, top)
             for at, candidate in enumerate(top if shares else ()):
                 candidate.similar_words = shares[at]
                 candidate.signals["similar_words"] = _scaled(shares[at], min(shares), max(shares))
             self._score(top)
+
+    def look_again(self, reranker: Reranker) -> None:
+        """The scores only rise, so the passages that were read stay ahead of the others."""
+        logits = reranker.logits(self._query, top := self.best()[:_READ_AGAIN])
+        for candidate in top if logits else ():
+            candidate.logit = logits.get(candidate)
+            # One in a language that the model can't read keeps its place among the others.
+            logit = sum(logits.values()) / len(logits) if candidate.logit is None else candidate.logit
+            candidate.signals["second_look"] = logit - min(logits.values())
+        self._score(top)
+
+    def ranked(self) -> list[Candidate]:
+        _prefer_prose(self.best())
+        seen: Counter[int] = Counter()
+        for candidate in self.best():
+            candidate.score *= _REPEAT ** min(seen[candidate.note], 4)
+            seen[candidate.note] += 1
+        return self.best()
 
     def _add(self, found: list[Candidate]) -> None:
         fresh = list({c.row["id"]: c for c in found}.values())
@@ -224,7 +218,7 @@ class _Pool:
             read_words(self._query, candidate, self._length)
             self._all[candidate.row["id"]] = candidate
         if self._meaning:
-            read_cosines(self._db, self._meaning, fresh)
+            self._meaning.read_cosines(self._db, fresh)
 
     def _score(self, which: Iterable[Candidate]) -> None:
         for c in which:
@@ -237,7 +231,7 @@ class _Pool:
                 c.signals["note"] *= coverage**0.5
                 # Until a chunk is embedded its keywords stand in, so that a new note isn't buried.
                 c.signals["meaning"] = words if c.cosine is None else _scaled(c.cosine, *self._cosines)
-                if self._meaning.encoder.multilingual and self._query.is_foreign(c.row["language"]):
+                if self._meaning.multilingual and self._query.is_foreign(c.row["language"]):
                     # It can't share the query's words, so meaning makes up for the part that it lacks.
                     likeness = c.signals["meaning"] + c.signals.get("similar_words", c.signals["meaning"] / 2)
                     c.signals["translated"] = likeness / 2 * (1 - coverage)
@@ -247,7 +241,7 @@ class _Pool:
 def _prefer_prose(ranked: list[Candidate]) -> None:
     """Front matter repeats the title, and so outscores the note's text. Let the text take its place."""
     leaders: dict[int, Candidate] = {}
-    for candidate in ranked[:_SECOND_LOOK]:
+    for candidate in ranked[:_COMPARED]:
         leader = leaders.setdefault(candidate.note, candidate)
         bare = leader is not candidate and not prose(leader.row["text"])
         if bare and leader.matched <= candidate.matched and prose(candidate.row["text"]):

@@ -1,25 +1,17 @@
 """The evidence that a passage answers a query: from its words, from its meaning, and all together."""
 
-import sqlite3
 from collections import Counter
-from dataclasses import dataclass
 from heapq import nlargest
 from itertools import pairwise
 from typing import NamedTuple
 
-import numpy as np
-
 from assistant.search.ranking.candidates import NAME_WEIGHT, Candidate
 from assistant.search.ranking.query import Query
-from assistant.search.vectors.encoder import Encoder, Floats, passage_text
-from assistant.search.vectors.store import Vectors
 from assistant.text.terms import FILLER, terms_of
 
 # BM25's usual constants. FTS5 has its own BM25, but can't weigh terms, and gives common ones no weight.
 _SATURATION, _LENGTH_EFFECT = 1.2, 0.6
 _NEARBY_WORDS = 24
-# Tokens closer than this count as the same word, so a translation is worth as much as a copy.
-_SAME_WORD = 0.5
 
 # A search is relevant if one of this many of its best passages answers.
 _LOOKED_AT = 5
@@ -27,18 +19,6 @@ _LOOKED_AT = 5
 _ALSO_RAN = 20
 # With no meaning to go by, the share of the query that a passage must hold.
 _ENOUGH_WORDS, _ENOUGH_CHARACTERS = 0.45, 0.53
-
-
-@dataclass(frozen=True)
-class Meaning:
-    """The query's vector, and the keys of the chunks nearest to it."""
-
-    vector: Floats
-    nearest: list[int]
-    vectors: Vectors
-    encoder: Encoder
-    # The query's cosine to text that has nothing to do with it.
-    floor: float
 
 
 def read_words(query: Query, candidate: Candidate, usual_length: float) -> None:
@@ -77,27 +57,6 @@ def _best_window(query: Query, places: list[tuple[int, str]], names: set[str]) -
     return best / query.total if query.total else 0
 
 
-def read_cosines(db: sqlite3.Connection, meaning: Meaning, candidates: list[Candidate]) -> None:
-    matrices = meaning.vectors.load(db, [candidate.row["key"] for candidate in candidates])
-    for candidate in candidates:
-        matrix = matrices.get(candidate.row["key"])
-        if matrix is not None and matrix.shape[1] == len(meaning.vector):
-            whole, *parts = (matrix @ meaning.vector).tolist()
-            candidate.cosine = (whole + max(parts, default=whole)) / 2
-
-
-def similar_words(query: Query, meaning: Meaning, candidates: list[Candidate]) -> list[float]:
-    """How much of the query each chunk holds in other words or another language, from 0 to 1, if known."""
-    texts = [passage_text(c.row["title"], c.row["heading"], c.row["text"]) for c in candidates]
-    if (cosines := meaning.encoder.word_matches(query.subject, texts)) is None:
-        return []
-    matches = np.clip(cosines / _SAME_WORD, 0, 1)
-    # A token that every candidate has tells them apart no more than a common word does.
-    weights = 1.01 - matches.mean(axis=0)
-    shares: list[float] = (matches @ weights / weights.sum()).tolist()
-    return shares
-
-
 class _Evidence(NamedTuple):
     # The share of the query that a passage holds: as written, in any wording, and in the same order.
     coverage: float
@@ -115,10 +74,11 @@ _IN_CHARACTERS = _Evidence(coverage=0, wording=0.93, order=0.6, closeness=0, lea
 _ACROSS_LANGUAGES = _Evidence(coverage=0.95, wording=0.28, order=0.15, closeness=1.5, lead=0.9)
 
 
-def is_relevant(query: Query, ranked: list[Candidate], meaning: Meaning | None) -> bool:
+def is_relevant(query: Query, ranked: list[Candidate], floor: float | None) -> bool:
+    """`floor` is the query's cosine to unrelated text, if there is a model."""
     cosines = nlargest(_ALSO_RAN, (c.cosine for c in ranked if c.cosine is not None))
     also_ran = cosines[-1] if len(cosines) == _ALSO_RAN else None
-    return any(_answers(query, candidate, meaning, also_ran) for candidate in ranked[:_LOOKED_AT])
+    return any(_answers(query, candidate, floor, also_ran) for candidate in ranked[:_LOOKED_AT])
 
 
 def has_words(query: Query, candidate: Candidate) -> bool:
@@ -126,19 +86,19 @@ def has_words(query: Query, candidate: Candidate) -> bool:
     return query.coverage(candidate.matched) >= (_ENOUGH_CHARACTERS if characters else _ENOUGH_WORDS)
 
 
-def _answers(query: Query, candidate: Candidate, meaning: Meaning | None, also_ran: float | None) -> bool:
+def _answers(query: Query, candidate: Candidate, floor: float | None, also_ran: float | None) -> bool:
     characters = query.language in ("Chinese", "Japanese")
     coverage = query.coverage(candidate.matched)
-    if meaning is None or candidate.cosine is None or coverage > 0.99:
+    if floor is None or candidate.cosine is None or coverage > 0.99:
         return has_words(query, candidate)
-    span = max(1 - meaning.floor, 1e-6)
+    span = max(1 - floor, 1e-6)
     evidence = _Evidence(
         coverage=coverage,
         # A service has no word table. Where there is one, about half of the missing words find a likeness.
         wording=(1 + coverage) / 2 if candidate.similar_words is None else candidate.similar_words,
         order=candidate.signals["order"],
-        closeness=(candidate.cosine - meaning.floor) / span,
-        lead=(candidate.cosine - (meaning.floor if also_ran is None else also_ran)) / span,
+        closeness=(candidate.cosine - floor) / span,
+        lead=(candidate.cosine - (floor if also_ran is None else also_ran)) / span,
     )
     same_script = _IN_CHARACTERS if characters else _IN_WORDS
     weights = _ACROSS_LANGUAGES if "translated" in candidate.signals else same_script

@@ -1,32 +1,36 @@
-"""Choosing an embedding model, loading it, and embedding the passages that lack a vector."""
+"""One embedding model: loading it, and embedding the passages that lack a vector."""
 
+import json
 import sqlite3
 import threading
 import time
+from collections import deque
 from collections.abc import Generator, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 from filelock import FileLock, Timeout
 
 from assistant.config.settings import Settings
-from assistant.outbound.door import Door
 from assistant.search import catalog
 from assistant.search.filters import Filters
-from assistant.search.indexing.store import IndexFile, get_meta, set_meta
+from assistant.search.indexing.store import IN_LIST, IndexFile, as_list, get_meta
 from assistant.search.private_notes import private_notes
 from assistant.search.vectors.chroma import ChromaBusy
-from assistant.search.vectors.encoder import Encoder, Floats, OnDownload, RemoteEncoder, passage_text
-from assistant.search.vectors.model_files import model_folder
+from assistant.search.vectors.encoder import ActiveEncoder, Encoder, Floats, RemoteEncoder, passage_text
+from assistant.search.vectors.model_files import OnDownload, model_folder
 from assistant.search.vectors.store import Vectors
 from assistant.storage.private_list import PrivateList
-from assistant.vault.notes import file_digest
+from assistant.vault.files import file_digest
 from assistant.vault.walk import why_left_out
+
+if TYPE_CHECKING:
+    from assistant.search.vectors.local_encoder import LocalEncoder
 
 _BATCH = 32
 # Each write to Chroma makes other processes reopen it, so writes are spaced out.
 _MIRROR_SECONDS = 15
-_NEWEST = 2**62
 _UNRELATED = (
     "The grey cover was folded twice and left on the lower shelf.",
     "Section 4 lists the remaining items in alphabetical order.",
@@ -38,15 +42,18 @@ _UNRELATED = (
     "表格的第三列暂时留空，以后再补。",
 )
 
-ENGLISH = "ibm-granite/granite-embedding-30m-english"
-MULTILINGUAL = "ibm-granite/granite-embedding-107m-multilingual"
-# Older and a little weaker, for a mirror that carries only the best-known models.
-STAND_INS = {
-    ENGLISH: "intfloat/e5-small-v2",
-    MULTILINGUAL: "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+# Whole passages make a folder searchable by meaning. Their sentences take as long again, and come afterwards.
+Stage = Literal["embedding", "refining"]
+_DONE: dict[Stage, str] = {
+    "embedding": "SELECT key FROM vectors WHERE model = ?",
+    "refining": "SELECT key FROM details WHERE model = ? AND tokens IS NOT NULL",
 }
-# A share of notes in other languages that is more than a stray quotation or a wrong guess.
-_MANY = 0.05
+
+
+class Filled(NamedTuple):
+    stage: Stage
+    # Chunks. None means that it is another process's turn.
+    size: int | None
 
 
 class Embedder:
@@ -55,7 +62,9 @@ class Embedder:
         self.remote = settings.embedding.base_url is not None
         self.vectors = Vectors(file, f"{settings.embedding.base_url or ''} {name}", settings.chroma_url)
         self.encoder: Encoder | None = None
-        self._unrelated: Floats | None = None
+        # The same, if it runs on this machine.
+        self.local: LocalEncoder | None = None
+        self._stages: tuple[Stage, ...] = ("embedding",) if self.remote else ("embedding", "refining")
         self._file = file
         self._settings = settings
         self._loading = threading.Lock()
@@ -69,61 +78,119 @@ class Embedder:
             place = (self.name, settings.cache_dir, on_download, settings.embedding.hub_url)
             folder = None if self.remote else model_folder(*place)
             with self._loading:
-                self.encoder = self.encoder or _open(self.name, folder, settings)
+                self.encoder = self.encoder or self._open(folder)
         return self.encoder
+
+    def active(self) -> ActiveEncoder | None:
+        return (
+            ActiveEncoder(self.vectors.model, self.encoder, self.remote, self.floor) if self.encoder else None
+        )
 
     def floor(self, query: Floats) -> float:
         """Unrelated texts have a cosine of 0.7 in one model and 0.1 in another."""
-        if (texts := self._unrelated) is None or texts.shape[1] != len(query):
-            texts = self._unrelated = np.array([matrix[0] for matrix in self.load().passages(_UNRELATED)])
+        texts = self.vectors.remembered("unrelated", len(query), self._unrelated)
         # The model's usual level steadies the query's own, which a chance likeness can raise.
-        usual = np.median((texts @ texts.T)[np.triu_indices(len(texts), 1)])
+        pairs = np.sort((texts @ texts.T)[np.triu_indices(len(texts), 1)])
+        usual = pairs[(len(pairs) - 1) // 2 : len(pairs) // 2 + 1].mean()  # `np.median` is slow to import.
         return float(usual + (texts @ query).mean()) / 2
 
-    def coverage(self) -> tuple[int, int]:
-        """How many chunks can be found by meaning, of how many should be."""
+    def coverage(self, stage: Stage = "embedding") -> tuple[int, int]:
+        """How many chunks are through this stage, of how many should be."""
         with self._file.database().read() as db:
-            return self._file.memo(db, _coverage, self.vectors.model, self._eligible(db))
+            if stage not in self._stages:
+                return 0, 0
+            return self._file.memo(db, _coverage, stage, self.vectors.model, self._eligible(db))
 
-    def fill(self) -> Generator[int | None, None, None]:
-        """Embed what is missing, the newest first, yielding how many after each step.
+    def fill(self, mirror: bool) -> Generator[Filled, None, None]:
+        """Embed what is missing, yielding after each step. With `mirror`, Chroma is kept up as well.
 
-        Processes take turns by the batch, so no chunk is embedded twice. None means it is another's turn.
+        Processes take turns by the batch, so no chunk is embedded twice.
         """
-        encoder = self.load()
-        yield from self._mirror()
-        below, newest, mirrored = _NEWEST, 0, time.monotonic()
+        work, newest, mirrored = deque[tuple[Stage, list[int]]](), 0, 0.0
         while True:
-            try:
-                with self._turn.acquire(timeout=0.1):
-                    with self._file.database().read() as db:
-                        latest = db.execute("SELECT max(id) FROM chunks").fetchone()[0]
-                        if latest != newest:
-                            below, newest = _NEWEST, latest
-                        if not (rows := self._missing(db, below)):
-                            break
-                        below, rows = rows[-1]["id"], self._sendable(db, rows) if self.remote else rows
-                    texts = {r["key"]: passage_text(r["title"], r["heading"], r["text"]) for r in rows}
-                    if texts:
-                        self.vectors.save(list(texts), encoder.passages(list(texts.values())))
-            except Timeout:
-                yield None
-                continue
-            yield len(texts)
-            if time.monotonic() - mirrored > _MIRROR_SECONDS:
+            if mirror and time.monotonic() - mirrored > _MIRROR_SECONDS:
                 yield from self._mirror()
                 mirrored = time.monotonic()
-        yield from self._mirror()
+            with self._file.database().read() as db:
+                if (latest := db.execute("SELECT ifnull(max(id), 0) FROM chunks").fetchone()[0]) != newest:
+                    self._add_work(db, work, newest if latest > newest else 0)
+                    newest = latest
+            if not work:
+                break
+            stage = work[0][0]
+            try:
+                with self._turn.acquire(timeout=0.1):
+                    count = self._do(*work.popleft())
+            except Timeout:
+                yield Filled(stage, None)
+            else:
+                yield Filled(stage, count)
+        yield from self._mirror() if mirror else ()
 
-    def _mirror(self) -> Iterator[int | None]:
+    def _open(self, folder: Path | None) -> Encoder:
+        if folder is None:
+            return RemoteEncoder(self.name, self._settings)
+
+        from assistant.search.vectors.local_encoder import LocalEncoder  # A service needs no onnxruntime.
+
+        self.local = LocalEncoder(self.name, folder, self._settings.cache_dir)
+        return self.local
+
+    def _unrelated(self) -> Floats:
+        return np.array([matrix[0] for matrix in self.load().passages(_UNRELATED, with_sentences=False)])
+
+    def _add_work(self, db: sqlite3.Connection, work: deque[tuple[Stage, list[int]]], after: int) -> None:
+        """For the chunks with a later id. Each stage begins with the notes that were changed last."""
+        eligible, values = self._eligible(db).sql()
+        earlier = list(work)
+        work.clear()
+        for stage in self._stages:
+            ids = json.loads(
+                db.execute(
+                    f"""SELECT json_group_array(id) FROM (
+                            SELECT chunks.id FROM chunks CROSS JOIN notes ON notes.id = note
+                            WHERE chunks.id > ? AND {eligible} AND key NOT IN ({_DONE[stage]})
+                            ORDER BY modified DESC, date DESC, chunks.id DESC)""",
+                    (after, *values, self.vectors.model),
+                ).fetchone()[0]
+            )
+            work.extend((stage, ids[start : start + _BATCH]) for start in range(0, len(ids), _BATCH))
+            work.extend(batch for batch in earlier if batch[0] == stage)
+
+    def _do(self, stage: Stage, ids: list[int]) -> int:
+        with self._file.database().read() as db:
+            eligible, values = self._eligible(db).sql()
+            rows = db.execute(
+                f"""SELECT key, path, digest, embedded_title AS title, heading, text,
+                        EXISTS (SELECT 1 FROM details WHERE model = ? AND key = chunks.key) AS has_sentences
+                    FROM chunks CROSS JOIN notes ON notes.id = note
+                    WHERE chunks.id {IN_LIST} AND {eligible}
+                        AND NOT EXISTS ({_DONE[stage]} AND key = chunks.key)""",
+                (self.vectors.model, as_list(ids), *values, self.vectors.model),
+            ).fetchall()
+            rows = self._sendable(db, rows) if self.remote and rows else rows
+        if not (texts := {r["key"]: passage_text(r["title"], r["heading"], r["text"]) for r in rows}):
+            return 0
+        encoder = self.load()
+        if stage == "embedding":
+            self.vectors.save(list(texts), encoder.passages(list(texts.values()), with_sentences=False))
+        elif self.local:
+            lacking = {row["key"]: texts[row["key"]] for row in rows if not row["has_sentences"]}
+            self.vectors.save_details(
+                dict(zip(texts, self.local.bert.tokenize(list(texts.values())), strict=True)),
+                dict(zip(lacking, self.local.sentences(list(lacking.values())), strict=True)),
+            )
+        return len(texts)
+
+    def _mirror(self) -> Iterator[Filled]:
         while True:
             try:
                 if not self.vectors.mirror():
                     return
             except ChromaBusy:
-                yield None
+                yield Filled("embedding", None)
             else:
-                yield 0
+                yield Filled("embedding", 0)
 
     def _eligible(self, db: sqlite3.Connection) -> Filters:
         """A service never gets private notes: they are found by keywords alone."""
@@ -143,77 +210,12 @@ class Embedder:
         }
         return [row for row in rows if row["path"] in current]
 
-    def _missing(self, db: sqlite3.Connection, below: int) -> list[sqlite3.Row]:
-        eligible, values = self._eligible(db).sql()
-        return db.execute(
-            f"""SELECT chunks.id, key, path, digest, embedded_title AS title, heading, text
-                FROM chunks CROSS JOIN notes ON notes.id = note
-                WHERE chunks.id < ? AND {eligible}
-                  AND NOT EXISTS (SELECT 1 FROM vectors WHERE model = ? AND vectors.key = chunks.key)
-                ORDER BY chunks.id DESC LIMIT ?""",
-            (below, *values, self.vectors.model, _BATCH),
-        ).fetchall()
 
-
-def _open(name: str, folder: Path | None, settings: Settings) -> Encoder:
-    if folder is None:
-        return RemoteEncoder(
-            name, str(settings.embedding.base_url), settings.embedding.api_key, Door(settings)
-        )
-
-    # Here, so that a search by keywords loads neither onnxruntime nor the tokenizers.
-    from assistant.search.vectors.local_encoder import LocalEncoder
-
-    return LocalEncoder(name, folder, settings.cache_dir)
-
-
-def _coverage(db: sqlite3.Connection, model: str, eligible: Filters) -> tuple[int, int]:
+def _coverage(db: sqlite3.Connection, stage: Stage, model: str, eligible: Filters) -> tuple[int, int]:
     condition, values = eligible.sql()
+    within = f"WHERE note IN (SELECT id FROM notes WHERE {condition})" if eligible.hidden else ""
     done, total = db.execute(
-        f"""SELECT total(EXISTS (SELECT 1 FROM vectors WHERE model = ? AND key = chunks.key)), count(*)
-            FROM chunks WHERE ? OR note IN (SELECT id FROM notes WHERE {condition})""",
-        (model, not eligible.hidden, *values),
+        f"SELECT total(EXISTS ({_DONE[stage]} AND key = chunks.key)), count(*) FROM chunks {within}",
+        (model, *values),
     ).fetchone()
     return int(done), total
-
-
-def note_languages(db: sqlite3.Connection) -> dict[str, int]:
-    """Notes by language, the commonest first."""
-    return dict(db.execute("SELECT language, count(*) FROM notes GROUP BY 1 ORDER BY 2 DESC").fetchall())
-
-
-def many_foreign(languages: dict[str, int]) -> bool:
-    total = sum(languages.values())
-    return total - languages.get("English", 0) > _MANY * total
-
-
-def reads_english_only(model: str) -> bool:
-    return model in (ENGLISH, STAND_INS.get(ENGLISH))
-
-
-def stored_choice(db: sqlite3.Connection) -> tuple[str, str] | None:
-    """The model that answers searches, and the one being filled. They differ during a switch."""
-    serving = get_meta(db, "serving model")
-    return (serving, get_meta(db, "wanted model") or serving) if serving else None
-
-
-def choose_model(db: sqlite3.Connection, interface_language: str) -> tuple[str, str]:
-    if (stored := stored_choice(db)) is not None:
-        return stored
-    model = ENGLISH if interface_language == "en" and not many_foreign(note_languages(db)) else MULTILINGUAL
-    set_meta(db, "serving model", model)
-    return model, model
-
-
-def want_multilingual(db: sqlite3.Connection) -> None:
-    set_meta(db, "wanted model", MULTILINGUAL)
-    if stored_choice(db) is None:
-        serve_model(db, MULTILINGUAL)
-
-
-def serve_model(db: sqlite3.Connection, model: str) -> None:
-    set_meta(db, "serving model", model)
-
-
-def substitute_model(db: sqlite3.Connection, model: str, stand_in: str) -> None:
-    db.execute("UPDATE meta SET value = ? WHERE key LIKE '% model' AND value = ?", (stand_in, model))

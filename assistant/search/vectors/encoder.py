@@ -1,4 +1,4 @@
-"""What search needs from an embedding model, how one fails, and the model of an OpenAI-compatible service."""
+"""What search needs from an embedding model, and the model of an OpenAI-compatible service."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -7,14 +7,12 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from assistant.config.settings import Settings
 from assistant.errors import FootnoteError
-from assistant.llm.embeddings import EmbeddingClient
-from assistant.outbound.door import Door
+from assistant.search.vectors.errors import ServiceFailed
 from assistant.vault.markdown.inline import readable
 
 Floats = NDArray[np.float32]
-# Bytes so far, and in all.
-OnDownload = Callable[[int, int], None]
 
 
 class Encoder(Protocol):
@@ -23,11 +21,8 @@ class Encoder(Protocol):
     def query(self, text: str) -> Floats:
         """A unit vector."""
 
-    def passages(self, texts: Sequence[str]) -> list[Floats]:
-        """For each text, unit vectors: first the whole of it, then any for its parts."""
-
-    def word_matches(self, query: str, texts: Sequence[str]) -> Floats | None:
-        """For each text and query token, the cosine of the text's closest token. None if unknown."""
+    def passages(self, texts: Sequence[str], with_sentences: bool = True) -> list[Floats]:
+        """For each text, unit vectors: first the whole of it, then any for its sentences."""
 
 
 @dataclass(frozen=True)
@@ -41,41 +36,26 @@ class ActiveEncoder:
     floor: Callable[[Floats], float]
 
 
-class ModelUnavailable(FootnoteError):
-    """The embedding model can't be had or run. Search goes on by keywords, and says why."""
-
-
-class ModelUnsupported(ModelUnavailable):
-    """Trying again won't help: the setting has to change."""
-
-
-class ModelRefused(ModelUnsupported):
-    """The hub answered, and does not serve it."""
-
-
-class _ServiceFailed(ModelUnavailable):
-    pass
-
-
 class RemoteEncoder:
     # Nearly every hosted model is.
     multilingual = True
 
-    def __init__(self, name: str, base_url: str, api_key: str | None, door: Door) -> None:
-        self._client = EmbeddingClient(name, base_url, api_key, door)
+    def __init__(self, name: str, settings: Settings) -> None:
+        from assistant.llm.embeddings import EmbeddingClient
+        from assistant.outbound.door import Door
+
+        service = settings.embedding
+        self._client = EmbeddingClient(name, str(service.base_url), service.api_key, Door(settings))
 
     def query(self, text: str) -> Floats:
         vector: Floats = self.passages([text])[0][0]
         return vector
 
-    def passages(self, texts: Sequence[str]) -> list[Floats]:
+    def passages(self, texts: Sequence[str], with_sentences: bool = True) -> list[Floats]:
         try:
             return [unit(np.array([vector], np.float32)) for vector in self._client.embed(texts)]
         except FootnoteError as error:
-            raise _ServiceFailed(str(error)) from error
-
-    def word_matches(self, query: str, texts: Sequence[str]) -> None:
-        return None
+            raise ServiceFailed(str(error)) from error
 
 
 def passage_text(title: str, heading: str, text: str) -> str:
@@ -89,8 +69,3 @@ def passage_text(title: str, heading: str, text: str) -> str:
 def unit(vectors: NDArray[np.floating]) -> Floats:
     scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
     return scaled.astype(np.float32, copy=False)
-
-
-def for_the_log(error: FootnoteError) -> str:
-    """A service's refusal may quote the query or the passage that it was sent."""
-    return "the embedding service failed" if isinstance(error, _ServiceFailed) else str(error)

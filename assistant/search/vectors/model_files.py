@@ -1,17 +1,20 @@
-"""An embedding model's folder, fetched from the Hugging Face hub if need be, and how to run its model."""
+"""A model's folder, fetched from the Hugging Face hub if need be, and how to run its model."""
 
 import hashlib
 import io
 import json
 import logging
 import re
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from assistant.locales import t
-from assistant.search.vectors.encoder import ModelRefused, ModelUnavailable, ModelUnsupported, OnDownload
+from assistant.search.vectors.errors import ModelRefused, ModelUnavailable, ModelUnsupported
+
+# Bytes so far, and in all.
+OnDownload = Callable[[int, int], None]
 
 _OPTIONAL_FILES = ("modules.json", "sentence_bert_config.json", "config_sentence_transformers.json")
 _FAMILIES = ("bert", "roberta", "xlm-roberta", "camembert", "distilbert", "mpnet")
@@ -21,8 +24,7 @@ _POOLINGS = {"cls_token": "cls", "mean_tokens": "mean", "mean_sqrt_len_tokens": 
 _log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     """How to run a model, from the configuration files in its folder."""
 
     folder: Path
@@ -39,6 +41,8 @@ class Layout:
     passage_prompt: str
     # Dense layers after the pooling: their folder, and whether tanh follows.
     dense: tuple[tuple[Path, bool], ...]
+    # It is a cross-encoder, which gives a query and a passage one score.
+    scores_pairs: bool
 
 
 def model_folder(name: str, cache_dir: Path, on_download: OnDownload | None, hub_url: str | None) -> Path:
@@ -199,8 +203,9 @@ def _layout(name: str, folder: Path) -> Layout:
     positions = config.get("position_embedding_type", "absolute")
     if family not in _FAMILIES or activation != "gelu" or positions != "absolute":
         raise unsupported(name, t("search.why_kind", kind=f"{family} ({activation}, {positions})"))
-    if any("Classification" in kind for kind in config.get("architectures") or ()):
-        raise unsupported(name, t("search.why_kind", kind=config["architectures"][0]))
+    heads = [kind for kind in config.get("architectures") or () if "Classification" in kind]
+    if heads and (heads != ["BertForSequenceClassification"] or len(config.get("id2label", ())) != 1):
+        raise unsupported(name, t("search.why_kind", kind=heads[0]))
 
     pooling: dict[str, Any] = {}
     dense = []
@@ -230,11 +235,12 @@ def _layout(name: str, folder: Path) -> Layout:
             settings.get("max_seq_length") or 512, config["max_position_embeddings"] - first_position
         ),
         lower_case=settings.get("do_lower_case", False),
-        pooling=_pooling(name, pooling),
+        pooling="cls" if heads else _pooling(name, pooling),
         pool_prompt=pooling.get("include_prompt", True),
         query_prompt=query_prompt,
         passage_prompt=passage_prompt,
         dense=tuple(dense),
+        scores_pairs=bool(heads),
     )
 
 

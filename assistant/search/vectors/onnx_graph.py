@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from assistant.search.vectors.model_files import Layout
-from assistant.search.vectors.weights import Weights
+from assistant.search.vectors.weights import Weights, widened
 
 _RUNTIME_OPS = "com.microsoft"
 # At 8 bits, the 16-bit sums of AVX2's integer multiply overflow.
@@ -29,15 +29,18 @@ def build_graph(layout: Layout, weights: Weights) -> bytes:
     state = graph.add("LayerNormalization", ["embedded", *norm], domain="", epsilon=layout.epsilon)
     for number in range(layout.layers):
         layer = f"encoder.layer.{number}"
-        parts = [graph.linear(state, f"{layer}.attention.self.{part}") for part in ("query", "key", "value")]
-        attended = graph.add("MultiHeadAttention", parts + bias, num_heads=layout.heads)
+        others = [graph.linear(state, f"{layer}.attention.self.{part}") for part in ("key", "value")]
+        if number == layout.layers - 1 and layout.pooling == "cls" and not bias:
+            state = graph.first_token(state)  # Nothing reads what the last layer makes of the others.
+        asking = graph.linear(state, f"{layer}.attention.self.query")
+        attended = graph.add("MultiHeadAttention", [asking, *others, *bias], num_heads=layout.heads)
         state = graph.project_onto(state, attended, f"{layer}.attention.output", graph.linear)
-        widened = graph.add("Gelu", [graph.levelled_linear(state, f"{layer}.intermediate.dense")])
+        wide = graph.add("Gelu", [graph.levelled_linear(state, f"{layer}.intermediate.dense")])
         # A few of MPNet's activations are so large here that 8 bits leave nothing of the others.
         narrow = graph.exact_linear if layout.family == "mpnet" else graph.levelled_linear
-        state = graph.project_onto(state, widened, f"{layer}.output", narrow)
+        state = graph.project_onto(state, wide, f"{layer}.output", narrow)
 
-    output = helper.make_tensor_value_info(state, TensorProto.FLOAT, [1, "n", width])
+    output = helper.make_tensor_value_info(state, TensorProto.FLOAT, [1, "rows", width])
     model = helper.make_model(
         helper.make_graph(graph.nodes, "encoder", inputs, [output], graph.constants),
         opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(_RUNTIME_OPS, 1)],
@@ -59,9 +62,12 @@ class _Graph:
         return name
 
     def constant(self, name: str, values: NDArray[Any] | None = None) -> str:
-        values = self.weights[name].astype(np.float32) if values is None else values
+        values = widened(self.weights[name]) if values is None else values
         self.constants.append(numpy_helper.from_array(np.ascontiguousarray(values), name))
         return name
+
+    def first_token(self, source: str) -> str:
+        return self.add("Gather", [source, self.constant("first", np.zeros(1, np.int64))], domain="", axis=1)
 
     def affine(self, name: str) -> list[str]:
         return [self.constant(f"{name}.weight"), self.constant(f"{name}.bias")]
@@ -82,13 +88,13 @@ class _Graph:
         return self.add("Add", [restored, self.constant(f"{name}.bias")], domain="")
 
     def _quantized(self, name: str) -> list[str]:
-        matrix = self.weights[f"{name}.weight"].astype(np.float32).T
+        matrix = widened(self.weights[f"{name}.weight"]).T
         step = np.maximum(np.abs(matrix).max(axis=0), 1e-12) / _WEIGHT_RANGE
         rounded = self.constant(f"{name}.int8", np.rint(matrix / step).astype(np.int8))
         return [rounded, self.constant(f"{name}.step", step)]
 
     def exact_linear(self, source: str, name: str) -> str:
-        matrix = self.constant(f"{name}.float", self.weights[f"{name}.weight"].astype(np.float32).T)
+        matrix = self.constant(f"{name}.float", widened(self.weights[f"{name}.weight"]).T)
         product = self.add("MatMul", [source, matrix], domain="")
         return self.add("Add", [product, self.constant(f"{name}.bias")], domain="")
 

@@ -5,7 +5,8 @@ import json
 import logging
 import secrets
 import sqlite3
-from collections.abc import Iterator, Sequence
+from array import array
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
@@ -60,19 +61,62 @@ class Vectors:
 
     def save(self, keys: Sequence[int], matrices: Sequence[Floats]) -> None:
         self._expect_width(matrices[0].shape[1])
-        rows = [(self.model, key, m.shape[1], _pack(m)) for key, m in zip(keys, matrices, strict=True)]
         with self._file.database().write() as db:
-            db.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?, 0, ?, ?)", rows)
+            for key, matrix in zip(keys, matrices, strict=True):
+                whole = (self.model, key, matrix.shape[1], _pack(matrix[:1]))
+                db.execute("INSERT OR IGNORE INTO vectors VALUES (?, ?, 0, ?, ?)", whole)
+                if len(matrix) > 1:
+                    parts = (self.model, key, _pack(matrix[1:]))
+                    db.execute("INSERT OR IGNORE INTO details VALUES (?, ?, NULL, ?)", parts)
+
+    def save_details(self, tokens: Mapping[int, Sequence[int]], sentences: Mapping[int, Floats]) -> None:
+        """By key. Sentences that are stored already stay, and a chunk may have gone meanwhile."""
+        rows = [
+            (
+                array("I", set(ids)).tobytes(),
+                _pack(sentences[key]) if key in sentences else b"",
+                self.model,
+                key,
+            )
+            for key, ids in tokens.items()
+        ]
+        with self._file.database().write() as db:
+            db.executemany(
+                "INSERT INTO details SELECT model, key, ?, ? FROM vectors"
+                f" WHERE model = ? AND key = ? AND NOT {_UNUSED}"
+                " ON CONFLICT (key, model) DO UPDATE SET tokens = excluded.tokens",
+                rows,
+            )
+
+    def tokens(self, db: sqlite3.Connection, keys: Sequence[int]) -> dict[int, list[int]]:
+        rows = db.execute(
+            f"SELECT key, tokens FROM details WHERE model = ? AND key {IN_LIST} AND tokens IS NOT NULL",
+            (self.model, as_list(keys)),
+        )
+        return {key: array("I", data).tolist() for key, data in rows}
+
+    def remembered(self, name: str, width: int, embed: Callable[[], Floats]) -> Floats:
+        """Vectors of fixed texts, which are made once for each folder."""
+        key = f"{name} {self.model}"
+        with self._file.database().read() as db:
+            stored_width, _, data = (get_meta(db, key) or "").partition(" ")
+        if stored_width != str(width):
+            data = _pack(embed()).hex()
+            with self._file.database().write() as db:
+                set_meta(db, key, f"{width} {data}")
+        return _unpack(bytes.fromhex(data), width)
 
     def load(self, db: sqlite3.Connection, keys: Sequence[int]) -> dict[int, Floats]:
+        """For each key that is embedded, the whole chunk's vector and then its sentences'."""
         rows = db.execute(
-            f"SELECT key, width, data FROM vectors WHERE model = ? AND key {IN_LIST}",
+            "SELECT key, width, data, ifnull(sentences, x'')"
+            f" FROM vectors LEFT JOIN details USING (model, key) WHERE model = ? AND key {IN_LIST}",
             (self.model, as_list(keys)),
         ).fetchall()
         if not rows:
             return {}
-        together = _unpack(b"".join([data for _, _, data in rows]), rows[0]["width"])
-        spans = pairwise(accumulate((len(data) // width for _, width, data in rows), initial=0))
+        together = _unpack(b"".join([whole + parts for _, _, whole, parts in rows]), rows[0]["width"])
+        spans = pairwise(accumulate((1 + len(parts) // width for _, width, _, parts in rows), initial=0))
         return {row["key"]: together[start:end] for row, (start, end) in zip(rows, spans, strict=True)}
 
     def mirror(self) -> bool:
@@ -179,7 +223,7 @@ class Vectors:
     def _add_batch(self, collection: Collection) -> bool:
         with self._file.database().read() as db:
             rows = db.execute(
-                "SELECT key, width, substr(data, 1, width) FROM vectors"
+                "SELECT key, width, data FROM vectors"
                 f" WHERE model = ? AND in_chroma = 0 AND NOT {_UNUSED} LIMIT ?",
                 (self.model, _MIRROR_BATCH),
             ).fetchall()
@@ -244,7 +288,7 @@ class _Table:
         missing = np.setdiff1d(keys, self.keys, assume_unique=True)
         # In the order of the file, which is several times faster than the order of the keys.
         read = db.execute(
-            "SELECT key, substr(data, 1, width) FROM vectors WHERE width = ?"
+            "SELECT key, data FROM vectors WHERE width = ?"
             f" AND rowid IN (SELECT rowid FROM vectors WHERE model = ? AND key {IN_LIST})",
             (self.width, model, as_list(missing.tolist())),
         ).fetchall()
@@ -286,7 +330,7 @@ def _any_waiting(db: sqlite3.Connection, model: str) -> bool:
 
 def _pack(matrix: Floats) -> bytes:
     """A byte for each number: a quarter of the size, and cosines move by less than 0.002."""
-    peaks = np.maximum(np.abs(matrix).max(axis=1, keepdims=True), 1e-12)
+    peaks = np.abs(matrix).max(axis=-1, keepdims=True, initial=1e-12)
     return bytes(np.rint(matrix / peaks * 127).astype(np.int8).tobytes())
 
 

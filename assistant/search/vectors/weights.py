@@ -6,13 +6,13 @@ import re
 from pathlib import Path
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
 Weights = dict[str, NDArray[Any]]
 
-_TYPES = {"F32": np.float32, "F16": np.float16, "BF16": ml_dtypes.bfloat16}
+# numpy has no bfloat16, so those stay as bits until they are `widened`.
+_TYPES = {"F32": np.float32, "F16": np.float16, "BF16": np.uint16}
 # DistilBERT and MPNet have BERT's layers under other names.
 _BERT_NAMES = (
     (r"^(bert|roberta|distilbert|mpnet)\.", ""),
@@ -42,6 +42,13 @@ def map_weights(path: Path) -> Weights:
             offset = start + entry["data_offsets"][0]
             weights[name] = np.ndarray(entry["shape"], _TYPES[entry["dtype"]], data, offset)
     return weights
+
+
+def widened(values: NDArray[Any]) -> NDArray[np.float32]:
+    """A bfloat16 is the upper half of a float32."""
+    if values.dtype == np.uint16:
+        return (values.astype(np.uint32) << 16).view(np.float32)
+    return values.astype(np.float32, copy=False)
 
 
 def release(weights: Weights) -> None:

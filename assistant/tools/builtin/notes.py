@@ -57,7 +57,7 @@ def search_notes(
 ) -> Result:
     """The best few passages of the user's notes, by words and meaning. Filter only when asked to."""
     filters = filters_for(view, scope, tag, folder, property, since, until, exclude)
-    found = view.search(query, min(top_k, _MOST_PASSAGES), filters, _NEAR_MISSES, one_per_note)
+    found = view.search(query, min(top_k, _MOST_PASSAGES), filters, _NEAR_MISSES, one_per_note, rerank=True)
     hits = view.widened(found.hits, _WIDENED)
     if by_date:
         hits.sort(key=lambda hit: (hit.date, hit.path, hit.start_line))

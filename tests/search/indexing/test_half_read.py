@@ -9,11 +9,14 @@ from filelock import FileLock
 
 from assistant.errors import FootnoteError
 from assistant.search.indexing import keywords, updater
+from assistant.search.indexing.survey import survey
 from assistant.workspace import McpCalls
 from tests.folders import NOTES, eventually, write
 from tests.servers.chat import call, say
 
-MORE = {f"more/{n}.md": f"Filler {n}. #more" for n in range(10)} | {"more/z.md": "Quinces ripen late."}
+MORE = {f"more/{n}.md": f"Filler {n}. #more" if n % 9 else "今天下雨。 #more" for n in range(30)} | {
+    "more/z.md": "Quinces ripen late."
+}
 ALL = len(NOTES) + len(MORE)
 
 
@@ -27,7 +30,7 @@ def small_batches(monkeypatch):
 def another_run_halfway(index):
     """It holds the lock inside the block, and ends there without finishing, as if it were killed."""
     database = index._file.database()
-    steps = keywords.update_keywords(database, index.root, keywords.survey(database, index.root))
+    steps = keywords.update_keywords(database, index.root, survey(database, index.root))
     with FileLock(index._file.path.with_suffix(".read")):
         with closing(steps):
             next(done for done, _ in steps if done >= 4)
@@ -43,7 +46,7 @@ READERS = {
     "search": lambda workspace: workspace.search("quince").hits[0].path == "more/z.md",
     "page search": lambda workspace: workspace.index.search("quince").relevant,
     "page listing": lambda workspace: workspace.index.notes().total == ALL,
-    "tags": lambda workspace: workspace.index.tags()["more"] == 10,
+    "tags": lambda workspace: workspace.index.tags()["more"] == 30,
     "explain": lambda workspace: workspace.index.explain("quince", "more/z.md").rank == 1,
     "mcp": lambda workspace: f"of {ALL} matching" in McpCalls(workspace).answer("list_notes", "{}")[1],
 }

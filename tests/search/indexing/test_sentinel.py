@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from assistant.search.indexing import keywords, sentinel
+from assistant.search.indexing import sentinel, survey
 from tests.folders import write
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Other systems always walk.")
@@ -19,8 +19,8 @@ CHANGES = {
 
 @pytest.fixture
 def walks(monkeypatch):
-    made, walk = [], keywords.walk
-    monkeypatch.setattr(keywords, "walk", lambda root: (made.append(root), walk(root))[1])
+    made, walk = [], survey.walk
+    monkeypatch.setattr(survey, "walk", lambda root: (made.append(root), walk(root))[1])
     return made
 
 

@@ -15,7 +15,7 @@ import pytest
 from filelock import FileLock
 
 from assistant.errors import Unreadable
-from assistant.search.indexing import keywords
+from assistant.search.indexing import reading, survey
 from assistant.search.vectors.encoder import unit
 from tests.folders import NOTES, ask, eventually, write
 from tests.program import AGENT
@@ -37,7 +37,7 @@ def paths(index, query):
 
 def lost_vectors(index):
     """Chunks that Chroma can't find by their own vector."""
-    vectors = index._updater.serving().vectors
+    vectors = index._models.serving().vectors
     with index._file.database().read() as db:
         keys = [row[0] for row in db.execute("SELECT key FROM chunks")]
         stored = vectors.load(db, keys)
@@ -126,7 +126,7 @@ def test_a_note_that_takes_the_name_of_an_unreadable_file_of_its_size_and_time_i
 def test_a_folder_that_is_replaced_by_its_copy_is_not_parsed_again(indexed, monkeypatch, tmp_path):
     index = indexed(NOTES)
     shutil.copytree(index.root.rename(tmp_path / "old"), index.root)
-    monkeypatch.setattr(keywords, "read_note", lambda *_: pytest.fail("parsed again"))
+    monkeypatch.setattr(reading, "read_note", lambda *_: pytest.fail("parsed again"))
     index.update()
     assert paths(index, "sencha") == ["Tea.md"]
 
@@ -141,7 +141,7 @@ def test_a_bad_file_is_listed_and_one_unreadable_for_now_is_kept_and_tried_again
 
     write(index.root, {"a.md": "a mango"})
     with monkeypatch.context() as patch:
-        patch.setattr(keywords, "read_note", offline)
+        patch.setattr(reading, "read_note", offline)
         index.update()
     assert paths(index, "apple") == ["a.md"] and "in the cloud" in str(index.problems().skipped)
     index.update()
@@ -167,7 +167,7 @@ def test_a_followed_folder_picks_up_saved_edits_by_itself(folder, open_workspace
 def test_a_saved_edit_does_not_wait_for_a_slow_check_of_the_folder(folder, open_workspace, monkeypatch):
     index = open_workspace().index
     index.update()
-    walking, finish, walk = threading.Event(), threading.Event(), keywords.walk
+    walking, finish, walk = threading.Event(), threading.Event(), survey.walk
 
     def slow_walk(root):
         listing = walk(root)
@@ -175,7 +175,7 @@ def test_a_saved_edit_does_not_wait_for_a_slow_check_of_the_folder(folder, open_
         finish.wait(60)
         return listing
 
-    monkeypatch.setattr(keywords, "walk", slow_walk)
+    monkeypatch.setattr(survey, "walk", slow_walk)
     index.follow()
     assert walking.wait(60)
 

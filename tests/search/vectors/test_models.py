@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from assistant import SettingsError
-from assistant.search.vectors import embedder
+from assistant.search.vectors import models
 from assistant.search.vectors.local_encoder import LocalEncoder
 from tests.folders import NOTES, write
 from tests.servers.hub import EmbeddingServer, HubServer
@@ -26,7 +26,7 @@ def encoder(tmp_path, name, **options):
 )
 def test_a_models_pooling_is_honoured(tmp_path, pooling, pool):
     model = encoder(tmp_path, "m", pooling=pooling)
-    expected = pool(model.bert.states(model.bert.tokenize("green tea")))
+    expected = pool(model.bert.states(model.bert.tokenize(["green tea"])[0]))
     assert model.query("green tea") @ expected / np.linalg.norm(expected) == pytest.approx(1)
 
 
@@ -170,7 +170,7 @@ def test_another_model_behind_the_same_name_is_embedded_afresh(indexed):
 @pytest.fixture
 def tiny_defaults(tmp_path, monkeypatch):
     for seed, name in enumerate(("ENGLISH", "MULTILINGUAL")):
-        monkeypatch.setattr(embedder, name, str(save_tiny_model(tmp_path / name, seed)))
+        monkeypatch.setattr(models, name, str(save_tiny_model(tmp_path / name, seed)))
     monkeypatch.setenv("EMBEDDING_MODEL", "auto")
 
 
@@ -230,11 +230,11 @@ def test_auto_takes_an_older_model_from_a_mirror_that_lacks_the_default_and_says
                 else http.send(status, b"")
             )
 
-    older = embedder.STAND_INS[embedder.MULTILINGUAL]
+    older = models.STAND_INS[models.MULTILINGUAL]
     with PartialHub("no/other", save_tiny_model(tmp_path / "m")) as hub:
         env = {"HF_ENDPOINT": hub.origin, "HF_HUB_CACHE": str(tmp_path / "hub"), "EMBEDDING_MODEL": "auto"}
         neither = footnote("index", "--json", **env)
-        assert (neither.returncode, neither.json["model"]) == (1, embedder.MULTILINGUAL)
+        assert (neither.returncode, neither.json["model"]) == (1, models.MULTILINGUAL)
         assert "HF_ENDPOINT" in neither.stderr
 
         hub.name = older

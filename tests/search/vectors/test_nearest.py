@@ -32,7 +32,7 @@ def answer(monkeypatch):
 
     def search(index, **options):
         scans.clear()
-        vectors, filters = index._updater.serving().vectors, Filters(**options)
+        vectors, filters = index._models.serving().vectors, Filters(**options)
         expected = [key for key, _ in in_order(index, filters)]
         assert vectors.nearest(query(index), COUNT, filters) == expected[:COUNT]
         return "scan" if scans else "chroma"
@@ -49,7 +49,7 @@ def in_order(index, filters):
     with index._file.database().read() as db:
         sql = f"SELECT key, path FROM chunks JOIN notes ON notes.id = note WHERE {condition}"
         paths = dict(db.execute(sql, values).fetchall())
-        stored = index._updater.serving().vectors.load(db, list(paths))
+        stored = index._models.serving().vectors.load(db, list(paths))
     vector = query(index)
     return [(key, paths[key]) for key in sorted(stored, key=lambda key: -np.dot(stored[key][0], vector))]
 
@@ -94,8 +94,8 @@ def test_search_goes_on_while_another_process_holds_chroma_and_finds_what_it_lac
         assert answer(index) == "scan" and index.search("note").notices == ()
     write(index.root, {"brew.md": "sencha"})
     index.refresh()
-    steps = index._updater.serving().fill()
-    assert next(steps) == 1 and "brew.md" in nearest_paths(index, COUNT) and answer(index) == "scan"
+    steps = index._models.serving().fill(mirror=True)
+    assert next(steps).size == 1 and "brew.md" in nearest_paths(index, COUNT) and answer(index) == "scan"
     list(steps)
     assert answer(index) == "chroma"
 
@@ -122,4 +122,4 @@ def test_the_scan_lets_go_of_vectors_that_edits_have_replaced(index, answer):
         write(index.root, {path: f"{text} edit {edit}" for path, text in FILES.items()})
         index.update()
         answer(index, folder="large")
-    assert len(index._updater.serving().vectors._table.keys) <= 3 * len(FILES)
+    assert len(index._models.serving().vectors._table.keys) <= 3 * len(FILES)

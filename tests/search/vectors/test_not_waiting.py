@@ -7,7 +7,7 @@ import pytest
 from assistant.errors import FootnoteError
 from assistant.search.indexing import keywords
 from assistant.search.vectors.weights import map_weights, release
-from tests.folders import NOTES, write
+from tests.folders import NOTES, age, write
 
 QUERY = "brew sencha"
 
@@ -50,10 +50,18 @@ def test_a_command_on_a_current_index_imports_no_chroma(footnote, tiny_model, co
     assert done.returncode == 0 and "chromadb" not in done.stderr
 
 
-def test_a_search_by_keywords_imports_no_model_runtime_and_no_client(footnote):
-    done = footnote("search", QUERY, PYTHONPROFILEIMPORTTIME="1")
+def test_a_search_by_keywords_imports_no_model_no_parser_and_no_agent(footnote, folder):
+    age(folder)
+    footnote("index")
+    done = footnote("search", QUERY, "--json", PYTHONPROFILEIMPORTTIME="1")
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "numpy" in imported and not imported & {"onnxruntime", "tokenizers", "openai", "chromadb"}
+    assert "sqlite3" in imported and not imported & {
+        "numpy",
+        "pydantic",
+        "bs4",
+        "rich",
+        "assistant.vault.notes",
+    }
 
 
 def test_released_weights_can_still_be_read(tiny_model):

@@ -6,13 +6,13 @@ from pathlib import Path
 import pytest
 
 from assistant import SettingsError
-from assistant.search.vectors import embedder, onnx_graph
-from assistant.search.vectors.encoder import ModelRefused
+from assistant.search.vectors import models, onnx_graph
+from assistant.search.vectors.errors import ModelRefused
 from assistant.search.vectors.local_encoder import LocalEncoder
 
 SAMPLES = Path(__file__).parents[3] / "notes"
-ENGLISH = (embedder.ENGLISH, embedder.STAND_INS[embedder.ENGLISH])
-MULTILINGUAL = (embedder.MULTILINGUAL, embedder.STAND_INS[embedder.MULTILINGUAL])
+ENGLISH = (models.ENGLISH, models.STAND_INS[models.ENGLISH])
+MULTILINGUAL = (models.MULTILINGUAL, models.STAND_INS[models.MULTILINGUAL])
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def real_workspace(open_workspace):
         try:
             index.update()
         except SettingsError:
-            if not isinstance(index._updater.failure, ModelRefused):
+            if not isinstance(index._models.failure, ModelRefused):
                 raise
             pytest.skip(f"the hub does not serve {model}, so it was not tested")
         if index.status().to_embed and not os.environ.get("CI"):
