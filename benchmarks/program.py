@@ -30,6 +30,9 @@ class Program:
 
     def run(self, *arguments: str, lines: Sequence[str] = ()) -> Timed:
         env = os.environ | {"NOTES_DIR": str(self.notes), "FOOTNOTE_DATA_DIR": str(self.data)}
+        env.pop(
+            "PYTHONDONTWRITEBYTECODE", None
+        )  # An installed program does not compile itself at each start.
         with (
             tempfile.TemporaryFile("w+", encoding="utf-8") as given,
             tempfile.TemporaryFile("w+", encoding="utf-8") as output,

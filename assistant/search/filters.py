@@ -12,6 +12,7 @@ from assistant.text.dates import is_ambiguous, period_of
 from assistant.text.terms import fold, folder_key
 from assistant.text.values import SIGNS
 
+_IN_FOLDER = "ifnull(folded_path, path) >= ? AND ifnull(folded_path, path) < ?"
 _LONGEST_LABEL = 300
 _SIGNS = {sign: sign for sign in SIGNS} | dict.fromkeys(("==", "::", ":"), "=")
 
@@ -38,7 +39,7 @@ class Filters:
     properties: tuple[Condition, ...] = ()
     since: date | None = None
     until: date | None = None
-    date_pattern: str | None = None
+    date_patterns: tuple[str, ...] = ()
     untagged: bool = False
     paths: tuple[str, ...] = ()
     not_tags: tuple[str, ...] = ()
@@ -53,16 +54,17 @@ class Filters:
         for sign, tags in (("IN", self.tags), ("NOT IN", self.not_tags)):
             parts += [(f"notes.id {sign} ({family})", tag, *_under(tag)) for tag in map(label_value, tags)]
         for folder in map(folder_key, self.not_folders):
-            parts.append(("NOT (folded_path >= ? AND folded_path < ?)", *_under(folder)))
+            parts.append((f"NOT ({_IN_FOLDER})", *_under(folder)))
         parts += [condition.sql() for condition in self.properties]
         if folder := folder_key(self.folder or ""):
-            parts.append(("folded_path >= ? AND folded_path < ?", *_under(folder)))
+            parts.append((_IN_FOLDER, *_under(folder)))
         if self.since:
             parts.append(("date >= ?", self.since.isoformat()))
         if self.until:
             parts.append(("date <= ?", self.until.isoformat()))
-        if self.date_pattern:
-            parts.append(("date GLOB ? AND NOT date_from_file", self.date_pattern))
+        if self.date_patterns:
+            any_of = " OR ".join(["date GLOB ?"] * len(self.date_patterns))
+            parts.append((f"NOT date_from_file AND ({any_of})", *self.date_patterns))
         if self.untagged:
             parts.append(("tags = '[]'",))
         if self.paths:

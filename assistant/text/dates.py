@@ -4,7 +4,6 @@ import calendar
 import re
 import unicodedata
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 
@@ -15,45 +14,26 @@ MONTHS = (
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 # A month's name or its abbreviation, in lower case.
 MONTH_NAME = "|".join([*MONTHS, "sept", *(name[:3] for name in MONTHS)])
-_MONTH = rf"(?<![a-z])(?P<m>{MONTH_NAME})"
-_DAY = r"(?P<d>\d{1,2})(?:st|nd|rd|th)?"
-_YEAR = r"(?P<y>[12]\d{3})"
+MONTH = rf"(?<![a-z])(?P<m>{MONTH_NAME})"
+DAY = r"(?P<d>\d{1,2})(?:st|nd|rd|th)?"
+YEAR = r"(?P<y>[12]\d{3})"
 _GAP = r"[-_/., ]{0,3}"
 _SPELLINGS = [
     re.compile(rf"(?<!\d){pattern}(?!\d)")
     for pattern in (
-        rf"{_YEAR}(?P<gap>[-_/. ]) ?(?P<m>\d\d?)(?P=gap) ?(?P<d>\d\d?)",
-        rf"{_YEAR} ?年 ?(?P<m>\d\d?) ?月 ?(?P<d>\d\d?)",
-        rf"{_DAY}(?: of)?{_GAP}{_MONTH}{_GAP}{_YEAR}",
-        rf"{_MONTH}{_GAP}{_DAY}[-_/., ]{{1,3}}{_YEAR}",
-        rf"{_YEAR}{_GAP}{_MONTH}{_GAP}{_DAY}",
+        rf"{YEAR}(?P<gap>[-_/. ]) ?(?P<m>\d\d?)(?P=gap) ?(?P<d>\d\d?)",
+        rf"{YEAR} ?年 ?(?P<m>\d\d?) ?月 ?(?P<d>\d\d?)",
+        rf"{DAY}(?: of)?{_GAP}{MONTH}{_GAP}{YEAR}",
+        rf"{MONTH}{_GAP}{DAY}[-_/., ]{{1,3}}{YEAR}",
+        rf"{YEAR}{_GAP}{MONTH}{_GAP}{DAY}",
         # With a time, this is a Zettelkasten id.
         r"(?P<y>(?:19|20)\d\d)(?P<m>\d\d)(?P<d>\d\d)(?:[0-2]\d[0-5]\d(?:[0-5]\d)?)?",
     )
 ]
-_YEAR_LAST = re.compile(rf"(?<!\d)(\d\d?)([-_/.]) ?(\d\d?)\2 ?{_YEAR}(?!\d)")
+_YEAR_LAST = re.compile(rf"(?<!\d)(\d\d?)([-_/.]) ?(\d\d?)\2 ?{YEAR}(?!\d)")
 _SHORT_YEAR = re.compile(r"\d\d?([-/.])(?:\d\d?|[a-z]{3})\1\d\d(?!\d)")
 _TIMESTAMP = re.compile(r"(1\d{9})(?:\d{3})?")
 _NUMERALS = str.maketrans("〇○零一二三四五六七八九–‐‑−", "000123456789----")
-
-# A question may leave out the day or the year.
-_IN_A_QUESTION = [
-    re.compile(pattern, re.IGNORECASE | re.ASCII)
-    for pattern in (
-        rf"\b{_YEAR}[-/._](?P<m>[01]?\d)(?!\d)(?:[-/._]{_DAY}(?!\d))?",
-        rf"(?:{_YEAR} ?年 ?)?(?P<m>[01]?\d|十[一二]?|[一二三四五六七八九]) ?月(?: ?{_DAY} ?[日号])?",
-        rf"\b{_DAY} (?:of )?{_MONTH}\b\.?(?:,? {_YEAR}(?!\d))?",
-        rf"\b{_MONTH}\.? {_DAY}(?!\d)(?:,? {_YEAR}(?!\d))?",
-        rf"\b{_MONTH}\.?,? (?:of )?{_YEAR}(?!\d)",
-        # Alone, "may" and "march" are other words too.
-        rf"\b(?:in|from|during|of|last|this|early|late) {_MONTH}\b\.?",
-    )
-]
-_DAYS_AGO = {"day before yesterday": 2, "yesterday": 1, "last night": 1, "前天": 2, "昨天": 1, "昨晚": 1}
-_MONTHS_AGO = {"this month": 0, "last month": 1, "这个月": 0, "本月": 0, "上个月": 1}
-# "目前天气" and "上上个月" only look like these.
-_RELATIVE = re.compile(rf"(?<![a-z上大目当之以])(?:{'|'.join([*_DAYS_AGO, *_MONTHS_AGO])})(?![a-z])")
-_THE_DAY, _SAME_MONTH = 2, 0.6
 
 
 def parse_date(text: str) -> date | None:
@@ -78,35 +58,6 @@ def is_ambiguous(text: str) -> bool:
     """True for 01/02/2024 and 01/02/24, which mean different days in different countries."""
     plain = _plain(text)
     return len(_readings(plain)) > 1 or _SHORT_YEAR.match(plain) is not None
-
-
-@dataclass(frozen=True)
-class When:
-    # As the query has it.
-    text: str
-    # Matches the ISO dates of the month, in SQLite's GLOB.
-    pattern: str
-    day: int | None
-
-    def fit(self, date: str) -> float:
-        """People write things up a few days later, so the rest of the month counts too."""
-        if date[5:7] != self.pattern[5:7] or self.pattern[:4] not in ("????", date[:4]):
-            return 0
-        return 1 if self.day is None else _THE_DAY if self.day == int(date[8:]) else _SAME_MONTH
-
-
-def when_in(query: str) -> When | None:
-    for pattern in _IN_A_QUESTION:
-        if match := pattern.search(query):
-            parts = match.groupdict()
-            day = int(parts["d"]) if parts.get("d") else None
-            if 1 <= (month := month_number(parts["m"])) <= 12 and (day or 0) <= 31:
-                return When(match[0], f"{parts.get('y') or '????'}-{month:02}-??", day)
-    if not (match := _RELATIVE.search(query.lower())):
-        return None
-    today = datetime.now().astimezone().date()
-    then = today - timedelta(_DAYS_AGO.get(match[0]) or _MONTHS_AGO[match[0]] * today.day)
-    return When(match[0], f"{then:%Y-%m}-??", then.day if match[0] in _DAYS_AGO else None)
 
 
 def with_weekday(text: str) -> str:

@@ -90,10 +90,12 @@ class IgnoreRules:
         """Why a file, or a folder given with a final slash, is left out. Its parents are not checked."""
         return self._verdict(path) or None
 
-    def leave_alone(self, folder: str, names: list[str]) -> bool:
-        """True if neither a rule nor its name can keep out any of these files of the folder."""
-        has_rules = any(folder.startswith(cut) for cut, _, _ in self._scopes)
-        return not (has_rules or _HINT.search("/".join(names).lower()))
+    def doubtful(self, folder: str, names: list[str]) -> set[str]:
+        """Those of the folder's files that a rule, or their own name, might keep out."""
+        if any(folder.startswith(cut) for cut, _, _ in self._scopes):
+            return set(names)
+        is_any = _HINT.search("/".join(names).lower())
+        return {name for name in names if _HINT.search(name.lower())} if is_any else set()
 
     def original_of(self, path: str) -> str | None:
         """The ignored file or folder that this is likely a copy of."""

@@ -59,16 +59,11 @@ def walk(root: Path) -> Listing:
         if folder and not RULE_HOLDERS.isdisjoint(names):
             rules.enter(folder)
         # Every command waits for the walk, so what can be ruled out for a whole folder is ruled out once.
-        is_plain = rules.leave_alone(folder, names) and _is_utf8("".join(names))
+        doubtful = rules.doubtful(folder, names) if _is_utf8("".join(names)) else set(names)
         for name, entry in zip(names, entries, strict=True):
-            path = folder + name
+            path, is_plain = folder + name, name[0] != "." and name.endswith(".md") and name not in doubtful
             try:
-                if (
-                    is_plain
-                    and name[0] != "."
-                    and name.endswith(".md")
-                    and entry.is_file(follow_symlinks=False)
-                ):
+                if is_plain and entry.is_file(follow_symlinks=False):
                     _add_note(listing, path, entry)
                 elif _visit(root, entry, path, rules, listing):
                     folders.append(f"{path}/")

@@ -29,7 +29,7 @@ from assistant.vault.markdown.inline import Link
 from assistant.vault.walk import FileState, file_state, why_left_out
 
 # Each batch is one transaction, so a run that is killed resumes from the last.
-_BATCH_FILES = 1000
+_BATCH_FILES = 2000
 _BATCH_BYTES = 500_000
 
 

@@ -58,7 +58,7 @@ def rows_of(note: Note, stamp: int | None, mtime_ns: int, embedded_title: str) -
         path=note.path,
         digest=note.digest,
         note=(
-            *(note.path, fold(note.path), stamp, note.digest),
+            *(note.path, None if (folded := fold(note.path)) == note.path else folded, stamp, note.digest),
             *(note.title, embedded_title, name_terms, _json(note.aliases), _json(note.tags)),
             *((note.date or modified).isoformat(), note.date is None, modified.isoformat(), note.private),
             *(language_of(f"{note.title} {middle}"), _json(note.warnings)),

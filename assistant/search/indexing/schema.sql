@@ -43,7 +43,8 @@ DROP TABLE IF EXISTS skipped;
 CREATE TABLE notes (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     path TEXT NOT NULL UNIQUE,
-    folded_path TEXT NOT NULL,
+    -- NULL if it is the path as it stands.
+    folded_path TEXT,
     -- A hash of the file's state when it was read. NULL, here and in `skipped`, means: look at it again.
     stamp INTEGER,
     digest TEXT NOT NULL,
@@ -74,8 +75,8 @@ CREATE TABLE chunks (
     page INTEGER,
     text TEXT NOT NULL
 );
-CREATE INDEX chunks_by_note ON chunks (note, key);
-CREATE INDEX chunks_by_key ON chunks (key, note);
+CREATE INDEX chunks_by_note ON chunks (note);
+CREATE INDEX chunks_by_key ON chunks (key);
 -- Tokens spell out the text, so they go when it does.
 CREATE TRIGGER forget_tokens AFTER DELETE ON chunks BEGIN
     UPDATE details SET tokens = NULL WHERE key = old.key;
@@ -93,7 +94,7 @@ CREATE TABLE names (
     words TEXT,
     PRIMARY KEY (note, words)
 ) WITHOUT ROWID;
-CREATE INDEX names_by_head ON names (head, words, note);
+CREATE INDEX names_by_head ON names (head);
 
 CREATE TABLE links (
     note INTEGER NOT NULL REFERENCES notes ON DELETE CASCADE,

@@ -34,8 +34,6 @@ class Candidate:
     bm25: float = 0
     # The share of the query that it holds in any wording, if the model can tell.
     similar_words: float | None = None
-    # The cross-encoder's, if it read this passage.
-    logit: float | None = None
     score: float = 0
 
     @property
@@ -133,6 +131,7 @@ def _any_of(query: Query, filters: Filters) -> str:
         if terms and postings > _MOST_POSTINGS and not filters.narrows:
             break
         terms.append(term)
+    terms += [form for form, term in query.forms.items() if term in terms]
     return " OR ".join(map(_quoted, terms))
 
 

@@ -3,14 +3,16 @@
 import math
 import re
 import sqlite3
+from collections import Counter
 from collections.abc import Set
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from pathlib import Path
 
 from assistant.errors import SettingsError
 from assistant.locales import t
 from assistant.search.indexing.store import IN_LIST, as_list
-from assistant.text.dates import When, when_in
+from assistant.search.ranking.when import When, when_in
 from assistant.text.languages import language_of, script_of
 from assistant.text.terms import FILLER, FILLER_RUNS, is_unspaced, terms_of
 
@@ -43,6 +45,8 @@ class Query:
     weights: dict[str, float]
     # The number of chunks that hold each term.
     frequency: dict[str, int]
+    # The other forms of its verbs that the notes have, each with the term that it counts as.
+    forms: dict[str, str]
     phrases: tuple[str, ...]
     when: When | None
 
@@ -70,11 +74,15 @@ def parse_query(db: sqlite3.Connection, text: str, chunks: int) -> Query:
     everything = terms_of(subject)
     wanted = [term for term in terms_of(FILLER_RUNS.sub(" ", subject)).all.split() if term not in FILLER]
     wanted = list(dict.fromkeys(wanted or everything.all.split()))
-    found = dict(
+    forms = {form: term for term in wanted for form in _verbs().get(term, ()) if form not in wanted}
+    counts = dict(
         db.execute(
-            f"SELECT term, doc FROM chunk_vocabulary WHERE term {IN_LIST}", (as_list(wanted),)
+            f"SELECT term, doc FROM chunk_vocabulary WHERE term {IN_LIST}", (as_list([*wanted, *forms]),)
         ).fetchall()
     )
+    found = Counter[str]()
+    for term, count in counts.items():
+        found[forms.get(term, term)] += count
     shares = _shares(wanted, found)
     weights = {term: _rarity(found.get(term, 0), chunks) * share for term, share in shares.items()}
     best = sorted(weights, key=lambda term: (term in found, weights[term]), reverse=True)[:_MOST_TERMS]
@@ -86,9 +94,18 @@ def parse_query(db: sqlite3.Connection, text: str, chunks: int) -> Query:
         words=everything.words,
         weights={term: weights[term] for term in best},
         frequency={term: found[term] for term in best if term in found},
+        forms={form: term for form, term in forms.items() if form in counts and term in best},
         phrases=tuple(phrase for phrase in quoted if phrase),
         when=when_in(text),
     )
+
+
+@cache
+def _verbs() -> dict[str, list[str]]:
+    """All the forms of each irregular verb, by any of them."""
+    listed = (Path(__file__).parent / "irregular_verbs.txt").read_text(encoding="utf-8").partition("\n")[2]
+    verbs = (terms_of(verb).words.split() for verb in listed.split(","))
+    return {form: forms for forms in verbs for form in forms}
 
 
 def _shares(terms: list[str], found: dict[str, int]) -> dict[str, float]:

@@ -37,12 +37,12 @@ WEIGHTS = {
     "order": 0.6,
     "phrase": 8.0,
     "named": 1.8,
-    "date": 2.2,
+    "date": 3.0,
     "meaning": 3.0,
-    "similar_words": 0.7,
+    "similar_words": 0.8,
     "translated": 2.5,
     "linked": 2.0,
-    "second_look": 0.25,
+    "second_look": 0.3,
 }
 # Candidates taken from each source before they are scored together.
 DEPTH = 60
@@ -54,6 +54,7 @@ _CHUNKS_PER_NEIGHBOUR = 3
 _MOST_NEIGHBOURS = 20
 # This many of the best are compared with the query word by word, and this many are read by the cross-encoder.
 _COMPARED, _READ_AGAIN = 40, 15
+_LENT = 0.6
 # Each further chunk of a note counts for less, so that one long note doesn't fill the results.
 _REPEAT = 0.85
 
@@ -140,7 +141,7 @@ class _Pool:
         ids += candidates.first_chunks(db, sorted(self._named, key=self._named.__getitem__)[-depth:], 2)
         if query.when:
             ids += candidates.chunks_of_the_time(
-                db, query, replace(filters, date_pattern=query.when.pattern), depth
+                db, query, replace(filters, date_patterns=query.when.patterns), depth
             )
         found = candidates.load(db, filters, "id", ids)
         self._meaning = meaning = pending.result()
@@ -198,9 +199,10 @@ class _Pool:
         """The scores only rise, so the passages that were read stay ahead of the others."""
         logits = reranker.logits(self._query, top := self.best()[:_READ_AGAIN])
         for candidate in top if logits else ():
-            candidate.logit = logits.get(candidate)
             # One in a language that the model can't read keeps its place among the others.
-            logit = sum(logits.values()) / len(logits) if candidate.logit is None else candidate.logit
+            logit = logits.get(candidate, sum(logits.values()) / len(logits))
+            # The second half of an answer looks like none, so a link lends it some of the best one's score.
+            logit += min(_LENT * candidate.signals.get("linked", 0), 1) * (max(logits.values()) - logit)
             candidate.signals["second_look"] = logit - min(logits.values())
         self._score(top)
 

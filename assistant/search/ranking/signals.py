@@ -1,6 +1,7 @@
 """The evidence that a passage answers a query: from its words, from its meaning, and all together."""
 
 from collections import Counter
+from datetime import date
 from heapq import nlargest
 from itertools import pairwise
 from typing import NamedTuple
@@ -24,6 +25,7 @@ _ENOUGH_WORDS, _ENOUGH_CHARACTERS = 0.45, 0.53
 def read_words(query: Query, candidate: Candidate, usual_length: float) -> None:
     row, weights = candidate.row, query.weights
     words = row["words"].split()
+    words = list(map(query.forms.get, words, words)) if query.forms else words
     places = [(at, word) for at, word in enumerate(words) if word in weights]
     counts = Counter([word for _, word in places])
     counts.update([pair for pair in row["pairs"].split() if pair in weights])
@@ -34,9 +36,10 @@ def read_words(query: Query, candidate: Candidate, usual_length: float) -> None:
     text = f" {row['words']} "
     neighbours = [pair for pair in pairwise(query.words.split()) if not FILLER.issuperset(pair)]
     candidate.matched = set(counts)
-    if query.when and not row["date_from_file"] and (fit := query.when.fit(row["date"])):
-        candidate.signals["date"] = fit
-        candidate.matched |= weights.keys() & terms_of(query.when.text).all.split()
+    if query.when and not row["date_from_file"]:
+        candidate.signals["date"] = query.when.fit(day := date.fromisoformat(row["date"]))
+        if query.when.holds(day):
+            candidate.matched |= weights.keys() & terms_of(query.when.text).all.split()
     candidate.bm25 = sum(weights[term] * count / (count + damping) for term, count in counts.items())
     candidate.signals |= {
         "nearby": _best_window(query, places, names),

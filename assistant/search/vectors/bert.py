@@ -22,7 +22,7 @@ from assistant.search.vectors.weights import map_weights, release, widened
 _MULTILINGUAL_VOCABULARY = 100_000
 _MOST_THREADS = 8
 # Raise it when `onnx_graph.py` or `tokenizer.py` changes what it stores, so that both are built again.
-_CACHE_VERSION = 4
+_CACHE_VERSION = 5
 # The system maps a row's neighbours along with it, so a large word table would soon be resident as a whole.
 _ROWS_BETWEEN_RELEASES = 20_000
 
@@ -119,9 +119,9 @@ class Bert:
             except Exception as error:  # Missing or torn; onnxruntime's errors share no narrower base.
                 if path.exists():
                     _log.warning("Building the model's graph again: %r", error)
-                from assistant.search.vectors.onnx_graph import build_graph
+                from assistant.search.vectors.onnx_graph import save_graph
 
-                path.write_bytes(build_graph(self.layout, self._weights))
+                save_graph(self.layout, self._weights, path)
                 return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
 
 

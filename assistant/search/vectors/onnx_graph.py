@@ -1,11 +1,12 @@
 """A BERT encoder's layers as an int8 ONNX graph, built from its weights with no torch."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from onnx import NodeProto, TensorProto, helper, numpy_helper, save_model
 
 from assistant.search.vectors.model_files import Layout
 from assistant.search.vectors.weights import Weights, widened
@@ -15,8 +16,11 @@ _RUNTIME_OPS = "com.microsoft"
 _WEIGHT_RANGE = 63
 
 
-def build_graph(layout: Layout, weights: Weights) -> bytes:
-    """Input `embedded` is one text's summed embeddings; MPNet also takes its relative `bias`."""
+def save_graph(layout: Layout, weights: Weights, path: Path) -> None:
+    """Input `embedded` is one text's summed embeddings; MPNet also takes its relative `bias`.
+
+    The numbers go into a file of their own, which the runtime maps in half the time.
+    """
     graph = _Graph(weights, layout.epsilon)
     width = weights["embeddings.LayerNorm.weight"].shape[0]
     inputs = [helper.make_tensor_value_info("embedded", TensorProto.FLOAT, [1, "n", width])]
@@ -46,7 +50,10 @@ def build_graph(layout: Layout, weights: Weights) -> bytes:
         opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(_RUNTIME_OPS, 1)],
         ir_version=9,
     )
-    return bytes(model.SerializeToString())
+    numbers = path.with_suffix(".numbers")
+    for file in (path, numbers):
+        file.unlink(missing_ok=True)  # Never in place: another process may have it mapped.
+    save_model(model, path, save_as_external_data=True, location=numbers.name)
 
 
 class _Graph:

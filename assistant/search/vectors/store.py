@@ -313,8 +313,10 @@ class _Table:
 def _allowed(db: sqlite3.Connection, filters: Filters) -> _Keys:
     condition, values = filters.sql()
     # As one value, since Python is slow to take many rows.
-    sql = f"SELECT json_group_array(key) FROM chunks WHERE note IN (SELECT id FROM notes WHERE {condition})"
-    return np.unique(np.array(json.loads(db.execute(sql, values).fetchone()[0]), np.int64))
+    sql = "SELECT json_group_array(key) FROM chunks"
+    if filters != Filters():
+        sql += f" WHERE note IN (SELECT id FROM notes WHERE {condition})"
+    return np.fromiter(set(json.loads(db.execute(sql, values).fetchone()[0])), np.int64)
 
 
 def _allowed_among(db: sqlite3.Connection, filters: Filters, keys: Sequence[int]) -> set[int]:
