@@ -33,10 +33,12 @@ def score(labelled: LabelledSet, work: Path, article: str, most: int) -> dict[st
     settings = load_settings(notes, {"FOOTNOTE_DATA_DIR": str(work / "data")})
     with Workspace(replace(settings, llm=ModelSettings())) as workspace:
         _update(workspace)
-        rankings = (
-            [ids[hit.path] for hit in workspace.index.search(q.text, _PASSAGES).hits] for q in questions
-        )
-        figures = {"nDCG@10": fmean(map(ndcg, rankings, (q.grades for q in questions)))}
+        figures = {}
+        for label, rerank in (("nDCG@10", False), ("with the second look", True)):
+            results = [workspace.index.search(q.text, _PASSAGES, rerank=rerank) for q in questions]
+            rankings = ([ids[hit.path] for hit in result.hits] for result in results)
+            if not all(result.no_second_look for result in results):
+                figures[label] = fmean(map(ndcg, rankings, (q.grades for q in questions)))
         if labelled_answers := [question for question in questions if question.answers]:
             figures["answer held"] = fmean(_holds_answer(workspace, q) for q in labelled_answers)
 

@@ -22,6 +22,7 @@ from benchmarks.sets import spread
 _QUERIES = 200
 _QUERY_LENGTH = 80
 _SAVES = 4
+_COLD_STARTS = 7
 _LOG_BYTES = 15_000_000
 _GIVE_UP_SECONDS = 600
 
@@ -113,7 +114,7 @@ def cold(bench: Bench) -> Iterator[str]:
         measures["ripgrep"] = partial(_timed, ["rg", "-i", "-c", "-F", "folder", str(bench.ours.notes)])
     measures["with the model"] = search(bench.ours)
     measures["with the second look"] = search(bench.ours, "--rerank")
-    yield from in_turns(measures, 7 * bench.repeats)
+    yield from in_turns(measures, _COLD_STARTS * bench.repeats)
     if bench.peer:
         yield from in_turns({"cold search": search(bench.ours), "peer": search(bench.peer)}, bench.repeats)
     yield f"peak memory of {len(bench.queries)} searches: {bench.ours.search_all(bench.queries)[1]:.0f} MB"

@@ -23,6 +23,7 @@ OWN_PREFIXES = (
     "OPEN",
     "NOTION_",
     "PRIVATE_",
+    "RERANK_",
 )
 
 
@@ -37,6 +38,7 @@ def clean_environment(monkeypatch, tmp_path):
     monkeypatch.setenv("FOOTNOTE_CACHE_DIR", str(tmp_path / "cache"))
     monkeypatch.setenv("FOOTNOTE_LANG", "en")
     monkeypatch.setenv("EMBEDDING_MODEL", "none")
+    monkeypatch.setenv("RERANK_MODEL", "none")
     monkeypatch.setenv("CLAIM_CHECK", "code")  # A second reading would be one more step in every script.
     monkeypatch.setenv("TIKTOKEN_VOCABULARY_URL", "off")
     monkeypatch.setenv("OPEN_METEO_BASE_URL", "off")

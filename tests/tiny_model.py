@@ -26,6 +26,10 @@ def save_weights(path, weights, dtype="F32"):
     path.write_bytes(len(text).to_bytes(8, "little") + text + data)
 
 
+def save_tiny_reranker(folder):
+    return save_tiny_model(folder, architectures=["BertForSequenceClassification"], id2label={"0": "score"})
+
+
 def save_tiny_model(folder, seed=0, pooling="mean_tokens", prompts=None, window=256, dtype="F32", **config):
     pieces = [*string.ascii_lowercase, *string.digits]
     pieces += [a + b for a in pieces for b in pieces]
@@ -50,6 +54,10 @@ def save_tiny_model(folder, seed=0, pooling="mean_tokens", prompts=None, window=
     for name in (*(f"attention.{part}" for part in linear), "intermediate.dense", "output.dense"):
         weights[f"{layer}.{name}.weight"] = random.normal(0, 0.05, (WIDTH, WIDTH))
         weights[f"{layer}.{name}.bias"] = np.zeros(WIDTH)
+    if "architectures" in config:
+        weights["embeddings.token_type_embeddings.weight"] = random.normal(size=(2, WIDTH))
+        weights["pooler.dense.weight"] = random.normal(size=(WIDTH, WIDTH))
+        weights["classifier.weight"] = random.normal(size=(1, WIDTH))
     save_weights(folder / "model.safetensors", weights, dtype)
 
     shape = {"num_hidden_layers": 1, "num_attention_heads": 2, "max_position_embeddings": 512}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 # The bound keeps a line of backticks that never close from taking quadratic time.
-_SPAN = r"(?<!`)(?P<ticks>`++)[^\n]{0,2000}?(?<!`)(?P=ticks)(?!`)"
+_SPAN = r"(?P<ticks>`(?<!``)`*+)[^\n]{0,2000}?(?<!`)(?P=ticks)(?!`)"
 # Also in a quote or a list item. One that is never closed runs to the end.
 _FENCE = (
     r"^[ \t>]*+(?:[-*+] +|\d+[.)] +)?(?P<fence>`{3,}+(?=[^`\n]*\n)|~{3,}+)"

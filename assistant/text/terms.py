@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache
-from operator import add
+from operator import add, itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,6 +29,7 @@ _UNPLAIN = re.compile(f"[{''.join(_PLAIN)}]")
 _THOUSANDS = re.compile(r",(?<=\d,)(?=\d{3}(?!\d))")
 _JOINER = re.compile(r"[._-]+")
 _LONGEST_TOKEN = 80
+_TOKENS_KEPT = 50_000
 
 
 class Terms(NamedTuple):
@@ -64,10 +65,8 @@ def folder_key(folder: str) -> str:
 
 def terms_of(text: str) -> Terms:
     text = _THOUSANDS.sub("", fold(text))
-    if not (tokens := (_ASCII_TOKEN if text.isascii() else _TOKEN).findall(text)):
-        return Terms("", "")
-    words, pairs = zip(*map(_expand, tokens), strict=True)
-    return Terms(" ".join(words), " ".join(filter(None, pairs)))
+    found = list(map(_expansions.__getitem__, (_ASCII_TOKEN if text.isascii() else _TOKEN).findall(text)))
+    return Terms(" ".join(map(itemgetter(0), found)), " ".join(filter(None, map(itemgetter(1), found))))
 
 
 def term_set(text: str) -> set[str]:
@@ -84,7 +83,19 @@ def is_unspaced(term: str) -> bool:
     return bool(_IS_UNSPACED.match(term))
 
 
-@lru_cache(maxsize=50_000)
+class _Expansions(dict[str, tuple[str, str]]):
+    """A cache without the bookkeeping of `lru_cache`, which each of a folder's words would pay for."""
+
+    def __missing__(self, token: str) -> tuple[str, str]:
+        if len(self) > _TOKENS_KEPT:
+            self.clear()
+        self[token] = expanded = _expand(token)
+        return expanded
+
+
+_expansions = _Expansions()
+
+
 def _expand(token: str) -> tuple[str, str]:
     if not token.isascii() and _IS_UNSPACED.match(token):
         return " ".join(token), " ".join(map(add, token, token[1:]))

@@ -103,7 +103,7 @@ def is_private(scan: Scan) -> bool:
     if any(value.casefold() not in _NO for key in _PRIVATE_WORDS for value in properties.get(key, ())):
         return True
     head = "\n".join(lines if header.fault else lines[: header.end])
-    if not any(word in f"{head}\n{prose}".lower() for word in _PRIVATE_WORDS):
+    if not any(map(f"{head}\n{prose}".lower().__contains__, _PRIVATE_WORDS)):
         return False
     # A header may hold several properties on one line: {a: 1, private: true}.
     if _PRIVATE_FIELD.search(head.replace("{", "\n").replace(",", "\n") + "\n" + prose):

@@ -37,8 +37,8 @@ _NAMED = r"(?:#?\[\[[^\[\]]+\]\]|#[^\s,，#]+)"
 _NAMES = re.compile(rf"{_NAMED}(?:[,， ]++{_NAMED})+")
 _DEFINED = re.compile(r"\[([^\[\]#|]+)[^\[\]]*\]: ")
 _TEMPLATE = re.compile(r"[ \t-]*+template:: \S")
-_UNSPACED = re.compile(f"[{UNSPACED}]")
-_NO_WORD = re.compile(r"(?<!\S)[^\w\s]++(?!\S)")
+_UNSPACED = re.compile(f"[{UNSPACED}]+")
+_NO_WORD = re.compile(r"[^\w\s](?<!\S.)[^\w\s]*+(?!\S)")
 
 
 def structure_of(note: Note) -> dict[str, list[Row]]:
@@ -70,7 +70,8 @@ def words_in(note: Note) -> int:
     """Below its header. In a script with no spaces, each character is one."""
     text, characters = "\n".join(note.lines[note.scan.header.end :]), 0
     if not text.isascii():
-        text, characters = _UNSPACED.subn(" ", text)
+        spaced, runs = _UNSPACED.subn(" ", text)
+        text, characters = spaced, len(text) - len(spaced) + runs
     return characters + len(text.split()) - len(_NO_WORD.findall(text))
 
 

@@ -67,11 +67,12 @@ def test_the_quality_command_scores_a_set(tmp_path, monkeypatch, capsys):
 def test_the_speed_command_runs_beside_a_peer_and_leaves_the_notes_alone(tmp_path, monkeypatch, capsys):
     files = {f"{n}.md": f"Note number {n} is about tea." for n in range(10)}
     notes = write(tmp_path / "notes", files)
-    monkeypatch.setattr(speed, "_EDITS", 1)
+    for name, value in {"_SAVES": 1, "_LOG_BYTES": 600_000, "_COLD_STARTS": 1}.items():
+        monkeypatch.setattr(speed, name, value)
     run(speed, monkeypatch, notes, tmp_path / "work", "--repeats", 1, "--peer", shlex.join(FOOTNOTE))
 
     printed = capsys.readouterr().out
-    assert re.search(r"full index: .* peer .* ratio", printed) and "a saved edit is searchable" in printed
+    assert re.search(r"full index: .*\n  peer: .* times", printed) and "saved while it grows" in printed
     assert {file.name: file.read_text() for file in notes.iterdir()} == files
 
 

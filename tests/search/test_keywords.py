@@ -105,6 +105,36 @@ def test_a_date_in_the_query_favours_the_notes_of_that_time(indexed, when):
     assert paths(indexed(files), f"Where did I go running {when}?")[0] == "2031_03_09.md"
 
 
+@pytest.mark.parametrize(
+    ("when", "day"),
+    [
+        ("on 30 June 2031", "2031-07-02"),
+        ("on 30 December", "2032-01-02"),
+        ("in the autumn of 2031", "2031-10-09"),
+        ("2031年秋天", "2031-10-09"),
+        ("in 2030", "2030-08-09"),
+        ("on 30 February 2031", "2031-02-09"),
+    ],
+)
+def test_the_note_nearest_to_the_time_comes_first_across_a_month_or_a_year(indexed, when, day):
+    days = ["2030-08-09", "2031-02-09", "2031-06-03", "2031-07-02", "2031-10-09", "2032-01-02"]
+    index = indexed({f"{name}.md": "Went running by the river." for name in days})
+    assert paths(index, f"running {when}")[0] == f"{day}.md"
+
+
+@pytest.mark.parametrize(("when", "days"), [("yesterday", 1), ("last week", 7), ("上周", 7)])
+def test_a_time_may_be_counted_back_from_today(indexed, when, days):
+    today = datetime.now().astimezone().date()
+    index = indexed({f"{today - timedelta(ago)}.md": "Went running." for ago in (days, 40, 80)})
+    assert paths(index, f"running {when}")[0] == f"{today - timedelta(days)}.md"
+
+
+def test_a_question_finds_the_past_tense_of_an_irregular_verb(indexed):
+    index = indexed({"a.md": "Ann sold a bike.", "b.md": "Ann bought a bike.", "c.md": "We swam."})
+    assert paths(index, "Which bike did Ann buy?")[0] == "b.md"
+    assert index.search("When did we swim?").relevant
+
+
 def test_filters_apply_before_the_best_are_taken(indexed, tiny_model):
     files = {f"work/{n}.md": f"Budget {n}: the budget for budgets." for n in range(600)}
     files["Home/house.md"] = (

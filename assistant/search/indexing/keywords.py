@@ -29,7 +29,7 @@ from assistant.vault.markdown.inline import Link
 from assistant.vault.walk import FileState, file_state, why_left_out
 
 # Each batch is one transaction, so a run that is killed resumes from the last.
-_BATCH_FILES = 2000
+_BATCH_FILES = 1000
 _BATCH_BYTES = 500_000
 
 
@@ -44,7 +44,7 @@ def update_keywords(database: Database, root: Path, seen: Survey) -> Generator[t
     with database.read() as db:
         changed, gone, skipped, skips = plan(db, seen)
     moved_titles = dict(_known(database, gone).values())
-    batches = list(_batches(_files(database, {path: seen.listing.files[path] for path in changed})))
+    batches = list(_batches(_files(database, {path: seen.listing.files[path] for path in sorted(changed)})))
 
     done = 0
     if batches:

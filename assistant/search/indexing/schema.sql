@@ -62,7 +62,6 @@ CREATE TABLE notes (
     warnings TEXT NOT NULL
 );
 CREATE INDEX notes_by_date ON notes (date);
-CREATE INDEX notes_by_language ON notes (language);
 CREATE INDEX notes_private ON notes (private) WHERE private = 1;
 
 CREATE TABLE chunks (

@@ -6,7 +6,7 @@ import secrets
 import sqlite3
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -19,6 +19,8 @@ from assistant.text.values import holds
 VERSION = 5
 # For a list bound with `as_list`, which has no limit on its length.
 IN_LIST = "IN (SELECT value FROM json_each(?))"
+# Each write renews one of these. Embedding writes all the time, and must not void what is known of the notes.
+_ANY_BUT_VECTORS, _VECTORS = "stamp", "vector stamp"
 
 
 T = TypeVar("T")
@@ -27,13 +29,13 @@ _log = logging.getLogger(__name__)
 
 class _StampedDatabase(Database):
     @contextmanager
-    def write(self) -> Iterator[sqlite3.Connection]:
+    def write(self, stamp: str = _ANY_BUT_VECTORS) -> Iterator[sqlite3.Connection]:
         with ExitStack() as transaction:
             # SQLite's waiters only poll, and a busy writer would starve them. The one in the gate goes next.
             with FileLock(self.path.with_suffix(".gate")):
                 db = transaction.enter_context(super().write())
             yield db
-            set_meta(db, "stamp", secrets.token_hex(8))
+            set_meta(db, stamp, secrets.token_hex(8))
 
     def _connect(self) -> sqlite3.Connection:
         connection = super()._connect()
@@ -45,21 +47,22 @@ class IndexFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._lock = threading.Lock()
-        self._database: Database | None = None
+        self._database: _StampedDatabase | None = None
         self._inode: int | None = None
-        self._memo: tuple[str | None, dict[object, Any]] = (None, {})
+        self._memos: dict[tuple[str, ...], tuple[object, dict[object, Any]]] = {}
 
     def memo(self, db: sqlite3.Connection, compute: Callable[..., T], *args: object) -> T:
-        """`compute(db, *args)`, remembered until any process writes to the index."""
-        stamp, values = self._memo
-        if stamp != (current := get_meta(db, "stamp")):
-            values = {}
-            self._memo = (current, values)
-        if (key := (compute, args)) not in values:
-            values[key] = compute(db, *args)
-        return cast(T, values[key])
+        """`compute(db, *args)`, remembered until any process writes anything but vectors."""
+        return self._memo(db, (_ANY_BUT_VECTORS,), compute, args)
 
-    def database(self) -> Database:
+    def vector_memo(self, db: sqlite3.Connection, compute: Callable[..., T], *args: object) -> T:
+        """Like `memo`, for what depends on the vectors too."""
+        return self._memo(db, (_ANY_BUT_VECTORS, _VECTORS), compute, args)
+
+    def write_vectors(self) -> AbstractContextManager[sqlite3.Connection]:
+        return self.database().write(_VECTORS)
+
+    def database(self) -> _StampedDatabase:
         """Opens it again if it was deleted or replaced, by the user or by another process."""
         with self._lock:
             if self._database is None or self._inode != self._current_inode():
@@ -81,7 +84,22 @@ class IndexFile:
             self._database.close()
         self._database = None
 
-    def _open(self) -> Database:
+    def _memo(
+        self,
+        db: sqlite3.Connection,
+        names: tuple[str, ...],
+        compute: Callable[..., T],
+        args: tuple[object, ...],
+    ) -> T:
+        stamps, values = self._memos.get(names, (None, {}))
+        if stamps != (current := [get_meta(db, name) for name in names]):
+            values = {}
+            self._memos[names] = (current, values)
+        if (key := (compute, args)) not in values:
+            values[key] = compute(db, *args)
+        return cast(T, values[key])
+
+    def _open(self) -> _StampedDatabase:
         if not self.path.exists():
             self._delete()  # A log left from an earlier file must not be replayed into the new one.
         try:
@@ -104,7 +122,7 @@ class IndexFile:
             return None
 
 
-def _with_schema(path: Path) -> Database:
+def _with_schema(path: Path) -> _StampedDatabase:
     database = _StampedDatabase(path, durable=False)
     try:
         with database.read() as db:

@@ -99,7 +99,7 @@ class Embedder:
         with self._file.database().read() as db:
             if stage not in self._stages:
                 return 0, 0
-            return self._file.memo(db, _coverage, stage, self.vectors.model, self._eligible(db))
+            return self._file.vector_memo(db, _coverage, stage, self.vectors.model, self._eligible(db))
 
     def fill(self, mirror: bool) -> Generator[Filled, None, None]:
         """Embed what is missing, yielding after each step. With `mirror`, Chroma is kept up as well.

@@ -31,9 +31,10 @@ class LocalEncoder:
         self.embeds_sentences = self._blurs or (layout.pooling == "cls" and layout.layers <= _FEW_LAYERS)
         prompts = [layout.query_prompt.rstrip(), layout.passage_prompt.rstrip()]
         self._query_prompt, self._passage_prompt = self.bert.tokenize(prompts)
+        self._last_query: tuple[str, list[int]] = "", []
 
     def query(self, text: str) -> Floats:
-        return self.bert.embed(self.bert.tokenize([text])[0], self._query_prompt)
+        return self.bert.embed(self._query_tokens(text), self._query_prompt)
 
     def passages(self, texts: Sequence[str], with_sentences: bool = True) -> list[Floats]:
         if self._blurs:  # The whole is the mean of the sentences, which thus come at no cost.
@@ -56,13 +57,19 @@ class LocalEncoder:
 
         They come from the word table, with no run of the model. A multilingual table aligns its languages.
         """
-        asked = list(dict.fromkeys(self.bert.tokenize([query])[0]))[:_MOST_QUERY_TOKENS]
+        asked = list(dict.fromkeys(self._query_tokens(query)))[:_MOST_QUERY_TOKENS]
         tokens = [ids or [0] for ids in texts]
         if not asked or not tokens:
             return None
         rows = {token: row for row, token in enumerate(set(chain.from_iterable(tokens)))}
         cosines = unit(self.bert.word_vectors(list(rows))) @ unit(self.bert.word_vectors(asked)).T
         return np.array([cosines[list(map(rows.__getitem__, ids))].max(axis=0) for ids in tokens])
+
+    def _query_tokens(self, text: str) -> list[int]:
+        """A search needs them twice."""
+        if (last := self._last_query)[0] != text:
+            last = self._last_query = text, self.bert.tokenize([text])[0]
+        return last[1]
 
     def _embedded(self, groups: list[list[list[int]]]) -> list[Floats]:
         """A matrix for each group, with a row for each of its runs of tokens."""

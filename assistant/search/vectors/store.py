@@ -61,7 +61,7 @@ class Vectors:
 
     def save(self, keys: Sequence[int], matrices: Sequence[Floats]) -> None:
         self._expect_width(matrices[0].shape[1])
-        with self._file.database().write() as db:
+        with self._file.write_vectors() as db:
             for key, matrix in zip(keys, matrices, strict=True):
                 whole = (self.model, key, matrix.shape[1], _pack(matrix[:1]))
                 db.execute("INSERT OR IGNORE INTO vectors VALUES (?, ?, 0, ?, ?)", whole)
@@ -80,7 +80,7 @@ class Vectors:
             )
             for key, ids in tokens.items()
         ]
-        with self._file.database().write() as db:
+        with self._file.write_vectors() as db:
             db.executemany(
                 "INSERT INTO details SELECT model, key, ?, ? FROM vectors"
                 f" WHERE model = ? AND key = ? AND NOT {_UNUSED}"
@@ -102,7 +102,7 @@ class Vectors:
             stored_width, _, data = (get_meta(db, key) or "").partition(" ")
         if stored_width != str(width):
             data = _pack(embed()).hex()
-            with self._file.database().write() as db:
+            with self._file.write_vectors() as db:
                 set_meta(db, key, f"{width} {data}")
         return _unpack(bytes.fromhex(data), width)
 
@@ -177,14 +177,14 @@ class Vectors:
             stored = db.execute("SELECT width FROM vectors WHERE model = ? LIMIT 1", (self.model,)).fetchone()
         if stored and stored[0] != width:
             _log.warning("The model's vectors have %d numbers, not %d: embedding again", width, stored[0])
-            with self._file.database().write() as db:
+            with self._file.write_vectors() as db:
                 db.execute("DELETE FROM vectors WHERE model = ? AND width != ?", (self.model, width))
                 set_meta(db, self._home, "")
             self._table = _Table.empty(width)
 
     def _is_behind(self) -> bool:
         with self._file.database().read() as db:
-            return self._file.memo(db, _any_waiting, self.model)
+            return self._file.vector_memo(db, _any_waiting, self.model)
 
     @contextmanager
     def _collection(self) -> Iterator[Collection]:
@@ -209,13 +209,13 @@ class Vectors:
         with self._file.database().read() as db:
             name = get_meta(db, self._home) or ""
         if not name.startswith(prefix):
-            with self._file.database().write() as db:
+            with self._file.write_vectors() as db:
                 if not (name := get_meta(db, self._home) or "").startswith(prefix):
                     set_meta(db, self._home, name := prefix + secrets.token_hex(8))
         return name
 
     def _forget_mirror(self) -> int:
-        with self._file.database().write() as db:
+        with self._file.write_vectors() as db:
             return db.execute(
                 "UPDATE vectors SET in_chroma = 0 WHERE model = ? AND in_chroma = 1", (self.model,)
             ).rowcount
@@ -247,7 +247,7 @@ class Vectors:
         if keys:
             self._mark(keys, in_chroma=False)
             collection.delete(keys)
-            with self._file.database().write() as db:
+            with self._file.write_vectors() as db:
                 db.execute(
                     "DELETE FROM vectors WHERE rowid IN (SELECT rowid FROM vectors"
                     f" WHERE model = ? AND in_chroma = 0 AND {_UNUSED}"
@@ -257,7 +257,7 @@ class Vectors:
         return bool(keys)
 
     def _mark(self, keys: Sequence[int], in_chroma: bool) -> None:
-        with self._file.database().write() as db:
+        with self._file.write_vectors() as db:
             db.execute(
                 f"UPDATE vectors SET in_chroma = ? WHERE model = ? AND key {IN_LIST}",
                 (in_chroma, self.model, as_list(keys)),

@@ -11,7 +11,6 @@ import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +27,13 @@ _QUERY_LENGTH = 1000
 _PRINTING = [*range(33, 127), *range(161, 173), *range(174, 256)]
 _BYTES = {256 + at: byte for at, byte in enumerate(byte for byte in range(256) if byte not in _PRINTING)}
 
+_EACH_BYTE = {
+    "type": "BPE",
+    "vocab": {f"<0x{byte:02X}>": byte for byte in range(256)},
+    "merges": [],
+    "byte_fallback": True,
+}
+
 _Json = dict[str, Any]
 
 
@@ -39,6 +45,8 @@ class Tokenizer:
         with FileLock(cache.with_suffix(".lock")):
             frame, facts = _frame_in(cache) or self._store()
         self._frame: _Json = frame
+        # Its tokens are the bytes of a text as the model sees it, which the library gives in no other way.
+        self._normalizer = _compile(frame | {"pre_tokenizer": None, "model": _EACH_BYTE})
         # The ids that go before a text, and those after it.
         self.opening: list[int] = facts["marks"][:1]
         self.closing: list[int] = facts["marks"][1:]
@@ -83,13 +91,6 @@ class Tokenizer:
             merges = sorted(merge for *_, more in rows for merge in json.loads(more))
             model["merges"] = [pair for _, *pair in merges if all(part in model["vocab"] for part in pair)]
         return _compile(self._frame | {"model": model}), ids
-
-    @cached_property
-    def _normalizer(self) -> tokenizers.CompiledTokenizer:
-        """Its tokens are the bytes of the text as the model sees it, which the library gives no other way."""
-        pieces = {f"<0x{byte:02X}>": byte for byte in range(256)}
-        model = {"type": "BPE", "vocab": pieces, "merges": [], "byte_fallback": True}
-        return _compile(self._frame | {"pre_tokenizer": None, "model": model})
 
     def _store(self) -> tuple[_Json, _Json]:
         config = json.loads(self._file.read_bytes())

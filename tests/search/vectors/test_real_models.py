@@ -4,11 +4,14 @@ import os
 from pathlib import Path
 
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 from assistant import SettingsError
 from assistant.search.vectors import models, onnx_graph
 from assistant.search.vectors.errors import ModelRefused
 from assistant.search.vectors.local_encoder import LocalEncoder
+from assistant.search.vectors.tokenizer import Tokenizer
 
 SAMPLES = Path(__file__).parents[3] / "notes"
 ENGLISH = (models.ENGLISH, models.STAND_INS[models.ENGLISH])
@@ -72,3 +75,38 @@ def test_8_bits_give_nearly_the_vectors_of_floats(real_workspace, tmp_path, monk
     exact = LocalEncoder(model, rounded.bert.layout.folder, tmp_path / "floats")
     for text in ("When do I prune the apple tree?", (SAMPLES / "garden/Compost.md").read_text("utf-8")):
         assert rounded.query(text) @ exact.query(text) > 0.985
+
+
+@pytest.mark.parametrize("model", [*ENGLISH, *MULTILINGUAL])
+def test_a_tokenizer_cut_to_a_text_gives_the_tokens_of_the_whole_one(real_workspace, tmp_path, model):
+    file = real_workspace(model).index.encoder().encoder.bert.layout.folder / "tokenizer.json"
+    whole, cut = Tokenizer(file, tmp_path / "pieces.db"), Tokenizer(file, tmp_path / "pieces.db")
+
+    @given(
+        st.text(max_size=40)
+        | st.sampled_from([note.read_text("utf-8")[:900] for note in SAMPLES.rglob("*.md")])
+    )
+    @example("<0x41> <s> [CLS] ##ing ▁x▁▁ ﬁne ＡＢＣ İ a\0b\u200bc é\u0301 \U00030000 \n\n\t  " + "x" * 300)
+    def check(text):
+        assert cut.encode([text]) == whole.encode([text])
+
+    check()
+    assert whole._whole and not cut._whole
+    (tmp_path / "pieces.db").write_bytes(b"torn")
+    assert cut.encode(["green tea"]) == Tokenizer(file, tmp_path / "pieces.db").encode(["green tea"])
+
+
+def test_the_second_look_scores_as_sentence_transformers_does(real_workspace, monkeypatch):
+    monkeypatch.setenv("RERANK_MODEL", "auto")
+    index = real_workspace(ENGLISH[0]).index
+    found = index.search("When do I prune the apple tree?", rerank=True)
+    assert (found.no_second_look, found.hits[0].path) == (None, "garden/Apple tree.md")
+    bert = index._reranker._bert
+    for pair, logit in {
+        (
+            "When do I prune the apple tree?",
+            "Apple tree\nPrune in late February. Last year it gave 14 kg.",
+        ): 8.51,
+        ("what did she buy", "I bought a bike yesterday and rode it home."): -8.09,
+    }.items():
+        assert bert.score(*bert.tokenize(pair)) == pytest.approx(logit, abs=0.5)

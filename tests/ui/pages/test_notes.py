@@ -7,7 +7,7 @@ from filelock import FileLock
 from playwright.sync_api import expect
 
 from assistant.config.settings import load_settings
-from tests.folders import write
+from tests.folders import age, write
 from tests.servers.chat import call, say
 from tests.vault.test_read import pdf
 
@@ -224,11 +224,18 @@ def test_a_hostile_note_loads_nothing_remote_and_runs_nothing(notes, serve, visi
 
 def test_the_page_waits_in_plain_sight_while_another_run_reads_the_folder(notes, serve, visit):
     (data := load_settings(notes, {}).data_dir).mkdir(parents=True, exist_ok=True)
+    age(notes)
     with FileLock(data / "index.read"):
         tab = visit(f"{serve().url}/notes")
         expect(tab.main).to_contain_text("Another Footnote is reading the notes")
-        expect(tab.main.get_by_role("textbox")).to_have_count(0)
-    expect(tab.main.locator(".fn-found")).to_have_count(2)
+        expect(tab.main.locator(".fn-found")).to_have_count(0)
+        write(notes, {"Idea.md": "A medlar."})
+        tab.main.get_by_role("textbox").fill("medlar")
+        tab.page.keyboard.press("Enter")
+        expect(tab.main.locator(".fn-found")).to_contain_text("A medlar.")
+        expect(tab.main).to_contain_text("did not wait for 2 files")
+    expect(tab.main).not_to_contain_text("did not wait")
+    expect(tab.main.locator(".fn-found")).to_contain_text("A medlar.")
 
 
 def test_back_and_reload_keep_the_search_and_the_place_and_the_screen_follows_the_folder(notes, serve, visit):

@@ -28,6 +28,7 @@ def draw(workspace: Workspace) -> None:
     with on_refusal():
         if being_read(workspace):
             st.title(t("ui.page_notes"), anchor=False)
+            search.draw_while_reading(workspace)
             wait_for_reading(workspace)
         else:
             _draw_view(workspace)

@@ -1,7 +1,7 @@
 """Searching the notes, or leafing through them."""
 
 import math
-from collections.abc import Set
+from collections.abc import Callable, Set
 from itertools import groupby
 
 import streamlit as st
@@ -46,14 +46,7 @@ def draw(workspace: Workspace) -> None:
     if (mode := _mode()) == "sql":
         sql.draw(workspace)
         return
-    query = st.text_input(
-        t("notes_page.search"),
-        key="notes_q",
-        placeholder=t("notes_page.search_exact" if mode == "exact" else "notes_page.search"),
-        label_visibility="collapsed",
-        icon=":material/search:",
-        on_change=_submit,
-    )
+    query = _query_field(t("notes_page.search_exact" if mode == "exact" else "notes_page.search"), _submit)
     _filter_form(workspace)
     if query.strip() and mode == "exact":
         _exact(workspace, query, filters())
@@ -61,6 +54,26 @@ def draw(workspace: Workspace) -> None:
         _results(workspace, query, filters())
     else:
         _listing(workspace, filters())
+
+
+def draw_while_reading(workspace: Workspace) -> None:
+    """A note that was just saved can be found already. Any other search runs once the folder is read."""
+    _fill_fields()
+    query = _query_field(t("notes_page.search"), lambda: address.go(q=st.session_state["notes_q"]))
+    if query.strip() and (result := workspace.index.search_saved(query, 1)):
+        terms = workspace.index.term_weights(query).keys()
+        st.html(tag("div", "notice", result.notices[0]) + _hit(result.hits[0], terms, None))
+
+
+def _query_field(placeholder: str, on_change: Callable[[], None]) -> str:
+    return st.text_input(
+        t("notes_page.search"),
+        key="notes_q",
+        placeholder=placeholder,
+        label_visibility="collapsed",
+        icon=":material/search:",
+        on_change=on_change,
+    )
 
 
 def _mode() -> str:
