@@ -7,7 +7,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, takewhile
 from typing import NamedTuple
 
 from assistant.search.filters import label_value
@@ -22,6 +22,8 @@ _LONGEST_NAME = 16
 # How many characters of a note's names and tags each of its chunks repeats. The rest still count for the
 # whole note, and in the chunk where they are written.
 _SHARED_NAMES = 500
+# In chunks. A longer note is scored as a whole by these alone, since its length drowns any rare word.
+_LONG = 500
 _ROWS_AT_ONCE = 1024
 _QUALIFIER = re.compile(r"(?<=\S) ?[(（][^()（）]*[)）]$")
 
@@ -63,7 +65,7 @@ def rows_of(note: Note, stamp: int | None, mtime_ns: int, embedded_title: str) -
             *((note.date or modified).isoformat(), note.date is None, modified.isoformat(), note.private),
             *(language_of(f"{note.title} {middle}"), _json(note.warnings)),
         ),
-        note_terms=(name_terms, *_joined(terms)),
+        note_terms=(name_terms, *_joined(terms[:_LONG])),
         chunks=[
             (
                 passage_key(embedded_title, c.heading, c.text),
@@ -92,15 +94,18 @@ def rows_of(note: Note, stamp: int | None, mtime_ns: int, embedded_title: str) -
 
 def add_notes(db: sqlite3.Connection, notes: Sequence[NoteRows]) -> None:
     """Replaces any that are already there."""
-    remove_notes(db, [rows.path for rows in notes])
+    grown = [found for rows in notes if len(rows.chunks) > _LONG and (found := _cut_back(db, rows))]
+    paths = {rows.path for _, rows in grown}
+    others = [rows for rows in notes if rows.path not in paths]
+    remove_notes(db, [rows.path for rows in others])
     revise(db)
     last = dict(db.execute("SELECT name, seq FROM sqlite_sequence").fetchall())
-    numbered = list(enumerate(notes, last.get("notes", 0) + 1))
-    first_chunk = last.get("chunks", 0) + 1
+    new = list(enumerate(others, last.get("notes", 0) + 1))
+    numbered, first_chunk = [*grown, *new], last.get("chunks", 0) + 1
     chunks = ((note, *row) for note, rows in numbered for row in rows.chunks)
-    chunk_terms = (row for rows in notes for row in rows.chunk_terms)
+    chunk_terms = (row for _, rows in numbered for row in rows.chunk_terms)
 
-    _insert(db, "notes", [(note, *rows.note) for note, rows in numbered])
+    _insert(db, "notes", [(note, *rows.note) for note, rows in new])
     _insert(db, "chunks", [(chunk, *row) for chunk, row in enumerate(chunks, first_chunk)])
     _insert(db, "labels", [(note, *row) for note, rows in numbered for row in rows.labels])
     _insert(db, "names", [(note, *row) for note, rows in numbered for row in rows.names])
@@ -116,16 +121,7 @@ def remove_notes(db: sqlite3.Connection, paths: Sequence[str]) -> None:
         f"SELECT id, name_terms FROM notes WHERE path {IN_LIST} ORDER BY id", (as_list(paths),)
     ).fetchall()
     for note, name_terms in found:
-        stored = db.execute(
-            "SELECT words, pairs FROM chunks CROSS JOIN chunk_terms ON chunk_terms.rowid = id"
-            " WHERE note = ? ORDER BY id",
-            (note,),
-        )
-        # `note_terms` keeps no copy of the text, so it has to be told what to forget.
-        db.execute(
-            "INSERT INTO note_terms (note_terms, rowid, names, words, pairs) VALUES ('delete', ?, ?, ?, ?)",
-            (note, name_terms, *_joined([Terms(*row) for row in stored])),
-        )
+        _forget_terms(db, note, name_terms)
     if found:
         revise(db)
         ids = (as_list(note for note, _ in found),)
@@ -133,6 +129,48 @@ def remove_notes(db: sqlite3.Connection, paths: Sequence[str]) -> None:
             f"DELETE FROM chunk_terms WHERE rowid IN (SELECT id FROM chunks WHERE note {IN_LIST})", ids
         )
         db.execute(f"DELETE FROM notes WHERE id {IN_LIST}", ids)
+
+
+def _cut_back(db: sqlite3.Connection, rows: NoteRows) -> tuple[int, NoteRows] | None:
+    """Keeps the chunks that a long note still begins with. Returns its id, and the rows that it then lacks.
+
+    A log that grows by a line would otherwise keep all other writers waiting for seconds.
+    """
+    found = db.execute("SELECT id, name_terms FROM notes WHERE path = ?", (rows.path,)).fetchone()
+    if not found or found["name_terms"] != rows.note_terms[0]:
+        return None
+    note = found["id"]
+    stored = db.execute(
+        "SELECT id, key, heading, start_line, end_line, page FROM chunks WHERE note = ? ORDER BY id", (note,)
+    )
+    same = [
+        old[0]
+        for old, _ in takewhile(
+            lambda pair: pair[0][1:] == pair[1][:5], zip(stored, rows.chunks, strict=False)
+        )
+    ]
+    _forget_terms(db, note, found["name_terms"])
+    rest = ("FROM chunks WHERE note = ? AND id > ?", (note, max(same, default=0)))
+    db.execute(f"DELETE FROM chunk_terms WHERE rowid IN (SELECT id {rest[0]})", rest[1])
+    db.execute(f"DELETE {rest[0]}", rest[1])
+    for table in ("labels", "names", "links", "structure"):
+        db.execute(f"DELETE FROM {table} WHERE note = ?", (note,))
+    columns = [f"{name} = ?" for (name,) in db.execute("SELECT name FROM pragma_table_info('notes')")][1:]
+    db.execute(f"UPDATE notes SET {', '.join(columns)} WHERE id = ?", (*rows.note, note))
+    return note, rows._replace(chunks=rows.chunks[len(same) :], chunk_terms=rows.chunk_terms[len(same) :])
+
+
+def _forget_terms(db: sqlite3.Connection, note: int, name_terms: str) -> None:
+    """`note_terms` keeps no copy of the text, so it has to be told what to forget."""
+    stored = db.execute(
+        "SELECT words, pairs FROM chunks CROSS JOIN chunk_terms ON chunk_terms.rowid = id"
+        " WHERE note = ? ORDER BY id LIMIT ?",
+        (note, _LONG),
+    )
+    db.execute(
+        "INSERT INTO note_terms (note_terms, rowid, names, words, pairs) VALUES ('delete', ?, ?, ?, ?)",
+        (note, name_terms, *_joined([Terms(*row) for row in stored])),
+    )
 
 
 def file_date(mtime_ns: int) -> date:

@@ -1,6 +1,8 @@
 """Follow the folder in the background, for as long as the app, the chat or a server runs."""
 
 import logging
+import os
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -71,6 +73,8 @@ class Watcher:
         self.first_read.set()
 
     def _keep_embedding(self, embed: Callable[[], None]) -> None:
+        if sys.platform == "linux":  # Only there does it hold for this thread, and for those that it starts.
+            os.nice(10)
         while self._to_embed.wait() and not self._closing.is_set():
             self._to_embed.clear()
             self.failure = self._attempt(embed) or self.failure

@@ -117,7 +117,9 @@ def notes_with_phrase(db: sqlite3.Connection, phrases: Iterable[str], count: int
     if not (expression := " OR ".join(map(_quoted, phrases))):
         return []
     rows = db.execute(
-        "SELECT rowid FROM note_terms WHERE note_terms MATCH ? LIMIT ?", (f"words: ({expression})", count)
+        "SELECT DISTINCT note FROM chunk_terms CROSS JOIN chunks ON id = chunk_terms.rowid"
+        " WHERE chunk_terms MATCH ? LIMIT ?",
+        (f"words: ({expression})", count),
     )
     return [row[0] for row in rows]
 

@@ -46,7 +46,8 @@ _UNRELATED = (
 Stage = Literal["embedding", "refining"]
 _DONE: dict[Stage, str] = {
     "embedding": "SELECT key FROM vectors WHERE model = ?",
-    "refining": "SELECT key FROM details WHERE model = ? AND tokens IS NOT NULL",
+    # SQLite would choose the unique index, and then read each long row to learn that it has tokens.
+    "refining": "SELECT key FROM details INDEXED BY details_with_tokens WHERE model = ? AND tokens NOTNULL",
 }
 
 

@@ -285,13 +285,12 @@ class _Table:
         return int(self.rows.shape[1])
 
     def with_keys(self, db: sqlite3.Connection, model: str, keys: _Keys) -> "_Table":
-        missing = np.setdiff1d(keys, self.keys, assume_unique=True)
-        # In the order of the file, which is several times faster than the order of the keys.
-        read = db.execute(
-            "SELECT key, data FROM vectors WHERE width = ?"
-            f" AND rowid IN (SELECT rowid FROM vectors WHERE model = ? AND key {IN_LIST})",
-            (self.width, model, as_list(missing.tolist())),
-        ).fetchall()
+        sql = "SELECT key, data FROM vectors {} WHERE width = ? AND model = ?"
+        if len(self.keys):
+            missing = as_list(np.setdiff1d(keys, self.keys, assume_unique=True).tolist())
+            read = db.execute(f"{sql.format('')} AND key {IN_LIST}", (self.width, model, missing)).fetchall()
+        else:  # Reading the file through is several times faster than looking up each row.
+            read = db.execute(sql.format("NOT INDEXED"), (self.width, model)).fetchall()
         if not read:
             return self
         rows = np.frombuffer(b"".join([data for _, data in read]), np.int8).reshape(-1, self.width)

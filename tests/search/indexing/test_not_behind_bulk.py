@@ -104,6 +104,32 @@ def test_a_followed_folder_reads_the_small_note_while_the_large_file_is_held_up(
     eventually(lambda: index.search("kumquat").hits)
 
 
+@pytest.mark.parametrize(
+    "later", [f"{LOG}A kumquat. [[Tea]]\n", f"A kumquat. [[Tea]]\n{LOG}", "A kumquat. [[Tea]]"]
+)
+def test_a_long_note_that_changes_ends_up_as_if_it_were_read_afresh(folder, open_workspace, tmp_path, later):
+    def chunks(index):
+        with index._file.database().read() as db:
+            db.execute("INSERT INTO chunk_terms (chunk_terms) VALUES ('integrity-check')")
+            joined = "chunks JOIN notes ON notes.id = note JOIN chunk_terms ON chunk_terms.rowid = chunks.id"
+            rows = db.execute(
+                f"SELECT chunks.id, start_line, text, words FROM {joined} WHERE path = 'log.md' ORDER BY 1"
+            )
+            return list(map(tuple, rows))
+
+    index = open_workspace(write(folder, {"log.md": LOG + "A medlar."})).index
+    index.update()
+    first = chunks(index)[0]
+    write(folder, {"log.md": later})
+    index.update()
+    fresh = open_workspace(FOOTNOTE_DATA_DIR=str(tmp_path / "other")).index
+    fresh.update()
+    assert [row[1:] for row in chunks(index)] == [row[1:] for row in chunks(fresh)]
+    assert (chunks(index)[0] == first) == later.startswith(LOG) and index.backlinks("Tea.md")
+    for query in ("kumquat", "medlar", "request 7"):
+        assert index.search(query).hits == fresh.search(query).hits
+
+
 def rows(index):
     with closing(sqlite3.connect(index._file.path)) as db:
         tables = ("chunks", "chunk_terms", "names", "links", "structure", "skipped")
