@@ -22,6 +22,7 @@ class Rejection(Asked):
 
 class Undo(Asked):
     change_set: int | None = Field(default=None, strict=True)
+    partial: bool = Field(default=False, strict=True)
 
 
 class Conflicts(Failure):
@@ -62,7 +63,13 @@ def routes(workspace: Workspace) -> APIRouter:
 
     @router.post("/undo", summary=t("api.undo"))
     def undo(body: Undo | None = None) -> documents.ChangeSet:
-        return documents.ChangeSet.of(workspace.edits.undo(body.change_set if body else None))
+        body = body or Undo()
+        return documents.ChangeSet.of(workspace.edits.undo(body.change_set, partial=body.partial))
+
+    @router.post("/redo", summary=t("help.redo"))
+    def redo(body: Undo | None = None) -> documents.ChangeSet:
+        body = body or Undo()
+        return documents.ChangeSet.of(workspace.edits.redo(body.change_set, partial=body.partial))
 
     return router
 

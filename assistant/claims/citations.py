@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from assistant.locales import t
+from assistant.locales import LANGUAGES, catalog, t
 from assistant.search.results import Hit, dated
 from assistant.search.tables.results import Table
 from assistant.text.code import outside_code, unquoted
@@ -50,6 +50,12 @@ class Source:
     query: str = ""
     table: Table | None = field(default=None, hash=False)
     asked_as: Literal["", "sql", "text", "regex", "tasks", "health", "backlinks"] = ""
+
+    @property
+    def by_model(self) -> str:
+        """The words that say that a model wrote its note, if one did. Its title ends with them."""
+        endings = (catalog(code, "vault")["by_model"].format(title="") for code in LANGUAGES)
+        return next((ending.strip() for ending in endings if self.title.endswith(ending)), "")
 
     @classmethod
     def of(cls, hit: Hit) -> "Source":

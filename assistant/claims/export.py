@@ -3,19 +3,23 @@
 import re
 from collections.abc import Sequence
 from itertools import pairwise
+from urllib.parse import quote
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from assistant.claims.citations import Citation
+from assistant.claims.citations import Citation, Source, markers
 from assistant.claims.verdicts import Claim, tally
 from assistant.locales import t
+from assistant.text.code import outside_code, unquoted
 from assistant.text.lines import one_line
 
 _LIVE = r"!\[|<(?=[A-Za-z/!?])(?!https?://[^\s<>]*>)"
 # An escape comes first, so that it takes the character after it.
 _ANYWHERE = re.compile(rf"\\.|{_LIVE}")
 _OUTSIDE_SPANS = re.compile(rf"\\.|(`++)(?:(?:[^`]++|(?!\1(?!`))`++)*+\1)?|{_LIVE}")
+_LISTED = outside_code(r"^- \[(?P<number>\d{1,5})\] (?P<source>.*\n?)", indented=False)
+_NOT_IN_A_LINK = re.compile(r"[#^|\[\]]")
 _LIVE_TOKENS = ("image", "html_block", "html_inline")
 _CONTROL_PICTURES = {code: 0x2400 + code for code in range(32) if chr(code) not in "\t\n"} | {0x7F: "␡"}
 _WITHOUT_HTML, _WITH_HTML = (MarkdownIt("js-default", {"html": html}) for html in (False, True))
@@ -36,13 +40,43 @@ def source_markdown(citation: Citation) -> str:
                 if source.page
                 else "-".join(map(str, dict.fromkeys([source.start_line, source.end_line])))
             )
-            line += f" [[{source.path.removesuffix('.md')}]] ({lines})"
+            line += f" {_link_to(source.path, source)} ({lines}) {source.by_model}".rstrip()
         elif source.table:
             line += f" {source.title} ({t('tables.rows', count=source.table.total)})"
         else:
             place = f"<{source.url}>" if source.url else t("workspace.earlier_chat", date=source.date)
             line += f" {one_line(source.title)} {place}"
     return inert(f"{line} ⚠ {citation.problem}" if citation.problem else line)
+
+
+def with_footnotes(text: str) -> str:
+    """For a note. Each `[1]` becomes a footnote, whose text is the first line that lists its source."""
+    listed: set[int] = set()
+
+    def defined(line: re.Match[str]) -> str:
+        is_new = int(line["number"]) not in listed
+        listed.add(int(line["number"]))
+        return f"[^{line['number']}]: {line['source']}" * is_new
+
+    parts, at = list[str](), 0
+    for line in unquoted(_LISTED, text):
+        parts += text[at : line.start()], defined(line)
+        at = line.end()
+    text, parts, at = "".join([*parts, text[at:]]), [], 0
+    for marker in markers(text):
+        if listed.issuperset(marker.ids):
+            parts += text[at : marker.start], "".join(f"[^{number}]" for number in marker.ids)
+            at = marker.end
+    return "".join([*parts, text[at:]])
+
+
+def _link_to(path: str, source: Source) -> str:
+    """It opens the passage's page or heading, in Footnote and in Obsidian."""
+    heading = " ".join(_NOT_IN_A_LINK.sub(" ", source.heading.rpartition(" > ")[2]).split())
+    spot = f"#page={source.page}" if source.page else f"#{heading}" * bool(heading)
+    if _NOT_IN_A_LINK.search(path):
+        return f"[{_NOT_IN_A_LINK.sub(' ', path)}]({quote(path)}{quote(spot, '#=')})"
+    return f"[[{path.removesuffix('.md')}{spot}]]"
 
 
 def inert(text: str) -> str:

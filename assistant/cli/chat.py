@@ -12,7 +12,7 @@ from assistant.cli.output import describe, print_error, print_notice, show, tell
 from assistant.cli.turns import print_answer, watch
 from assistant.errors import FootnoteError, SettingsError
 from assistant.locales import t
-from assistant.workspace import Run, Turn, Workspace, load_persona, persona_files
+from assistant.workspace import ChangeSet, Run, Turn, Workspace, load_persona, persona_files
 
 _LISTED = 15
 
@@ -34,7 +34,9 @@ class Chat:
             "/save": lambda _: self._propose(workspace.edits.save_answer),
             "/journal": lambda _: self._propose(workspace.edits.journal),
             "/review": lambda _: self._review(),
-            "/undo": lambda _: edits.print_decision(workspace.edits.undo()),
+            "/undo": lambda _: self._again("undo", workspace.edits.undo),
+            "/redo": lambda _: self._again("redo", workspace.edits.redo),
+            "/capture": self._capture,
             "/memory": lambda _: memory.print_facts(workspace.facts.all()),
             "/sent": self._sent,
             "/reasoning": self._reasoning,
@@ -109,6 +111,13 @@ class Chat:
     def _propose(self, propose: Callable[[str], object]) -> None:
         propose(self._current())
         self._review()
+
+    def _again(self, command: str, run: Callable[[], "ChangeSet"]) -> None:
+        with edits.offering_part(command):
+            edits.print_decision(run())
+
+    def _capture(self, text: str) -> None:
+        edits.review(self._workspace, self._workspace.tidying.capture(text).conversation)
 
     def _review(self) -> None:
         if not self._workspace.edits.pending(self._current()):

@@ -5,7 +5,7 @@ import re
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from typing import TYPE_CHECKING
@@ -51,6 +51,20 @@ def show(text: str, style: str = "", *, stderr: bool = False) -> None:
 
 def tell(text: str, style: str = "dim") -> None:
     show(text, style, stderr=True)
+
+
+def tell_marked(stretches: Sequence[tuple[str, bool]], style: str) -> None:
+    """One line, in which some stretches stand out."""
+    if not is_terminal(stderr=True):
+        tell("".join(text for text, _ in stretches))
+        return
+    from rich.text import Text
+
+    from assistant.cli.consoles import err
+
+    err.print(
+        Text.assemble(*((safe(text), "reverse" * on) for text, on in stretches), style=style), soft_wrap=True
+    )
 
 
 def print_error(message: str) -> None:

@@ -140,6 +140,8 @@ def health(context: click.Context, remote: bool, json: bool) -> None:
     for kind, lines in lists.items():
         show(f"{t(f'tables.health_{kind}')} ({len(lines)})", "bold")
         _print_lines(f"  {line}" for line in lines)
+        if lines:
+            tell(f"  {t(f'cli.fix_{kind}')}")
 
 
 def _opened(context: click.Context, filters: "Filters | None" = None, remote: bool = False) -> "Workspace":

@@ -228,5 +228,5 @@ def _source_line(citation: Citation) -> str:
         elif source.page:
             parts.append(t("cli.page_of", path=source.path, page=source.page))
         else:
-            parts.append(f"{source.path}:{source.start_line}-{source.end_line}")
+            parts.append(f"{source.path}:{source.start_line}-{source.end_line} {source.by_model}".rstrip())
     return one_line(" ".join([*parts, f"⚠ {citation.problem}"] if citation.problem else parts), 2000)

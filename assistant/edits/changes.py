@@ -1,97 +1,144 @@
-"""Edits from proposal to approval to undo. Only an approval or an undo touches a note."""
+"""Edits from proposal to approval, undo and redo. Only those last three touch a note."""
 
-import json
-import secrets
 import sqlite3
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
 from assistant.edits import writer
-from assistant.edits.diff import diff_of
-from assistant.edits.journal import ChangeSet, Edit, Journal, Mark, drop, edits_where, sets_where
+from assistant.edits.chores import Chores
+from assistant.edits.journal import Journal
+from assistant.edits.pending import PENDING, Change, Pending, Proposal, Proposed
+from assistant.edits.records import (
+    ChangeSet,
+    Edit,
+    Mark,
+    Move,
+    drop,
+    edits_where,
+    moves_of,
+    sets_where,
+    versions_of,
+    with_whole_merges,
+)
+from assistant.edits.relink import Graph
+from assistant.edits.undo import Blocked, way_of
 from assistant.errors import FootnoteError, SettingsError
 from assistant.locales import t
 from assistant.memory.conversations import UnknownConversation
 from assistant.storage.database import Database
 from assistant.text.terms import folded
-from assistant.vault.names import without_suffix
+from assistant.vault.names import is_within, moved, without_suffix
+
+if TYPE_CHECKING:
+    from assistant.search.index import NoteIndex
 
 _WAIT_SECONDS = 120
 _LARGEST_ID = 2**63 - 1
-_PENDING = "status = 'pending' AND conversation = ?"
 _HAS_EDIT = "EXISTS (SELECT 1 FROM edits WHERE change_set = change_sets.id AND status IN ({}))"
+# A set counts from when it was last undone or redone, if it has been.
+_LAST_FIRST = (
+    "ORDER BY ifnull((SELECT max(id) FROM change_sets AS later WHERE later.undoes = change_sets.id"
+    " AND later.kind = '{}'), id) DESC LIMIT 1"
+)
 
 
 class Changes:
-    def __init__(self, database: Database, root: Path) -> None:
-        self._database = database
-        self._root = root
-        self._journal = Journal(database, root)
+    def __init__(self, database: Database, root: Path, index: "NoteIndex | None" = None) -> None:
+        """Without an `index`, nothing can be moved."""
+        self._database, self._root, self._index = database, root, index
+        self._journal = Journal(database, root, index.private_list if index else None)
+        self._pending = Pending(database, root, self._graph)
 
     def propose(
         self, conversation: str, path: str, change: Callable[[bytes | None], bytes], action: str
     ) -> Edit | None:
         """Builds on the conversation's pending edit of that note, which it replaces."""
+        return next(
+            iter(self.propose_all(conversation, Proposal([Change(path, change, action)])).edits), None
+        )
+
+    def propose_all(
+        self, conversation: str, proposal: Proposal, before_storing: Callable[[], None] = lambda: None
+    ) -> Proposed:
         with self._alone():
-            before = writer.current(self._root, path)
             with self._database.read() as db:
-                query = f"SELECT * FROM edits WHERE {_PENDING} AND path = ?"
-                earlier = db.execute(query, (conversation, path)).fetchone()
-            builds = earlier is not None and earlier["before"] == before
-            base = earlier["after"] if builds else before
-            after = change(base)
-            if after == base and (builds or earlier is None):
-                return None
-            writer.check_writable(self._root, path, after)
-            actions = json.dumps([*(json.loads(earlier["actions"]) if builds else ()), action])
-            identifier, diff = secrets.token_hex(4), diff_of(path, before, after)
-            with self._database.write() as db:
                 _require(db, conversation)
-                if builds:
-                    db.execute("DELETE FROM edits WHERE id = ?", (earlier["id"],))
-                elif earlier is not None:
-                    drop(db, earlier["id"], "conflict", t("edits.overtaken", path=path))
-                if after == before:
-                    return None
-                place = (earlier["position"], earlier["unticked"]) if builds else (None, False)
-                is_first = before is None and writer.is_empty(self._root)
-                db.execute(
-                    "INSERT INTO edits (position, unticked, id, conversation, path, actions, diff, before,"
-                    " after, in_empty_folder, status) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'pending')",
-                    (*place, identifier, conversation, path, actions, diff, before, after, is_first),
-                )
-                return edits_where(db, "id = ?", identifier)[0]
+            return self._pending.add(conversation, proposal, before_storing)
 
     def pending(self, conversation: str | None = None) -> list[Edit]:
         with self._reading() as db:
             if conversation is None:
                 return edits_where(db, "status = 'pending'")
-            return edits_where(db, _PENDING, conversation)
+            return edits_where(db, PENDING, conversation)
+
+    def pending_moves(self, conversation: str) -> list[Move]:
+        with self._reading() as db:
+            return moves_of(edits_where(db, f"{PENDING} AND kind = 'move'", conversation))
+
+    def chores(self, conversation: str) -> Chores:
+        assert self._index
+
+        def latest(path: str) -> bytes | None:
+            steps = self._pending.as_of_now(self.pending_on(conversation, path))[0].values()
+            return next((step.after for step in steps), None) or writer.current(self._root, path)
+
+        return Chores(self._index, self.pending_moves(conversation), latest)
+
+    def conflicts(self, edits: Sequence[Edit]) -> dict[str, str]:
+        """Why each of these pending edits could not be written now, by its id."""
+        return {} if self._is_away() else self._pending.as_of_now(edits)[1]
 
     def versions(self, identifier: str) -> tuple[bytes | None, bytes | None]:
-        """An edit's note before and after it, for as long as those are kept."""
         with self._reading() as db:
-            row = db.execute("SELECT before, after FROM edits WHERE id = ?", (identifier,)).fetchone()
-        return (row["before"], row["after"]) if row else (None, None)
+            return versions_of(db, identifier)
 
     def pending_on(self, conversation: str, path: str) -> list[Edit]:
         with self._reading() as db:
-            return edits_where(db, f"{_PENDING} AND path = ?", conversation, path)
+            return edits_where(db, f"{PENDING} AND path = ? AND kind = 'text'", conversation, path)
 
     def pending_new(self, conversation: str | None, name: str) -> list[Edit]:
         """The pending edits that create the note `name`, in any letter case, or any conversation's."""
         stem = folded(without_suffix(name))
-        query = "SELECT conversation, path FROM edits WHERE status = 'pending' AND before IS NULL"
+        query = "SELECT id, conversation, path FROM edits WHERE status = 'pending' AND before IS NULL"
         with self._reading() as db:
             return [
-                edits_where(db, f"{_PENDING} AND path = ?", owner, path)[0]
-                for owner, path in db.execute(query).fetchall()
+                edits_where(db, "id = ?", identifier)[0]
+                for identifier, owner, path in db.execute(f"{query} AND kind = 'text'").fetchall()
                 if conversation in (None, owner) and folded(without_suffix(path)) == stem
             ]
+
+    def proposed_during(
+        self, conversation: str, spans: Sequence[tuple[datetime, datetime]]
+    ) -> dict[str, bool]:
+        """The pending edits that were last changed in these spans, each with whether it began in them too."""
+
+        def is_during(at: str) -> bool:
+            return bool(at) and any(first <= datetime.fromisoformat(at) <= last for first, last in spans)
+
+        with self._reading() as db:
+            rows = db.execute(
+                f"SELECT id, first_at, last_at FROM edits WHERE {PENDING} AND kind != 'links'",
+                (conversation,),
+            )
+            return {identifier: is_during(first) for identifier, first, last in rows if is_during(last)}
+
+    def moved_to(self, path: str) -> str:
+        """Where the moves that stand have taken a note."""
+        with self._database.read() as db:
+            rows = db.execute(
+                "SELECT path, ifnull(merged_into, moved_to) FROM edits"
+                " WHERE kind = 'move' AND status = 'applied' ORDER BY change_set"
+            )
+            for source, target in rows:
+                path = moved(path, {source: target})
+        return path
 
     def mark(self, mark: Mark, identifiers: Iterable[str], on: bool = True) -> None:
         with self._database.write() as db:
@@ -100,7 +147,7 @@ class Changes:
     def marked(self, mark: Mark, conversation: str) -> list[str]:
         """The ids of its pending edits that have the mark."""
         with self._reading() as db:
-            rows = db.execute(f"SELECT id FROM edits WHERE {_PENDING} AND {mark}", (conversation,))
+            rows = db.execute(f"SELECT id FROM edits WHERE {PENDING} AND {mark}", (conversation,))
             return [identifier for (identifier,) in rows]
 
     def approve(
@@ -119,110 +166,145 @@ class Changes:
         with self._alone():
             return self._decide(conversation, (), shown, reason.strip().encode(errors="replace").decode())
 
-    def undo(self, change_set: int | None = None) -> ChangeSet:
-        with self._alone() as resumed:
-            # Repeating an undo that was cut short must not take back a second set.
-            if resumed and resumed.kind == "undone" and change_set in (None, self._undone_by(resumed.id)):
-                return resumed
-            self._require_folder()
-            target = self._undoable(change_set)
-            to_restore, missing = self._to_restore(target.id)
-            if len(missing) == sum(edit.status == "applied" for edit in target.edits):
-                raise FootnoteError(t("edits.missing", id=target.id, paths=", ".join(missing)))
-            with self._database.write() as db:
-                (conversation,) = db.execute(
-                    "SELECT conversation FROM change_sets WHERE id = ?", (target.id,)
-                ).fetchone()
-                undo = self._journal.start(db, conversation, "undone", undoes=target.id)
-                db.executemany("UPDATE edits SET status = 'undoing' WHERE id = ?", zip(to_restore))
-            if problem := self._journal.take_back(undo, target.id):
-                raise FootnoteError(t("edits.undo_failed", id=target.id, reason=problem))
-            if missing:
-                raise FootnoteError(t("edits.undone_but_missing", id=target.id, paths=", ".join(missing)))
-            return self._sets("id = ?", undo)[0]
+    def undo(self, change_set: int | None = None, partial: bool = False) -> ChangeSet:
+        """All of it, or nothing. With `partial`, all that can be, and the rest has its `problem`."""
+        return self._again("undo", change_set, partial)
+
+    def redo(self, change_set: int | None = None, partial: bool = False) -> ChangeSet:
+        return self._again("redo", change_set, partial)
 
     def recover(self) -> None:
         """Mends at once what a killed process left half written, unless that process is still at work."""
         with suppress(FootnoteError), self._alone(wait=0):
             pass
 
-    def history(self, limit: int = 50) -> list[ChangeSet]:
+    def history(self, limit: int = 50, with_rejected: bool = False) -> list[ChangeSet]:
         """The sets that changed a note, newest first."""
-        changed = _HAS_EDIT.format("'applied', 'undoing', 'undone'")
+        wanted = "undoes IS NULL" if with_rejected else _HAS_EDIT.format("'applied', 'undone'")
         with self._reading() as db:
-            return sets_where(db, f"{changed} ORDER BY id DESC LIMIT ?", min(limit, _LARGEST_ID))
+            return sets_where(db, f"{wanted} ORDER BY id DESC LIMIT ?", min(limit, _LARGEST_ID))
 
     def decisions(self, conversation: str, after: int = 0) -> list[ChangeSet]:
+        """An undo that has been redone since has no edits, and is left out."""
         with self._reading() as db:
-            return sets_where(db, "conversation = ? AND id > ? ORDER BY id", conversation, after)
+            found = sets_where(db, "conversation = ? AND id > ? ORDER BY id", conversation, after)
+        return [decision for decision in found if decision.edits]
 
     def _decide(
         self, conversation: str, only: Sequence[str] | None, shown: Sequence[str] | None, reason: str
     ) -> ChangeSet:
         reviewed = self._reviewed(conversation, shown)
+        with self._database.read() as db:
+            _require(db, conversation)
+            waiting = edits_where(db, PENDING, conversation)
+        if not reviewed:
+            raise FootnoteError(t("edits.not_as_shown" if waiting else "edits.nothing_pending"))
+        named = reviewed if only is None else _named(reviewed, waiting, only)
+        chosen = with_whole_merges(named, waiting)
+        if not {edit.id for edit in chosen} <= {edit.id for edit in reviewed}:
+            raise FootnoteError(t("edits.not_as_shown"))
+        plan = self._pending.plan(chosen)
+        self._keep_private(plan.moves)
         with self._database.write() as db:
             _require(db, conversation)
-            if not reviewed:
-                is_stale = bool(edits_where(db, _PENDING, conversation))
-                raise FootnoteError(t("edits.not_as_shown" if is_stale else "edits.nothing_pending"))
-            chosen = {edit.id for edit in reviewed} if only is None else _named(reviewed, only)
-            change_set = self._journal.start(db, conversation, "approved" if chosen else "rejected", reason)
+            steps = self._pending.commit_to(db, conversation, plan)
+            change_set = self._journal.start(
+                db, conversation, "approved" if chosen else "rejected", steps, reason
+            )
             for edit in reviewed:
-                db.execute(
-                    "UPDATE edits SET status = 'applying', change_set = ?, new_folders = ? WHERE id = ?",
-                    (change_set, writer.missing_folders(self._root, edit.path), edit.id),
-                )
-                if edit.id not in chosen:
-                    drop(db, edit.id, "rejected")
+                if edit.id not in plan.steps:
+                    problem = plan.conflicts.get(edit.id, "")
+                    drop(db, edit.id, "conflict" if problem else "rejected", problem)
             # An edit that was overtaken before its review is reported with this decision.
             db.execute(
                 "UPDATE edits SET change_set = ?"
-                " WHERE change_set IS NULL AND conversation = ? AND status = 'conflict'",
+                " WHERE change_set IS NULL AND conversation = ? AND status != 'pending'",
                 (change_set, conversation),
             )
-        if obstacles := self._journal.apply(change_set):
-            counts = {"count": len(obstacles), "total": len(chosen)}
-            raise FootnoteError(t("edits.still_waiting", reason=obstacles[0], **counts))
+        obstacles = self._journal.run(change_set)
+        self._pending.preview_links(conversation)
+        if obstacles:
+            with self._database.read() as db:
+                left = sum(edit.id in plan.steps for edit in edits_where(db, PENDING, conversation))
+            raise FootnoteError(t("edits.still_waiting", reason=obstacles[0], count=left, total=len(chosen)))
         return self._sets("id = ?", change_set)[0]
 
     def _reviewed(self, conversation: str, shown: Sequence[str] | None) -> list[Edit]:
         with self._database.read() as db:
-            waiting = edits_where(db, _PENDING, conversation)
+            waiting = edits_where(db, f"{PENDING} AND kind != 'links'", conversation)
         seen = set(shown or ())
         return [edit for edit in waiting if shown is None or edit.id in seen]
 
-    def _undoable(self, change_set: int | None) -> ChangeSet:
+    def _again(self, verb: str, change_set: int | None, partial: bool) -> ChangeSet:
+        back = verb == "undo"
+        kind, status = ("undone", "applied") if back else ("redone", "undone")
+        with self._alone() as resumed:
+            # Repeating one that was cut short must not go on to a second set.
+            if resumed and resumed.kind == kind and change_set in (None, self._about(resumed.id)):
+                return resumed
+            self._require_folder()
+            target = self._target(verb, change_set, status)
+            edits = [edit for edit in target.edits if edit.status == status]
+            moves = [Move(move.to, move.path) if back else move for move in moves_of(edits)]
+            linked = self._linked_since(target, moves)
+            with self._database.read() as db:
+                steps, obstacles, missing = way_of(db, self._root, edits, back, linked)
+            if obstacles and not (partial and steps):
+                raise Blocked(verb, target.id, list(obstacles.values()), len(steps))
+            if not steps:
+                raise FootnoteError(t("edits.missing", id=target.id, paths=", ".join(missing)))
+            self._keep_private(moves)
+            with self._database.write() as db:
+                stored = "undone" if back else "approved"
+                own = self._journal.start(db, target.conversation, stored, steps, undoes=target.id)
+            if problems := self._journal.run(own):
+                raise FootnoteError(f"{t(f'edits.{verb}_blocked', id=target.id)} {problems[0]}")
+            if missing:
+                raise FootnoteError(t("edits.undone_but_missing", id=target.id, paths=", ".join(missing)))
+            (done,) = self._sets("id = ?", own)
+            left = (replace(edit, problem=obstacles[edit.id]) for edit in edits if edit.id in obstacles)
+            return replace(done, edits=(*done.edits, *left))
+
+    def _target(self, verb: str, change_set: int | None, status: str) -> ChangeSet:
         if change_set is None:
-            if not (found := self._sets(_HAS_EDIT.format("'applied'") + " ORDER BY id DESC LIMIT 1")):
-                raise FootnoteError(t("edits.nothing_to_undo"))
+            order = _LAST_FIRST.format("approved" if verb == "undo" else "undone")
+            if not (found := self._sets(f"{_HAS_EDIT.format('?')} {order}", status)):
+                raise FootnoteError(t(f"edits.nothing_to_{verb}"))
         elif not (0 < change_set <= _LARGEST_ID and (found := self._sets("id = ?", change_set))):
             raise SettingsError(t("edits.unknown_set", id=change_set))
-        elif all(edit.status != "applied" for edit in found[0].edits):
-            raise FootnoteError(t("edits.not_applied", id=change_set))
+        elif self._about(change_set) or all(edit.status != status for edit in found[0].edits):
+            raise FootnoteError(t(f"edits.not_{status}", id=change_set))
         return found[0]
 
-    def _undone_by(self, undo: int) -> int:
+    def _about(self, change_set: int) -> int | None:
+        """The set that an undo or a redo was of."""
         with self._database.read() as db:
-            return int(db.execute("SELECT undoes FROM change_sets WHERE id = ?", (undo,)).fetchone()[0])
+            row = db.execute("SELECT undoes FROM change_sets WHERE id = ?", (change_set,)).fetchone()
+        return int(row[0]) if row[0] else None
 
-    def _to_restore(self, change_set: int) -> tuple[list[str], list[str]]:
-        """The edits to take back, and the new notes that are missing. One that was put back needs nothing."""
-        to_restore, missing, moved_on = [], [], []
-        for edit in self._journal.staged(change_set, "applied"):
-            found = writer.current(self._root, edit.path)
-            if found == edit.after:
-                writer.check_writable(self._root, edit.path, edit.before)
-                to_restore.append(edit.id)
-            elif found is None:
-                missing.append(edit)
-            elif found != edit.before:
-                moved_on.append(edit.path)
-        if moved_on:
-            raise writer.Conflict(t("edits.later_work", id=change_set, paths=", ".join(moved_on)))
-        paths = [edit.path for edit in missing]
-        if any(edit.before is not None for edit in missing):
-            raise writer.Conflict(t("edits.missing", id=change_set, paths=", ".join(paths)))
-        return to_restore, paths
+    def _linked_since(self, target: ChangeSet, moves: Sequence[Move]) -> str:
+        """Why not, if these moves would break a link in a note that has been written since the set was."""
+        known = {edit.path for edit in target.edits}
+        for path in self._graph().affected(moves) if moves else ():
+            with suppress(OSError):
+                if path not in known and (self._root / path).stat().st_mtime > target.at.timestamp():
+                    return t("edits.linked_since", path=path)
+        return ""
+
+    def _graph(self) -> Graph:
+        assert self._index
+        self._index.refresh()
+        return Graph(self._index.copy())
+
+    def _keep_private(self, moves: Sequence[Move]) -> None:
+        """A note that is private by its name or its neighbours goes on the list, which follows every move."""
+        if self._index and moves:
+            self._index.private_list.extend(
+                path
+                for path, reason in self._index.private().reasons.items()
+                if reason.kind in ("copy", "left", "notion")
+                and any(is_within(own, move.path) for own in (path, reason.cause) for move in moves)
+            )
 
     def _sets(self, clause: str, *values: object) -> list[ChangeSet]:
         with self._database.read() as db:
@@ -235,9 +317,7 @@ class Changes:
         if not writer.is_empty(self._root):
             return False
         with self._database.read() as db:
-            query = (
-                "SELECT 1 FROM edits WHERE in_empty_folder AND status IN ('pending', 'applying', 'undoing')"
-            )
+            query = "SELECT 1 FROM edits WHERE in_empty_folder AND status IN ('pending', 'applying')"
             return db.execute(query).fetchone() is None
 
     def _require_folder(self) -> None:
@@ -274,10 +354,16 @@ def _require(db: sqlite3.Connection, conversation: str) -> None:
         raise UnknownConversation(conversation)
 
 
-def _named(reviewed: list[Edit], names: Sequence[str]) -> set[str]:
-    known = {unicodedata.normalize("NFC", key): edit.id for edit in reviewed for key in (edit.path, edit.id)}
-    try:
-        return {known[unicodedata.normalize("NFC", name)] for name in names}
-    except KeyError as error:
+def _named(reviewed: list[Edit], waiting: list[Edit], names: Sequence[str]) -> list[Edit]:
+    """Mended links may be named beside a move, though that changes nothing: they go wherever the moves do."""
+
+    def keys(edit: Edit) -> set[str]:
+        return {unicodedata.normalize("NFC", edit.path), edit.id}
+
+    wanted = {unicodedata.normalize("NFC", name): name for name in names}
+    named = [edit for edit in reviewed if not keys(edit).isdisjoint(wanted)]
+    links = [edit for edit in waiting if edit.kind == "links"] if moves_of(named) else []
+    if unknown := wanted.keys() - {key for edit in (*named, *links) for key in keys(edit)}:
         choices = ", ".join(f"{edit.id} ({edit.path})" for edit in reviewed[:10])
-        raise SettingsError(t("edits.unknown_edit", name=error.args[0], choices=choices)) from None
+        raise SettingsError(t("edits.unknown_edit", name=wanted[min(unknown)], choices=choices))
+    return named

@@ -14,6 +14,13 @@ from assistant.vault.markdown.header import TAG_KEYS, YAML_KEY
 if TYPE_CHECKING:
     from tomlkit import TOMLDocument
 
+
+class Bare(str):
+    """A number, a date or a word that is written without quotes."""
+
+
+Value = str | bool | list[str]
+
 _QUOTED = r"""(?:"(?:[^"\\]|\\[\s\S])*+"|'(?:[^']|'')*+')"""
 _QUOTED_VALUE = re.compile(_QUOTED)
 _ITEM = re.compile(r"( *-)(?:( +)(.*))?$")
@@ -26,6 +33,9 @@ _LIST_TOKEN = re.compile(
     rf"""(?P<comment>(?<=[\s,])#(?:[ \t].*|[^\]\n]*$))|{_QUOTED}|[\[\],]|[^\s\[\],]+""", re.MULTILINE
 )
 _PLAIN = re.compile(r"[^\W\d][\w/-]*")
+_NUMBER_OR_DAY = re.compile(
+    r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?|\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])", re.ASCII
+)
 _KEYWORDS = ("true", "false", "yes", "no", "on", "off", "y", "n", "null")
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
@@ -68,7 +78,7 @@ def yaml_with_tags(source: Source, tags: list[str]) -> Splice | None:
     return Splice(start, end, f"[{value}, {', '.join(yaml_tag(tag, value) for tag in tags)}]")
 
 
-def yaml_with_property(source: Source, name: str, value: str | bool) -> Splice:
+def yaml_with_property(source: Source, name: str, value: Value) -> Splice:
     entry = _entry(source, name.casefold())
     if entry is None:
         return _new_entry(source, f"{name}: {literal(value)}")
@@ -79,6 +89,28 @@ def yaml_with_property(source: Source, name: str, value: str | bool) -> Splice:
     # A comment beside the key outlives a value that was on the lines below.
     comment = re.fullmatch(r"[ \t]*(?:[|>][-+\d]*)?([ \t]+#.*)", opening) if start < end else None
     return Splice(entry.colon, end, f" {literal(value)}{comment[1] if comment else ''}")
+
+
+def yaml_lines(source: Source, name: str) -> range | None:
+    """Those of a top-level property, with its value."""
+    entry = _entry(source, name)
+    return range(entry.first, entry.last + 1) if entry else None
+
+
+def toml_lines(source: Source, name: str) -> range | None:
+    """Also of a key under a table, such as `taxonomies.tags`."""
+    key = re.compile(rf"""\s*["']?{re.escape(name.rpartition(".")[2])}["']?\s*=\s*(.?)""", re.IGNORECASE)
+    for line in _inside(source):
+        if found := key.match(source.lines[line]):
+            start = source.starts[line] + found.start(1)
+            tokens = (
+                _list_tokens(source.text, start, source.starts[source.header.end - 1])
+                if found[1] == "["
+                else []
+            )
+            end = source.text.index("]", tokens[-1].end()) if tokens else start
+            return range(line, source.text.count("\n", 0, end) + 1)
+    return None
 
 
 def toml_with_tags(source: Source, tags: list[str]) -> Splice | None:
@@ -96,19 +128,33 @@ def toml_with_tags(source: Source, tags: list[str]) -> Splice | None:
     return _toml_changed(source, add)
 
 
-def toml_with_property(source: Source, name: str, value: str | bool) -> Splice | None:
+def toml_with_property(source: Source, name: str, value: Value) -> Splice | None:
     import tomlkit
 
     def put(document: "TOMLDocument") -> None:
         table, key = _toml_place(document, name.casefold()) or (document, name)
-        table[key] = tomlkit.value(literal(value))
+        is_word = isinstance(value, Bare) and value[0].isalpha()
+        table[key] = tomlkit.value(json.dumps(value, ensure_ascii=False) if is_word else literal(value))
 
     return _toml_changed(source, put)
 
 
-def literal(value: str | bool) -> str:
+def literal(value: Value) -> str:
     """JSON's spelling, which YAML 1.1, YAML 1.2 and TOML all read alike."""
+    if isinstance(value, Bare):
+        return str(value)
     return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False))
+
+
+def typed(text: str) -> Value:
+    """A value as a person or a model types it. Only a list has to be JSON."""
+    text = text.strip()
+    with suppress(ValueError, RecursionError):
+        if isinstance(items := json.loads(text), list) and not text.startswith("[["):
+            return [item if isinstance(item, str) else json.dumps(item) for item in items]
+    if text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    return Bare(text) if _NUMBER_OR_DAY.fullmatch(text) or (text and yaml_tag(text) == text) else text
 
 
 def yaml_tag(tag: str, neighbour: str = "") -> str:

@@ -1,109 +1,54 @@
-"""Stored edits and decisions, and carrying one out. With both versions stored, a kill loses nothing."""
+"""Carrying out an approval, an undo or a redo. Its steps are stored first, so a kill loses nothing."""
 
 import json
 import sqlite3
-from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext, suppress
 from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from assistant.edits import writer
-from assistant.edits.splices import Refused
+from assistant.edits.records import drop
 from assistant.errors import FootnoteError
 from assistant.locales import t
 from assistant.storage.database import Database, needs_room
+from assistant.storage.kept_dates import carry_dates, keep_date
+from assistant.storage.private_list import PrivateList
+from assistant.vault.files import digest_of, file_date
+from assistant.vault.names import TRASH, is_within
 
-Status = Literal["pending", "applied", "rejected", "conflict", "undone"]
-Kind = Literal["approved", "rejected", "undone"]
-# Of a pending edit: a command has printed its diff, or the user has left it out in the page.
-Mark = Literal["printed", "unticked"]
-# Actions. The last ends that of an edit which also marks its note private.
-CREATE, CREATE_PRIVATE, AND_PRIVATE = "create", "create private", ", and mark private"
-
-_PENDING = "status = 'pending', change_set = NULL"
-_APPLIED = "status = 'applied'"
-_UNDONE = "status = 'undone', before = NULL, after = NULL"
+_State = Literal["done", "conflict", "not done"]
+# Each record of progress waits for the drive, so a large set makes only so many.
+_MOST_RECORDS = 50
+_MOVED = (
+    "path = ?2 || substr(path, length(?1) + 1) WHERE (path = ?1 OR path > ?1 || '/' AND path < ?1 || '0')"
+)
 
 
-@dataclass(frozen=True)
-class Edit:
-    """An id stands for one exact diff."""
+class Step(NamedTuple):
+    """Makes the file `after` if it is `before`, where None is no file. Or it moves the file."""
 
-    id: str
-    conversation: str
+    edit: str
     path: str
-    diff: str
-    actions: tuple[str, ...]
-    status: Status
-    problem: str
-    # What is wrong with the text that it adds. It is worked out for a review, and not stored.
-    warnings: tuple[str, ...] = ()
-
-    @property
-    def is_new(self) -> bool:
-        return self.actions[0] in (CREATE, CREATE_PRIVATE)
-
-    @property
-    def makes_private(self) -> bool:
-        """Its text may come from a private note, so it marks its own note too."""
-        return any(action == CREATE_PRIVATE or action.endswith(AND_PRIVATE) for action in self.actions)
-
-
-@dataclass(frozen=True)
-class ChangeSet:
-    """One decision. `conversation` is None once that has been deleted."""
-
-    id: int
-    conversation: str | None
-    at: datetime
-    kind: Kind
-    reason: str
-    edits: tuple[Edit, ...]
-
-
-def edits_where(db: sqlite3.Connection, condition: str, *values: object) -> list[Edit]:
-    # Until an undo has finished, its edits count as applied.
-    rows = db.execute(
-        "SELECT id, conversation, path, diff, actions, replace(status, 'undoing', 'applied'), problem"
-        f" FROM edits WHERE {condition} ORDER BY position",
-        values,
-    )
-    return [
-        Edit(identifier, conversation, path, diff, tuple(json.loads(actions)), status, problem)
-        for identifier, conversation, path, diff, actions, status, problem in rows
-    ]
-
-
-def sets_where(db: sqlite3.Connection, clause: str, *values: object) -> list[ChangeSet]:
-    rows = db.execute(f"SELECT * FROM change_sets WHERE progress = 'finished' AND {clause}", values)
-    return [_change_set(db, row) for row in rows.fetchall()]
-
-
-@dataclass(frozen=True)
-class Staged:
-    id: str
-    path: str
+    moved_to: str | None
     before: bytes | None
-    after: bytes
-    new_folders: int
+    after: bytes | None
+    # If one such step fails, all of them are taken back. They come last.
+    together: bool
 
-
-def drop(db: sqlite3.Connection, edit: str, status: str, problem: str = "") -> None:
-    """An edit that will never be applied keeps its diff, and no copy of the note."""
-    db.execute(
-        "UPDATE edits SET status = ?, problem = ?, before = NULL, after = NULL WHERE id = ?",
-        (status, problem, edit),
-    )
+    def reversed(self) -> "Step":
+        if self.moved_to:
+            return self._replace(path=self.moved_to, moved_to=self.path)
+        return self._replace(before=self.after, after=self.before)
 
 
 class Journal:
     """Its caller holds the lock on changes."""
 
-    def __init__(self, database: Database, root: Path) -> None:
-        self._database = database
-        self._root = root
+    def __init__(self, database: Database, root: Path, private: PrivateList | None = None) -> None:
+        self._database, self._root, self._private = database, root, private
         # Names the set that is being carried out. It is not in `state.db`, and so in no backup.
         self._at_work = database.path.with_name("changing")
 
@@ -111,24 +56,21 @@ class Journal:
         self,
         db: sqlite3.Connection,
         conversation: str | None,
-        kind: Kind,
+        kind: str,
+        steps: Sequence[Step],
         reason: str = "",
         undoes: int | None = None,
     ) -> int:
         at = datetime.now(UTC).isoformat()
         self._at_work.write_bytes(at.encode())
+        db.executemany(
+            "INSERT INTO steps (edit, path, moved_to, before, after, together, new_folders)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?)",
+            ((*step, writer.missing_folders(self._root, step.moved_to or step.path)) for step in steps),
+        )
+        self._keep_dates(db, steps)
         query = "INSERT INTO change_sets VALUES (NULL, ?, ?, ?, ?, ?, 'started')"
         return int(db.execute(query, (conversation, at, kind, reason, undoes)).lastrowid or 0)
-
-    def finish(self, change_set: int) -> None:
-        with self._database.write() as db:
-            db.execute("UPDATE change_sets SET progress = 'finished' WHERE id = ?", (change_set,))
-            db.execute(
-                "DELETE FROM change_sets WHERE id = ?1 AND undoes IS NULL"
-                " AND NOT EXISTS (SELECT 1 FROM edits WHERE change_set = ?1)",
-                (change_set,),
-            )
-        self._at_work.unlink(missing_ok=True)
 
     def unfinished(self) -> sqlite3.Row | None:
         with self._database.read() as db:
@@ -139,140 +81,191 @@ class Journal:
         """Finishes the set whose process was killed, if there is one, and returns its id."""
         if (row := self.unfinished()) is None:
             return None
-        change_set, target = int(row["id"]), row["undoes"]
-        if target:
-            for edit in self.staged(target, "undoing"):
-                self._mend(edit.path, edit.after, edit.before)
-        else:
-            for edit in self.staged(change_set, "applying"):
-                self._mend(edit.path, edit.before, edit.after)
+        is_reverting, mended = row["progress"] == "reverting", set[str]()
+        for _, step in self._to_revert() if is_reverting else self._to_do():
+            if step.path not in mended:  # Of two steps on one note, only the first can have begun.
+                mended.add(step.path)
+                with suppress(FootnoteError):  # The step meets the same obstacle, and reports it.
+                    writer.mend(self._root, step.path, step.before, step.after, step.moved_to)
         if not (self._at_work.exists() and self._at_work.read_bytes() == row["at"].encode()):
-            self._abandon(change_set, target)
+            # It came out of a backup, and the user may have decided otherwise since. So no note is written.
+            for position, step in self._steps("state = 'to do' OR (state = 'done' AND together)"):
+                self._record({position: ("done" if self._is_done(step) else "not done", "")})
+            self._finish(row["id"])
             return None
-        if not target:
-            self.apply(change_set, resumed=True)
-        elif row["progress"] == "reverting":
-            self._revert(change_set, target)
+        if is_reverting:
+            self._revert(row["id"])
         else:
-            self.take_back(change_set, target)
-        return change_set
+            self.run(row["id"], resumed=True)
+        return int(row["id"])
 
-    def staged(self, change_set: int, status: str) -> Iterator[Staged]:
-        """One at a time, because a set can hold a whole folder twice over."""
+    def run(self, change_set: int, resumed: bool = False) -> list[str]:
+        """Returns why, for each step that could not be taken for now. Its edit is then as it was before."""
+        obstacles, was_empty = list[str](), writer.is_empty(self._root)
+        outcomes: dict[int, tuple[_State, str]] = {}
+        touched: set[str] = set()
         with self._database.read() as db:
-            query = "SELECT id FROM edits WHERE change_set = ? AND status = ? ORDER BY position"
-            identifiers = db.execute(query, (change_set, status)).fetchall()
-        for (identifier,) in identifiers:
-            with self._database.read() as db:
-                query = "SELECT id, path, before, after, new_folders FROM edits WHERE id = ?"
-                row = db.execute(query, (identifier,)).fetchone()
-            yield Staged(*row)
-
-    def apply(self, change_set: int, resumed: bool = False) -> list[str]:
-        """An edit that can't be written for now is pending again. Returns why, for each of those."""
-        obstacles, was_empty = [], writer.is_empty(self._root)
-        for number, edit in enumerate(self.staged(change_set, "applying")):
-            # Each outcome is stored before the next write, so only the first can have been written already.
-            in_doubt = resumed and number == 0
+            at_once = 1 + db.execute("SELECT count(*) FROM steps").fetchone()[0] // _MOST_RECORDS
+        for number, (position, step) in enumerate(self._to_do()):
+            # After a kill, a step is judged by its file, so no later one may have touched that.
+            if len(outcomes) >= at_once or step.moved_to or step.path in touched:
+                self._record(outcomes)
+                outcomes, touched = {}, set()
+            in_doubt = resumed and number < at_once
             try:
-                if not was_empty and writer.is_empty(self._root):
+                if not (was_empty or step.together) and writer.is_empty(self._root):
                     raise FootnoteError(t("edits.no_folder", path=self._root))
-                if not (in_doubt and self._holds(edit.path, edit.after)):
-                    writer.write(self._root, edit.path, edit.before, edit.after)
+                self._take(step, in_doubt)
             except writer.HalfWritten:
+                self._record(outcomes)
                 raise  # The set stays unfinished, and `recover` mends the note.
-            except writer.Conflict as error:
-                problem = self._interrupted(edit) if in_doubt else str(error)
-                with self._database.write() as db:
-                    drop(db, edit.id, "conflict", problem)
             except FootnoteError as error:
-                obstacles.append(str(error))
-                writer.remove_empty_folders(self._root, edit.path, edit.new_folders)
-                self._set(edit, _PENDING)
+                is_conflict = isinstance(error, writer.Conflict)
+                problem = self._interrupted(step) if is_conflict and in_doubt and step.before else str(error)
+                if step.together:
+                    self._record(outcomes, reverting=change_set)
+                    return [*obstacles, " ".join([problem, *self._revert(change_set)])]
+                outcomes[position] = ("conflict" if is_conflict else "not done", problem)
+                obstacles += [problem] * (not is_conflict)
             else:
-                self._set(edit, _APPLIED)
-        self.finish(change_set)
+                outcomes[position] = ("done", "")
+            touched.add(step.path)
+        self._record(outcomes)
+        self._finish(change_set)
         return obstacles
 
-    def take_back(self, undo: int, target: int) -> str | None:
-        """Restores every note, or none and returns what stood in the way."""
-        try:
-            for edit in self.staged(target, "undoing"):
-                if writer.current(self._root, edit.path) != edit.before:
-                    writer.write(self._root, edit.path, edit.after, edit.before)
-        except writer.HalfWritten:
-            raise
-        except FootnoteError as error:
-            with self._database.write() as db:
-                db.execute("UPDATE change_sets SET progress = 'reverting' WHERE id = ?", (undo,))
-            stuck = self._revert(undo, target)
-            return " ".join([str(error), *(t("edits.stays_undone", path=path) for path in stuck)])
-        for edit in self.staged(target, "undoing"):
-            writer.remove_empty_folders(self._root, edit.path, edit.new_folders)
+    def _take(self, step: Step, in_doubt: bool) -> None:
+        is_done = in_doubt and self._is_done(step)
+        if step.moved_to:
+            with self._private.moving(step.path, step.moved_to) if self._private else nullcontext():
+                if not is_done:
+                    writer.move(self._root, step.path, step.moved_to)
+        elif not is_done and step.before != step.after:
+            writer.write(self._root, step.path, step.before, step.after)
+
+    def _revert(self, change_set: int) -> list[str]:
+        """Takes back the steps that go together. Returns a sentence on each for which that failed too."""
+        stuck = []
+        for position, step in self._to_revert():
+            try:
+                self._take(step, in_doubt=True)
+            except writer.HalfWritten:
+                raise
+            except FootnoteError:
+                stuck.append(t("edits.stays_changed", path=step.path))
+            else:
+                self._record({position: ("not done", "")})
+        self._finish(change_set)
+        return stuck
+
+    def _finish(self, change_set: int) -> None:
+        """Each edit becomes what its step has made it."""
+        with self._database.read() as db:
+            kind, about = db.execute(
+                "SELECT kind, undoes FROM change_sets WHERE id = ?", (change_set,)
+            ).fetchone()
+            unused = db.execute(
+                "SELECT ifnull(moved_to, path), new_folders FROM steps WHERE state != 'done' UNION ALL"
+                " SELECT steps.path, edits.new_folders FROM steps JOIN edits ON edits.id = edit"
+                " WHERE state = 'done' AND ? = 'undone' ORDER BY 2",
+                (kind,),
+            ).fetchall()
+        for path, count in unused:
+            writer.remove_empty_folders(self._root, path, count)
         with self._database.write() as db:
-            # The others were put back by their owner. A new note that is missing may only have moved.
-            db.execute(
-                f"UPDATE edits SET {_UNDONE} WHERE change_set = ?"
-                " AND (status = 'undoing' OR (status = 'applied' AND before IS NOT NULL))",
-                (target,),
-            )
-        self.finish(undo)
-        return None
-
-    def _revert(self, undo: int, target: int) -> list[str]:
-        """Puts back what a failed undo had restored. Returns the notes where that failed too."""
-        for edit in self.staged(target, "undoing"):
-            if self._holds(edit.path, edit.before):
-                with suppress(writer.Conflict, Refused):
-                    writer.write(self._root, edit.path, edit.before, edit.after)
-        return self._abandon(undo, target)
-
-    def _abandon(self, change_set: int, target: int | None) -> list[str]:
-        """Writes no note, and records each edit as its note is found. Returns those that were undone.
-
-        This is the end of a set that came out of a backup: the user may have decided otherwise since.
-        """
-        undone = []
-        for edit in self.staged(change_set, "applying"):
-            self._set(edit, _APPLIED if self._holds(edit.path, edit.after) else _PENDING)
-        for edit in self.staged(target, "undoing") if target else ():
-            if is_undone := self._holds(edit.path, edit.before) and not writer.is_empty(self._root):
-                undone.append(edit.path)
-            self._set(edit, _UNDONE if is_undone else _APPLIED)
-        if target and not undone:
-            with self._database.write() as db:
+            _settle(db, is_undo=kind == "undone")
+            db.execute("UPDATE change_sets SET progress = 'finished' WHERE id = ?", (change_set,))
+            is_done = db.execute("SELECT 1 FROM steps WHERE state = 'done'").fetchone()
+            has_edits = db.execute("SELECT 1 FROM edits WHERE change_set = ?", (change_set,)).fetchone()
+            if not (is_done if about else has_edits):
                 db.execute("DELETE FROM change_sets WHERE id = ?", (change_set,))
-        self.finish(change_set)
-        return undone
+            db.execute("DELETE FROM steps")
+        self._at_work.unlink(missing_ok=True)
 
-    def _mend(self, path: str, expected: bytes | None, new: bytes | None) -> None:
-        with suppress(FootnoteError):  # The write that follows meets the same obstacle, and reports it.
-            writer.mend(self._root, path, expected, new)
+    def _keep_dates(self, db: sqlite3.Connection, steps: Sequence[Step]) -> None:
+        versions = defaultdict[str, list[str]](list)
+        for step in steps:
+            if step.before is not None and step.after is not None:
+                versions[step.path] += digest_of(step.before), digest_of(step.after)
+        for path, digests in versions.items():
+            with suppress(OSError):
+                keep_date(db, path, digests, file_date((self._root / path).stat().st_mtime_ns).isoformat())
+        for step in steps:
+            if step.moved_to:
+                carry_dates(db, step.path, step.moved_to)
 
-    def _interrupted(self, edit: Staged) -> str:
-        """The note may have been half written when its owner changed it, so its earlier text is kept."""
-        if edit.before is None:
-            return t("edits.appeared", path=edit.path)
-        copy = self._database.path.parent / "rescued" / edit.id / PurePosixPath(edit.path).name
-        with needs_room(self._database.path.parent):
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            copy.write_bytes(edit.before)
-        return t("edits.interrupted", path=edit.path, copy=copy)
+    def _to_do(self) -> Iterator[tuple[int, Step]]:
+        return self._steps("state = 'to do'")
 
-    def _holds(self, path: str, data: bytes | None) -> bool:
+    def _to_revert(self) -> Iterator[tuple[int, Step]]:
+        return ((at, step.reversed()) for at, step in self._steps("state = 'done' AND together", "DESC"))
+
+    def _steps(self, condition: str, order: str = "") -> Iterator[tuple[int, Step]]:
+        """One at a time, because a set can hold a whole folder twice over."""
+        with self._database.read() as db:
+            positions = db.execute(
+                f"SELECT position FROM steps WHERE {condition} ORDER BY 1 {order}"
+            ).fetchall()
+        for (position,) in positions:
+            with self._database.read() as db:
+                query = f"SELECT {', '.join(Step._fields)} FROM steps WHERE position = ?"
+                row = db.execute(query, (position,)).fetchone()
+            yield position, Step(*row)
+
+    def _record(self, outcomes: dict[int, tuple[_State, str]], reverting: int | None = None) -> None:
+        if outcomes or reverting:
+            with self._database.write() as db:
+                rows = ((*outcome, position) for position, outcome in outcomes.items())
+                db.executemany("UPDATE steps SET state = ?, problem = ? WHERE position = ?", rows)
+                db.execute("UPDATE change_sets SET progress = 'reverting' WHERE id = ?", (reverting,))
+
+    def _is_done(self, step: Step) -> bool:
         with suppress(FootnoteError):
-            return writer.current(self._root, path) == data
+            if step.moved_to:
+                return writer.exists(self._root, step.moved_to) and not writer.exists(self._root, step.path)
+            return writer.current(self._root, step.path) == step.after
         return False
 
-    def _set(self, edit: Staged, fields: str) -> None:
-        with self._database.write() as db:
-            db.execute(f"UPDATE edits SET {fields} WHERE id = ?", (edit.id,))
+    def _interrupted(self, step: Step) -> str:
+        """The note may have been half written when its owner changed it, so its earlier text is kept."""
+        copy = self._database.path.parent / "rescued" / step.edit / PurePosixPath(step.path).name
+        with needs_room(self._database.path.parent):
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.write_bytes(step.before or b"")
+        return t("edits.interrupted", path=step.path, copy=copy)
 
 
-def _change_set(db: sqlite3.Connection, row: sqlite3.Row) -> ChangeSet:
-    if row["undoes"]:
-        edits = edits_where(db, "change_set = ? AND status = 'undone'", row["undoes"])
-    else:
-        edits = edits_where(db, "change_set = ?", row["id"])
-    at = datetime.fromisoformat(row["at"])
-    return ChangeSet(row["id"], row["conversation"], at, row["kind"], row["reason"], tuple(edits))
+def _settle(db: sqlite3.Connection, is_undo: bool) -> None:
+    """An edit keeps the bytes that were really written, so that the way back is exact."""
+    status, before, after = ("undone", "after", "before") if is_undo else ("applied", "before", "after")
+    done = "FROM steps WHERE edit = edits.id AND state = 'done'"
+    db.execute(
+        f"UPDATE edits SET before = steps.{before}, after = steps.{after} {done}"
+        " AND steps.before IS NOT steps.after"
+    )
+    folders = "edits" if is_undo else "steps"
+    db.execute(f"UPDATE edits SET status = '{status}', new_folders = {folders}.new_folders {done}")
+    for edit, problem in db.execute("SELECT edit, problem FROM steps WHERE state = 'conflict'").fetchall():
+        drop(db, edit, "conflict", problem)
+    db.execute("UPDATE edits SET status = 'pending', change_set = NULL WHERE status = 'applying'")
+    moves = "SELECT path, moved_to FROM steps WHERE state = 'done' AND moved_to IS NOT NULL ORDER BY position"
+    for source, target in db.execute(moves).fetchall():
+        _follow(db, source, target)
+
+
+def _follow(db: sqlite3.Connection, source: str, target: str) -> None:
+    """Other edits, and the facts that were drawn from a note, go where it has gone."""
+    to_trash = is_within(target, TRASH)
+    statuses = "'applied', 'undone'" + ", 'pending'" * (not to_trash)
+    db.execute(
+        f"UPDATE OR IGNORE edits SET {_MOVED} AND kind != 'move' AND status IN ({statuses})", (source, target)
+    )
+    db.execute(
+        f"UPDATE edits SET {_MOVED.replace('path', 'merged_into')} AND status IN ({statuses})",
+        (source, target),
+    )
+    for fact, listed in () if to_trash else db.execute("SELECT id, notes FROM facts").fetchall():
+        # A fact's mark begins with its note's path, and a slash.
+        marks = [target + m[len(source) :] if is_within(m, source) else m for m in json.loads(listed)]
+        if marks != json.loads(listed):
+            db.execute("UPDATE facts SET notes = ? WHERE id = ?", (json.dumps(marks), fact))

@@ -1,26 +1,38 @@
-"""Adds tags and sets properties, in the style that the note's header already has."""
+"""Adds tags, and sets and removes properties, in the style that the note's header already has."""
 
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
+from typing import NamedTuple
 
 from assistant.edits import front_matter
-from assistant.edits.front_matter import literal, yaml_tag
+from assistant.edits.front_matter import Value, literal, yaml_tag
 from assistant.edits.splices import Refused, Source, Splice, writable
 from assistant.locales import t
-from assistant.text.decoding import decode
 from assistant.text.terms import folded
-from assistant.vault.markdown.header import TAG_KEYS
+from assistant.vault.markdown.header import TAG_KEYS, Properties
 from assistant.vault.markdown.inline import is_tag
-from assistant.vault.notes import Note, parse_note
+from assistant.vault.properties import is_private, properties_of, tags_of
 
 MAX_TAG_LENGTH = 100
 _NAME = re.compile(r"[^\W\d][\w-]{0,39}")
 
 
+class Marked(NamedTuple):
+    """What the index would read of a note's properties and tags."""
+
+    properties: Properties
+    tags: tuple[str, ...]
+
+    @classmethod
+    def of(cls, source: Source) -> "Marked":
+        properties = properties_of(source.path, source.scan)
+        return cls(properties, tags_of(properties, source.scan))
+
+
 @dataclass(frozen=True, slots=True)
-class _PropertyLines:
+class PropertyLines:
     """Logseq's `key:: value`, or Notion's `Key: value`, in `source.lines[start:end]`, which may be empty."""
 
     source: Source
@@ -45,14 +57,19 @@ class _PropertyLines:
         span = self._value(name.casefold())
         return Splice(*span, f" {value}") if span else self._new_line(name, value)
 
+    def line_of(self, name: str) -> int | None:
+        """Of two lines with one name, the last counts."""
+        keys = {n: self.source.lines[n].partition(self.mark)[0] for n in range(self.start, self.end)}
+        return max(
+            (n for n, key in keys.items() if key.removeprefix("- ").strip().casefold() == name), default=None
+        )
+
     def _value(self, name: str) -> tuple[int, int] | None:
-        """From the colons to the end of the value. Of two lines with one name, the last counts."""
-        for number in reversed(range(self.start, self.end)):
-            line, start = self.source.lines[number], self.source.starts[number]
-            key, mark, _ = line.partition(self.mark)
-            if key.removeprefix("- ").strip().casefold() == name:
-                return start + len(key + mark), start + len(line.rstrip())
-        return None
+        """From the colons to the end of the value."""
+        if (number := self.line_of(name)) is None:
+            return None
+        line, start = self.source.lines[number], self.source.starts[number]
+        return start + line.index(self.mark) + len(self.mark), start + len(line.rstrip())
 
     def _new_line(self, name: str, value: str) -> Splice:
         line = f"{name}{self.mark} {value}"
@@ -66,14 +83,14 @@ class _PropertyLines:
 
 
 def with_tags(path: str, data: bytes, tags: Sequence[str], logseq: bool) -> bytes:
-    source, note = _open(path, data)
-    lines = _property_lines(source, note, logseq)
+    source, note = opened(path, data)
+    lines = property_lines(source, note, logseq)
     had = {folded(tag) for tag in note.tags}
     wanted: dict[str, str] = {}
     for tag in tags:
         name = writable(tag).strip().lstrip("#").removeprefix("[[").removesuffix("]]")
         if folded(name) not in had:
-            wanted.setdefault(folded(name), _checked(name, spaces=lines is not None))
+            wanted.setdefault(folded(name), checked_tag(name, spaces=lines is not None))
     if not (new := list(wanted.values())):
         return data
     if lines:
@@ -91,20 +108,26 @@ def with_tags(path: str, data: bytes, tags: Sequence[str], logseq: bool) -> byte
     return result
 
 
-def with_property(path: str, data: bytes, name: str, value: str | bool, logseq: bool) -> bytes:
-    if not _NAME.fullmatch(name):
+def with_property(path: str, data: bytes, name: str, value: Value, logseq: bool) -> bytes:
+    source, note = opened(path, data)
+    if not (_NAME.fullmatch(name) or name.casefold() in note.properties):
         raise Refused(t("edits.bad_property", name=name[:100]))
-    source, note = _open(path, data)
-    lines = _property_lines(source, note, logseq)
-    if isinstance(value, str):
+    lines = property_lines(source, note, logseq)
+    if isinstance(value, list):
+        value = [item for item in map(str.strip, map(writable, value)) if item]
+        value = ", ".join(value) if lines else value
+    if type(value) is str:
         value = " ".join(writable(value).split()) if lines else writable(value).strip()
-    if not (text := value if isinstance(value, str) else literal(value)):
+    if not value and value is not False:
         raise Refused(t("edits.no_text"))
     key = name.casefold()
-    if note.properties.get(key) == (text,):
+    texts = (
+        tuple(value) if isinstance(value, list) else (value if isinstance(value, str) else literal(value),)
+    )
+    if note.properties.get(key) == texts:
         return data
     if lines:
-        splice: Splice | None = lines.setting(name, text)
+        splice: Splice | None = lines.setting(name, texts[0])
     elif source.header.style == "toml":
         splice = front_matter.toml_with_property(source, name, value)
     elif source.header.style == "yaml":
@@ -112,31 +135,63 @@ def with_property(path: str, data: bytes, name: str, value: str | bool, logseq: 
     else:
         splice = _new_header(f"{name}: {literal(value)}")
     result, after = _apply(source, note, splice, (key,))
-    if after.properties.get(key) != (text,):
+    if after.properties.get(key) != texts:
         raise Refused(t("edits.unusual_header", path=path, name=name))
-    if key == "private" and value is False and after.private:
+    if key == "private" and value is False and is_private(Source(path, result).scan):
         raise Refused(t("edits.still_private", path=path))
     return result
 
 
-def _open(path: str, data: bytes) -> tuple[Source, Note]:
+def without_property(path: str, data: bytes, name: str) -> bytes:
+    """With the properties under it. A header that is left empty goes too."""
+    source, note = opened(path, data)
+    keys = [key for key in note.properties if f"{key}.".startswith(f"{name.casefold()}.")]
+    if not keys:
+        return data
+    header, splice = source.header, None
+    if own := lines_of_property(source, note, name.casefold()):
+        is_all = header.style in ("yaml", "toml") and own == range(header.start + 1, header.end - 1)
+        splice = (
+            source.without_lines(header.start, header.end - 1)
+            if is_all
+            else source.without_lines(own[0], own[-1])
+        )
+        # Logseq's first block may have its bullet on this line.
+        if source.lines[own[0]].startswith("- ") and own.stop < header.end:
+            following = source.lines[own.stop]
+            splice = Splice(splice.start + 2, splice.end + len(following) - len(following.lstrip()), "")
+    result, after = _apply(source, note, splice, keys)
+    if not after.properties.keys().isdisjoint(keys):
+        raise Refused(t("edits.unusual_header", path=path, name=name))
+    return result
+
+
+def lines_of_property(source: Source, note: Marked, key: str) -> range | None:
+    if lines := property_lines(source, note, logseq=False):
+        return None if (line := lines.line_of(key)) is None else range(line, line + 1)
+    return (front_matter.toml_lines if source.header.style == "toml" else front_matter.yaml_lines)(
+        source, key
+    )
+
+
+def opened(path: str, data: bytes) -> tuple[Source, Marked]:
     source = Source(path, data)
     if fault := source.header.fault:
         raise Refused(t("edits.broken_header", path=path, line=fault.line, reason=fault.reason))
-    return source, parse_note(path, decode(data), "")
+    return source, Marked.of(source)
 
 
-def _property_lines(source: Source, note: Note, logseq: bool) -> _PropertyLines | None:
+def property_lines(source: Source, note: Marked, logseq: bool) -> PropertyLines | None:
     header = source.header
     if header.style == "logseq" or (logseq and not header.style):
-        return _PropertyLines(source, header.start, header.end, "::")
+        return PropertyLines(source, header.start, header.end, "::")
     if note.properties and not header.style:
         # A Notion export has them under its title, where front matter would hide them.
-        return _PropertyLines(source, 2, 2 + len(list(takewhile(str.strip, source.lines[2:]))), ":")
+        return PropertyLines(source, 2, 2 + len(list(takewhile(str.strip, source.lines[2:]))), ":")
     return None
 
 
-def _checked(tag: str, spaces: bool) -> str:
+def checked_tag(tag: str, spaces: bool) -> str:
     """A tag must also work as `#tag` in a note's text. Logseq and Notion allow several words."""
     word = tag.replace(" ", "-") if spaces and tag == tag.strip() else tag
     if len(tag) > MAX_TAG_LENGTH or not is_tag(word):
@@ -148,15 +203,14 @@ def _new_header(line: str) -> Splice:
     return Splice(0, 0, f"---\n{line}\n---\n")
 
 
-def _apply(source: Source, note: Note, splice: Splice | None, keys: Sequence[str]) -> tuple[bytes, Note]:
+def _apply(source: Source, note: Marked, splice: Splice | None, keys: Sequence[str]) -> tuple[bytes, Marked]:
     """The result is read as the index would read it: only the properties in `keys` may differ."""
     if splice:
-        result = source.spliced(splice)
-        after = parse_note(source.path, decode(result), "")
-        if _others(after, keys) == _others(note, keys) and not Source(source.path, result).header.fault:
+        changed = Source(source.path, result := source.spliced(splice))
+        if others(after := Marked.of(changed), keys) == others(note, keys) and not changed.header.fault:
             return result, after
     raise Refused(t("edits.unusual_header", path=source.path, name=keys[0]))
 
 
-def _others(note: Note, keys: Collection[str]) -> list[tuple[str, tuple[str, ...]]]:
+def others(note: Marked, keys: Collection[str]) -> list[tuple[str, tuple[str, ...]]]:
     return [(key, values) for key, values in note.properties.items() if key not in keys]

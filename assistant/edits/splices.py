@@ -1,8 +1,9 @@
 """A note's text as an edit sees it, and the way from a change in that back to the note's own bytes."""
 
 import re
+from bisect import bisect_right
 from collections import defaultdict, deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
@@ -77,18 +78,23 @@ class Source:
     def end_of(self, line: int) -> int:
         return self.starts[line + 1] - 1
 
+    def without_lines(self, first: int, last: int) -> Splice:
+        """A note with no final newline still has none."""
+        is_end = first and last + 1 == len(self.lines)
+        return Splice(self.starts[first] - bool(is_end), min(self.starts[last + 1], len(self.text)), "")
+
     def after(self, line: int, text: str) -> Splice:
         """New lines under `line`. A note with no final newline still has none."""
         return Splice(self.end_of(line), self.end_of(line), f"\n{text}")
 
-    def spliced(self, splice: Splice) -> bytes:
+    def spliced(self, *splices: Splice) -> bytes:
+        """They are in order, and don't overlap."""
         raw, encoding = self._decoded.text, self._decoded.encoding
-        start, end, text = splice.start, splice.end, splice.text
-        wanted = self.text[:start] + text + self.text[end:]
-        if "\r" in raw:
-            start, end, text = self._with_own_ends(splice)
+        wanted = with_splices(self.text, splices)
         try:
-            data = self._decoded.encode(raw[:start] + text + raw[end:])
+            data = self._decoded.encode(
+                with_splices(raw, map(self._with_own_ends, splices)) if "\r" in raw else wanted
+            )
         except UnicodeEncodeError as error:
             sign = error.object[error.start]
             raise Refused(t("edits.lacks_character", path=self.path, encoding=encoding, sign=sign)) from None
@@ -101,10 +107,16 @@ class Source:
             raise Refused(t("edits.unsure_encoding", path=self.path, encoding=encoding))
         return data
 
-    def _with_own_ends(self, splice: Splice) -> tuple[int, int, str]:
-        """A line that stays keeps its line end, and a new one takes that of the line where the change is."""
+    @cached_property
+    def _ends(self) -> tuple[list[str], list[int]]:
+        """Each line's end, and how many of two characters come before each line."""
         ends = _LINE_END.findall(self._decoded.text)
-        first, last = (self.text.count("\n", 0, place) for place in (splice.start, splice.end))
+        return ends, list(accumulate((end == "\r\n" for end in ends), initial=0))
+
+    def _with_own_ends(self, splice: Splice) -> Splice:
+        """A line that stays keeps its line end, and a new one takes that of the line where the change is."""
+        ends, doubled = self._ends
+        first, last = (bisect_right(self.starts, place) - 1 for place in (splice.start, splice.end))
         usual = ends[min(first, len(ends) - 1)]
         kept: defaultdict[str, deque[str]] = defaultdict(deque)
         old = self.text[splice.start : splice.end].split("\n")
@@ -112,7 +124,15 @@ class Source:
             kept[line].append(end)
         *lines, rest = splice.text.split("\n")
         text = "".join(line + (kept[line].popleft() if kept[line] else usual) for line in lines) + rest
-        return splice.start + ends[:first].count("\r\n"), splice.end + ends[:last].count("\r\n"), text
+        return Splice(splice.start + doubled[first], splice.end + doubled[last], text)
+
+
+def with_splices(text: str, splices: Iterable[Splice]) -> str:
+    parts, at = list[str](), 0
+    for splice in splices:
+        parts += text[at : splice.start], splice.text
+        at = splice.end
+    return "".join([*parts, text[at:]])
 
 
 def writable(text: str) -> str:

@@ -60,9 +60,16 @@ class Conversations:
         return _conversation(row)
 
     def recent(self, limit: int | None = None) -> list[Conversation]:
-        """The last used first."""
+        """The last used first. One that only held edits is left out once they are decided."""
         with self._database.read() as db:
-            rows = db.execute("SELECT * FROM conversations ORDER BY updated_at DESC LIMIT ?", (limit or -1,))
+            rows = db.execute(
+                """SELECT * FROM conversations AS own
+                   WHERE NOT EXISTS (SELECT 1 FROM change_sets WHERE conversation = own.id)
+                      OR EXISTS (SELECT 1 FROM events WHERE conversation = own.id)
+                      OR EXISTS (SELECT 1 FROM edits WHERE conversation = own.id AND status = 'pending')
+                   ORDER BY updated_at DESC LIMIT ?""",
+                (limit or -1,),
+            )
             return [_conversation(row) for row in rows]
 
     def questions(self, limit: int = 500) -> list[str]:

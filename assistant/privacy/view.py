@@ -1,6 +1,6 @@
 """All that a tool can reach of the user's data: filtered for its reader, with a record of what was served."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -9,7 +9,10 @@ from itertools import islice
 from typing import Literal, TypeVar
 
 from assistant.edits import writer
-from assistant.edits.journal import AND_PRIVATE, CREATE, CREATE_PRIVATE, Edit
+from assistant.edits.chores import Chores
+from assistant.edits.pending import Change, Proposal, Proposed
+from assistant.edits.records import AND_PRIVATE, CREATE, CREATE_PRIVATE
+from assistant.edits.relink import Mends, Unmendable
 from assistant.edits.splices import Exists
 from assistant.errors import FootnoteError
 from assistant.locales import t
@@ -29,12 +32,14 @@ from assistant.text.decoding import decode
 from assistant.text.terms import fold, folded
 from assistant.vault.links import Attachments, LinkResolver
 from assistant.vault.markdown.inline import Link
+from assistant.vault.names import is_within, without_suffix
 from assistant.vault.notes import Note, marks_private, read_note
 
 _MOST_NAMESAKES = 10
 _PASSAGES_PER_NOTE = 10
 # A result that draws on more notes than this is marked as one of the whole folder.
 _MOST_MARKS = 200
+_MARKING = (CREATE_PRIVATE, AND_PRIVATE)
 
 T = TypeVar("T")
 
@@ -238,12 +243,7 @@ class View:
 
     def grep(self, pattern: str, regex: bool, filters: Filters) -> Matches:
         found = grep(self._index.copy(filters, self._reader.remote), pattern, regex)
-        paths = {match.path for match in found.matches}
-        if len(paths) <= _MOST_MARKS:
-            self._serve(paths)
-        else:
-            self.served.marks.add(self._standing.whole_folder)
-            self.served.marks.update([] if self._public.hidden.isdisjoint(paths) else [WAS_PRIVATE])
+        self._serve_many({match.path for match in found.matches})
         return found
 
     def go_through(self, filters: Filters, ask: Callable[[Copy], T]) -> T:
@@ -339,30 +339,114 @@ class View:
         return path
 
     def proposed(self, name: str) -> str | None:
-        """The path of a note that this conversation has proposed to create."""
-        pending = self._user_data.changes.pending_new(self._reader.conversation, name)
-        return next((edit.path for edit in pending if not (self._reader.remote and edit.makes_private)), None)
-
-    def propose(self, path: str, change: Callable[[bytes | None], bytes], action: str) -> Edit | None:
-        """If the new text may come from a private note, the edit marks its note private too."""
+        """The path of a note that this conversation has proposed to create, or to give this name."""
         changes, conversation = self._user_data.changes, self._reader.conversation
-        if self._reader.remote and any(edit.makes_private for edit in changes.pending_on(conversation, path)):
+        new = (
+            e.path
+            for e in changes.pending_new(conversation, name)
+            if not (self._reader.remote and e.makes_private)
+        )
+        wanted = folded(without_suffix(name))
+        moving = [
+            move.path
+            for move in changes.pending_moves(conversation)
+            if folded(without_suffix(move.to)) == wanted
+        ]
+        return next(new, None) or next(iter(self.visible(moving)), None)
+
+    @property
+    def chores(self) -> Chores:
+        """They work on all notes, so what they make goes to `propose`, and not to the reader."""
+        return self._user_data.changes.chores(self._reader.conversation)
+
+    def find_file(self, name: str) -> list[str]:
+        """Like `find`, for other files and for folders too."""
+
+        def is_seen(path: str) -> bool:
+            notes = [note for note in self._index.paths() if is_within(note, path)]
+            return not self._reader.remote or bool(
+                self.visible(notes) if notes else not self._standing.private.lists(path)
+            )
+
+        found = list(filter(is_seen, self.chores.named(name)))[:_MOST_NAMESAKES]
+        # A folder's name is served with one of its notes.
+        self._serve(
+            min(notes)
+            for path in found
+            if (notes := self.visible(n for n in self._index.paths() if is_within(n, path)))
+        )
+        return found
+
+    def propose(self, proposal: Proposal) -> Proposed:
+        """Returns the part that the reader may see. Hidden notes are changed too, if any other is."""
+        if not (proposal.moves or self.visible(change.path for change in proposal.changes)):
+            return Proposed([], {}, Mends({}, {}))
+        for move in proposal.moves:
+            is_named = move.action == "move" and move.path not in self._public.hidden
+            if is_named and self.exposure.carries_private(
+                move.to, [move.path, *self._index.folders(self._public)]
+            ):
+                raise FootnoteError(t("privacy.private_name"))
+        guarded = proposal._replace(changes=list(map(self._guarded, proposal.changes)))
+        try:
+            edits, refused, mends = self._user_data.changes.propose_all(
+                self._reader.conversation, guarded, self._before_storing
+            )
+        except Unmendable as error:
+            if self.visible([error.path]):
+                self._serve([error.path])
+                raise
+            self.served.notices.append(str(error))
+            raise FootnoteError(t("privacy.cannot_move")) from None
+        self.served.notices.extend(
+            t("edits.left_out", reason=reason) for reason in islice(refused.values(), _MOST_NAMESAKES)
+        )
+        self.served.notices.extend(
+            t("privacy.edit_marks", path=e.path) for e in edits if e.actions[-1].endswith(_MARKING)
+        )
+        hidden = self._visible.hidden
+        return Proposed(
+            [edit for edit in edits if edit.path not in hidden],
+            {path: reason for path, reason in refused.items() if path not in hidden},
+            Mends(
+                {path: versions for path, versions in mends.notes.items() if path not in hidden},
+                {
+                    path: [place for place in places if place[0] not in hidden]
+                    for path, places in mends.breaking.items()
+                },
+            ),
+        )
+
+    def may_know(self, path: str) -> bool:
+        """Also of a note that does not exist yet."""
+        return not (
+            self._reader.remote and (path in self._public.hidden or self._standing.private.lists(path))
+        )
+
+    def tell_of(self, paths: Iterable[str]) -> None:
+        """A result names these, or counts them."""
+        self._serve_many(self._index.paths().intersection(paths))
+
+    def _guarded(self, change: Change) -> Change:
+        """If the new text may come from a private note, the edit marks its note private too."""
+        path, action = change.path, change.action
+        if not self.visible([path]):
+            return change
+        pending = (
+            self._user_data.changes.pending_on(self._reader.conversation, path) if self._reader.remote else []
+        )
+        if any(edit.makes_private for edit in pending):
             raise FootnoteError(t("privacy.decide_first"))
         self._refuse_bare_secret(path)
         if not self._reader.remote and (self._standing.private.lists(path) or marks_private(self._written)):
             self.served.marks.add(WAS_PRIVATE)  # The call holds what that note will.
-        if marks := self._must_mark(path, action):
-            action = CREATE_PRIVATE if action == CREATE else action + AND_PRIVATE
+        if action.endswith(AND_PRIVATE) or not self._must_mark(path, action):
+            return change
 
-        def changed(data: bytes | None) -> bytes:
-            if (new := change(data)) != data and marks:
-                new = self._user_data.marked_private(path, new)
-            self._before_storing()
-            return new
+        def marked(data: bytes | None) -> bytes:
+            return new if (new := change.change(data)) == data else self._user_data.marked_private(path, new)
 
-        if (edit := changes.propose(conversation, path, changed, action)) and marks:
-            self.served.notices.append(t("privacy.edit_marks", path=path))
-        return edit
+        return Change(path, marked, CREATE_PRIVATE if action == CREATE else action + AND_PRIVATE)
 
     def _refuse_bare_secret(self, path: str) -> None:
         """With no label, and in another note, nothing would show it to be one when that note is read."""
@@ -397,6 +481,13 @@ class View:
         self._check(self._reader.remote and not self._index.private().others.hidden.isdisjoint(served))
         self.served.marks.update(self._user_data.marks(served))
         return served
+
+    def _serve_many(self, paths: Set[str]) -> None:
+        if len(paths) <= _MOST_MARKS:
+            self._serve(paths)
+        else:
+            self.served.marks.add(self._standing.whole_folder)
+            self.served.marks.update([] if self._public.hidden.isdisjoint(paths) else [WAS_PRIVATE])
 
     def _serve_facts(self, facts: Iterable[Fact]) -> list[Fact]:
         served = list(facts)

@@ -19,6 +19,7 @@ from assistant.search import catalog
 from assistant.search.filters import Filters
 from assistant.search.indexing.progress import Reporter
 from assistant.search.indexing.store import IndexFile
+from assistant.search.indexing.survey import KeptDates
 from assistant.search.indexing.updater import Look, Updater
 from assistant.search.indexing.watcher import Watcher
 from assistant.search.private_notes import PrivateNotes, private_notes
@@ -40,6 +41,7 @@ from assistant.search.vectors.errors import ModelUnsupported
 from assistant.search.vectors.models import Models
 from assistant.storage.database import Database, is_damage, needs_room
 from assistant.storage.private_list import PrivateList
+from assistant.vault.walk import Listing
 
 if TYPE_CHECKING:
     from assistant.search.ranking.explain import Explanation
@@ -81,13 +83,17 @@ def _healing(method: Callable[Concatenate["NoteIndex", P], T]) -> Callable[Conca
 
 
 class NoteIndex:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, kept_dates: KeptDates) -> None:
         self.root = settings.notes_dir
         self._file = IndexFile(settings.data_dir / "index.db")
         self.private_list = PrivateList(settings)
         self._reporter, self._closing = Reporter(), threading.Event()
         shared = (settings, self._file, self.private_list, self._reporter, self._closing)
-        self._updater, self._models, self._reranker = Updater(*shared), Models(*shared), Reranker(settings)
+        self._updater, self._models, self._reranker = (
+            Updater(*shared, kept_dates),
+            Models(*shared),
+            Reranker(settings),
+        )
         # By a note's path and digest.
         self._secrets: dict[tuple[str, str], frozenset[str]] = {}
         self._keys = frozenset(settings.masks)
@@ -220,6 +226,11 @@ class NoteIndex:
         from assistant.vault.links import FileResolver
 
         return FileResolver(self._updater.listing().attachments).resolve(source, target)
+
+    @_healing
+    def listing(self) -> Listing:
+        """The latest walk's."""
+        return self._updater.listing()
 
     @_healing
     def ignored(self) -> list[str]:

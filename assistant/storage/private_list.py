@@ -25,6 +25,7 @@ LIST_FILE = "private.json"
 FILES = {"private": LIST_FILE, "once_hidden": "once-hidden.json", "once_attached": "once-attached.json"}
 # The entry for a notes folder that lies inside another one's private folder.
 EVERYTHING = "."
+_TRASH = ".trash"
 
 
 class PrivateList:
@@ -64,6 +65,25 @@ class PrivateList:
                 found += filter(None, map(self._spelling, paths))
         if new := set(found).difference(own, _read_list(self._removed)):
             self.extend(new)
+
+    @contextmanager
+    def moving(self, source: str, target: str) -> Iterator[None]:
+        """What the list covers stays covered during a move and after it. It may be run twice."""
+        if not self.entries():
+            yield
+            return
+        entries, old, new = self.entries(), folder_key(source), folder_key(target)
+        inside = [name for name in entries if _covers(old, folder_key(name))]
+        around = [folder_key(name) for name in entries if name not in inside]
+        carried = ["/".join([target, *name.split("/")[source.count("/") + 1 :]]) for name in inside]
+        if any(_covers(key, old) for key in around) and not _covers(_TRASH, new):
+            carried.append(target)
+        self.extend(name for name in carried if not any(_covers(key, folder_key(name)) for key in around))
+        try:
+            yield
+        finally:
+            with _changing(self._file) as own:
+                own[:] = (n for n in own if n not in (*inside, *carried) or os.path.lexists(self._root / n))
 
     def own(self) -> list[str]:
         return _read_list(self._file)
@@ -123,7 +143,7 @@ class PrivateList:
     def check(self, notes: Callable[[], Collection[str]]) -> None:
         """A misspelt or renamed entry would protect nothing, so nothing is sent until it is put right."""
         for name in self.entries():
-            if self._spelling(name) is None:
+            if self._spelling(name) is None and not _covers(_TRASH, name):  # The trash may be emptied.
                 if folder_key(name) in map(folder_key, self.own()):
                     raise SettingsError(t("privacy.entry_gone", name=name, root=self._root))
                 if not self._is_meant_for_another(folder_key(name), notes()):
@@ -180,6 +200,11 @@ class PrivateList:
         for part in filter(None, folder_key(name).split("/")):
             places = [inner for place in places for inner in _inside(place) if folder_key(inner.name) == part]
         return places[0].relative_to(self._root).as_posix() if places else None
+
+
+def _covers(entry: str, path: str) -> bool:
+    """Each is a `folder_key`."""
+    return not entry or f"{path}/".startswith(f"{entry}/")
 
 
 def sign_of(path: str) -> str:

@@ -99,6 +99,8 @@ class Tool:
     # MCP clients get it too.
     mcp: bool
     is_on: Callable[[Settings], bool]
+    # To save tokens, a request lists it only once the conversation matches this. It can always be called.
+    listed_for: re.Pattern[str] | None
 
     @property
     def name(self) -> str:
@@ -147,9 +149,10 @@ def tool(
     sends: bool = False,
     mcp: bool = False,
     is_on: Callable[[Settings], bool] = lambda _: True,
+    listed_for: re.Pattern[str] | None = None,
 ) -> Callable[[Callable[..., Result]], Tool]:
     """The docstring is the description; a string in `Annotated` describes an argument."""
-    return lambda function: Tool(function, timeout, writes, sends, mcp, is_on)
+    return lambda function: Tool(function, timeout, writes, sends, mcp, is_on, listed_for)
 
 
 def read_arguments(raw: str) -> dict[str, Any] | None:
@@ -252,6 +255,8 @@ def _fit(value: Any, field: dict[str, Any]) -> Any:
         return value
     if isinstance(value, list) and len(value) == 1:
         value = value[0]
+    if isinstance(value, list) and value and all(isinstance(item, str) for item in value):
+        return json.dumps(value, ensure_ascii=False)  # A property's value.
     if isinstance(value, dict):  # A plan's step, as other assistants write it.
         text = next((v for k, v in value.items() if isinstance(v, str) and k not in ("status", "id")), None)
         done = value.get("done") is True or str(value.get("status")).lower() in ("done", "completed")

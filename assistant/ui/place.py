@@ -69,8 +69,8 @@ def can_go_to(page: str) -> bool:
     return page in st.session_state.get("pages", ()) and page != st.session_state["page"]
 
 
-def link(page: str, label: str, icon: str | None = None) -> None:
-    st.page_link(st.session_state["pages"][page], label=label, icon=icon, query_params=query())
+def link(page: str, label: str, icon: str | None = None, **where: str | int) -> None:
+    st.page_link(st.session_state["pages"][page], label=label, icon=icon, query_params=query(**where))
 
 
 def away_from_chat() -> bool:

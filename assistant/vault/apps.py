@@ -36,6 +36,8 @@ class AppSettings:
     statuses: tuple[tuple[str, str], ...] = ()
     # The Tasks plug-in's global filter: a box makes a task only in a line that has this text.
     task_filter: str = ""
+    # Where the app puts a new note. Empty is the top.
+    new_notes: str = ""
     problems: tuple[Problem, ...] = ()
 
     def is_template(self, path: str) -> bool:
@@ -84,6 +86,14 @@ def read_app_settings(root: Path) -> AppSettings:
             if {"symbol", "type"} <= record.keys()
         ),
         task_filter=next((value.strip() for _, value in _texts(tasks, ("globalFilter",))), ""),
+        new_notes=next(
+            (
+                str(own.get("newFileFolderPath") or "")
+                for own in records("app.json")
+                if own.get("newFileLocation") == "folder"
+            ),
+            "",
+        ),
         problems=tuple(problems),
     )
 

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import stat
+from datetime import date, datetime
 from pathlib import Path
 
 from assistant.errors import Unreadable
@@ -47,6 +48,13 @@ def file_digest(root: Path, path: str) -> str | None:
 
 def digest_of(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:16]
+
+
+def file_date(mtime_ns: int) -> date:
+    try:
+        return datetime.fromtimestamp(mtime_ns / 1e9).astimezone().date()
+    except (OSError, OverflowError, ValueError):
+        return date(1970, 1, 1)
 
 
 def _locate(root: Path, path: str) -> str:

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -89,6 +90,14 @@ class IgnoreRules:
     def reason(self, path: str) -> str | None:
         """Why a file, or a folder given with a final slash, is left out. Its parents are not checked."""
         return self._verdict(path) or None
+
+    def reason_along(self, path: str) -> str | None:
+        """Like `reason`, with its parents checked too, and with the rules that they hold."""
+        for folder in accumulate(path.removesuffix("/").split("/")[:-1], "{}/{}".format):
+            if reason := self.reason(f"{folder}/"):
+                return reason
+            self.enter(f"{folder}/")
+        return self.reason(path)
 
     def doubtful(self, folder: str, names: list[str]) -> set[str]:
         """Those of the folder's files that a rule, or their own name, might keep out."""

@@ -161,6 +161,9 @@ class FileResolver:
             names += (posixpath.normpath(f"/{name}").lstrip("/") for name in _file_spellings(target))
         return next(filter(None, (self._resolve(folder, folded(name)) for name in names)), None)
 
+    def namesakes(self, path: str) -> int:
+        return len(self._by_name.get(folded(posixpath.basename(path)), ()))
+
     def _resolve(self, folder: str, link: str) -> str | None:
         if "." not in (name := link.rpartition("/")[2]) or name not in self._by_name:
             link += ".md"
@@ -183,6 +186,24 @@ class FileResolver:
                 for folder in _folders_above(key)
             }
         return self._by_ending[link]
+
+
+class Targets:
+    """Where a link leads, among the notes and the folder's other files."""
+
+    def __init__(
+        self, notes: Sequence[tuple[str, str, Sequence[str]]], others: Iterable[str], obsidian: bool
+    ) -> None:
+        self.obsidian = obsidian
+        self._notes, self._files = LinkResolver(notes), FileResolver([*(note[0] for note in notes), *others])
+
+    def resolve(self, source_path: str, link: Link) -> str | None:
+        as_note = None if self.obsidian else self._notes.resolve(source_path, link)
+        return as_note or self._files.resolve(source_path, link.target, loosely=not self.obsidian)
+
+    def is_only_one(self, path: str) -> bool:
+        """Of its name."""
+        return self._files.namesakes(path) == 1
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,16 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping
+from itertools import accumulate
 from urllib.parse import unquote
 
 from assistant.locales import t
 from assistant.vault.formats import FORMATS, Format
 
+TRASH, CANVAS = ".trash", ".canvas"
+# The property that says which model wrote a note.
+BY_MODEL = "generated_by"
 _MARKDOWN = (".md", ".markdown", ".txt")
 _NOTION_ID = re.compile(r" [0-9a-f]{32}$")
 
@@ -45,6 +50,17 @@ def clean_name(path: str) -> str:
     name = path.rpartition("/")[2]
     stem = without_notion_id(without_suffix(name)).removesuffix(".excalidraw")
     return unicodedata.normalize("NFC", percent_decoded(stem.replace("___", "/"))).strip() or name
+
+
+def is_within(path: str, place: str) -> bool:
+    """It is that file or folder, or lies in that folder."""
+    return f"{path}/".startswith(f"{place}/")
+
+
+def moved(path: str, places: Mapping[str, str]) -> str:
+    """Where it is, once each of these files and folders has gone to its new place."""
+    old = next((place for place in accumulate(path.split("/"), "{}/{}".format) if place in places), None)
+    return path if old is None else places[old] + path[len(old) :]
 
 
 def percent_decoded(text: str) -> str:

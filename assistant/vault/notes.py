@@ -17,7 +17,7 @@ from assistant.vault.markdown.blobs import without_blobs
 from assistant.vault.markdown.header import Header
 from assistant.vault.markdown.inline import Link
 from assistant.vault.markdown.scan import Scan
-from assistant.vault.names import clean_name, format_of, is_note
+from assistant.vault.names import BY_MODEL, clean_name, format_of, is_note
 from assistant.vault.properties import aliases_of, date_of, is_private, properties_of, tags_of
 
 _ATTACHMENT = re.compile(
@@ -26,6 +26,7 @@ _ATTACHMENT = re.compile(
     re.IGNORECASE,
 )
 
+_TELLING = {"notion_gone": "vault.gone_from_notion", BY_MODEL: "vault.by_model"}
 _EXCALIDRAW_HEADINGS = ("Excalidraw Data", "Text Elements")
 
 
@@ -86,7 +87,7 @@ def parse_note(path: str, text: str, digest: str) -> Note:
     return Note(
         path=path,
         # The title goes wherever a passage does: to the model, and into each citation.
-        title=t("vault.gone_from_notion", title=title) if "notion_gone" in properties else title,
+        title=next((t(text, title=title) for name, text in _TELLING.items() if name in properties), title),
         aliases=aliases_of(properties) if properties else (),
         tags=tags_of(properties, scan),
         properties=properties,

@@ -10,7 +10,10 @@ if TYPE_CHECKING:
     from assistant.claims.citations import YEARS, Citation, Source, markers
     from assistant.claims.drafts import MAX_CHARACTERS
     from assistant.claims.verdicts import Checked, Claim, Evidence, tally
-    from assistant.edits.journal import ChangeSet, Edit
+    from assistant.edits.diff import with_marked_words
+    from assistant.edits.records import ChangeSet, Edit, with_whole_merges
+    from assistant.edits.summary import Group, groups_of, summary_of
+    from assistant.edits.undo import Blocked
     from assistant.errors import Problem, Unreadable
     from assistant.llm.cost import Spent
     from assistant.llm.presets import Model, preset_for, providers
@@ -61,6 +64,7 @@ if TYPE_CHECKING:
     from assistant.workspace.research import Actor, Research
     from assistant.workspace.sent import Sent
     from assistant.workspace.setup import Setup, has_unusable_model, read_setup
+    from assistant.workspace.tidying import Chore, Tidying
     from assistant.workspace.usage import DayOfUse, tokens
     from assistant.workspace.workspace import LongRunningWorkspace, Workspace
 else:  # Hidden from mypy, which would take any misspelt name for an export.

@@ -22,7 +22,8 @@ from pydantic import (
 
 from assistant.claims import verdicts
 from assistant.claims.citations import Fault
-from assistant.edits import journal
+from assistant.edits import records
+from assistant.edits.summary import summary_of
 from assistant.llm.cost import Cost, Spent
 from assistant.llm.messages import Usage
 from assistant.privacy.marks import paths_of
@@ -47,6 +48,14 @@ def _known_cost(spent: object) -> object:
     if not isinstance(spent, Spent):
         return spent
     return spent.costs[0] if len(spent.costs) == 1 and not spent.unpriced else None
+
+
+def _summary(edits: Any) -> object:
+    return (
+        edits
+        if isinstance(edits, str)
+        else summary_of([e for e in edits if e.status in ("applied", "undone")])
+    )
 
 
 # With +00:00, where pydantic would write Z.
@@ -175,24 +184,28 @@ class Fact(Document):
 class Edit(Document):
     id: str
     path: str
+    moved_to: str | None
     diff: str
+    problem: str
     warnings: list[str]
 
 
 class DecidedEdit(Document):
     id: str
     path: str
-    status: journal.Status
+    status: records.Status
     problem: str
+    moved_to: str | None
     diff: str
 
 
 class ChangeSet(Document):
     id: int
     conversation: str | None
-    kind: journal.Kind
+    kind: records.Kind
     reason: str
     at: _Moment
+    summary: Annotated[str, _at("edits"), BeforeValidator(_summary)]
     edits: list[DecidedEdit]
 
 
@@ -200,11 +213,19 @@ class PendingEdit(Document):
     id: str
     conversation: str
     path: str
+    moved_to: str | None
     diff: str
     actions: list[str]
-    status: journal.Status
+    status: records.Status
     problem: str
     warnings: list[str]
+
+
+class Chore(Document):
+    conversation: str
+    pending: list[Edit]
+    changes: ChangeSet | None
+    left_out: list[str]
 
 
 class Changes(Document):

@@ -1,22 +1,28 @@
 """Edits from the user's side: proposing a note of their own, and deciding on what is proposed."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from itertools import count
 
-from assistant.claims.export import inert
+from assistant.claims.export import inert, with_footnotes
 from assistant.claims.proposals import flaws_of, may_have_flaws
 from assistant.edits import body
 from assistant.edits.diff import diff_of
-from assistant.edits.journal import CREATE, CREATE_PRIVATE, ChangeSet, Edit, Mark
+from assistant.edits.properties import with_property
+from assistant.edits.records import CREATE, CREATE_PRIVATE, ChangeSet, Edit, Mark
 from assistant.edits.splices import Exists
-from assistant.edits.writer import name_from, new_path
+from assistant.edits.summary import is_worded
+from assistant.edits.writer import is_logseq, name_from, new_path
 from assistant.errors import FootnoteError
 from assistant.locales import t
 from assistant.privacy.view import View
 from assistant.react.small_talk import is_small_talk
+from assistant.text.decoding import decode
+from assistant.vault.apps import read_app_settings
+from assistant.vault.names import BY_MODEL, TRASH, is_within, without_suffix
+from assistant.vault.notes import marks_private
 from assistant.workspace.history import History, answer_markdown, conversation_markdown
 from assistant.workspace.turn import Parts, reader_for
 
@@ -24,29 +30,39 @@ _JOURNAL_FOLDERS = ("journal", "daily", "diary", "daily notes", "日记", "日�
 
 
 class Edits:
-    def __init__(self, parts: Parts, history: History) -> None:
-        self._parts = parts
+    def __init__(self, parts: Parts, history: History, model: str | None) -> None:
+        self._parts, self._model = parts, model
         self._history = history
 
     def pending(self, conversation: str | None = None) -> list[Edit]:
         return self._parts.user_data.changes.pending(conversation)
 
     def with_warnings(self, edits: Sequence[Edit]) -> list[Edit]:
-        """For a review: each with what is still wrong with the text that it adds."""
-        views: dict[str, View] = {}
+        """For a review: each with its conflict, what it does to privacy, and what is wrong with its text."""
+        changes, views = self._parts.user_data.changes, dict[str, View]()
 
-        def flaws(edit: Edit) -> list[str]:
-            before, after = self._parts.user_data.changes.versions(edit.id)
-            if edit.conversation not in views:
-                self._parts.index.catch_up(keyword_only=True)
-                reader = reader_for(self._parts, self._history.log(edit.conversation), remote=False)
-                views[edit.conversation] = replace(reader, conversation=edit.conversation).view()
-            view = views[edit.conversation]
-            return flaws_of(view, edit.path, before, after or b"", view.exposure.seen.quotable)
+        def warnings(edit: Edit) -> Iterator[str]:
+            is_kept = edit.moved_to and not is_within(edit.moved_to, TRASH)
+            if is_kept and private.lists(edit.path) and not private.lists(edit.moved_to or ""):
+                yield t("edits.stays_private", path=edit.path)
+            if edit.kind == "text" and edit.path in private.reasons:
+                was, will_be = (marks_private(decode(data or b"")) for data in changes.versions(edit.id))
+                yield from [t("edits.makes_public", path=edit.path)] * (was and not will_be)
+            if is_worded(edit) and may_have_flaws(edit.diff):
+                before, after = changes.versions(edit.id)
+                if edit.conversation not in views:
+                    self._parts.index.catch_up(keyword_only=True)
+                    reader = reader_for(self._parts, self._history.log(edit.conversation), remote=False)
+                    views[edit.conversation] = replace(reader, conversation=edit.conversation).view()
+                view = views[edit.conversation]
+                yield from flaws_of(view, edit.path, before, after or b"", view.exposure.seen.quotable)
 
         with suppress(FootnoteError):  # Edits can be reviewed while their notes are away.
+            conflicts, private = dict[str, str](), self._parts.index.private()
+            for conversation in {edit.conversation for edit in edits}:
+                conflicts |= changes.conflicts([edit for edit in edits if edit.conversation == conversation])
             return [
-                replace(edit, warnings=tuple(flaws(edit))) if may_have_flaws(edit.diff) else edit
+                replace(edit, warnings=(*edit.warnings, *warnings(edit)), problem=conflicts.get(edit.id, ""))
                 for edit in edits
             ]
         return list(edits)
@@ -68,22 +84,34 @@ class Edits:
         with self._history.conversations.hold(conversation):
             return self._parts.user_data.changes.reject(conversation, reason, shown)
 
-    def undo(self, change_set: int | None = None) -> ChangeSet:
-        return self._indexed(self._parts.user_data.changes.undo(change_set))
+    def undo(self, change_set: int | None = None, *, partial: bool = False) -> ChangeSet:
+        """All of it or nothing, unless `partial`. Then each edit that is left has its `problem`."""
+        return self._indexed(self._parts.user_data.changes.undo(change_set, partial))
 
-    def history(self, limit: int = 50) -> list[ChangeSet]:
-        return self._parts.user_data.changes.history(limit)
+    def redo(self, change_set: int | None = None, *, partial: bool = False) -> ChangeSet:
+        return self._indexed(self._parts.user_data.changes.redo(change_set, partial))
+
+    def history(self, limit: int = 50, *, with_rejected: bool = False) -> list[ChangeSet]:
+        return self._parts.user_data.changes.history(limit, with_rejected)
 
     def decisions(self, conversation: str) -> list[ChangeSet]:
         """Its approvals, rejections and undos, oldest first."""
         return self._parts.user_data.changes.decisions(conversation)
 
-    def save_answer(self, conversation: str, position: int = -1) -> Edit:
+    def usual_place(self, title: str) -> tuple[str, str]:
+        """The folder in which the user's app makes a new note, and a free name for one."""
+        path = self._free_path(self._usual_folder(), title, lambda _: True)
+        return path.rpartition("/")[0], without_suffix(path.rpartition("/")[2])
+
+    def save_answer(self, conversation: str, position: int = -1, path: str | None = None) -> Edit:
+        """Without a `path`, in the usual place."""
         turns = self._history.turns(conversation)
         if not (-len(turns) <= position < len(turns) and (turn := turns[position]).answer):
             raise FootnoteError(t("workspace.nothing_to_save"))
         text = f"{inert('# ' + ' '.join(turn.question.split())[:200])}\n\n{answer_markdown(turn)}\n"
-        return self.propose_note(conversation, "", turn.question, text, self._history.notes(conversation))
+        return self.propose_note(
+            conversation, turn.question, text, self._history.notes(conversation), path=path
+        )
 
     def journal_text(self, conversation: str) -> tuple[str, str]:
         """A dated record of the conversation: its title and its Markdown."""
@@ -99,7 +127,7 @@ class Edits:
         folders = (path.name for path in sorted(self._parts.index.root.iterdir()) if path.is_dir())
         folder = next((name for name in folders if name.lower() in _JOURNAL_FOLDERS), "")
         notes = self._history.notes(conversation)
-        return self.propose_note(conversation, folder, title, text, notes, revises=True)
+        return self.propose_note(conversation, title, text, notes, folder=folder or None, revises=True)
 
     def new_conversation(self, title: str) -> str:
         """Edits are reviewed by conversation, so those from elsewhere need one."""
@@ -108,36 +136,54 @@ class Edits:
     def propose_note(
         self,
         conversation: str,
-        folder: str,
         title: str,
         text: str,
         notes: Iterable[str],
+        *,
+        path: str | None = None,
+        folder: str | None = None,
         revises: bool = False,
     ) -> Edit:
-        """Under a free name. It is private if any of the `notes` that it drew on is.
+        """A model's text, at `path` or under a free name. It is private if any of its `notes` is.
 
         With `revises`, it takes the place of the conversation's pending note of that name.
         """
-        root, changes = self._parts.index.root, self._parts.user_data.changes
-        # Logseq reads pages from one folder, and only date-named files from its journal.
-        folder = "pages" if (root / "logseq").is_dir() and (root / "pages").is_dir() else folder
-        name, private = name_from(title), self._parts.user_data.now().covers(notes)
-        for number in count(1):
-            try:
-                path = new_path(root, f"{folder}/{name}{f' {number}' * (number > 1)}.md".lstrip("/"))
-            except Exists:
-                continue
-            data = body.new_note(text)
-            if private:
-                data = self._parts.user_data.marked_private(path, data)
-            if all(
+        root, user_data = self._parts.index.root, self._parts.user_data
+        private, footnoted = user_data.now().covers(notes), body.new_note(with_footnotes(text))
+
+        def data_for(path: str) -> bytes:
+            data = with_property(path, footnoted, BY_MODEL, self._model or "Footnote", is_logseq(root, path))
+            return user_data.marked_private(path, data) if private else data
+
+        def is_free(path: str) -> bool:
+            return all(
                 (edit.conversation, edit.path) == (conversation, path)
-                and (revises or edit.diff == diff_of(path, None, data))
-                for edit in changes.pending_new(None, path)
-            ):
-                break
-        changes.propose(conversation, path, lambda _: data, CREATE_PRIVATE if private else CREATE)
-        return changes.pending_new(conversation, path)[0]
+                and (revises or edit.diff == diff_of(path, None, data_for(path)))
+                for edit in user_data.changes.pending_new(None, path)
+            )
+
+        if path is None:
+            path = self._free_path(self._usual_folder(folder), title, is_free)
+        elif not is_free(path := new_path(root, path)):
+            raise Exists(path)
+        data = data_for(path)
+        user_data.changes.propose(conversation, path, lambda _: data, CREATE_PRIVATE if private else CREATE)
+        return user_data.changes.pending_new(conversation, path)[0]
+
+    def _usual_folder(self, wanted: str | None = None) -> str:
+        root = self._parts.index.root
+        # Logseq reads pages from one folder, and only date-named files from its journal.
+        if (root / "logseq").is_dir() and (root / "pages").is_dir():
+            return "pages"
+        return wanted or read_app_settings(root).new_notes.strip("/")
+
+    def _free_path(self, folder: str, title: str, is_free: Callable[[str], bool]) -> str:
+        for number in count(1):
+            with suppress(Exists):
+                name = f"{folder}/{name_from(title)}{f' {number}' * (number > 1)}.md"
+                if is_free(path := new_path(self._parts.index.root, name.lstrip("/"))):
+                    break
+        return path
 
     def _indexed(self, change_set: ChangeSet) -> ChangeSet:
         self._parts.index.catch_up(keyword_only=True)

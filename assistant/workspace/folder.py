@@ -14,6 +14,7 @@ from assistant.search.index import NoteIndex
 from assistant.search.indexing.updater import check_folder
 from assistant.search.results import SearchResult
 from assistant.storage.database import Database, needs_room
+from assistant.storage.kept_dates import kept_dates
 from assistant.storage.state import has_unfinished_change, open_state
 from assistant.vault.walk import walk
 
@@ -27,7 +28,7 @@ class Folder:
             copy_samples(settings.notes_dir)
         check_folder(settings)
         self.settings = settings
-        self.index = NoteIndex(settings)
+        self.index = NoteIndex(settings, lambda paths: kept_dates(self._state, paths))
         self._state = _open_state(settings)
         start_log(settings)
         self.private = self.index.private_list
@@ -35,7 +36,7 @@ class Folder:
         if has_unfinished_change(self._state):
             from assistant.edits.changes import Changes
 
-            Changes(self._state, settings.notes_dir).recover()
+            Changes(self._state, settings.notes_dir, self.index).recover()
 
     def __enter__(self) -> Self:
         return self

@@ -26,7 +26,6 @@ from assistant.search.index import NoteIndex
 from assistant.search.tables.grep import MAX_PATTERN, grep
 from assistant.storage.events import Stored
 from assistant.text.lines import one_line
-from assistant.tools.builtin.editing import proposal_for
 from assistant.tools.builtin.planning import record_debate
 from assistant.tools.tool import validate
 from assistant.vault.files import file_digest
@@ -37,9 +36,9 @@ _TITLE_LENGTH = 60
 
 
 class History:
-    def __init__(self, conversations: Conversations, index: NoteIndex) -> None:
+    def __init__(self, conversations: Conversations, index: NoteIndex, changes: Changes) -> None:
         self.conversations = conversations
-        self._index = index
+        self._index, self._changes = index, changes
         self._logs: OrderedDict[str, tuple[object, list[ev.Event]]] = OrderedDict()
         # By digest, where a cited note was last seen. Once it is edited as well, nothing else leads there.
         self._homes: dict[str, str] = {}
@@ -94,7 +93,7 @@ class History:
             raise SettingsError(t("workspace.no_such_turn", count=len(starts)))
         return starts[position]
 
-    def replace_from(self, conversation: str, position: int, question: str, changes: Changes) -> None:
+    def replace_from(self, conversation: str, position: int, question: str) -> None:
         """That turn and all after it make way for the next. The edits that they left pending are rejected."""
         with self.conversations.hold(conversation):
             log = self.log(conversation)
@@ -103,7 +102,7 @@ class History:
             for event in transcript.closing_events(log):  # Left open by a process that died.
                 self.save(conversation, event)
             since = log[transcript.turn_starts(log)[position] :]
-            self.save(conversation, ev.Replaced(position, _reject_edits(changes, conversation, since)))
+            self.save(conversation, ev.Replaced(position, _reject_edits(self._changes, conversation, since)))
         old = self.start_of(conversation, position).question
         if question != old and transcript.replaced(log) >= set(range(position)):
             self._retitle(conversation, old, question)
@@ -182,6 +181,8 @@ class History:
             self._homes[source.digest] = homes[0]
         elif digest(source.path) is not None:
             return citation
+        elif digest(home := self._changes.moved_to(source.path)):  # Its links were mended on the way.
+            self._homes[source.digest] = home
         return replace(citation, source=replace(source, path=self._homes.get(source.digest, source.path)))
 
 
@@ -205,16 +206,13 @@ def _reject_edits(changes: Changes, conversation: str, log: transcript.Log) -> i
 
     It has to when one of them built on an edit from an earlier turn, which then goes with it.
     """
-    results = [event.result for event in transcript.of_kind(log, ev.ToolFinished)]
-    shares = [
-        (edit, count)
-        for edit in changes.pending(conversation)
-        if (count := sum(result.startswith(proposal_for(edit.path)) for result in results))
-    ]
-    if not shares:
+    turns = (transcript.of_kind(turn, ev.ToolFinished) for turn in transcript.split_turns(log))
+    starts = transcript.of_kind(log, ev.TurnStarted)
+    spans = [(start.at, calls[-1].at) for start, calls in zip(starts, turns, strict=False) if calls]
+    if not (own := changes.proposed_during(conversation, spans)):
         return 0
-    decision = changes.reject(conversation, t("workspace.edits_replaced"), [edit.id for edit, _ in shares])
-    return decision.id if all(count >= len(edit.actions) for edit, count in shares) else 0
+    decision = changes.reject(conversation, t("workspace.edits_replaced"), list(own))
+    return decision.id if all(own.values()) else 0
 
 
 def _stamp(file: Path) -> tuple[int, ...]:

@@ -12,7 +12,7 @@ from typing import Any
 from filelock import FileLock
 
 from assistant.claims.verdicts import Checked
-from assistant.edits.journal import Edit
+from assistant.edits.records import Edit
 from assistant.errors import FootnoteError, SettingsError
 from assistant.llm.client import ChatClient
 from assistant.llm.failures import Stopped
@@ -135,12 +135,14 @@ class Research:
         found, findings = self.get(run), Findings(self._runs, run)
         return Evidence.of(found, run_id=found.id, findings=findings.kept, dropped=findings.dropped).as_dict()
 
-    def save_as_note(self, run: str) -> Edit:
+    def save_as_note(self, run: str, path: str | None = None) -> Edit:
         """Proposes it, in a conversation of its own."""
         text, question = self.report(run), self.get(run).question
         notes = {note for finding in Findings(self._runs, run).kept for note in finding.notes}
         notes |= transcript.drawn_on(self._runs.logs(run).get("writer", []))
-        return self._edits.propose_note(self._edits.new_conversation(question), "", question, text, notes)
+        return self._edits.propose_note(
+            self._edits.new_conversation(question), question, text, notes, path=path
+        )
 
     def close(self) -> None:
         """Runs are left as interrupted, so that the next start goes on with them."""

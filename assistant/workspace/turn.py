@@ -1,15 +1,16 @@
 """One turn: the agent for it, and what rides with the question."""
 
 import json
+import re
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import partial
+from functools import cache, partial
 
 from assistant.claims.citations import SourceBook
 from assistant.config.settings import Settings
-from assistant.edits.journal import ChangeSet
+from assistant.edits.records import ChangeSet, Edit
 from assistant.errors import FootnoteError
 from assistant.llm.client import ChatClient
 from assistant.llm.tokens import TokenCounter, estimate_tokens
@@ -28,6 +29,7 @@ from assistant.react.window import Window
 from assistant.search.filters import Filters
 from assistant.search.index import NoteIndex
 from assistant.search.scope import scope_of
+from assistant.text.languages import language_of
 from assistant.text.lines import one_line
 from assistant.tools.builtin import TOOLS, UNLISTED
 from assistant.tools.builtin.memory import remember
@@ -128,8 +130,22 @@ def fitting(tools: Sequence[Tool], context_tokens: int) -> list[Tool]:
     return list(tools)
 
 
-def window_for(parts: Parts, client: ChatClient, system: str, tools: Sequence[Tool]) -> Window:
-    schemas = [tool.schema for tool in fitting(tools, client.model.context_tokens)]
+def listed_tools(tools: Sequence[Tool], log: Log, context_tokens: int) -> list[Tool]:
+    """Once a tool is listed it stays so, since a request that only extends the last one is cheaper."""
+    questions = [event.question for event in of_kind(log, ev.TurnStarted)]
+    texts = [*questions, *(event.answer for event in of_kind(log, ev.TurnEnded))]
+    # The patterns know English and Chinese.
+    is_foreign = any(language_of(question) not in ("English", "Chinese") for question in questions)
+
+    @cache
+    def is_wanted(pattern: re.Pattern[str] | None) -> bool:
+        return pattern is None or is_foreign or any(map(pattern.search, texts))
+
+    return fitting([tool for tool in tools if is_wanted(tool.listed_for)], context_tokens)
+
+
+def window_for(parts: Parts, client: ChatClient, system: str, listed: Sequence[Tool]) -> Window:
+    schemas = [tool.schema for tool in listed]
     return Window(
         client, parts.counter, system, schemas, transcript.Screen(parts.user_data, not client.model.local)
     )
@@ -160,12 +176,12 @@ def agent_for(
 ) -> Agent:
     if parts.settings.vocabulary.on:
         parts.counter.load_in_background()
-    window = window_for(parts, client, system, tools)
+    listed = listed_tools(tools, log, client.model.context_tokens)
+    window = window_for(parts, client, system, listed)
     reader = reader_for(parts, log, not client.model.local)
-    listed = fitting(tools, client.model.context_tokens)
     toolbox = replace(
         toolbox_for(parts, listed, reader, sources, window.room),
-        unlisted=tools[len(listed) :],
+        unlisted=[tool for tool in tools if tool not in listed],
         scope=scope,
         summary_model=SummaryModel(client, prompt("summarize_note"), window.budget // 2),
     )
@@ -204,21 +220,33 @@ def _decisions(reader: Reader, log: transcript.Log) -> Iterator[ev.Reminded]:
     for decision in changes.decisions(reader.conversation, told):
         if decision.id not in moot:
             yield _decision(reader, log, decision)
-    if waiting := len(changes.pending(reader.conversation)):
-        yield ev.Reminded(prompt("still_pending", count=waiting))
+    if waiting := _told_of(reader, changes.pending(reader.conversation)):
+        yield ev.Reminded(prompt("still_pending", count=len(waiting)))
+
+
+def _told_of(reader: Reader, edits: Iterable[Edit]) -> list[Edit]:
+    """Without what a call brought along by itself, which would show that some notes are hidden."""
+    hidden = reader.user_data.standing().private.reasons if reader.remote else ()
+    return [
+        e
+        for e in edits
+        if e.kind != "links" and not (e.path in hidden and e.actions[0].startswith(("retag", "untag")))
+    ]
 
 
 def _decision(reader: Reader, log: transcript.Log, decision: ChangeSet) -> ev.Reminded:
     lines, view = [prompt(f"edits_{decision.kind}")], reader.view()
     # What went wrong comes first, in case the list is cut.
-    edits = sorted(decision.edits, key=lambda edit: edit.status == "applied")
+    edits = sorted(_told_of(reader, decision.edits), key=lambda edit: edit.status == "applied")
     for edit in edits[:_EDITS_NAMED]:
-        # A new note's name was made up from whatever the conversation had seen.
-        shown = (
-            view.admit(transcript.drawn_on(log), {edit.path} & reader.user_data.index.paths())
-            if edit.is_new
-            else view.admit(paths=[edit.path])
-        )
+        if edit.moved_to:
+            shown = view.admit(transcript.drawn_on(log)) and all(
+                map(view.may_know, (edit.path, edit.moved_to))
+            )
+        elif edit.is_new:  # Its name was made up from whatever the conversation had seen.
+            shown = view.admit(transcript.drawn_on(log), {edit.path} & reader.user_data.index.paths())
+        else:
+            shown = view.admit(paths=[edit.path])
         lines.append(f"- {one_line(edit.path) if shown else 'a note'}: {prompt(f'edit_{edit.status}')}")
     if rest := edits[_EDITS_NAMED:]:
         lines.append(

@@ -60,7 +60,16 @@ from assistant.workspace.notion import Notion
 from assistant.workspace.research import Research
 from assistant.workspace.sent import Sent, requests_of
 from assistant.workspace.suggestions import suggest
-from assistant.workspace.turn import Parts, preface, respond, system_prompt, tools_for, window_for
+from assistant.workspace.tidying import Tidying
+from assistant.workspace.turn import (
+    Parts,
+    listed_tools,
+    preface,
+    respond,
+    system_prompt,
+    tools_for,
+    window_for,
+)
 from assistant.workspace.usage import DayOfUse, by_day
 
 MAX_QUESTION_LENGTH = 200_000
@@ -74,7 +83,9 @@ class Workspace(Folder):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         self.conversations = Conversations(self._state)
-        self.history = History(self.conversations, self.index)
+        self._changes = Changes(self._state, settings.notes_dir, self.index)
+        self.history = History(self.conversations, self.index, self._changes)
+        self.tidying = Tidying(self.index, self._changes, self.conversations)
         self._counter = TokenCounter(settings.cache_dir, settings.vocabulary.url)
         # Turns and comparisons that may still be running.
         self._runs: list[Run] = []
@@ -89,11 +100,10 @@ class Workspace(Folder):
         self._client = ChatClient(model, door) if model else None
         self.facts = Facts(self._state, self.index.encoder, private, settings.without_keys)
         self.recall = Recall(self._state, self.history.past_turns, self.index.encoder, private)
-        changes = Changes(self._state, settings.notes_dir)
-        user_data = UserData(self.index, self.conversations, self.facts, self.recall, changes)
+        user_data = UserData(self.index, self.conversations, self.facts, self.recall, self._changes)
         self.parts = Parts(settings, self.index, user_data, door, self._counter)
         self.models = Models(settings, door)
-        self.edits = Edits(self.parts, self.history)
+        self.edits = Edits(self.parts, self.history, model.name if model else None)
         self.notion = Notion(self.parts, self._state, self.history, self.edits)
         self.research = Research(self.parts, self._state, self._client, self.edits, self._checked)
 
@@ -258,7 +268,7 @@ class Workspace(Folder):
         question = self._checked(
             asked.question if question is None else question, self._persona(conversation)
         )
-        self.history.replace_from(conversation, position, question, self.parts.user_data.changes)
+        self.history.replace_from(conversation, position, question)
         return self._start(
             question, conversation, None, asked.corrects if question == asked.question else None
         )
@@ -286,8 +296,9 @@ class Workspace(Folder):
 
     def context(self, conversation: str | None) -> ContextState | None:
         """How full the model's context is. None with no model."""
-        window = self._window(self._persona(conversation))
-        return window.state(self.history.log(conversation) if conversation else []) if window else None
+        log = self.history.log(conversation) if conversation else []
+        window = self._window(self._persona(conversation), log)
+        return window.state(log) if window else None
 
     def _copy(self, filters: Filters | None, remote: bool) -> Copy:
         if remote:
@@ -321,10 +332,10 @@ class Workspace(Folder):
             raise SettingsError(t("workspace.other_persona", name=own))
         return persona
 
-    def _window(self, persona: prompts.Persona) -> Window | None:
+    def _window(self, persona: prompts.Persona, log: transcript.Log) -> Window | None:
         if self._client is None:
             return None
-        tools = tools_for(self.parts, persona)
+        tools = listed_tools(tools_for(self.parts, persona), log, self._client.model.context_tokens)
         return window_for(self.parts, self._client, system_prompt(persona), tools)
 
     def _checked(self, question: str, persona: prompts.Persona | None = None) -> str:
@@ -333,7 +344,7 @@ class Workspace(Folder):
             raise SettingsError(t("workspace.empty_question"))
         if len(question) > MAX_QUESTION_LENGTH:
             raise SettingsError(t("workspace.long_question", length=len(question), limit=MAX_QUESTION_LENGTH))
-        if window := self._window(persona or self._persona(None)):
+        if window := self._window(persona or self._persona(None), [ev.TurnStarted("", question)]):
             size, limit = self.parts.counter.count(question), max(int(window.room * _QUESTION_SHARE), 200)
             if size > limit:
                 raise SettingsError(t("workspace.question_overflows", size=size, limit=limit))

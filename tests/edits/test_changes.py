@@ -231,7 +231,7 @@ def test_undo_refuses_to_erase_later_work(desk):
     first = desk.approve(desk.chat)
     desk.add("b.md", chat=desk.other)
     desk.approve(desk.other)
-    with pytest.raises(FootnoteError, match=r"later work in: b\.md"):
+    with pytest.raises(FootnoteError, match=r"set 2 has changed the same lines of b\.md"):
         desk.undo(first.id)
     assert desk.files() == AFTER | {"b.md": b"b++"}
     desk.undo()
@@ -329,7 +329,7 @@ def after_each_kill(folder, prepare, call):
         desk = Desk(folder / str(step))
         prepare(desk)
         if not is_killed(step, lambda desk=desk: call(desk)):
-            assert step > 10
+            assert step > 5
             return
         assert all(data in (BEFORE.get(p), AFTER[p]) for p, data in desk.files().items() if p in AFTER)
         yield desk

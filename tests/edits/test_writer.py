@@ -88,7 +88,7 @@ def test_of_names_that_differ_only_in_case_the_one_asked_for_is_meant(root):
 
 @pytest.mark.parametrize("name", ["Work/Café", "work/CAFÉ.md", "Work/cafe\u0301.markdown"])
 def test_a_taken_name_is_refused_and_appending_is_offered(root, name):
-    with pytest.raises(Exists, match="Append") as caught:
+    with pytest.raises(Exists, match="add to that note") as caught:
         new_path(root, name)
     assert current(root, caught.value.path) == b"coffee"
 

@@ -16,6 +16,7 @@ from assistant.search.indexing.survey import (
     FOLDER,
     PARTLY_READ,
     TO_ERASE,
+    KeptDates,
     Reading,
     Survey,
     holds_all,
@@ -38,7 +39,9 @@ class _Known(NamedTuple):
     embedded_title: str
 
 
-def update_keywords(database: Database, root: Path, seen: Survey) -> Generator[tuple[int, int], None, None]:
+def update_keywords(
+    database: Database, root: Path, seen: Survey, kept: KeptDates
+) -> Generator[tuple[int, int], None, None]:
     """Yields how many changed files are done, and how many there are. Closing it early loses nothing."""
     _follow_settings(database, seen.app)
     with database.read() as db:
@@ -55,7 +58,7 @@ def update_keywords(database: Database, root: Path, seen: Survey) -> Generator[t
             skips |= batch.unreadable
             with database.write() as db:
                 batch.fresh[:] = _not_overtaken(db, root, seen, batch.fresh)
-                _write(db, batch)
+                _write(db, batch, kept)
                 if batch.fresh and len(batches) > 1:
                     set_meta(db, PARTLY_READ, json.dumps(Reading(done, len(changed), seen.began_ns)))
             if done < len(changed):
@@ -65,8 +68,8 @@ def update_keywords(database: Database, root: Path, seen: Survey) -> Generator[t
         with database.write() as db:
             _remove(db, gone)
             # What was only moved is still in the folder.
-            kept = db.execute(f"SELECT digest FROM notes WHERE digest {IN_LIST}", (as_list(moved_titles),))
-            if moved_titles.keys() - {digest for (digest,) in kept}:
+            stay = db.execute(f"SELECT digest FROM notes WHERE digest {IN_LIST}", (as_list(moved_titles),))
+            if moved_titles.keys() - {digest for (digest,) in stay}:
                 set_meta(db, TO_ERASE, "yes")
             db.execute("DELETE FROM skipped")
             db.executemany("INSERT INTO skipped VALUES (?, ?, ?)", [(p, *s) for p, s in skips.items()])
@@ -76,23 +79,25 @@ def update_keywords(database: Database, root: Path, seen: Survey) -> Generator[t
     _mark_whole(database, seen)
 
 
-def update_saved(database: Database, root: Path, paths: list[str]) -> bool:
+def update_saved(database: Database, root: Path, paths: list[str], kept: KeptDates) -> bool:
     """Read known notes again without walking the folder. False if that may not cover what changed."""
     states = {}
     for path in _known(database, paths):
         with suppress(OSError):
             if why_left_out(root, path) is None and is_quick(path, (status := (root / path).stat()).st_size):
                 states[path] = file_state(status, status.st_ino)
-    return read_now(database, root, states, []) == len(paths)
+    return read_now(database, root, states, [], kept) == len(paths)
 
 
-def read_now(database: Database, root: Path, states: dict[str, FileState], gone: list[str]) -> int:
+def read_now(
+    database: Database, root: Path, states: dict[str, FileState], gone: list[str], kept: KeptDates
+) -> int:
     """Reads a few notes, whoever else is reading, and returns how many it could. Links are left for later."""
     batch = read_batch(root, _files(database, states), dict(_known(database, gone).values()))
     if done := len(batch.fresh) + len(batch.touched):
         with database.write() as db:
             batch.fresh[:] = [rows for rows in batch.fresh if rows.digest == file_digest(root, rows.path)]
-            _write(db, Batch(batch.fresh, batch.touched))
+            _write(db, Batch(batch.fresh, batch.touched), kept)
     return done
 
 
@@ -199,7 +204,7 @@ def _not_overtaken(db: sqlite3.Connection, root: Path, seen: Survey, fresh: list
     return [rows for rows in fresh if rows.path not in current]
 
 
-def _write(db: sqlite3.Connection, batch: Batch) -> None:
+def _write(db: sqlite3.Connection, batch: Batch, kept: KeptDates) -> None:
     _unsettle(db)
     db.executemany("UPDATE notes SET stamp = ?1 WHERE path = ?3", batch.touched)
     redated = db.executemany(
@@ -213,6 +218,8 @@ def _write(db: sqlite3.Connection, batch: Batch) -> None:
     if batch.fresh:
         add_notes(db, batch.fresh)
         set_meta(db, "links", "stale")
+    dates = kept([*(rows.path for rows in batch.fresh), *(path for *_, path in batch.touched)])
+    db.executemany("UPDATE notes SET date = ?3 WHERE path = ?1 AND digest = ?2 AND date_from_file", dates)
 
 
 def _remove(db: sqlite3.Connection, paths: list[str]) -> None:

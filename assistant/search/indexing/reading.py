@@ -21,8 +21,8 @@ from typing import NamedTuple
 
 from assistant.errors import FootnoteError, Unreadable
 from assistant.locales import language, set_language, t
-from assistant.search.indexing.rows import NoteRows, file_date, rows_of
-from assistant.vault.files import file_digest
+from assistant.search.indexing.rows import NoteRows, rows_of
+from assistant.vault.files import file_date, file_digest
 from assistant.vault.notes import read_note
 from assistant.vault.walk import FileState
 

@@ -5,7 +5,6 @@ import json
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import date, datetime
 from functools import lru_cache
 from itertools import chain, takewhile
 from typing import NamedTuple
@@ -14,6 +13,7 @@ from assistant.search.filters import label_value
 from assistant.search.indexing.store import IN_LIST, as_list, revise
 from assistant.text.languages import language_of
 from assistant.text.terms import Terms, fold, name_terms_of, terms_of
+from assistant.vault.files import file_date
 from assistant.vault.names import without_notion_id
 from assistant.vault.notes import Note
 from assistant.vault.structure import structure_of, words_in
@@ -171,13 +171,6 @@ def _forget_terms(db: sqlite3.Connection, note: int, name_terms: str) -> None:
         "INSERT INTO note_terms (note_terms, rowid, names, words, pairs) VALUES ('delete', ?, ?, ?, ?)",
         (note, name_terms, *_joined([Terms(*row) for row in stored])),
     )
-
-
-def file_date(mtime_ns: int) -> date:
-    try:
-        return datetime.fromtimestamp(mtime_ns / 1e9).astimezone().date()
-    except (OSError, OverflowError, ValueError):
-        return date(1970, 1, 1)
 
 
 def _insert(db: sqlite3.Connection, table: str, rows: Sequence[_Row]) -> None:

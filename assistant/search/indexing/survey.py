@@ -5,6 +5,7 @@ import heapq
 import json
 import sqlite3
 import time
+from collections.abc import Callable
 from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +22,10 @@ PARTLY_READ, TO_ERASE, FOLDER = "partly read", "to erase", "folder"
 _SMALL_BYTES = 500_000
 # A note counts as just saved for so long, if it is among so many of the newest.
 _SAVED_NS, _MOST_SAVED = 300 * 10**9, 20
+
+
+# For these paths: the path, the digest and the date of each version that is not dated by its file time.
+KeptDates = Callable[[list[str]], list[tuple[str, str, str]]]
 
 
 class Survey(NamedTuple):

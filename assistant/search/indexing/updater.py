@@ -19,6 +19,7 @@ from assistant.search.indexing.progress import Reporter
 from assistant.search.indexing.sentinel import Sentinel
 from assistant.search.indexing.store import IndexFile
 from assistant.search.indexing.survey import (
+    KeptDates,
     Reading,
     Survey,
     holds_all,
@@ -61,7 +62,9 @@ class Updater:
         private_list: PrivateList,
         reporter: Reporter,
         closing: threading.Event,
+        kept_dates: KeptDates,
     ) -> None:
+        self._kept_dates = kept_dates
         self._settings, self._file, self._private_list = settings, file, private_list
         self._reporter, self._closing = reporter, closing
         self._sentinel = Sentinel(settings.notes_dir)
@@ -75,7 +78,9 @@ class Updater:
         """Read just these notes again. False if the whole folder has to be checked as well."""
         from assistant.search.indexing import keywords
 
-        is_enough = keywords.update_saved(self._file.database(), self._settings.notes_dir, paths)
+        is_enough = keywords.update_saved(
+            self._file.database(), self._settings.notes_dir, paths, self._kept_dates
+        )
         if not self.partly_read():
             keywords.resolve_links(self._file.database())
             self.private()
@@ -108,7 +113,9 @@ class Updater:
 
             with (
                 self._turn_to_read(stop),
-                closing(update_keywords(self._file.database(), self._settings.notes_dir, seen)) as steps,
+                closing(
+                    update_keywords(self._file.database(), self._settings.notes_dir, seen, self._kept_dates)
+                ) as steps,
             ):
                 for done, total in steps:
                     self._check_wanted(stop)
@@ -133,7 +140,7 @@ class Updater:
         from assistant.search.indexing.keywords import read_now
 
         states = {path: files[path] for path in changed if path not in others}
-        read_now(self._file.database(), self._settings.notes_dir, states, gone)
+        read_now(self._file.database(), self._settings.notes_dir, states, gone, self._kept_dates)
         return Ahead(saved, len(others), frozenset(gone))
 
     def private(self) -> PrivateNotes:

@@ -11,6 +11,7 @@ from assistant.search.filters import Filters
 from assistant.search.indexing.store import IN_LIST, as_list
 from assistant.search.ranking.query import Query
 from assistant.text.terms import FILLER
+from assistant.vault.names import BY_MODEL
 
 # FTS5 scores every row that has any term, so the commonest terms are left to `signals.read_words`.
 _MOST_POSTINGS = 12_000
@@ -46,11 +47,12 @@ def load(
 ) -> list[Candidate]:
     condition, parameters = filters.sql()
     rows = db.execute(
-        f"""SELECT chunks.*, path, title, date, date_from_file, digest, language, names, words, pairs
+        f"""SELECT chunks.*, path, title, date, date_from_file, digest, language, names, words, pairs,
+                   EXISTS (SELECT 1 FROM labels WHERE labels.note = notes.id AND +name = ?) AS by_model
             FROM chunks CROSS JOIN notes ON notes.id = note
                         CROSS JOIN chunk_terms ON chunk_terms.rowid = chunks.id
             WHERE chunks.{by} {IN_LIST} AND {condition} LIMIT 5000""",
-        (as_list(values), *parameters),
+        (BY_MODEL, as_list(values), *parameters),
     )
     return [Candidate(row) for row in rows]
 

@@ -57,6 +57,7 @@ _COMPARED, _READ_AGAIN = 40, 15
 _LENT = 0.6
 # Each further chunk of a note counts for less, so that one long note doesn't fill the results.
 _REPEAT = 0.85
+_BY_MODEL = 0.7
 
 _log = logging.getLogger(__name__)
 
@@ -208,6 +209,7 @@ class _Pool:
 
     def ranked(self) -> list[Candidate]:
         _prefer_prose(self.best())
+        _prefer_own(self._query, self.best())
         seen: Counter[int] = Counter()
         for candidate in self.best():
             candidate.score *= _REPEAT ** min(seen[candidate.note], 4)
@@ -249,6 +251,15 @@ def _prefer_prose(ranked: list[Candidate]) -> None:
         if bare and leader.matched <= candidate.matched and prose(candidate.row["text"]):
             leader.score, candidate.score = candidate.score, leader.score
             leaders[candidate.note] = candidate
+
+
+def _prefer_own(query: Query, ranked: list[Candidate]) -> None:
+    """A saved answer repeats its question, and would outscore the notes that it was drawn from."""
+    own = (c for c in ranked if not c.row["by_model"] and (has_words(query, c) or c.signals.get("linked")))
+    ceiling = next((0.99 * candidate.score for candidate in own), float("inf"))
+    for candidate in ranked:
+        if candidate.row["by_model"]:
+            candidate.score = min(_BY_MODEL * candidate.score, ceiling)
 
 
 def _hit(query: Query, candidate: Candidate) -> Hit:

@@ -18,7 +18,7 @@ from assistant.search.tables.results import Place, Task
 from assistant.text.terms import folded
 from assistant.text.values import number_in
 from assistant.vault.apps import AppSettings
-from assistant.vault.links import FileResolver, LinkResolver, files_in
+from assistant.vault.links import Targets, files_in
 from assistant.vault.markdown.inline import Link
 from assistant.vault.markdown.tasks import Details
 
@@ -118,7 +118,7 @@ class Copy:
         self.snapshot, self.app = snapshot, app
         hidden = sight.hidden if sight else frozenset()
         self.entries = {path: snapshot.entries[path] for path in sorted(paths) if path not in hidden}
-        self._files, self._keys, self._sight = files, keys, sight
+        self.files, self._keys, self._sight = files, keys, sight
         self._rows: dict[str, list[Row]] = {}
         self._image, self._in_image = b"", set[str]()
         self._lock = threading.RLock()
@@ -194,7 +194,7 @@ class Copy:
             if table == "properties":
                 row.append(number_in(row[1] or ""))
             elif table == "links":
-                row[1] = self._resolved(entry.path, Link(*row))
+                row[1] = self._targets.resolve(entry.path, Link(*row))
             elif table == "tasks":
                 state, heading, text, *dates, _ = row
                 if not (status := self.app.status(state, text)):
@@ -216,33 +216,26 @@ class Copy:
                         [blanked(v, secrets) if isinstance(v, str) else v for v in row] if secrets else row,
                     )
 
-    def _resolved(self, source: str, link: Link) -> str | None:
-        as_note = None if self.app.obsidian else self._notes.resolve(source, link)
-        return as_note or self._all_files.resolve(source, link.target, loosely=not self.app.obsidian)
+    @cached_property
+    def other_files(self) -> list[str]:
+        """Those that are no notes, and that a link may lead to."""
+        root, attachments, ignored = self.files
+        if sight := self._sight:
+            return [path for path in attachments if not (sight.is_listed(path) or path in sight.hidden)]
+        # A link to an ignored file is not broken.
+        return [
+            *attachments,
+            *ignored,
+            *(f"{name}/{path}" for name in ignored for path in files_in(root / name)),
+        ]
 
     @cached_property
-    def _targets(self) -> list[Entry]:
+    def _targets(self) -> Targets:
         """A link may lead out of the filters, but not to a hidden note."""
         hidden = self._sight.hidden if self._sight else ()
-        return [entry for path, entry in self.snapshot.entries.items() if path not in hidden]
-
-    @cached_property
-    def _notes(self) -> LinkResolver:
-        return LinkResolver((entry.path, entry.title, json.loads(entry.aliases)) for entry in self._targets)
-
-    @cached_property
-    def _all_files(self) -> FileResolver:
-        root, attachments, ignored = self._files
-        if self._sight:
-            others = [
-                path
-                for path in attachments
-                if not (self._sight.is_listed(path) or path in self._sight.hidden)
-            ]
-        else:  # A link to an ignored file is not broken.
-            inside = (f"{name}/{path}" for name in ignored for path in files_in(root / name))
-            others = [*attachments, *ignored, *inside]
-        return FileResolver([*(entry.path for entry in self._targets), *others])
+        entries = (entry for path, entry in self.snapshot.entries.items() if path not in hidden)
+        notes = [(entry.path, entry.title, json.loads(entry.aliases)) for entry in entries]
+        return Targets(notes, self.other_files, self.app.obsidian)
 
 
 def _joined(chunks: Iterable[sqlite3.Row]) -> tuple[str, tuple[tuple[int, int], ...]]:

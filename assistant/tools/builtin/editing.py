@@ -8,7 +8,9 @@ from typing import Annotated, Literal
 from assistant.claims.proposals import flaws_of
 from assistant.config.settings import Settings
 from assistant.edits import body, properties
-from assistant.edits.journal import CREATE
+from assistant.edits.chores import on_note
+from assistant.edits.pending import Change, Proposal
+from assistant.edits.records import CREATE
 from assistant.edits.splices import Exists
 from assistant.llm.tokens import estimate_tokens
 from assistant.privacy.view import View
@@ -16,13 +18,14 @@ from assistant.text.lines import one_line
 from assistant.tools.builtin.notes import find_note, open_note
 from assistant.tools.tool import Result, Summarizer, ToolError, tool
 
+PROPOSED = "Proposed, not yet written; the user will review it."
 _MOST_SUMMARY_PARTS = 50
 
 
 @tool(writes=True, mcp=True)
 def add_tag(view: View, /, filename: str, tag: Annotated[str, "One, or several with commas"]) -> Result:
     """Propose tags for a note, preferring those in use."""
-    path = _target(view, filename)
+    path = note_to_edit(view, filename)
     asked = [name.strip().removeprefix("#") for name in re.split(r"[,，]| (?=#)", tag) if name.strip()]
     if not asked:
         raise ToolError("The tag is empty.")
@@ -65,7 +68,7 @@ def create_note(view: View, /, filename: Annotated[str, "Like folder/Title.md"],
             " choose another name."
         ) from None
     data = body.new_note(content)
-    return _propose(view, path, CREATE, lambda _: data)
+    return _propose(view, Change(path, lambda _: data, CREATE))
 
 
 @tool(writes=True, mcp=True)
@@ -80,7 +83,7 @@ def edit_note(
     old_text: Annotated[str, "For replace_text: exact text that occurs once"] = "",
 ) -> Result:
     """Propose a change to a note. Read it first, unless you only append."""
-    path, masks = _target(view, filename), settings.masks
+    path, masks = note_to_edit(view, filename), settings.masks
     mode = mode or ("replace_text" if old_text else "replace_section" if heading else "append")
     if mode == "append":
         return _change(view, path, "append", lambda data: body.appended(path, data, content))
@@ -99,39 +102,29 @@ def edit_note(
     raise ToolError(f"{mode} needs `{'heading' if mode == 'replace_section' else 'old_text'}`.")
 
 
-def _target(view: View, filename: str) -> str:
+def note_to_edit(view: View, filename: str) -> str:
     """A note in the folder, or one that this conversation has proposed to create."""
     return view.proposed(filename.strip()) or find_note(view, filename)
 
 
 def _change(view: View, path: str, action: str, change: Callable[[bytes], bytes]) -> Result:
-    def on_existing(data: bytes | None) -> bytes:
-        if data is None:
-            raise ToolError(f"{path} no longer exists.")
-        return change(data)
-
-    return _propose(view, path, action, on_existing)
+    return _propose(view, on_note(path, action, change))
 
 
-def _propose(view: View, path: str, action: str, change: Callable[[bytes | None], bytes]) -> Result:
+def _propose(view: View, change: Change) -> Result:
     versions: list[tuple[bytes | None, bytes]] = []
 
     def recorded(data: bytes | None) -> bytes:
-        versions.append((data, new := change(data)))
+        versions.append((data, new := change.change(data)))
         return new
 
-    if view.propose(path, recorded, action) is None:
+    if not view.propose(Proposal([change._replace(change=recorded)])).edits:
         return Result(
-            f"Nothing to change: {path} has that already, or it is already proposed.", status="empty"
+            f"Nothing to change: {change.path} has that already, or it is already proposed.", status="empty"
         )
-    flaws = flaws_of(view, path, *versions[-1], view.exposure.seen.quotable)
+    flaws = flaws_of(view, change.path, *versions[-1], view.exposure.seen.quotable)
     advice = ["Mend these with another call, or tell the user:", *(f"- {flaw}" for flaw in flaws)]
-    return Result("\n".join([proposal_for(path) + action, *advice * bool(flaws)]))
-
-
-def proposal_for(path: str) -> str:
-    """How a result begins when it has staged an edit. The log has no other record of which turn did."""
-    return f"Proposed, not yet written; the user will review it. {path}: "
+    return Result("\n".join([f"{PROPOSED} {change.path}: {change.action}", *advice * bool(flaws)]))
 
 
 def _summary(summarizer: Summarizer | None, text: str) -> str:

@@ -17,14 +17,11 @@ _AT_A_TIME = 10
 
 def draw(workspace: Workspace) -> None:
     shown = st.session_state.get("changes_shown", _AT_A_TIME)
-    pending, history = drawn = _read(workspace, shown)
+    pending, history, _ = drawn = _read(workspace, shown)
     st.title(t("ui.page_changes"), anchor=False)
     st.html(tag("div", "lead", t("ui.changes_lead")))
     with st.container(key="pending"):
         st.subheader(t("ui.waiting"), anchor=False)
-        # One that wrote nothing is not in the history, but its conflicts must be seen.
-        if (decision := edits.last_decision()) and decision.id not in {past.id for past in history}:
-            edits.draw_decision(workspace, decision)
         _pending(workspace, pending)
     with st.container(key="written"):
         st.subheader(t("ui.written"), anchor=False)
@@ -42,8 +39,14 @@ def draw(workspace: Workspace) -> None:
     redraw_on_change(partial(_read, workspace, shown), drawn)
 
 
-def _read(workspace: Workspace, shown: int) -> tuple[list[Edit], list[ChangeSet]]:
-    return workspace.edits.pending(), workspace.edits.history(shown + 1)
+def _read(workspace: Workspace, shown: int) -> tuple[list[Edit], list[ChangeSet], object]:
+    """While edits wait, any change of the notes may have made one a conflict."""
+    pending = workspace.edits.pending()
+    return (
+        pending,
+        workspace.edits.history(shown + 1, with_rejected=True),
+        pending and workspace.index.revision(),
+    )
 
 
 def _pending(workspace: Workspace, pending: list[Edit]) -> None:
@@ -64,5 +67,5 @@ def _pending(workspace: Workspace, pending: list[Edit]) -> None:
 
 def _origin(workspace: Workspace, change_set: ChangeSet) -> str:
     title = change_set.conversation and workspace.conversations.get(change_set.conversation).title
-    parts = [f"#{change_set.id}", local_time(change_set.at), title and t("ui.from_chat", title=title)]
+    parts = [f"#{change_set.id}", local_time(change_set.at), t("ui.from_chat", title=title) if title else ""]
     return " · ".join(filter(None, parts))

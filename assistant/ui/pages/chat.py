@@ -12,7 +12,7 @@ from assistant.errors import FootnoteError
 from assistant.locales import t
 from assistant.ui import folders, place
 from assistant.ui.html.escaping import html_text, literal, tag
-from assistant.ui.widgets import citations, edits, mentions, personas, sources, turns
+from assistant.ui.widgets import citations, edits, mentions, personas, saving, sources, turns
 from assistant.ui.widgets.status import draw_error, draw_progress, on_refusal, redraw_on_change
 from assistant.ui.widgets.times import local_time
 from assistant.workspace import (
@@ -76,7 +76,7 @@ def _draw_history(workspace: Workspace, conversation: str, history: list[Turn], 
     # By how many turns came before each. What became of a replaced turn's edits stays in view, with its Undo.
     decided = defaultdict(list)
     for made in workspace.edits.decisions(conversation):
-        if made.kind != "undone":
+        if made.kind in ("approved", "rejected"):
             decided[sum(turn.at <= made.at for _, turn in standing)].append(made)
     for made in () if first else decided[0]:
         edits.draw_decision(workspace, made)
@@ -168,11 +168,14 @@ def _draw_actions(
                 args=(workspace, conversation, position),
             )
         st.html(tag("div", "meta fn-closing", local_time(turn.at)), width="content")
+
+    def propose(path: str) -> None:
+        workspace.edits.save_answer(conversation, position, path)
+        st.session_state["review_out_of_sight"] = not latest
+
     if save:
         with on_refusal():
-            workspace.edits.save_answer(conversation, position)
-            st.session_state["review_out_of_sight"] = not latest
-            st.rerun()
+            saving.ask_where(workspace, turn.question, propose)
 
 
 def _revision(workspace: Workspace, conversation: str) -> object:
@@ -180,7 +183,8 @@ def _revision(workspace: Workspace, conversation: str) -> object:
         return (
             workspace.conversations.get(conversation),
             workspace.conversations.is_busy(conversation),
-            workspace.edits.pending(conversation),
+            pending := workspace.edits.pending(conversation),
+            pending and workspace.index.revision(),  # An edit may have become a conflict.
             workspace.edits.decisions(conversation),
             workspace.history.stamp(workspace.history.citations(conversation)),
         )
@@ -207,7 +211,11 @@ def _draw_input(workspace: Workspace, run: Run | None, elsewhere: bool) -> None:
 def _ask(workspace: Workspace, question: str) -> None:
     conversation = place.conversation()
     try:
-        if question.strip().lower() != "/journal":
+        if (words := question.split(maxsplit=1)) and words[0].lower() == "/capture":
+            workspace.tidying.capture("".join(words[1:]), conversation)
+            if not conversation:
+                place.open_page("changes")
+        elif question.strip().lower() != "/journal":
             run = workspace.start(question, conversation, persona=None if conversation else personas.chosen())
             place.go_to_conversation(run.conversation)
         elif conversation:

@@ -13,7 +13,7 @@ from assistant.locales import t
 from assistant.ui import place
 from assistant.ui.html.escaping import literal, tag
 from assistant.ui.html.markdown import link
-from assistant.ui.widgets import citations, dialogs, edits, sources, turns
+from assistant.ui.widgets import citations, dialogs, edits, saving, sources, turns
 from assistant.ui.widgets.citations import Answer
 from assistant.ui.widgets.status import draw_error, in_page_words, on_refusal, redraw_on_change
 from assistant.ui.widgets.times import local_time
@@ -165,9 +165,12 @@ def _actions(workspace: Workspace, run: ResearchRun) -> None:
     if cancel or resume:
         (research.cancel if cancel else research.resume)(run.id)
         st.rerun()
+
+    def propose(path: str) -> None:
+        st.session_state[f"proposal_{run.id}"] = research.save_as_note(run.id, path).conversation
+
     if save and not workspace.edits.pending(st.session_state.get(f"proposal_{run.id}", "-")):
-        st.session_state[f"proposal_{run.id}"] = research.save_as_note(run.id).conversation
-        st.rerun()
+        saving.ask_where(workspace, run.question, propose)
     if export:
         text = json.dumps(research.evidence(run.id), ensure_ascii=False, indent=2, default=str)
         dialogs.offer_file(t("research_page.export"), f"evidence-{run.id}.json", text.encode())
@@ -185,10 +188,7 @@ def _delete(workspace: Workspace, run: str) -> None:
 def _proposal(workspace: Workspace, run: ResearchRun) -> None:
     """After a reload, it waits on the Changes page."""
     if conversation := st.session_state.get(f"proposal_{run.id}"):
-        if pending := workspace.edits.pending(conversation):
-            edits.draw_review(workspace, conversation, pending)
-        for made in workspace.edits.decisions(conversation)[:1]:
-            edits.draw_decision(workspace, made)
+        edits.draw_proposal(workspace, conversation)
 
 
 @st.fragment(run_every=_POLL_SECONDS)

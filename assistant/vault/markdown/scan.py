@@ -111,12 +111,16 @@ class Scan:
         text = self.prose
         if "<" in text or "$$" in text:
             text = _NOT_MARKDOWN.sub(lambda found: re.sub(".", "`", found[0]), text)
-        if "\n\n    " in text or "\n\n\t" in text:
+        if self.indented_code:
             lines = text.split("\n")
-            for line in self._indented_code():
+            for line in self.indented_code:
                 lines[line] = "`" * len(lines[line])
             text = "\n".join(lines)
         return text
+
+    @cached_property
+    def indented_code(self) -> set[int]:
+        return set(self._indented_code() if "\n\n    " in self.prose or "\n\n\t" in self.prose else ())
 
     def is_parsed(self, line: int, column: int) -> bool:
         return self._parsed_lines[line][column : column + 1] == self._prose_lines[line][column : column + 1]

@@ -30,7 +30,7 @@ def small_batches(monkeypatch):
 def another_run_halfway(index):
     """It holds the lock inside the block, and ends there without finishing, as if it were killed."""
     database = index._file.database()
-    steps = keywords.update_keywords(database, index.root, survey(database, index.root))
+    steps = keywords.update_keywords(database, index.root, survey(database, index.root), lambda _: [])
     with FileLock(index._file.path.with_suffix(".read")):
         with closing(steps):
             next(done for done, _ in steps if done >= 4)

@@ -4,13 +4,17 @@ import streamlit as st
 
 from assistant.locales import t
 from assistant.ui.html.escaping import html_text, tag
-from assistant.ui.pages.notes import address, groups
+from assistant.ui.pages.notes import address, fixes, groups
 from assistant.workspace import BrokenLink, Workspace
 
 _Finding = BrokenLink | list[str] | str
+_FIXES = {"duplicates": ("merge",), "empty": ("trash",), "orphans": ("merge", "trash")}
 
 
 def draw(workspace: Workspace) -> None:
+    if (fix := st.query_params.get("fix", "")) in fixes.FIXES:
+        fixes.draw(workspace, fix)
+        return
     found = workspace.health()
     kinds: dict[str, list[_Finding]] = {
         "broken_links": [*found.broken_links],
@@ -21,7 +25,8 @@ def draw(workspace: Workspace) -> None:
     st.html(address.back_link(t("notes_page.back"), page=0))
     st.title(t("notes_page.folder_health"), anchor=False)
     totals = "".join(_total(kind, len(rows)) for kind, rows in kinds.items())
-    lists = groups.html({kind: rows for kind, rows in kinds.items() if rows}, _title, _row, health="folder")
+    listed = {kind: [(kind, row) for row in rows] for kind, rows in kinds.items() if rows}
+    lists = groups.html(listed, _title, _with_fixes, health="folder")
     lead = tag("div", "meta", t("notes_page.folder_health_lead" if lists else "notes_page.all_well"))
     st.html(f'{address.arrival()}<div class="fn-figures">{totals}</div>{lead}{lists}')
 
@@ -34,6 +39,17 @@ def _total(kind: str, count: int) -> str:
     figure = tag("div", "figure", f"{count:,}")
     linked = address.link(figure, health="folder", group=kind, page=0) if count else figure
     return f"<div>{tag('div', 'section', _title(kind))}{linked}</div>"
+
+
+def _with_fixes(row: tuple[str, _Finding]) -> str:
+    kind, finding = row
+    if isinstance(finding, BrokenLink):
+        offers = fixes.link("relink", [finding.path], finding.target)
+    else:
+        offers = "".join(
+            fixes.link(fix, [finding] if isinstance(finding, str) else finding) for fix in _FIXES[kind]
+        )
+    return f'<div class="fn-finding">{_row(finding)}{offers}</div>'
 
 
 def _row(finding: _Finding) -> str:

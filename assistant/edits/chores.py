@@ -1,0 +1,198 @@
+"""What there is to ask for, as proposals. The model's tools, the commands and the page all use these."""
+
+import posixpath
+import re
+import textwrap
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime
+from functools import partial
+from itertools import dropwhile
+
+from assistant.edits import body, properties, writer
+from assistant.edits.front_matter import typed
+from assistant.edits.merge import merged
+from assistant.edits.pending import Change, Proposal
+from assistant.edits.records import AND_PRIVATE, Move
+from assistant.edits.relink import Graph
+from assistant.edits.splices import Exists, Refused, Source, writable
+from assistant.edits.tags import retagged, tag_name
+from assistant.edits.tasks import Status, with_status
+from assistant.errors import SettingsError
+from assistant.locales import t
+from assistant.search.filters import Filters
+from assistant.search.index import NoteIndex
+from assistant.text.decoding import decode
+from assistant.text.lines import one_line, split_lines
+from assistant.text.terms import folded
+from assistant.vault.apps import read_app_settings
+from assistant.vault.daily import Daily, daily_settings, from_template
+from assistant.vault.files import read_bytes
+from assistant.vault.ignore import IgnoreRules
+from assistant.vault.markdown.scan import LIST_ITEM, Scan
+from assistant.vault.names import is_markdown, is_within
+
+
+def on_note(path: str, action: str, change: Callable[[bytes], bytes]) -> Change:
+    """Of one that exists, or has been proposed."""
+
+    def on_existing(data: bytes | None) -> bytes:
+        if data is None:
+            raise Refused(t("edits.gone_since", path=path))
+        return change(data)
+
+    return Change(path, on_existing, action)
+
+
+class Chores:
+    """`waiting` are a conversation's pending moves, and `latest` gives a note as its edits leave it."""
+
+    def __init__(
+        self, index: NoteIndex, waiting: Sequence[Move], latest: Callable[[str], bytes | None]
+    ) -> None:
+        self._index, self._root, self._waiting, self._latest = index, index.root, waiting, latest
+
+    def named(self, name: str) -> list[str]:
+        """The notes, the other file or the folder that a name may mean. An exact path comes first."""
+        path = posixpath.normpath(name.strip().replace("\\", "/").removeprefix(f"{self._root.as_posix()}/"))
+        listing = self._index.listing()
+        places = [*listing.files, *listing.attachments, *listing.folders]
+        exact = [place for place in places if folded(place) == folded(path)]
+        if exact:
+            return [path] if path in exact else exact
+        return self._index.resolver().find(name) or list(
+            filter(None, [self._index.attachment("", name.strip())])
+        )
+
+    def move(self, path: str, to: str) -> Proposal:
+        target = writer.destination(self._root, path, to)
+        for ignored in filter(partial(is_within, place=path), self._index.ignored()):
+            slash = "/" * (self._root / ignored).is_dir()
+            # The rules inside a folder go with it, so only those around it are asked.
+            was, will_be = (
+                self._rule_from_above(place, ignored[len(path) :] + slash) for place in (path, target)
+            )
+            if was and not will_be:
+                raise Refused(t("edits.would_not_be_ignored", path=path))
+        writer.check_movable(
+            self._root, path, target, is_coming=is_markdown(path) and self._latest(path) is not None
+        )
+        return Proposal(moves=[Move(path, target)])
+
+    def trash(self, paths: Iterable[str], merged_into: str | None = None) -> Proposal:
+        moves: list[Move] = []
+        for path in dict.fromkeys(paths):
+            taken = [move.to for move in (*self._waiting, *moves) if move.path != path]
+            moves.append(Move(path, writer.place_in_trash(self._root, path, taken), merged_into))
+            writer.check_movable(self._root, path, moves[-1].to)
+        return Proposal(moves=moves)
+
+    def merge(self, paths: Sequence[str], into: str) -> Proposal:
+        """`into` may be one of them, another note, or a new one."""
+        others = [path for path in dict.fromkeys(paths) if path != into]
+        if not others:
+            raise SettingsError(t("edits.merge_needs_two"))
+        graph, logseq = Graph(self._index.copy()), writer.is_logseq(self._root, into)
+        texts = {path: graph.as_if_at(path, self._latest(path) or b"", into) for path in others}
+        private = self._index.private()
+        marks = not (into in private.reasons or private.lists(into)) and any(map(private.reasons.get, others))
+
+        def change(data: bytes | None) -> bytes:
+            data = data or b""
+            for path, text in texts.items():
+                data = merged(into, data, path, text, logseq)
+            return properties.with_property(into, data, "private", True, logseq) if marks else data
+
+        own = Change(into, change, "merge" + AND_PRIVATE * marks)
+        return Proposal([own], self.trash(others, merged_into=into).moves)
+
+    def retag(self, old: str, new: str) -> Proposal:
+        """An empty `new` removes it."""
+        old, new = tag_name(old), tag_name(writable(new))
+        if not old or old == new:
+            raise SettingsError(t("edits.retag_needs_two"))
+        if new:
+            properties.checked_tag(new, spaces=True)
+        action = f"retag #{old} → #{new}" if new else f"untag #{old}"
+        paths = sorted(note.path for note in self._index.notes(Filters(tags=(old,)), 2**31).notes)
+        changes = [on_note(path, action, partial(retagged, path, old=old, new=new)) for path in paths]
+        return Proposal(changes, each_alone=True)
+
+    def set_property(self, paths: Iterable[str], name: str, value: str) -> Proposal:
+        """An empty `value` removes it."""
+
+        def change(path: str, data: bytes) -> bytes:
+            if not value.strip():
+                return properties.without_property(path, data, name)
+            return properties.with_property(
+                path, data, name, typed(value), writer.is_logseq(self._root, path)
+            )
+
+        name = name.strip()
+        action = f"set {name}: {one_line(value, 80)}" if value.strip() else f"unset {name}"
+        return Proposal(
+            [on_note(path, action, partial(change, path)) for path in dict.fromkeys(paths)], each_alone=True
+        )
+
+    def set_task(self, path: str, line: int, status: Status) -> Proposal:
+        """`line` is of the note as it is on disk, which is what anyone has read."""
+        lines = Source(path, writer.current(self._root, path) or self._latest(path) or b"").lines
+        text, app = "".join(lines[line - 1 : line]), read_app_settings(self._root)
+        change = partial(with_status, path, line=line, text=text, status=status, app=app, today=_now().date())
+        return Proposal([on_note(path, f"task {status}", change)])
+
+    def relink(self, path: str, target: str, file: str) -> Proposal:
+        graph = Graph(self._index.copy())
+        return Proposal([on_note(path, "relink", lambda data: graph.pointed_at(path, data, target, file))])
+
+    def capture(self, text: str) -> Proposal:
+        """As an item of a list, in today's daily note."""
+        now, daily = _now(), daily_settings(self._root, self._index.paths())
+        path, text = daily.path(now), writable(text).strip()
+        if not text:
+            raise SettingsError(t("edits.no_text"))
+        item = text if LIST_ITEM.match(text) else f"- {textwrap.indent(text, '  ')[2:]}"
+        try:
+            path, template = writer.new_path(self._root, path), self._beginning(daily, now)
+        except Exists as taken:
+            path, template = taken.path, b""
+
+        def change(data: bytes | None) -> bytes:
+            return body.appended(path, template if data is None else data, item)
+
+        return Proposal([Change(path, change, "capture", template)])
+
+    def _beginning(self, daily: Daily, now: datetime) -> bytes:
+        if not daily.template:
+            return b""
+        if writer.is_logseq(self._root, daily.path(now)):
+            return self._logseq_template(daily.template).encode()
+        if not (
+            found := self._index.resolver().find(daily.template) or self._ignored_template(daily.template)
+        ):
+            raise Refused(t("edits.no_template", name=daily.template))
+        return from_template(self._root, decode(read_bytes(self._root, found[0])), daily, now).encode()
+
+    def _ignored_template(self, name: str) -> list[str]:
+        """People often keep their templates out of search."""
+        return [path for path in (name, f"{name}.md") if (self._root / path).is_file()]
+
+    def _logseq_template(self, name: str) -> str:
+        """The block that has `template:: name`, or only those under it."""
+        marker = re.compile(rf"\s*template:: *{re.escape(name)}\s*", re.IGNORECASE)
+        for entry in self._index.copy().entries.values():
+            lines = split_lines(entry.text)
+            if own := {at for at, line in enumerate(lines) if marker.fullmatch(line)}:
+                block = [lines[at] for at in sorted(Scan(lines).within_items(own))]
+                if any(re.fullmatch(r"\s*template-including-parent:: *false\s*", line) for line in block):
+                    block = list(dropwhile(lambda line: not LIST_ITEM.match(line), block[1:]))
+                kept = (line for line in block if not re.match(r"\s*(?:template[\w-]*|id)::", line))
+                return textwrap.dedent("".join(f"{line}\n" for line in kept))
+        raise Refused(t("edits.no_template", name=name))
+
+    def _rule_from_above(self, folder: str, rest: str) -> bool:
+        rules = IgnoreRules(self._root)
+        return bool(rules.reason_along(f"{folder}/") or rules.reason(folder + rest))
+
+
+def _now() -> datetime:
+    return datetime.now().astimezone()
