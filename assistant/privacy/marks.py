@@ -7,7 +7,7 @@ request, wherever its note has gone since.
 import heapq
 import os
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from assistant.search.index import NoteIndex
@@ -42,8 +42,8 @@ def is_special(mark: str) -> bool:
 class Standing:
     """What is hidden from remote readers, at one moment."""
 
-    def __init__(self, index: NoteIndex) -> None:
-        self._index = index
+    def __init__(self, index: NoteIndex, moved_to: Callable[[str], str] = str) -> None:
+        self._index, self._moved_to = index, moved_to
         self.private = index.private()
         self._digests = index.digests()
         self._verdicts: dict[str, bool] = {WAS_PRIVATE: True}
@@ -87,6 +87,12 @@ class Standing:
         (path, digest, sample), homes = _parsed(mark), self.homes(mark)
         if any(home in self.private.reasons for home in homes):
             return True
+        if (
+            not homes
+            and sign_of(path) not in self._once_hidden
+            and (to := self._moved_to(path)) in self._digests
+        ):
+            return self._hides(to + mark[len(path) :])  # Footnote moved it, and changed it on the way.
         if not homes:
             # The drive is away, or the note is ignored, or it may have turned private before it went.
             return not self._digests or bool(self._once_hidden) or os.path.lexists(self._index.root / path)

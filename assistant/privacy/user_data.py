@@ -52,7 +52,7 @@ class UserData:
 
     def standing(self) -> Standing:
         """By the index, which may trail the folder."""
-        return Standing(self.index)
+        return Standing(self.index, self.changes.moved_to)
 
     def now(self) -> Standing:
         """By the folder itself. It raises while an entry of the private list protects nothing."""

@@ -3,6 +3,8 @@
 import hashlib
 import os
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -18,7 +20,7 @@ FIXTURES = Path(__file__).parents[1] / "fixtures"
 TAGGED = NOTES["garden/Apple tree.md"].replace("[garden]", "[garden, fruit]")
 
 
-@pytest.fixture(params=["state-5.db", "state-6.db", "state-7.db", "state-8.db", "backup"])
+@pytest.fixture(params=[*(f"state-{number}.db" for number in range(5, 10)), "backup"])
 def workspace(request, chat, folder, open_workspace):
     write(folder, {"garden/Apple tree.md": TAGGED})
     if request.param == "backup":
@@ -75,7 +77,16 @@ def test_each_format_has_its_past_spending_counted_once(workspace, open_workspac
     assert Spent.total(counted).usage == Spent.total(spent).usage != Spent().usage
 
 
-@pytest.mark.parametrize("workspace", ["state-8.db"], indirect=True)
+@pytest.mark.parametrize("workspace", ["state-9.db"], indirect=True)
+def test_format_9_keeps_a_waiting_move_and_an_undone_capture(folder, workspace):
+    (move,) = [edit for edit in workspace.edits.pending() if edit.moved_to]
+    workspace.edits.approve(move.conversation)
+    assert (folder / "Drinks/Tea.md").read_text() == NOTES["Tea.md"] and not (folder / "Tea.md").exists()
+    (capture,) = workspace.edits.redo().edits
+    assert (folder / capture.path).read_text() == "- Buy figs\n"
+
+
+@pytest.mark.parametrize("workspace", ["state-8.db", "state-9.db"], indirect=True)
 def test_format_8_keeps_its_comparison_its_last_sync_and_its_conflict(folder, workspace):
     assert "comparison" in {use.purpose for use in workspace.usage()}
     state = workspace.notion.state
@@ -85,7 +96,7 @@ def test_format_8_keeps_its_comparison_its_last_sync_and_its_conflict(folder, wo
     assert (folder / "Notion/Plan.md").read_text().endswith("Theirs.\n")
 
 
-@pytest.mark.parametrize("workspace", ["state-6.db", "state-7.db", "state-8.db"], indirect=True)
+@pytest.mark.parametrize("workspace", [f"state-{number}.db" for number in range(6, 10)], indirect=True)
 def test_the_later_formats_keep_their_marks_and_summaries_and_what_is_withheld(chat, folder, workspace):
     boat = conversation(workspace, "Boat")
     assert "sencha" in workspace.sent(boat, 1, 0)[0].messages[-1]["content"]
@@ -98,3 +109,22 @@ def test_the_later_formats_keep_their_marks_and_summaries_and_what_is_withheld(c
     workspace.private.add("Green tea.md")
     chat.script(say("No."))
     assert ask(workspace, "And now?", boat)[1].rounds[0].withheld == 1
+
+
+def test_an_approval_that_was_killed_under_format_8_is_finished(folder, open_workspace):
+    data = write(load_settings(folder).data_dir, {"changing": "2026-12-01T00:00:00+00:00"})
+    with closing(sqlite3.connect(shutil.copy(FIXTURES / "state-8.db", data / "state.db"))) as db, db:
+        change_set = db.execute(
+            "INSERT INTO change_sets SELECT NULL, conversation, ?, 'approved', '', NULL, 'started'"
+            " FROM edits WHERE status = 'pending' AND path = 'Tea.md' AND NOT unticked",
+            ((data / "changing").read_text(),),
+        ).lastrowid
+        db.execute(
+            "UPDATE edits SET status = 'applying', change_set = ?"
+            " WHERE status = 'pending' AND path = 'Tea.md' AND NOT unticked",
+            (change_set,),
+        )
+    workspace = open_workspace()
+    assert (folder / "Tea.md").read_text().endswith("Try gyokuro.\n")
+    workspace.edits.undo()
+    assert (folder / "Tea.md").read_text() == NOTES["Tea.md"]

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -67,7 +68,8 @@ def test_private_notes_are_mended_and_retagged_but_never_shown_or_counted(chat, 
     ask(workspace, "And now?", conversation)
     assert (folder / "Diary/Zq.md").read_text() == "[[Heap]] #yard zqword"
     sent = json.dumps(chat.requests)
-    assert "zq" not in sent.lower() and "Diary" not in sent and "a note:" not in sent and "moves (1)" in sent
+    leaks = re.findall(r"(?i:zq)|Diary|a note:|Withheld", sent)
+    assert leaks == [] and "moves (1)" in sent
 
 
 @pytest.mark.parametrize("name", ["Diary", "Diary/Zq.md", "Zqmarked", "Diary/scan.png"])

@@ -56,10 +56,11 @@ def test_a_run_is_watched_cancelled_resumed_restarted_read_saved_and_deleted(
 
     note = folder / "How do I keep the garden.md"
     tab.button("Save as note").click()
+    tab.button("Preview the note").click()
     expect(tab.review).to_contain_text("Brew at 70 degrees")
     assert not note.exists()
     tab.button("Approve").click()
-    expect(tab.decisions).to_contain_text("1 note changed")
+    expect(tab.decisions).to_contain_text("1 new note")
     assert "Brew at 70 degrees" in note.read_text(encoding="utf-8")
 
     tab.button("All research").click()

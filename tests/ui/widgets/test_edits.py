@@ -1,54 +1,93 @@
+import re
+
 from playwright.sync_api import expect
 
 from assistant import Workspace
+from tests.folders import write
 from tests.servers.chat import call, calls, say
 from tests.ui.conftest import APPLE
 
 LOUD = "![a](https://example.org/a.png) <b>:red[x]</b>"
 
 
+def shot(tab, name):
+    tab.page.wait_for_timeout(1500)
+    tab.page.screenshot(path=f"/tmp/s_{name}.png")
+
+
 def contents(folder):
     return {path.name: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-def test_fifty_edits_are_one_review_and_nothing_is_written_before_approve(chat, notes, serve, visit):
-    names = [f"bed{number:02}.md" for number in range(50)]
+def test_many_edits_are_one_short_review_and_what_is_blocked_spares_the_rest(chat, notes, serve, visit):
+    names = [f"bed{number:02}.md" for number in range(60)]
     for name in names:
         (notes / name).write_text(f"# Bed\n\n{LOUD}\n")
     before = contents(notes)
-    chat.script(
-        calls(*[("add_tag", {"filename": name, "tag": "garden"}) for name in names]), say("Proposed.")
-    )
+    edits = [("add_tag", {"filename": name, "tag": "garden"}) for name in names]
+    edits.insert(30, ("edit_note", {"filename": "apple.md", "old_text": "late", "content": "early"}))
+    chat.script(calls(*edits), say("Proposed."))
     first = serve()
     tab = visit(first.url)
     tab.ask("Tag my beds")
-    expect(tab.review).to_contain_text("50 proposed edits")
+    expect(tab.review).to_contain_text("Add #garden to 60 notes; 1 text edit")
     address = tab.page.url.removeprefix(tab.url)
     tab.page.close()
     first.stop()
 
     tab = visit(serve().url + address)
-    expect(tab.review.get_by_role("checkbox")).to_have_count(50)
-    expect(tab.review.locator(".fn-diff").first).to_contain_text(LOUD)
-    expect(tab.review.locator("ins", has_text="garden")).to_have_count(50)
+    expect(tab.review.locator(".fn-diff")).to_have_count(2)
+    expect(tab.review.locator("mark")).to_have_text(["late", "early"])
+    expect(tab.review.locator(".fn-diff").last).to_contain_text(LOUD)
     tab.review.get_by_text("bed00.md").click()
-    expect(tab.button("Approve 49 of 50")).to_be_in_viewport()
+    expect(tab.button("Approve 60 of 61")).to_be_in_viewport()
     tab.page.reload()
-    expect(tab.review.get_by_role("checkbox", checked=True)).to_have_count(49)
+    expect(tab.button("Approve 60 of 61")).to_be_visible()
     assert contents(notes) == before
 
-    (notes / "bed01.md").write_bytes(before["bed01.md"] + b"Mine.\n")
-    before["bed01.md"] += b"Mine.\n"
-    tab.button("Approve 49 of 50").click()
-    expect(tab.decisions).to_contain_text("48 notes changed · 1 conflict · 1 edit rejected")
-    expect(tab.decisions).to_contain_text("bed01.md has changed since the preview")
+    mine = {"bed01.md": b"---\ntags: [mine]\n---\n", "bed02.md": before["bed02.md"] + b"Mine.\n"}
+    write(notes, mine)
+    expect(tab.review).to_contain_text("One edit can't be written")
+    shot(tab, "review")
+    tab.button("Approve 60 of 61").click()
+    expect(tab.decisions).to_contain_text("59 edits written · 1 conflict · 1 edit rejected")
+    expect(tab.decisions).to_contain_text("Rejected: bed00.md")
     expect(tab.review).to_have_count(0)
-    assert sorted(name for name, data in contents(notes).items() if data != before[name]) == names[2:]
+    approved = contents(notes)
+    assert b"garden" in approved["bed02.md"] and approved["bed02.md"].endswith(b"Mine.\n")
 
+    mine["bed03.md"] = approved["bed03.md"].replace(b"garden", b"yard")
+    write(notes, {"bed03.md": mine["bed03.md"]})
     tab.page.reload()
     tab.button("Undo").click()
-    expect(tab.decisions).to_contain_text("48 changes undone")
-    assert contents(notes) == before
+    expect(tab.decisions).to_contain_text("bed03.md has been edited")
+    shot(tab, "blocked")
+    tab.button("Undo the other 58").click()
+    expect(tab.decisions).to_contain_text("58 changes undone")
+    assert contents(notes) == before | mine
+    tab.button("Redo").click()
+    expect(tab.decisions).to_contain_text("59 edits written")
+    assert contents(notes) == approved | {"bed03.md": mine["bed03.md"]}
+
+
+def test_a_finding_of_the_folders_health_is_fixed_from_its_row(notes, serve, visit):
+    write(notes, {"plan.md": "Prune the [[aple|tree]].\n", "copy.md": APPLE})
+    tab = visit(f"{serve().url}/notes?health=folder")
+    shot(tab, "health")
+    tab.main.get_by_role("link", name="Relink").click()
+    tab.button("Preview").click()
+    expect(tab.review.locator("ins")).to_have_text("+Prune the [[apple|tree]].")
+    tab.button("Approve").click()
+    expect(tab.decisions).to_contain_text("Relink in 1 note")
+
+    tab.main.get_by_role("link", name="Folder health").click()
+    tab.main.get_by_role("link", name="Merge").first.click()
+    tab.button("Preview").click()
+    expect(tab.review).to_contain_text("erge into apple.md")
+    shot(tab, "merge")
+    tab.button("Approve all 2").click()
+    expect(tab.decisions).to_contain_text("copy.md in the trash")
+    assert (notes / ".trash/copy.md").read_text() == APPLE and not (notes / "copy.md").exists()
 
 
 def test_an_answer_is_copied_retried_saved_and_journalled_and_a_reason_reaches_the_model(chat, notes, visit):
@@ -73,11 +112,22 @@ def test_an_answer_is_copied_retried_saved_and_journalled_and_a_reason_reaches_t
     assert "Too soon for a diary" in str(chat.requests[-1]["messages"])
 
     tab.button("Save as note").last.click()
+    expect(tab.dialog.get_by_label("Name")).to_have_value("When do I prune")
+    tab.dialog.get_by_label("Name").fill("Pruning #1")
+    tab.button("Preview the note").click()
+    expect(tab.dialog.get_by_role("alert")).to_contain_text("link")
+    shot(tab, "save")
+    tab.dialog.get_by_label("Name").fill("Pruning")
+    tab.button("Preview the note").click()
     expect(tab.review).to_contain_text("new note")
     assert contents(notes) == before
     tab.button("Approve").click()
-    expect(tab.decisions.last).to_contain_text("1 note changed")
-    assert (notes / "When do I prune.md").read_text() == "# When do I prune\n\nLate February.\n"
+    expect(tab.decisions.last).to_contain_text("1 new note")
+    shot(tab, "saved")
+    saved = (notes / "Pruning.md").read_text()
+    assert "generated_by: " in saved and saved.endswith("# When do I prune\n\nLate February.\n")
+    tab.decisions.get_by_role("link", name="Pruning.md").click()
+    expect(tab.page).to_have_url(re.compile("note=Pruning"))
 
 
 def test_the_changes_page_reviews_edits_from_another_program_and_undo_spares_later_work(chat, notes, visit):
@@ -96,9 +146,9 @@ def test_the_changes_page_reviews_edits_from_another_program_and_undo_spares_lat
     tab.decisions.get_by_text("What changed").click()
     expect(tab.decisions.locator("ins").last).to_have_text("+Mulch in May.")
     approved = note.read_bytes()
-    note.write_bytes(approved + b"Mine.\n")
+    note.write_bytes(approved.replace(b"May", b"June"))
     tab.button("Undo").click()
-    expect(tab.decisions).to_contain_text("would erase later work in: apple.md")
+    expect(tab.decisions).to_contain_text("apple.md has been edited")
     note.write_bytes(approved)
     tab.page.wait_for_timeout(600)  # Any sooner, and it would be the second half of a double click.
     tab.button("Undo").click()
