@@ -69,7 +69,7 @@ def test_a_mistaken_approval_writes_nothing(api, proposed, folder):
 
 
 def test_a_note_changed_meanwhile_is_a_conflict(api, proposed, folder):
-    (folder / TEA).write_text("Mine now.\n")
+    (folder / TEA).write_text(mine := "---\ntags: [mine]\n---\n")
     response = api.post(f"{proposed[0]}/approve")
-    assert TEA in refused(response, 409) and (folder / TEA).read_text() == "Mine now.\n"
+    assert TEA in refused(response, 409) and (folder / TEA).read_text() == mine
     assert statuses(response.json()["change_set"])[TEA] == "conflict"

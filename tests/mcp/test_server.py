@@ -16,6 +16,7 @@ from tests.program import AGENT
 READS = ["search_notes", "read_full_note", "list_notes", "related_notes"]
 READS += ["find_text", "query_notes", "tasks", "health", "check"]
 WRITES = ["add_tag", "summarize_note", "create_note", "edit_note"]
+WRITES += ["move_note", "trash_note", "merge_notes", "rename_tag", "set_property", "set_task", "capture"]
 
 
 @pytest.fixture

@@ -74,7 +74,8 @@ class World:
         rounds = "".join(message["role"][0] for message in body["messages"]).rpartition("u")[2].count("a")
         if not tools or rounds >= 2 or body.get("tool_choice"):
             return say(f"It is {' '.join(words)} [1].", reasoning=" ".join(words), size=1000)
-        chosen = [(each["name"], self.arguments(each, words)) for each in self.random.sample(tools, 4)]
+        tools.sort(key=lambda each: (each["name"] in self.called, self.random.random()))
+        chosen = [(each["name"], self.arguments(each, words)) for each in tools[:4]]
         self.called.update(name for name, _ in chosen)
         return calls(*chosen, thought=" ".join(words), size=1000)
 
@@ -109,7 +110,7 @@ class World:
 
     # The user.
 
-    def chat(self, question="What is the tea budget?", workspace=None):
+    def chat(self, question="Tidy up the tea budget.", workspace=None):
         self.conversation, _ = ask(workspace or self.workspace, question, self.conversation)
 
     def start_over(self):

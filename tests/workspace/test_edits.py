@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from assistant import FootnoteError
-from assistant.edits import changes, properties
+from assistant.edits import pending, properties
 from tests.folders import NOTES, ask, write
 from tests.servers.chat import call, calls, say
 
@@ -160,7 +160,7 @@ def test_a_summary_covers_the_whole_of_a_long_note(chat, folder, open_workspace)
 
 @pytest.mark.parametrize("slow", ["with_tags", "diff_of"])
 def test_a_call_is_shown_as_stopped_only_if_it_staged_nothing(chat, open_workspace, monkeypatch, slow):
-    module = {"with_tags": properties, "diff_of": changes}[slow]
+    module = {"with_tags": properties, "diff_of": pending}[slow]
     work, stop, ended = getattr(module, slow), threading.Event(), threading.Event()
 
     def stopped_meanwhile(*arguments):
@@ -257,7 +257,7 @@ def test_an_answer_is_saved_as_a_note_with_links_and_no_remote_image(chat, folde
     workspace.edits.approve(conversation)
 
     text = files(folder)["Tea how hot.md"]
-    assert "- [1] [[Tea]] (1-3)" in text and "![" not in text
+    assert "[^1]: [[Tea]] (1-3)" in text and "![" not in text
     assert workspace.edits.save_answer(conversation).path == "Tea how hot 2.md"
 
 
@@ -283,16 +283,13 @@ def test_a_script_approves_rejects_and_undoes(chat, folder, footnote):
     chat.respond_with(lambda body: say("Proposed.") if body["messages"][-1]["role"] == "tool" else both)
     first = footnote("ask", "Edit", "--json").json
     assert first["status"] == "awaiting_approval"
-    assert first["pending"][0].keys() == {"id", "path", "diff", "warnings"}
+    assert first["pending"][0].keys() == {"id", "path", "moved_to", "problem", "diff", "warnings"}
 
-    write(folder, {"Tea.md": "Mine."})
+    write(folder, mine := {"garden/Compost.md": "---\ntags: [mine]\n---\n"})
     done = footnote("approve", first["conversation"])
-    assert done.returncode == 1 and "Conflict, not written: Tea.md" in done.stderr
-    assert (
-        files(folder)["Tea.md"] == "Mine."
-        and "heap" in files(folder)["garden/Compost.md"].split("# Compost")[0]
-    )
-    assert footnote("undo").returncode == 0 and files(folder) == NOTES | {"Tea.md": "Mine."}
+    assert done.returncode == 1 and "Conflict, not written: garden/Compost.md" in done.stderr
+    assert mine.items() <= files(folder).items() and "gyokuro" in files(folder)["Tea.md"]
+    assert footnote("undo").returncode == 0 and files(folder) == NOTES | mine
 
     second = footnote("ask", "Edit", "--json").json
     assert footnote("reject", second["conversation"], "--reason", "no").returncode == 0

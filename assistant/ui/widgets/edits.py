@@ -107,7 +107,8 @@ def _draw_group(workspace: Workspace, group: Group, edits: Sequence[Edit], untic
             st.html(tag("div", "path", edit.path) + tag("div", "meta", t("ui.follows_move")) + _diff(edit))
         else:
             _tick(workspace, f"edit_{edit.id}", label, _with_its_merge([edit], edits), unticked)
-            st.html(_notices(edit) + _diff(edit))
+            if details := _notices(edit) + _diff(edit):  # A move has no diff.
+                st.html(details)
 
     first, *others = group.edits
     if group.is_folded and first.kind != "links":

@@ -10,11 +10,6 @@ from tests.ui.conftest import APPLE
 LOUD = "![a](https://example.org/a.png) <b>:red[x]</b>"
 
 
-def shot(tab, name):
-    tab.page.wait_for_timeout(1500)
-    tab.page.screenshot(path=f"/tmp/s_{name}.png")
-
-
 def contents(folder):
     return {path.name: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
@@ -48,7 +43,6 @@ def test_many_edits_are_one_short_review_and_what_is_blocked_spares_the_rest(cha
     mine = {"bed01.md": b"---\ntags: [mine]\n---\n", "bed02.md": before["bed02.md"] + b"Mine.\n"}
     write(notes, mine)
     expect(tab.review).to_contain_text("One edit can't be written")
-    shot(tab, "review")
     tab.button("Approve 60 of 61").click()
     expect(tab.decisions).to_contain_text("59 edits written · 1 conflict · 1 edit rejected")
     expect(tab.decisions).to_contain_text("Rejected: bed00.md")
@@ -61,7 +55,6 @@ def test_many_edits_are_one_short_review_and_what_is_blocked_spares_the_rest(cha
     tab.page.reload()
     tab.button("Undo").click()
     expect(tab.decisions).to_contain_text("bed03.md has been edited")
-    shot(tab, "blocked")
     tab.button("Undo the other 58").click()
     expect(tab.decisions).to_contain_text("58 changes undone")
     assert contents(notes) == before | mine
@@ -73,7 +66,7 @@ def test_many_edits_are_one_short_review_and_what_is_blocked_spares_the_rest(cha
 def test_a_finding_of_the_folders_health_is_fixed_from_its_row(notes, serve, visit):
     write(notes, {"plan.md": "Prune the [[aple|tree]].\n", "copy.md": APPLE})
     tab = visit(f"{serve().url}/notes?health=folder")
-    shot(tab, "health")
+    expect(tab.main.get_by_role("link", name="Relink")).to_be_visible()
     tab.main.get_by_role("link", name="Relink").click()
     tab.button("Preview").click()
     expect(tab.review.locator("ins")).to_have_text("+Prune the [[apple|tree]].")
@@ -84,7 +77,6 @@ def test_a_finding_of_the_folders_health_is_fixed_from_its_row(notes, serve, vis
     tab.main.get_by_role("link", name="Merge").first.click()
     tab.button("Preview").click()
     expect(tab.review).to_contain_text("erge into apple.md")
-    shot(tab, "merge")
     tab.button("Approve all 2").click()
     expect(tab.decisions).to_contain_text("copy.md in the trash")
     assert (notes / ".trash/copy.md").read_text() == APPLE and not (notes / "copy.md").exists()
@@ -116,14 +108,12 @@ def test_an_answer_is_copied_retried_saved_and_journalled_and_a_reason_reaches_t
     tab.dialog.get_by_label("Name").fill("Pruning #1")
     tab.button("Preview the note").click()
     expect(tab.dialog.get_by_role("alert")).to_contain_text("link")
-    shot(tab, "save")
     tab.dialog.get_by_label("Name").fill("Pruning")
     tab.button("Preview the note").click()
     expect(tab.review).to_contain_text("new note")
     assert contents(notes) == before
     tab.button("Approve").click()
     expect(tab.decisions.last).to_contain_text("1 new note")
-    shot(tab, "saved")
     saved = (notes / "Pruning.md").read_text()
     assert "generated_by: " in saved and saved.endswith("# When do I prune\n\nLate February.\n")
     tab.decisions.get_by_role("link", name="Pruning.md").click()
