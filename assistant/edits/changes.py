@@ -204,7 +204,7 @@ class Changes:
         if not {edit.id for edit in chosen} <= {edit.id for edit in reviewed}:
             raise FootnoteError(t("edits.not_as_shown"))
         plan = self._pending.plan(chosen)
-        self._keep_private(plan.moves)
+        self._keep_private(plan.moves, chosen)
         with self._database.write() as db:
             _require(db, conversation)
             steps = self._pending.commit_to(db, conversation, plan)
@@ -253,7 +253,7 @@ class Changes:
                 raise Blocked(verb, target.id, list(obstacles.values()), len(steps))
             if not steps:
                 raise FootnoteError(t("edits.missing", id=target.id, paths=", ".join(missing)))
-            self._keep_private(moves)
+            self._keep_private(moves, edits)
             with self._database.write() as db:
                 stored = "undone" if back else "approved"
                 own = self._journal.start(db, target.conversation, stored, steps, undoes=target.id)
@@ -296,15 +296,21 @@ class Changes:
         self._index.refresh()
         return Graph(self._index.copy())
 
-    def _keep_private(self, moves: Sequence[Move]) -> None:
+    def _keep_private(self, moves: Sequence[Move], edits: Sequence[Edit]) -> None:
         """A note that is private by its name or its neighbours goes on the list, which follows every move."""
-        if self._index and moves:
-            self._index.private_list.extend(
-                path
-                for path, reason in self._index.private().reasons.items()
-                if reason.kind in ("copy", "left", "notion")
-                and any(is_within(own, move.path) for own in (path, reason.cause) for move in moves)
-            )
+        if not (self._index and moves):
+            return
+        private, marked = self._index.private(), {edit.path for edit in edits if edit.makes_private}
+        for path, _, into in moves:
+            is_covered = not into or into in marked or into in private.reasons or private.lists(into)
+            if not is_covered and (path in private.reasons or private.lists(path)):
+                raise FootnoteError(t("edits.now_private", path=path))
+        self._index.private_list.extend(
+            path
+            for path, reason in private.reasons.items()
+            if reason.kind in ("copy", "left", "notion")
+            and any(is_within(own, move.path) for own in (path, reason.cause) for move in moves)
+        )
 
     def _sets(self, clause: str, *values: object) -> list[ChangeSet]:
         with self._database.read() as db:

@@ -93,13 +93,13 @@ class Chores:
             raise SettingsError(t("edits.merge_needs_two"))
         graph, logseq = Graph(self._index.copy()), writer.is_logseq(self._root, into)
         texts = {path: graph.as_if_at(path, self._latest(path) or b"", into) for path in others}
-        private = self._index.private()
+        linked, private = graph.linked_spots(others), self._index.private()
         marks = not (into in private.reasons or private.lists(into)) and any(map(private.reasons.get, others))
 
         def change(data: bytes | None) -> bytes:
             data = data or b""
             for path, text in texts.items():
-                data = merged(into, data, path, text, logseq)
+                data = merged(into, data, path, text, logseq, linked[path])
             return properties.with_property(into, data, "private", True, logseq) if marks else data
 
         own = Change(into, change, "merge" + AND_PRIVATE * marks)

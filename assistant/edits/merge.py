@@ -1,11 +1,14 @@
 """One note taking in another: its text, its tags, its names and its other properties."""
 
 import re
+from collections.abc import Set
 
 from assistant.edits import body
 from assistant.edits.front_matter import typed
 from assistant.edits.properties import Marked, opened, property_lines, with_property, with_tags
+from assistant.edits.relink import spot_key
 from assistant.edits.splices import Refused, Source, Splice, with_splices
+from assistant.locales import t
 from assistant.text.terms import folded
 from assistant.vault.markdown.header import TAG_KEYS
 from assistant.vault.names import clean_name
@@ -13,10 +16,15 @@ from assistant.vault.properties import aliases_of, is_private, listed_tags
 
 _ALIAS_KEYS = ("aliases", "alias", "别名")
 _FOOTNOTE = re.compile(r"\[\^([^\[\]\s]+)\]")
+_BLOCK_ID = re.compile(r"(?<!\S)\^[\w-]+$", re.MULTILINE)
+_DEFINITION = re.compile(r"^ {0,3}(\[[^^\]][^\]\n]*\]):[ \t]*(\S+)", re.MULTILINE)
 
 
-def merged(into: str, data: bytes, path: str, other: bytes, logseq: bool) -> bytes:
-    """Nothing of `other` is lost: a property that can't be taken over is kept as a line under its text."""
+def merged(into: str, data: bytes, path: str, other: bytes, logseq: bool, linked: Set[str]) -> bytes:
+    """Nothing of `other` is lost: a property that can't be taken over is kept as a line under its text.
+
+    `linked` are its headings and blocks that links lead to.
+    """
     source, note = opened(path, other)
     own_source, own = opened(into, data)
     left_over = []
@@ -42,19 +50,47 @@ def merged(into: str, data: bytes, path: str, other: bytes, logseq: bool) -> byt
         try:
             if (had and not is_list) or key == "title":
                 raise Refused(key)
-            data = with_property(into, data, key, every if is_list else typed(values[0]), logseq)
+            name, written = _as_written(source, key)
+            single = values[0] if written.startswith(('"', "'")) else typed(values[0])
+            data = with_property(into, data, name, every if is_list else single, logseq)
         except Refused:
             left_over.append((key, values))
     text = _text(source, note, set(_FOOTNOTE.findall(own_source.text)))
     parts = [text] * (_words(text) not in ("", _words(_text(own_source, own, set()))))
+    if parts and (clash := min(_clashes(own_source, source, linked), default=None)):
+        raise Refused(t("edits.merge_clash", path=path, into=into, name=clash))
     parts += ["\n".join(f"- {key}: {', '.join(values)}" for key, values in left_over)] * bool(left_over)
-    if parts:
-        title = source.scan.title_line
-        heading = source.scan.headings[title].text if title is not None else clean_name(path)
-        data = body.appended(into, data, "\n\n".join([f"{'- ' * logseq}## {heading}", *parts]))
+    if parts or _title(source) not in (clean_name(path), _title(own_source)):
+        data = body.appended(into, data, "\n\n".join([f"{'- ' * logseq}## {_title(source)}", *parts]))
+        if len(Source(into, data).scan.headings) == len(own_source.scan.headings):
+            raise Refused(t("edits.open_fence", path=into))
     if is_private(source.scan) and not is_private(Source(into, data).scan):
         data = with_property(into, data, "private", True, logseq)
     return data
+
+
+def _title(source: Source) -> str:
+    """As it is written, with its links and tags."""
+    line = source.scan.title_line
+    return clean_name(source.path) if line is None else re.sub(r"^[-\s]*#+\s", "", source.lines[line]).strip()
+
+
+def _clashes(own: Source, other: Source, linked: Set[str]) -> set[str]:
+    """Of two headings, blocks or link definitions with one name, a link finds the first."""
+
+    def spots(source: Source) -> dict[str, str]:
+        headings = (
+            each.text for line, each in source.scan.headings.items() if line != source.scan.title_line
+        )
+        return {spot_key(name): name for name in (*headings, *_BLOCK_ID.findall(source.scan.prose))}
+
+    ours, theirs = (
+        {folded(label): url for label, url in _DEFINITION.findall(s.scan.prose)} for s in (own, other)
+    )
+    shared = linked & spots(own).keys()
+    return {name for key, name in spots(other).items() if key in shared} | {
+        label for label, url in theirs.items() if ours.get(label, url) != url
+    }
 
 
 def _text(source: Source, note: Marked, taken: set[str]) -> str:
@@ -80,12 +116,21 @@ def _text(source: Source, note: Marked, taken: set[str]) -> str:
     return "\n".join(with_splices(source.text, splices).split("\n")[start:]).strip("\n")
 
 
-def _is_list(source: Source, key: str) -> bool:
-    """Also with one item."""
+def _as_written(source: Source, key: str) -> tuple[str, str]:
+    """A property's name in its own letter case, and the first line of its value."""
     found = next((each for each in source.scan.keys if each.name == key), None)
     if found is None or source.header.style == "logseq":
-        return False
-    value = source.lines[found.line][found.end :].strip() or source.lines[found.line + 1].strip()
+        return key, ""
+    line = source.lines[found.line]
+    name = line[found.column : found.end].strip("\"':= \t")
+    return name if name.casefold() == key else key, line[found.end :].strip() or source.lines[
+        found.line + 1
+    ].strip()
+
+
+def _is_list(source: Source, key: str) -> bool:
+    """Also with one item."""
+    _, value = _as_written(source, key)
     return value.startswith(("[", "- ")) and not value.startswith("[[")
 
 

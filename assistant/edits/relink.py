@@ -28,6 +28,7 @@ _HTML = re.compile(
     r"""<(?:img|a|video|audio|source)\b[^<>]{0,300}?\b(?:src|href)=["']([^"'<>#?:\n]+)[#?"']"""
 )
 _CANVAS_TEXT = re.compile(r'"(file|background|text)"\s*:\s*("(?:[^"\\]|\\.)*+")')
+_TO_A_SPOT = re.compile(r"(\[\[|\]\(<?)([^\[\]|#\n]{0,300})#([^\[\]|>)\n]{1,300})")
 _UNSAFE = re.compile(r"""[\s()<>#?%"']""")
 
 # The new target of a link, or None to leave it.
@@ -97,14 +98,27 @@ class Graph:
         """With each link to `target` leading to `file`."""
         targets = self._targets(self._notes, self._copy.other_files)
 
+        def is_meant(link: Link) -> bool:
+            return folded(link.target).removesuffix(".md") == folded(target).removesuffix(".md")
+
         def retarget(link: Link) -> str | None:
             return (
-                _spelled(targets, path, link, file, _Style.of(path, link, file))
-                if link.target == target
-                else None
+                _spelled(targets, path, link, file, _Style.of(path, link, file)) if is_meant(link) else None
             )
 
+        if is_markdown(path) and not any(map(is_meant, _links(Source(path, data).scan))):
+            raise Refused(t("edits.no_such_link", path=path, target=target))
         return _relinked(path, data, retarget, lambda file: file)
+
+    def linked_spots(self, paths: Iterable[str]) -> dict[str, set[str]]:
+        """For each of these notes, the `spot_key` of each heading and block that a link leads to."""
+        targets, spots = self._targets(self._notes, ()), {path: set[str]() for path in paths}
+        for source, entry in self._copy.entries.items():
+            for opening, target, spot in _TO_A_SPOT.findall(entry.text):
+                link = Link(percent_decoded(target.strip()), opening == "[[")
+                if (file := targets.resolve(source, link) if link.target else source) in spots:
+                    spots[file].add(spot_key(percent_decoded(spot.rpartition("#")[2])))
+        return spots
 
     def _shift(self, moves: Sequence[Move], texts: Mapping[str, bytes]) -> "_Shift":
         new_places = {move.path: move.to for move in moves}
@@ -144,6 +158,11 @@ class Graph:
                     yield path
 
 
+def spot_key(name: str) -> str:
+    """The same for a heading as a wikilink names it, and as a Markdown link does."""
+    return re.sub(r"[^\w^]", "", folded(name))
+
+
 class _Style(NamedTuple):
     """What a link says of its file, and must go on saying. Footnote forgives more than other programs do."""
 
@@ -177,9 +196,11 @@ class _Shift(NamedTuple):
         place, home = self.place(source), self.home(old)
         if self.after.resolve(place, link) != home:
             return True
-        return (place, home) != (source, old) and not _holds(
-            self.after, place, link, home, self._style(source, link, old)
-        )
+        if (place, home) == (source, old):
+            return False
+        style = self._style(source, link, old)
+        is_recased = style.has_name and home != old and folded(home) == folded(old)
+        return is_recased or not _holds(self.after, place, link, home, style)
 
     def respelled(self, source: str, link: Link) -> str | None:
         if not self.is_broken(source, link):
@@ -209,7 +230,7 @@ def _spelled(targets: Targets, source: str, link: Link, file: str, style: _Style
         liked = [f"/{whole}"]
     elif style.is_relative or link.target.startswith(("./", "../")) or not (link.wiki or targets.obsidian):
         liked = [dotted if link.wiki or link.target.startswith("./") else relative, dotted]
-    elif not style.has_name and not targets.obsidian:
+    elif not targets.obsidian and (not style.has_name or "/" in clean_name(file)):
         liked = [clean_name(file)]
     elif "/" not in link.target and targets.is_only_one(file):
         liked = [posixpath.basename(whole)]

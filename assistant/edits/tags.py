@@ -81,7 +81,9 @@ def _in_text(source: Source, renamed: Callable[[str], str]) -> Iterator[Splice]:
             before, after = line[: tag.column], line[end:]
             if name:
                 line = before + (f"#[[{name}]]" if is_bracketed or " " in name else f"#{name}") + after
-            elif re.search(r"(?:^|\s)[^\s#]*\w\W? $", before) and re.match(r"[,.;:!?]? \w|[.!?]", after):
+            elif re.search(r"(?:^|\s)[^\s#]*\w\W? $", before) and re.match(
+                r"[,.;:!?]? \w|[.!?，。；：！？]", after
+            ):
                 line = before + tag.name + after  # It is a word of its sentence too.
             else:
                 line = before + after.lstrip(" ") if after.strip() else before.rstrip(" ") + after

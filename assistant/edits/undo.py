@@ -83,7 +83,8 @@ def _check_move(root: Path, step: Step, must_hold: bytes | None, now: bytes | No
 def _in_the_way(db: sqlite3.Connection, root: Path, edit: Edit, step: Step, error: FootnoteError) -> str:
     """A change set is named only if it is the cause."""
     later = db.execute(
-        "SELECT change_set, kind, after FROM edits WHERE status = 'applied' AND path = ?"
+        "SELECT change_set, kind, after FROM edits WHERE status = 'applied'"
+        " AND instr(? || '/', path || '/') = 1"
         " AND change_set > (SELECT change_set FROM edits WHERE id = ?) ORDER BY change_set",
         (step.path, edit.id),
     )

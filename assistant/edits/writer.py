@@ -76,6 +76,8 @@ def destination(root: Path, source: str, name: str) -> str:
     name = name.strip().replace("\\", "/")
     if name in ("", ".", "/"):
         name = "./"
+    elif not is_folder and without_suffix(own.name) != name:
+        name = beside(root, source, name)
     parts = _name_parts(name + own.name * name.endswith("/"))
     if not name.endswith("/") and folded("/".join(parts)) != folded(source) and _is_folder(root, parts):
         parts.append(own.name)
@@ -87,6 +89,20 @@ def destination(root: Path, source: str, name: str) -> str:
     if is_within(path, source):
         raise Refused(t("edits.same_place" if path == source else "edits.into_itself", path=source))
     return path
+
+
+def beside(root: Path, source: str, name: str) -> str:
+    """A mere name is meant for the folder of `source`. In Logseq, a slash in it makes a namespace."""
+    own, (first, slash, _) = PurePosixPath(source), name.partition("/")
+    if (
+        PurePosixPath(name).suffix.lower() == own.suffix.lower()
+        or name.endswith("/")
+        or first in ("", ".", "..")
+    ):
+        return name
+    if _is_folder(root, [first]) or (slash and not (is_markdown(source) and is_logseq(root, source))):
+        return name
+    return (own.parent / name.replace("/", "___")).as_posix()
 
 
 def place_in_trash(root: Path, path: str, taken: Collection[str]) -> str:

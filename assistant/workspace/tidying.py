@@ -9,7 +9,7 @@ from assistant.edits.chores import Chores
 from assistant.edits.pending import Proposal
 from assistant.edits.summary import summary_of
 from assistant.edits.tags import tag_name
-from assistant.edits.writer import new_path
+from assistant.edits.writer import beside, new_path
 from assistant.errors import FootnoteError, SettingsError
 from assistant.locales import t
 from assistant.memory.conversations import Conversations
@@ -40,8 +40,10 @@ class Tidying:
 
     def merge(self, names: Sequence[str], into: str) -> Chore:
         def proposal(chores: Chores) -> Proposal:
-            path = _one(chores, into) if chores.named(into) else new_path(self._index.root, into)
-            return chores.merge([_one(chores, name) for name in names], path)
+            root, paths = self._index.root, [_one(chores, name) for name in names]
+            if chores.named(into) or not paths:
+                return chores.merge(paths, _one(chores, into))
+            return chores.merge(paths, new_path(root, beside(root, paths[0], into.strip())))
 
         return self._propose(proposal)
 

@@ -2,7 +2,7 @@ from tests.folders import write
 
 
 def test_a_chore_shows_its_diff_and_waits_unless_it_is_told_yes(folder, footnote):
-    waiting = footnote("move", "Compost", "Heap", "--json").json
+    waiting = footnote("move", "Compost", "Heap.md", "--json").json
     assert [edit["moved_to"] for edit in waiting["pending"]] == ["Heap.md", None] and waiting[
         "changes"
     ] is None

@@ -85,7 +85,7 @@ def test_a_folder_and_an_attachment_move_with_their_links_and_canvases(vault):
         notes.text("Board.canvas") == board.replace("图/", "旧/相册/")
         and notes.text("旧/相册/.hidden") == "x"
     )
-    notes.do("move", "猫.png", "kitten")
+    notes.do("move", "猫.png", "kitten.png")
     assert notes.text("Home.md") == "![](kitten.png) [[Board.canvas]]"
     assert notes.text("旧/相册/Cat.md") == "![[kitten.png]]"
     notes.edits.undo()
@@ -244,12 +244,57 @@ def test_a_merge_is_whole_or_not_at_all(vault):
     assert notes.text("a.md").count("Same") == 1
 
 
+def test_a_merge_keeps_a_lone_title_and_how_properties_were_written(vault):
+    notes = vault({"a.md": "a\n", "d.md": '---\nDueDate: 2031-01-02\nv: "1.10"\n---\n# Call [[a]] back\n'})
+    notes.do("merge", ["d"], "a")
+    assert notes.text("a.md").endswith('DueDate: 2031-01-02\nv: "1.10"\n---\na\n\n## Call [[a]] back\n')
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"a.md": "A\n## My notes\n", "b.md": "B\n## My notes\n", "r.md": "[x](b.md#my-notes)"}, "My notes"),
+        ({"a.md": "A ^b1\n", "b.md": "B ^b1\n\n[[#^b1]]"}, "b1"),
+        ({"a.md": "[r]: https://a.example\n", "b.md": "[y][r]\n\n[r]: https://b.example\n"}, r"\[r\]"),
+        ({"a.md": "```\nopen\n", "b.md": "B"}, "not closed"),
+    ],
+)
+def test_a_merge_that_would_mislead_a_link_is_refused(vault, files, cause):
+    with pytest.raises(FootnoteError, match=cause):
+        vault(files).tidying.merge(["b"], "a")
+
+
+def test_a_note_that_turns_private_while_its_merge_waits_is_not_published(vault):
+    notes = vault({"a.md": "Public\n## Notes", "health/b.md": "Zebra\n## Notes"})
+    conversation = notes.tidying.merge(["b"], "a").conversation
+    notes.workspace.private.add("health")
+    with pytest.raises(FootnoteError, match="has become private"):
+        notes.edits.approve(conversation)
+    assert "Zebra" not in notes.text("a.md")
+
+
+def test_a_mere_name_renames_in_place_and_in_logseq_a_slash_is_a_namespace(vault):
+    notes = vault({"x/a.md": "", "x/b.md": "", "r.md": "[b](x/b.md)"})
+    notes.do("move", "a", "c")
+    notes.do("move", "x", "X")
+    assert notes.files().keys() >= {"X/c.md", "X/b.md"} and notes.text("r.md") == "[b](X/b.md)"
+    with pytest.raises(FootnoteError, match="set 2 has moved"):
+        notes.edits.undo(1)
+    graph = vault(
+        {"logseq/config.edn": "{}", "pages/foo.md": "- x", "pages/r.md": "- [[foo]]"}, obsidian=False
+    )
+    graph.do("move", "foo", "p/q")
+    assert graph.text("pages/r.md") == "- [[p/q]]" and graph.text("pages/p___q.md") == "- x"
+
+
 def test_a_broken_link_is_pointed_at_the_note_that_it_meant(vault):
-    notes = vault({"x/Garden plan.md": "x", "b.md": "[[Gardn plan#Beds|beds]]"})
+    notes = vault({"x/Garden plan.md": "x", "b.md": "[[Gardn plan#Beds|beds]] [[gardn plan]]"})
     notes.workspace.index.refresh()
     assert notes.tidying.likely_targets("Gardn plan") == ["x/Garden plan.md"]
     notes.do("relink", "b.md", "Gardn plan", "Garden plan")
-    assert notes.text("b.md") == "[[Garden plan#Beds|beds]]"
+    assert notes.text("b.md") == "[[Garden plan#Beds|beds]] [[Garden plan]]"
+    with pytest.raises(FootnoteError, match="has no link to"):
+        notes.tidying.relink("b.md", "Gardn plan", "Garden plan")
 
 
 def test_a_note_keeps_the_date_of_its_file_through_edits_moves_undo_and_a_new_index(vault, open_workspace):

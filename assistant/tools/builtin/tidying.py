@@ -27,7 +27,7 @@ _ASKED_FOR = re.compile(
 
 
 @tool(timeout=300, writes=True, mcp=True, listed_for=_ASKED_FOR)
-def move_note(view: View, /, filename: str, to: Annotated[str, "The new path, or a folder/"]) -> Result:
+def move_note(view: View, /, filename: str, to: Annotated[str, "A new name, a path, or a folder/"]) -> Result:
     """Propose to move or rename a note, an attachment or a folder. Links are mended for you."""
     path = _file(view, filename)
     with _taken(to):

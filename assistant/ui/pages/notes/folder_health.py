@@ -49,7 +49,7 @@ def _with_fixes(row: tuple[str, _Finding]) -> str:
         offers = "".join(
             fixes.link(fix, [finding] if isinstance(finding, str) else finding) for fix in _FIXES[kind]
         )
-    return f'<div class="fn-finding">{_row(finding)}{offers}</div>'
+    return f'<div class="fn-fixable">{_row(finding)}{offers}</div>'
 
 
 def _row(finding: _Finding) -> str:
