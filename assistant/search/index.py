@@ -433,7 +433,7 @@ class NoteIndex:
         found = self._search(
             query, count, replace(filters, hidden=filters.hidden | ahead.gone), keyword_only, rerank
         )
-        if not any(best.path in ahead.saved and best.has_words for best in found.hits[:1]):
+        if next((hit.path for hit in found.hits if hit.has_words), None) not in ahead.saved:
             return None
         return replace(found, notices=(t("search.not_all_read", count=ahead.waiting), *found.notices))
 

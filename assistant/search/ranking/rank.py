@@ -235,6 +235,9 @@ class _Pool:
                 c.signals["note"] *= coverage**0.5
                 # Until a chunk is embedded its keywords stand in, so that a new note isn't buried.
                 c.signals["meaning"] = words if c.cosine is None else _scaled(c.cosine, *self._cosines)
+                if len(self._query.weights) == 1 and coverage:
+                    # A model makes little of a lone name or code, so the chunks that have it come first.
+                    c.signals["meaning"] = (1 + c.signals["meaning"]) / 2
                 if self._meaning.multilingual and self._query.is_foreign(c.row["language"]):
                     # It can't share the query's words, so meaning makes up for the part that it lacks.
                     likeness = c.signals["meaning"] + c.signals.get("similar_words", c.signals["meaning"] / 2)

@@ -1,6 +1,7 @@
 """The default models and their stand-ins, each by name, downloaded on first use, on the sample notes."""
 
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -42,6 +43,17 @@ def test_an_english_model_finds_a_note_with_none_of_its_words(real_workspace, mo
     assert index.search("trimming orchard boughs").hits[0].path == "garden/Apple tree.md"
     assert index.search("When do I prune the apple tree?").relevant
     assert not index.search("How many moons does Jupiter have?").relevant
+
+
+def test_the_one_note_that_has_a_code_comes_first(open_workspace, tmp_path):
+    folder = shutil.copytree(SAMPLES, tmp_path / "copy")
+    codes = {"garden/Apple tree.md": "w3fa9c01be72", "recipes/红烧肉.md": "wifi7d20c4e1"}
+    for path, code in codes.items():
+        (folder / path).write_bytes((folder / path).read_bytes() + code.encode())
+    (folder / "wifi.md").write_text("wifi 7d20 c4e1 w3 fa9c 01be72")
+    index = open_workspace(folder, EMBEDDING_MODEL=models.MULTILINGUAL).index
+    index.update()
+    assert {index.search(code).hits[0].path: code for code in codes.values()} == codes
 
 
 @pytest.mark.parametrize("model", MULTILINGUAL)
