@@ -253,8 +253,9 @@ def _check_together(moves: Sequence[Move], new_notes: Iterable[str]) -> None:
         move for move in moves for place in taken.values() if place != move.to and is_within(place, move.to)
     )
     merged_away = (move for move in moves if move.merged_into in sources)
-    if clash := next(iter([*folders, *inside_new, *merged_away]), None):
-        raise Refused(t("edits.decide_move_first", path=clash.path))
+    if [*folders, *inside_new, *merged_away]:
+        # It is not named, since it may have turned private while it waited.
+        raise Refused(t("edits.decide_move_first"))
 
 
 def _store_mends(db: sqlite3.Connection, conversation: str, mends: Mends) -> dict[str, str]:

@@ -393,7 +393,7 @@ class View:
                 self._reader.conversation, guarded, self._before_storing
             )
         except Unmendable as error:
-            if self.visible([error.path]):
+            if self.visible([error.path]) and self.may_know(error.path):
                 self._serve([error.path])
                 raise
             self.served.notices.append(str(error))
@@ -405,13 +405,18 @@ class View:
             t("privacy.edit_marks", path=e.path) for e in edits if e.actions[-1].endswith(_MARKING)
         )
         hidden = self._visible.hidden
+
+        def is_told(path: str) -> bool:
+            """A canvas is no note, and is hidden by its place."""
+            return path not in hidden and self.may_know(path)
+
         return Proposed(
             [edit for edit in edits if edit.path not in hidden],
             {path: reason for path, reason in refused.items() if path not in hidden},
             Mends(
-                {path: versions for path, versions in mends.notes.items() if path not in hidden},
+                {path: versions for path, versions in mends.notes.items() if is_told(path)},
                 {
-                    path: [place for place in places if place[0] not in hidden]
+                    path: [place for place in places if is_told(place[0])]
                     for path, places in mends.breaking.items()
                 },
             ),

@@ -8,6 +8,7 @@ from tests.folders import ask, write
 from tests.servers.chat import call, calls, say
 
 SECRET = {"Diary/Zq.md": "[[Compost]] #garden zqword", "Zqmarked.md": "#private [[Compost]] #garden"}
+SECRET["Diary/Zq.canvas"] = '{"nodes": [{"file": "garden/Compost.md"}]}'
 
 
 def listed(request):
@@ -67,6 +68,7 @@ def test_private_notes_are_mended_and_retagged_but_never_shown_or_counted(chat, 
     workspace.edits.approve(conversation)
     ask(workspace, "And now?", conversation)
     assert (folder / "Diary/Zq.md").read_text() == "[[Heap]] #yard zqword"
+    assert "Heap.md" in (folder / "Diary/Zq.canvas").read_text()
     sent = json.dumps(chat.requests)
     leaks = re.findall(r"(?i:zq)|Diary|a note:|Withheld", sent)
     assert leaks == [] and "moves (1)" in sent

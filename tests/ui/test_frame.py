@@ -84,6 +84,7 @@ def test_the_page_works_in_chinese_on_a_dark_phone(serve, visit):
     expect(tab.answers).to_contain_text("八十度")
     expect(tab.page.get_by_test_id("stApp")).to_have_css("background-color", "rgb(25, 27, 27)")
     tab.button("存为笔记").click()
+    tab.button("预览笔记").click()
     expect(tab.button("批准")).to_be_visible()
     assert tab.main.evaluate("main => main.scrollWidth <= main.clientWidth")
     for page, button in (("changes", "批准"), ("memory", "记住"), ("compare", "开始对比")):

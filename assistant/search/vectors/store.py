@@ -290,7 +290,8 @@ class _Table:
             missing = as_list(np.setdiff1d(keys, self.keys, assume_unique=True).tolist())
             read = db.execute(f"{sql.format('')} AND key {IN_LIST}", (self.width, model, missing)).fetchall()
         else:  # Reading the file through is several times faster than looking up each row.
-            read = db.execute(sql.format("NOT INDEXED"), (self.width, model)).fetchall()
+            wanted, every = set(keys.tolist()), db.execute(sql.format("NOT INDEXED"), (self.width, model))
+            read = [row for row in every if row[0] in wanted]
         if not read:
             return self
         rows = np.frombuffer(b"".join([data for _, data in read]), np.int8).reshape(-1, self.width)

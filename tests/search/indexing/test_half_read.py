@@ -11,7 +11,7 @@ from assistant.errors import FootnoteError
 from assistant.search.indexing import keywords, updater
 from assistant.search.indexing.survey import survey
 from assistant.workspace import McpCalls
-from tests.folders import NOTES, eventually, write
+from tests.folders import NOTES, age, eventually, write
 from tests.servers.chat import call, say
 
 MORE = {f"more/{n}.md": f"Filler {n}. #more" if n % 9 else "今天下雨。 #more" for n in range(30)} | {
@@ -59,6 +59,7 @@ def test_a_reader_waits_for_another_run_and_finishes_what_it_leaves(
 ):
     workspace = open_workspace()
     if not first_reading:
+        age(folder)  # Or these would be read again, and be all that the other run gets done.
         workspace.index.update()
     write(folder, MORE)
     with ThreadPoolExecutor(1) as pool:

@@ -113,7 +113,7 @@ def test_an_answer_is_copied_retried_saved_and_journalled_and_a_reason_reaches_t
     expect(tab.review).to_contain_text("new note")
     assert contents(notes) == before
     tab.button("Approve").click()
-    expect(tab.decisions.last).to_contain_text("1 new note")
+    expect(tab.decisions.last).to_contain_text("1 edit written")
     saved = (notes / "Pruning.md").read_text()
     assert "generated_by: " in saved and saved.endswith("# When do I prune\n\nLate February.\n")
     tab.decisions.get_by_role("link", name="Pruning.md").click()
