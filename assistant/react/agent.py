@@ -89,7 +89,7 @@ class Agent:
     def _read_again(self, checked: Checked) -> Generator[ev.Event, None, Checked]:
         """It is sent only passages that this model has been shown, and may still see."""
         model, withheld = self.client.model, transcript.last_withheld(self.log)
-        shown = transcript.source_book(transcript.screen(self.log, withheld)).by_id
+        shown = transcript.sources_not_withheld(self.log, withheld)
         if not (places := second_reader.chosen(checked, shown, model.context_tokens)):
             return checked
         try:

@@ -85,6 +85,13 @@ def source_book(log: Log) -> SourceBook:
     return SourceBook(source for event in of_kind(log, ToolFinished) for source in event.sources)
 
 
+def sources_not_withheld(log: Log, hidden: Set[str]) -> set[int]:
+    """A withdrawn turn is sent to no model, and neither are its passages if a model guesses their numbers."""
+    turns = split_turns(screen(log, hidden))
+    standing = (turn for turn in turns if not any(end.withdrawn for end in of_kind(turn, ev.TurnEnded)))
+    return {number for turn in standing for number in source_book(turn).by_id}
+
+
 def sources_in_view(log: Log) -> set[int]:
     """The passages that this turn has shown, and that have not been dropped since."""
     start = max(turn_starts(log)[-1], last_compression(log).cleared)

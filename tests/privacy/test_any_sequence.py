@@ -25,7 +25,7 @@ from tests.folders import ask, eventually, write
 from tests.servers.chat import calls, say
 
 MARKED = re.compile(r"[zZ]q[a-z]+\d+x|SECRET_[0-9a-f]{8}")
-NOTES, STEPS, SEEDS = 10, 30, range(5)
+NOTES, STEPS, SEEDS = 10, 30, (*range(4), 31)
 # A broken door is looked for until it is found.
 TRIES = range(30)
 
