@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 from assistant.edits import writer
 from assistant.edits.chores import Chores
 from assistant.edits.journal import Journal
-from assistant.edits.pending import PENDING, Change, Pending, Proposal, Proposed
+from assistant.edits.pending import PENDING, Change, Pending, Proposal, Proposed, waiting_moves
 from assistant.edits.records import (
     ChangeSet,
     Edit,
@@ -80,7 +80,7 @@ class Changes:
 
     def pending_moves(self, conversation: str) -> list[Move]:
         with self._reading() as db:
-            return moves_of(edits_where(db, f"{PENDING} AND kind = 'move'", conversation))
+            return waiting_moves(db, conversation)
 
     def chores(self, conversation: str) -> Chores:
         assert self._index

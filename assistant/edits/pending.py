@@ -85,7 +85,7 @@ class Pending:
                     raise
                 refused[change.path] = str(error)
         with self._database.read() as db:
-            earlier = moves_of(edits_where(db, f"{PENDING} AND kind = 'move'", conversation))
+            earlier = waiting_moves(db, conversation)
         moves = list({move.path: move for move in (*earlier, *proposal.moves)}.values())
         texts = self._texts(conversation) | {s.change.path: s.after for s in staged} if moves else {}
         _check_together(moves, [path for path in texts if not writer.exists(self._root, path)])
@@ -181,7 +181,7 @@ class Pending:
     def preview_links(self, conversation: str) -> None:
         """For the moves that a decision has left waiting."""
         with self._database.read() as db:
-            moves = moves_of(edits_where(db, f"{PENDING} AND kind = 'move'", conversation))
+            moves = waiting_moves(db, conversation)
         with suppress(FootnoteError):  # Their approval meets the same obstacle, and reports it.
             if moves:
                 mends = self._graph().mends(self._root, moves, self._texts(conversation))
@@ -229,6 +229,10 @@ class Pending:
             texts[path] if path in texts else writer.current(self._root, path)
         ):
             raise writer.Conflict(t("edits.changed", path=path))
+
+
+def waiting_moves(db: sqlite3.Connection, conversation: str) -> list[Move]:
+    return moves_of(edits_where(db, f"{PENDING} AND kind = 'move'", conversation))
 
 
 def _carried_over(edit: sqlite3.Row, now: bytes | None) -> bytes | None:

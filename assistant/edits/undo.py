@@ -99,12 +99,7 @@ def _in_the_way(db: sqlite3.Connection, root: Path, edit: Edit, step: Step, erro
     if isinstance(error, Overlap):
         return t("edits.edited_since", path=step.path, line=error.line)
     if isinstance(error, writer.Conflict) and step.before != step.after and not step.moved_to:
-        cause = (
-            "taken_since"
-            if step.before is None
-            else "edited_new"
-            if writer.exists(root, step.path)
-            else "gone_since"
-        )
-        return t(f"edits.{cause}", path=step.path)
+        if step.before is None:
+            return t("edits.taken_since", path=step.path)
+        return t("edits.edited_new" if writer.exists(root, step.path) else "edits.gone_since", path=step.path)
     return str(error)
