@@ -63,6 +63,7 @@ def _grouping() -> str:
     st.segmented_control(
         t("tasks_page.group"),
         _GROUPINGS,
+        default=by,
         key="tasks_by",
         required=True,
         format_func=lambda name: t(f"tasks_page.by_{name}"),

@@ -94,7 +94,8 @@ def test_a_followed_folder_reads_the_small_note_while_the_large_file_is_held_up(
     monkeypatch.setattr(reading, "_WORTH_WORKERS", len(LOG))
     monkeypatch.setattr(reading, "_ask", lambda *job: go_on.wait(60) and ask(*job))
     index.follow()
-    write(folder, {"log.md": f"{LOG}A kumquat.\n"})
+    with (folder / "log.md").open("a") as log:  # Written afresh, it would be a small file for a moment.
+        log.write("A kumquat.\n")
     eventually(lambda: index.progress)
     eventually(
         lambda: (write(folder, {"Tea.md": "A medlar."}) and time.sleep(1)) or index.search("medlar").hits

@@ -1,3 +1,4 @@
+import re
 from datetime import datetime, timedelta
 
 from playwright.sync_api import expect
@@ -124,3 +125,20 @@ def test_a_cited_sum_opens_a_table_to_sort_and_save_and_each_row_behind_it(chat,
     tab.button("See it now, for all notes").click()
     expect(tab.main.get_by_label("SQL query")).to_have_value(OWED)
     expect(tab.main).to_contain_text("Behind it: 3 rows")
+
+
+def test_a_slow_browser_shows_the_search_of_the_address_in_its_fields(notes, serve, visit):
+    """The page runs a second time before the browser has fetched the code of its fields."""
+    tab, held = visit(url := serve().url), []
+    tab.page.route("**/{TextInput,Multiselect,Selectbox,ButtonGroup}.*.js", lambda route: held.append(route))
+    search = "q=medlar&tag=garden&within=fruit&since=2020&mode=exact"
+    tab.page.goto(f"{url}/notes?{search}")
+    expect(tab.main).to_contain_text("No line")
+    write(notes, {"fruit/Medlar.md": "Pick the medlar. #garden"})
+    expect(tab.main.locator(".fn-outcome")).to_have_text("1 line in 1 note")
+    assert held
+    tab.page.unroute_all()
+    tab.main.get_by_text("Match case").click()
+    expect(tab.main.get_by_placeholder("Find every line")).to_have_value("medlar")
+    expect(tab.page).to_have_url(re.compile("case=1"))
+    assert set(search.split("&")) < set(re.split("[?&]", tab.page.url))

@@ -27,7 +27,8 @@ _AT_A_TIME = 20
 _PASSAGES = 60
 _NEAR_MISSES = 5
 _MOST_OPTIONS = 2000
-_FILTERS = ("tag", "within", "property", "since", "until")
+_TYPED = ("property", "since", "until")
+_FILTERS = ("tag", "within", *_TYPED)
 _MODES = ("best", "exact", "sql")
 _SWITCHES = ("regex", "case")
 _LINES_A_PAGE = 100
@@ -68,6 +69,7 @@ def draw_while_reading(workspace: Workspace) -> None:
 def _query_field(placeholder: str, on_change: Callable[[], None]) -> str:
     return st.text_input(
         t("notes_page.search"),
+        st.session_state["notes_q"],
         key="notes_q",
         placeholder=placeholder,
         label_visibility="collapsed",
@@ -81,6 +83,7 @@ def _mode() -> str:
         mode = st.segmented_control(
             t("notes_page.mode"),
             _MODES,
+            default=st.session_state["notes_mode"],
             key="notes_mode",
             required=True,
             format_func=lambda name: t(f"notes_page.mode_{name}"),
@@ -88,21 +91,23 @@ def _mode() -> str:
             on_change=_submit,
         )
         for name in _SWITCHES if mode == "exact" else ():
-            st.checkbox(t(f"notes_page.{name}"), key=f"notes_{name}", on_change=_submit)
+            key = f"notes_{name}"
+            st.checkbox(t(f"notes_page.{name}"), st.session_state[key], key=key, on_change=_submit)
     return mode or _MODES[0]
 
 
 def _fill_fields() -> None:
-    """From the URL. One that is right already is left alone, since the user may be typing in it."""
-    wanted: dict[str, object] = {name: st.query_params.get(name, "") for name in ("q", "sql", *_FILTERS)}
+    """From the URL. One that is right already is left alone, since the user may be typing in it.
+
+    A browser hears of a new value in one run only, and misses it if the field is not on its screen by then.
+    So each field also takes its value as its default.
+    """
+    wanted: dict[str, object] = {name: st.query_params.get(name, "") for name in ("q", "sql", *_TYPED)}
     wanted |= {name: bool(st.query_params.get(name)) for name in _SWITCHES}
     wanted["mode"] = mode if (mode := st.query_params.get("mode")) in _MODES else _MODES[0]
     tags = list(dict.fromkeys(filter(None, st.query_params.get_all("tag"))))
-    is_new_mode = st.session_state.get("notes_mode_drawn") != wanted["mode"]
-    st.session_state["notes_mode_drawn"] = wanted["mode"]
-    for name, value in (wanted | {"tag": tags, "within": wanted["within"] or None}).items():
-        # A field that the last mode left out comes back empty, unless it is set in this very run.
-        if st.session_state.get(f"notes_{name}", ...) != value or is_new_mode:
+    for name, value in (wanted | {"tag": tags}).items():
+        if st.session_state.get(f"notes_{name}", ...) != value:
             st.session_state[f"notes_{name}"] = value
 
 
@@ -129,11 +134,14 @@ def private_badge(reason: Reason | None) -> str:
 
 def _filter_form(workspace: Workspace) -> None:
     tags = [*st.session_state["notes_tag"], *list(workspace.index.tags())[:_MOST_OPTIONS]]
-    folders = [*_folders(workspace.index.paths()), *filter(None, [st.session_state["notes_within"]])]
+    # With a default it could not be cleared, so this one is set in every run.
+    st.session_state["notes_within"] = within = st.query_params.get("within") or None
+    folders = [*_folders(workspace.index.paths()), *filter(None, [within])]
     with st.container(key="note_filters", horizontal=True, gap="xsmall", vertical_alignment="bottom"):
         st.multiselect(
             t("notes_page.tags"),
             list(dict.fromkeys(tags)),
+            st.session_state["notes_tag"],
             key="notes_tag",
             placeholder=t("notes_page.any"),
             accept_new_options=True,
@@ -149,9 +157,10 @@ def _filter_form(workspace: Workspace) -> None:
             accept_new_options=True,
             on_change=_submit,
         )
-        for name in ("property", "since", "until"):
+        for name in _TYPED:
             st.text_input(
                 t(f"notes_page.{name}"),
+                st.session_state[f"notes_{name}"],
                 key=f"notes_{name}",
                 placeholder=t(f"notes_page.{name}_example"),
                 on_change=_submit,

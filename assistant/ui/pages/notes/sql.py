@@ -23,6 +23,7 @@ def draw(workspace: Workspace) -> None:
     with st.form("sql_form", border=False), st.container(gap="xsmall"):
         st.text_area(
             t("results.query"),
+            sql,
             key="notes_sql",
             placeholder="SELECT path, line, text, due FROM tasks WHERE status = 'open'",
             label_visibility="collapsed",
