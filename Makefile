@@ -22,5 +22,7 @@ $(READY): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Footnote needs Python 3.11 or newer. Name one with: make PYTHON=python3.12")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[dev]'
+	$(BIN)/python -m pip install --quiet --only-binary :all: -c constraints.txt -e '.[ocr]' \
+		|| echo "The extra for text in pictures can't be installed here. Everything else works."
 	$(BIN)/python -m compileall -q assistant
 	touch $@

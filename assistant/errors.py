@@ -19,6 +19,14 @@ class Unreadable(FootnoteError):
         self.temporary = temporary
 
 
+class Untranscribed(Unreadable):
+    """Its words are all in pictures, which have not been read yet."""
+
+
+class NoWords(Unreadable):
+    """Its pictures have been read, and hold no writing."""
+
+
 @dataclass(frozen=True, slots=True)
 class Problem:
     path: str

@@ -16,6 +16,7 @@ from assistant import workspace
 ROOT = Path(__file__).parents[1]
 NOT_IMPORTED = {
     "chardet": "Beautiful Soup finds encodings with it",
+    "lxml": "Beautiful Soup parses with it",
     "tzdata": "zoneinfo's data, where the system has none",
     "bcrypt": "Chroma's, held back on Intel Macs",
     "cryptography": "MCP's, held back on Intel Macs",
@@ -33,7 +34,8 @@ def imported_modules():
 
 def test_every_dependency_is_imported_and_every_import_is_declared():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    declared = {canonicalize_name(Requirement(line).name) for line in project["dependencies"]}
+    lines = [*project["dependencies"], *project["optional-dependencies"]["ocr"]]
+    declared = {canonicalize_name(Requirement(line).name) for line in lines}
     packages = {name.partition(".")[0] for name in imported_modules()} - sys.stdlib_module_names
     owners = metadata.packages_distributions()
     used = {canonicalize_name(owner) for name in packages - {"assistant"} for owner in owners[name]}
@@ -57,3 +59,11 @@ def test_a_front_end_starts_without_what_is_behind_the_workspace(start, front_en
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()
     parts = {name.split(".")[1] for name in loaded if name.startswith("assistant.")}
     assert parts <= {front_end, "workspace", "config", "text", "errors", "locales"}
+
+
+def test_plain_notes_need_none_of_the_libraries_for_other_files_and_languages(folder):
+    code = "import sys, assistant; assistant.Workspace.open(sys.argv[1]).search('prune'); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code, folder], cwd=ROOT, text=True).split()
+    for_files = {"mammoth", "markdownify", "PIL", "pptx", "pypdfium2", "python_calamine", "trafilatura"}
+    assert "assistant.vault.notes" in loaded
+    assert not {*for_files, "rapidocr", "dateparser", "opencc", "simplemma"}.intersection(loaded)

@@ -10,6 +10,8 @@ from assistant.locales import LANGUAGES, catalog, t
 from assistant.search.results import Hit, dated
 from assistant.search.tables.results import Table
 from assistant.text.code import outside_code, unquoted
+from assistant.vault.formats import Sheet
+from assistant.vault.places import place_of
 
 Fault = Literal["unknown", "quote", "number", "name", "negation", "words", "meaning", "changed"]
 
@@ -41,7 +43,7 @@ class Source:
     page: int | None = None
     date: str = ""
     digest: str = ""
-    # The note through which it was read.
+    # The note through which it was read, or those that show its file.
     embedded_in: str = ""
     # Its text is a query's values, and not the line's own. `line_sign` then tells that line wherever it goes.
     is_row: bool = False
@@ -50,6 +52,12 @@ class Source:
     query: str = ""
     table: Table | None = field(default=None, hash=False)
     asked_as: Literal["", "sql", "text", "regex", "tasks", "health", "backlinks"] = ""
+    sheet: Sheet | None = None
+
+    @property
+    def place(self) -> str | None:
+        """Its page, slide, card or rows."""
+        return place_of(self) or None
 
     @property
     def by_model(self) -> str:
@@ -59,8 +67,12 @@ class Source:
 
     @classmethod
     def of(cls, hit: Hit) -> "Source":
-        names = ("title", "text", "path", "heading", "start_line", "end_line", "page", "digest")
-        return cls(**{name: getattr(hit, name) for name in names}, date=dated(hit))
+        names = ("title", "text", "path", "heading", "start_line", "end_line", "page", "sheet", "digest")
+        return cls(
+            **{name: getattr(hit, name) for name in names},
+            date=dated(hit),
+            embedded_in="; ".join(hit.shown_in[:3]),
+        )
 
 
 class SourceBook:

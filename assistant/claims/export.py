@@ -13,6 +13,7 @@ from assistant.claims.verdicts import Claim, tally
 from assistant.locales import t
 from assistant.text.code import outside_code, unquoted
 from assistant.text.lines import one_line
+from assistant.vault.chunks import columns_in
 
 _LIVE = r"!\[|<(?=[A-Za-z/!?])(?!https?://[^\s<>]*>)"
 # An escape comes first, so that it takes the character after it.
@@ -35,11 +36,7 @@ def source_markdown(citation: Citation) -> str:
     line = f"- [{citation.id}]"
     if source := citation.source:
         if source.path:
-            lines = (
-                f"p. {source.page}"
-                if source.page
-                else "-".join(map(str, dict.fromkeys([source.start_line, source.end_line])))
-            )
+            lines = source.place or "-".join(map(str, dict.fromkeys([source.start_line, source.end_line])))
             line += f" {_link_to(source.path, source)} ({lines}) {source.by_model}".rstrip()
         elif source.table:
             line += f" {source.title} ({t('tables.rows', count=source.table.total)})"
@@ -72,7 +69,7 @@ def with_footnotes(text: str) -> str:
 
 def _link_to(path: str, source: Source) -> str:
     """It opens the passage's page or heading, in Footnote and in Obsidian."""
-    heading = " ".join(_NOT_IN_A_LINK.sub(" ", source.heading.rpartition(" > ")[2]).split())
+    heading = " ".join(_NOT_IN_A_LINK.sub(" ", columns_in(source.heading)[0].rpartition(" > ")[2]).split())
     spot = f"#page={source.page}" if source.page else f"#{heading}" * bool(heading)
     if _NOT_IN_A_LINK.search(path):
         return f"[{_NOT_IN_A_LINK.sub(' ', path)}]({quote(path)}{quote(spot, '#=')})"

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
-from assistant.text.dates import MONTH_NAME, MONTHS, WEEKDAYS, month_number
+from assistant.text.dates import MONTH_NAME, WEEKDAYS, month_number
+from assistant.text.dictionary import MONTHS
 
 Kind = Literal["amount", "year", "month", "day", "weekday", "time"]
 Value = Decimal | int | str

@@ -10,6 +10,7 @@ from assistant.claims.citations import Citation, Source
 from assistant.claims.figures import figures_in
 from assistant.claims.lines import lines_of
 from assistant.claims.verdicts import Checked, Claim, Evidence, evidence_of, with_citations
+from assistant.vault.chunks import Chunk
 
 # Tags and a block's name may be added to a line without changing what it says.
 _ADDED = re.compile(r"(?<!\S)(?:#[^\s#\d]\S*|\^[A-Za-z0-9-]+$)")
@@ -25,6 +26,7 @@ class Version(NamedTuple):
     path: str
     digest: str
     lines: Sequence[str]
+    chunk_at: Callable[[int], Chunk]
 
 
 def line_sign(line: str) -> int:
@@ -68,9 +70,14 @@ def as_now(
             return None
         shift = number - line.start_line
         first_line, last_line = (max((at or 1) + shift, 1) for at in (source.start_line, source.end_line))
+        page, sheet = (chunk := note.chunk_at(number)).page, chunk.sheet
         where = replace(source, start_line=first_line, end_line=min(last_line, len(note.lines)))
-        moved.setdefault(line.source, replace(where, path=note.path, digest=note.digest))
-        return replace(line, path=note.path, start_line=number, end_line=line.end_line + shift)
+        moved.setdefault(
+            line.source, replace(where, path=note.path, digest=note.digest, page=page, sheet=sheet)
+        )
+        return replace(
+            line, path=note.path, start_line=number, end_line=line.end_line + shift, page=page, sheet=sheet
+        )
 
     def judged(claim: Claim) -> Claim:
         lines = list(map(followed, claim.evidence))

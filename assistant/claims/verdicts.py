@@ -9,6 +9,8 @@ from assistant.claims.lines import Line
 from assistant.claims.matching import Match, match
 from assistant.claims.statements import Statement, statements_in
 from assistant.locales import t
+from assistant.vault.formats import Sheet
+from assistant.vault.places import place_of
 
 Verdict = Literal["backed", "doubtful", "uncited"]
 # A sentence is checked on this much of its text, and against this many sources.
@@ -27,6 +29,11 @@ class Evidence:
     start_line: int | None = None
     end_line: int | None = None
     page: int | None = None
+    sheet: Sheet | None = None
+
+    @property
+    def place(self) -> str | None:
+        return place_of(self) or None
 
 
 @dataclass(frozen=True)
@@ -106,7 +113,17 @@ def evidence_of(lines: Iterable[Line]) -> tuple[Evidence, ...]:
         if source.end_line and first and last:  # A Base's definition is cited to the line that embeds it.
             first, last = min(first, source.end_line), min(last, source.end_line)
         evidence.append(
-            Evidence(source.id, line.start, line.end, source.path, source.url, first, last, source.page)
+            Evidence(
+                source.id,
+                line.start,
+                line.end,
+                source.path,
+                source.url,
+                first,
+                last,
+                source.page,
+                source.sheet,
+            )
         )
     return tuple(evidence)
 

@@ -2,6 +2,7 @@
 
 import sys
 import textwrap
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +14,7 @@ from assistant.errors import SettingsError
 from assistant.locales import t
 
 if TYPE_CHECKING:
-    from assistant.workspace import Filters, Folder, SearchResult
+    from assistant.workspace import Filters, Folder, LeftOut, SearchResult
 
 _PROBLEMS_SHOWN = 20
 
@@ -97,6 +98,7 @@ def explain(
     else:
         show(explanation.path, "bold")
         show("\n".join(explanation.reasons))
+        _print_left_out(explanation.left_out)
     for notice in notes.status().notices:
         print_notice(notice)
 
@@ -120,6 +122,7 @@ def index(context: click.Context, keyword_only: bool, multilingual: bool, json: 
         print_json(counts | asdict(problems) | rest)
     else:
         show(t("cli.indexed", notes=status.notes, chunks=status.chunks, embedded=embedded))
+        _print_left_out(problems.left_out)
         for key, found in (("cli.skipped", problems.skipped), ("cli.warning", problems.warnings)):
             for problem in found[:_PROBLEMS_SHOWN]:
                 named = problem.reason.startswith(problem.path)
@@ -138,6 +141,13 @@ def _caught_up(folder: "Folder", filters: "Filters", remote: bool, keyword_only:
     return folder.privacy.remote_filters(filters) if remote else filters
 
 
+def _print_left_out(kinds: "Sequence[LeftOut]") -> None:
+    for kind in kinds[:_PROBLEMS_SHOWN]:
+        show(t("cli.left_out", files=kind.files, reason=kind.reason), "dim")
+    if len(kinds) > _PROBLEMS_SHOWN:
+        tell(t("cli.more_problems", count=len(kinds) - _PROBLEMS_SHOWN))
+
+
 def _print_hits(result: "SearchResult") -> None:
     from assistant.workspace import readable
 
@@ -145,7 +155,9 @@ def _print_hits(result: "SearchResult") -> None:
         tell(t("cli.near_misses" if result.hits else "cli.no_hits"), "yellow")
     for hit in result.hits:
         lines = f"{hit.path}:{hit.start_line}-{hit.end_line}"
-        show(t("cli.page_of", path=hit.path, page=hit.page) if hit.page else lines, "cyan")
+        show(t("cli.place_in", path=hit.path, place=hit.place) if hit.place else lines, "cyan")
         show(f"  {' › '.join(filter(None, [hit.title, hit.heading]))} · {hit.date} · {hit.score:.2f}", "bold")
+        if hit.shown_in:
+            show(f"  {t('cli.shown_in', paths='; '.join(hit.shown_in))}", "dim")
         text = " ".join(readable(hit.text).split())
         show(textwrap.indent(text if len(text) < 300 else f"{text[:300]}…", "  ") + "\n")

@@ -100,7 +100,7 @@ def print_claims(checked: Checked, every: bool = False) -> None:
                 write(f"  {claim.reason}", "dim")
             for line in claim.evidence:
                 place = f"{line.path}:{line.start_line}" if line.path else line.url or f"[{line.source}]"
-                place = t("cli.page_of", path=line.path, page=line.page) if line.page else place
+                place = t("cli.place_in", path=line.path, place=line.place) if line.place else place
                 write(f"  {place}  {one_line(checked.text_of(line), 160)}", "dim")
     if checked.claims:
         write(f"\n{tally(checked.claims)}", "bold")
@@ -225,8 +225,8 @@ def _source_line(citation: Citation) -> str:
         elif source.table:
             rows = t("tables.rows", count=source.table.total)
             parts.append(f"{source.title} ({rows}): {one_line(source.query, 100)}")
-        elif source.page:
-            parts.append(t("cli.page_of", path=source.path, page=source.page))
+        elif source.place:
+            parts.append(t("cli.place_in", path=source.path, place=source.place))
         else:
             parts.append(f"{source.path}:{source.start_line}-{source.end_line} {source.by_model}".rstrip())
     return one_line(" ".join([*parts, f"⚠ {citation.problem}"] if citation.problem else parts), 2000)

@@ -25,6 +25,7 @@ from assistant.text.decoding import decode
 from assistant.text.lines import one_line, split_lines
 from assistant.text.terms import folded
 from assistant.vault.apps import read_app_settings
+from assistant.vault.context import app_of
 from assistant.vault.daily import Daily, daily_settings, from_template
 from assistant.vault.files import read_bytes
 from assistant.vault.ignore import IgnoreRules
@@ -114,7 +115,8 @@ class Chores:
             properties.checked_tag(new, spaces=True)
         action = f"retag #{old} → #{new}" if new else f"untag #{old}"
         paths = sorted(note.path for note in self._index.notes(Filters(tags=(old,)), 2**31).notes)
-        changes = [on_note(path, action, partial(retagged, path, old=old, new=new)) for path in paths]
+        change = partial(retagged, old=old, new=new, app=app_of(self._root))
+        changes = [on_note(path, action, partial(change, path)) for path in paths]
         return Proposal(changes, each_alone=True)
 
     def set_property(self, paths: Iterable[str], name: str, value: str) -> Proposal:

@@ -11,6 +11,7 @@ from assistant.edits.front_matter import Value, literal, yaml_tag
 from assistant.edits.splices import Refused, Source, Splice, writable
 from assistant.locales import t
 from assistant.text.terms import folded
+from assistant.vault.context import App
 from assistant.vault.markdown.header import TAG_KEYS, Properties
 from assistant.vault.markdown.inline import is_tag
 from assistant.vault.properties import is_private, properties_of, tags_of
@@ -174,8 +175,8 @@ def lines_of_property(source: Source, note: Marked, key: str) -> range | None:
     )
 
 
-def opened(path: str, data: bytes) -> tuple[Source, Marked]:
-    source = Source(path, data)
+def opened(path: str, data: bytes, app: App = "other") -> tuple[Source, Marked]:
+    source = Source(path, data, app)
     if fault := source.header.fault:
         raise Refused(t("edits.broken_header", path=path, line=fault.line, reason=fault.reason))
     return source, Marked.of(source)

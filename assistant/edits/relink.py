@@ -17,6 +17,7 @@ from assistant.locales import t
 from assistant.search.tables.copy import Copy
 from assistant.text.decoding import decode
 from assistant.text.terms import folded
+from assistant.vault.context import App, app_of
 from assistant.vault.links import Targets
 from assistant.vault.markdown.header import Header
 from assistant.vault.markdown.inline import Link, links_in, places
@@ -24,9 +25,7 @@ from assistant.vault.markdown.scan import Scan
 from assistant.vault.names import CANVAS, TRASH, clean_name, is_markdown, is_within, moved, percent_decoded
 from assistant.vault.notes import parse_note
 
-_HTML = re.compile(
-    r"""<(?:img|a|video|audio|source)\b[^<>]{0,300}?\b(?:src|href)=["']([^"'<>#?:\n]+)[#?"']"""
-)
+_HTML = re.compile(r"""<(?:a|video|audio|source)\b[^<>]{0,300}?\b(?:src|href)=["']([^"'<>#?:\n]+)[#?"']""")
 _CANVAS_TEXT = re.compile(r'"(file|background|text)"\s*:\s*("(?:[^"\\]|\\.)*+")')
 _TO_A_SPOT = re.compile(r"(\[\[|\]\(<?)([^\[\]|#\n]{0,300})#([^\[\]|>)\n]{1,300})")
 _UNSAFE = re.compile(r"""[\s()<>#?%"']""")
@@ -54,7 +53,7 @@ class Graph:
     """The folder's files and their links, private ones too."""
 
     def __init__(self, copy: Copy) -> None:
-        self._copy, self._obsidian = copy, copy.app.obsidian
+        self._copy, self._obsidian, self._app = copy, copy.app.obsidian, app_of(copy.files.root)
         self._notes = {path: (entry.title, json.loads(entry.aliases)) for path, entry in copy.entries.items()}
 
     def affected(self, moves: Sequence[Move]) -> Iterator[str]:
@@ -64,7 +63,9 @@ class Graph:
     def mends(self, root: Path, moves: Sequence[Move], texts: Mapping[str, bytes]) -> Mends:
         """`texts` has the notes that are about to be changed or created, as they will be."""
         shift, mends = self._shift(moves, texts), Mends({}, {move.path: [] for move in moves})
-        canvases = (path for path in self._copy.files.attachments if path.lower().endswith(CANVAS))
+        canvases = (
+            path for path in (*self._notes, *self._copy.files.attachments) if path.lower().endswith(CANVAS)
+        )
         for path in sorted({*self._affected(shift), *texts, *canvases}):
             if is_within(shift.place(path), TRASH):
                 continue
@@ -79,7 +80,7 @@ class Graph:
             try:
                 if (data := texts[path] if path in texts else writer.current(root, path)) is None:
                     continue
-                if (new := _relinked(path, data, retarget, shift.home)) != data:
+                if (new := _relinked(path, data, retarget, shift.home, self._app)) != data:
                     writer.check_writable(root, path, new)
                     mends.notes[path] = data, new
             except Refused as error:
@@ -92,7 +93,7 @@ class Graph:
         """A note's text for use in another, with its links still on the same files."""
         targets = self._targets(self._notes, self._copy.other_files)
         shift = _Shift(targets, targets, lambda _: place, lambda file: file)
-        return _relinked(path, data, lambda link: shift.respelled(path, link), shift.home)
+        return _relinked(path, data, lambda link: shift.respelled(path, link), shift.home, self._app)
 
     def pointed_at(self, path: str, data: bytes, target: str, file: str) -> bytes:
         """With each link to `target` leading to `file`."""
@@ -106,9 +107,9 @@ class Graph:
                 _spelled(targets, path, link, file, _Style.of(path, link, file)) if is_meant(link) else None
             )
 
-        if is_markdown(path) and not any(map(is_meant, _links(Source(path, data).scan))):
+        if is_markdown(path) and not any(map(is_meant, _links(Source(path, data, self._app).scan))):
             raise Refused(t("edits.no_such_link", path=path, target=target))
-        return _relinked(path, data, retarget, lambda file: file)
+        return _relinked(path, data, retarget, lambda file: file, self._app)
 
     def linked_spots(self, paths: Iterable[str]) -> dict[str, set[str]]:
         """For each of these notes, the `spot_key` of each heading and block that a link leads to."""
@@ -151,7 +152,7 @@ class Graph:
         """By the index, and generously: what looks like a link in code counts too."""
         for path, entry in self._copy.entries.items():
             if is_markdown(path):
-                links = [*links_in(entry.text, entry.text.split("\n")), *_html_links(entry.text)]
+                links = [*links_in(entry.text, entry.text.split("\n"), self._app), *_html_links(entry.text)]
                 if '"links"' in entry.structure:  # A header may spell one with an escape.
                     links += [Link(*row[1:]) for row in json.loads(entry.structure).get("links", ())]
                 if any(shift.is_broken(path, Link(*link)) for link in {link[:2] for link in links}):
@@ -241,14 +242,14 @@ def _spelled(targets: Targets, source: str, link: Link, file: str, style: _Style
     raise Refused(t("edits.unlinkable", path=file))
 
 
-def _relinked(path: str, data: bytes, retarget: _Retarget, home: Callable[[str], str]) -> bytes:
-    source = Source(path, data)
+def _relinked(path: str, data: bytes, retarget: _Retarget, home: Callable[[str], str], app: App) -> bytes:
+    source = Source(path, data, app, for_links=True)
     if not is_markdown(path):
         return source.spliced(*_in_canvas(source.text, retarget, home))
     splices, wanted = _in_text(source.scan, source.starts, retarget)
     if not splices:
         return data
-    result = Source(path, new := source.spliced(*splices))
+    result = Source(path, new := source.spliced(*splices), app)
     is_spoiled = result.header.fault and not source.header.fault
     if is_spoiled or Counter(link.target for link in _links(result.scan)) != wanted:
         raise Refused(t("edits.link_not_plain"))
@@ -276,7 +277,7 @@ def _in_text(scan: Scan, starts: Sequence[int], retarget: _Retarget) -> tuple[li
 def _placed(scan: Scan, link: Link, starts: Sequence[int], taken: Mapping[int, Splice]) -> Link:
     """For a header's link that is in single quotes, where an apostrophe is doubled."""
     header = scan.lines[: scan.header.end]
-    for found in links_in("\n".join(header), header):
+    for found in links_in("\n".join(header), header, scan.app):
         is_free = starts[found.line] + found.target_columns.start not in taken
         if is_free and found.target == link.target.replace("'", "''"):
             return found

@@ -12,10 +12,11 @@ from assistant.errors import FootnoteError
 from assistant.locales import t
 from assistant.text.decoding import decode_exactly
 from assistant.text.lines import plain_ends
+from assistant.vault.context import App
 from assistant.vault.markdown.blobs import Hidden, blobs_in, merged, stand_in
 from assistant.vault.markdown.header import Header, parse_header
 from assistant.vault.markdown.scan import Scan
-from assistant.vault.names import format_of
+from assistant.vault.names import CANVAS, format_of
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _NOT_TEXT = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff]")
@@ -47,8 +48,9 @@ class Splice:
 
 
 class Source:
-    def __init__(self, path: str, data: bytes) -> None:
-        if format_of(path):
+    def __init__(self, path: str, data: bytes, app: App = "other", for_links: bool = False) -> None:
+        """A canvas is changed only to keep its links, when a file moves."""
+        if format_of(path) and not (for_links and path.lower().endswith(CANVAS)):
             raise Refused(t("edits.not_editable", path=path))
         try:
             self._decoded = decode_exactly(data)
@@ -57,14 +59,14 @@ class Source:
             raise Refused(t("edits.not_text", path=path)) from None
         if not exact:
             raise Refused(t("edits.unsure_encoding", path=path, encoding=self._decoded.encoding))
-        self.path = path
+        self.path, self._app = path, app
         self.text = plain_ends(self._decoded.text)
         self.lines = self.text.split("\n")
 
     @cached_property
     def scan(self) -> Scan:
         # NULs that a crash has left must not hide the header.
-        return Scan(self.lines, parse_header([line.replace("\0", "") for line in self.lines]))
+        return Scan(self.lines, parse_header([line.replace("\0", "") for line in self.lines]), app=self._app)
 
     @property
     def header(self) -> Header:

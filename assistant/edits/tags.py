@@ -15,6 +15,7 @@ from assistant.edits.properties import (
 from assistant.edits.splices import Refused, Source, Splice
 from assistant.locales import t
 from assistant.text.terms import folded
+from assistant.vault.context import App
 from assistant.vault.markdown.header import TAG_KEYS
 from assistant.vault.markdown.inline import Tag
 from assistant.vault.properties import is_private, listed_tags
@@ -33,9 +34,9 @@ def tag_name(typed: str) -> str:
     return typed.strip().lstrip("#").removeprefix("[[").removesuffix("]]").strip("/ ")
 
 
-def retagged(path: str, data: bytes, old: str, new: str) -> bytes:
+def retagged(path: str, data: bytes, old: str, new: str, app: App = "other") -> bytes:
     """An empty `new` removes it. A tag that the header has already is not written twice."""
-    first, note = opened(path, data)
+    first, note = opened(path, data, app)
     depth = old.count("/") + 1
 
     def renamed(tag: str) -> str:
@@ -47,12 +48,14 @@ def retagged(path: str, data: bytes, old: str, new: str) -> bytes:
     if new:
         checked_tag(new, spaces=first.header.style == "logseq")
     # Renaming #a to #a/b must not go on to #a/b/b, so each of the header's tags is done once.
-    source = Source(path, data := first.spliced(*_in_text(first, renamed)))
+    source = Source(path, data := first.spliced(*_in_text(first, renamed)), app)
     listed = _listed(note)
     final = {folded(tag) for tag in listed if renamed(tag) == tag}
     for tag in sorted((tag for tag in listed if renamed(tag) != tag), key=len, reverse=len(new) > len(old)):
         source = Source(
-            path, data := _in_header(source, data, tag, "" if folded(renamed(tag)) in final else renamed(tag))
+            path,
+            data := _in_header(source, data, tag, "" if folded(renamed(tag)) in final else renamed(tag)),
+            app,
         )
         final.add(folded(renamed(tag)))
     after = Marked.of(source)
@@ -77,7 +80,8 @@ def _in_text(source: Source, renamed: Callable[[str], str]) -> Iterator[Splice]:
         line = source.lines[number]
         for tag in reversed(tags):
             is_bracketed, name = line.startswith("#[[", tag.column), renamed(tag.name)
-            end = line.index(tag.name, tag.column) + len(tag.name) + 2 * is_bracketed
+            is_closed = " " in tag.name and not is_bracketed  # As Bear writes it.
+            end = line.index(tag.name, tag.column) + len(tag.name) + 2 * is_bracketed + is_closed
             before, after = line[: tag.column], line[end:]
             if name:
                 line = before + (f"#[[{name}]]" if is_bracketed or " " in name else f"#{name}") + after

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Set
 from functools import cache, lru_cache
 
 PLACEHOLDER = re.compile(r"SECRET_[0-9a-f]{8}")
+BLANK = "•••"
 
 # Every key of a known make is such a run. Nothing else is worth the library's many patterns.
 _LONG_RUN = re.compile(r"[A-Za-z0-9_+/=:.-]{20,2000}")
@@ -37,9 +38,20 @@ _LABELLED = re.compile(
         ) (?=(?P<rest>[^\n]{{1,300}}))""",
     re.IGNORECASE | re.VERBOSE,
 )
+# As password managers name them in their exports.
+_ONLY_IN_COLUMNS = r"t?otp(?:auth|secret|url)?|cv[cv]|card_?number|passwort|mot de passe|contraseña"
 _COLUMN = re.compile(
-    rf"[\W_]*(?:\w+[ _])?(?:\w{{0,6}}(?:{_PASSWORD})|{_SHORT_LABEL}|{_TOKEN})[\W_]*", re.IGNORECASE
+    rf"[\W_]*(?:\w+[ _])?(?:\w{{0,6}}(?:{_PASSWORD})|{_SHORT_LABEL}|{_TOKEN}|{_ONLY_IN_COLUMNS})[\W_]*",
+    re.IGNORECASE,
 )
+# In such a column anything is a secret, but for a blank or a word that says that there is none.
+_EMPTY_CELL = re.compile(
+    r"[*x•.…_:-]+|<[^<>]*>|{{.*}}|\$[A-Z_]+|(?:see|ask|same|in|the|your|not?) .*"
+    r"|true|false|none|null|string|required|optional|password|admin|root|guest|test|unknown|(?:un)?changed",
+    re.IGNORECASE,
+)
+_BAR = re.compile(r"(?<!\\)\|")
+_DASHES = re.compile(r"[\s|:>-]*-[\s|:-]*")
 _QUOTED = re.compile(r"""(["'`]|\*\*)(.+?)\1|[“「](.+?)[”」]""")
 _NO_SECRET = re.compile(
     r"[<{$%\[(].*|.*(?:{{|}}).*|[*x•.…_-]+|.*://.*|(?:see|ask|same|in|the|your|not?)\b.*|true|false|yes|none|null|n/a|string|str"
@@ -77,7 +89,8 @@ def any_of(secrets: Iterable[str]) -> re.Pattern[str]:
 
 def blanked(text: str, secrets: Set[str]) -> str:
     """With dots in place of each, for text in which a placeholder would never be swapped back."""
-    return any_of(secrets).sub("•••", text) if any(secret in text for secret in secrets) else text
+    held = [secret for secret in secrets if secret[:_START] in text]
+    return any_of(held).sub(BLANK, text) if held else text
 
 
 def _of_known_makes(text: str) -> Iterator[str]:
@@ -131,17 +144,24 @@ def _labelled(text: str) -> Iterator[str]:
 
 
 def _in_columns(text: str) -> Iterator[str]:
-    """Of a table, under a heading that names a password."""
-    columns: list[int] | None = None
-    for line in text.split("\n") if "|" in text else ():
-        cells = [cell.strip(" \t`*") for cell in line.strip().strip("|").split("|")]
+    """Of a table, under a heading that names a password. A sheet's table goes on after an empty row."""
+    columns, lines = list[int](), text.split("\n") if "|" in text else []
+    for above, line, below in zip(["", *lines], lines, [*lines[1:], ""], strict=False):
         if "|" not in line:
-            columns = None
-        elif columns is None:
-            columns = [at for at, cell in enumerate(cells) if len(cell) < 30 and _COLUMN.fullmatch(cell)]
-        else:
-            values = (cells[at] for at in columns if at < len(cells))
-            yield from (v for v in values if len(v) >= _SHORTEST_PASSWORD and _is_no_blank(v.strip(":")))
+            continue
+        cells = [cell.strip() for cell in _BAR.split(line.strip().removeprefix("|"))]
+        named = (
+            [at for at, cell in enumerate(cells) if len(cell) < 30 and _COLUMN.fullmatch(cell)]
+            if "|" not in above
+            else []
+        )
+        if named or ("|" in below and _DASHES.fullmatch(below)):
+            columns = named
+            continue
+        for cell in (cells[at] for at in columns if at < len(cells)):
+            value = quoted[2] if (quoted := re.fullmatch(r"(`|\*\*?)(.+)\1", cell)) else cell
+            if len(value) >= _SHORTEST_PASSWORD and not _EMPTY_CELL.fullmatch(value):
+                yield from (value, value.replace("\\|", "|"))
 
 
 def _is_no_blank(value: str) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cache, partial
 from itertools import islice
+from pathlib import PurePosixPath
 from typing import Literal, TypeVar
 
 from assistant.edits import writer
@@ -33,7 +34,7 @@ from assistant.text.terms import fold, folded
 from assistant.vault.links import Attachments, LinkResolver
 from assistant.vault.markdown.inline import Link
 from assistant.vault.names import is_within, without_suffix
-from assistant.vault.notes import Note, marks_private, read_note
+from assistant.vault.notes import Note, marks_private
 
 _MOST_NAMESAKES = 10
 _PASSAGES_PER_NOTE = 10
@@ -141,7 +142,7 @@ class View:
         best = {hit.path: hit for hit in reversed(found.hits)}
         hits = tuple(hit for hit in found.hits if best[hit.path] is hit or not one_per_note)[:count]
         hits = hits if found.relevant or filters.paths else hits[:near_misses]
-        self._serve(hit.path for hit in hits)
+        self._serve(path for hit in hits for path in (hit.path, *hit.shown_in))
         return replace(found, hits=hits)
 
     def widened(self, hits: Sequence[Hit], count: int) -> list[Hit]:
@@ -188,8 +189,20 @@ class View:
         """The paths that a name may mean."""
         return self._serve(self.visible(self._index.resolver().find(name))[:_MOST_NAMESAKES])
 
+    def why_unread(self, name: str) -> str | None:
+        """If the name means a file whose words are not in the index."""
+        reasons = {file.path: file.reason for file in self._index.unread(self._visible)}
+        names = ((path, "", [PurePosixPath(path).stem]) for path in reasons)
+        if not (found := LinkResolver(names).find(name)):
+            return None
+        if not self._reader.remote and found[0] not in (
+            file.path for file in self._index.unread(self._public)
+        ):
+            self.served.marks.add(WAS_PRIVATE)
+        return reasons[found[0]]
+
     def read(self, path: str) -> Note:
-        note = read_note(self._index.root, self._serve([path])[0])
+        note = self._index.read(self._serve([path])[0])
         if note.digest != self._index.digests().get(path):  # Saved just now.
             self._check(note.private)
             text = "\n".join(chunk.text for chunk in note.chunks)
@@ -472,7 +485,7 @@ class View:
         return self._reader.embeds_remotely and self.exposure.holds_private
 
     def _within(self, filters: Filters) -> Filters:
-        return replace(filters, hidden=self._visible.hidden | filters.hidden)
+        return filters.seen_as(self._visible)
 
     def _if_visible(self, path: str | None) -> str | None:
         return None if path in self._visible.hidden else path

@@ -21,6 +21,7 @@ from assistant.text.lines import one_line
 from assistant.text.terms import FILLER, term_set
 from assistant.tools.toolbox import Toolbox
 from assistant.vault.markdown.inline import readable
+from assistant.vault.names import is_markdown
 
 _TASKS = 20
 _LONGEST = 600
@@ -60,7 +61,7 @@ def answer_without_model(
 
 def _partly_read(toolbox: Toolbox, passages: Sequence[Source]) -> str | None:
     """The best hit's note, if it has more than was found, such as its properties or the head of a table."""
-    if not (path := passages[0].path) or passages[0].page:
+    if not (path := passages[0].path) or not is_markdown(path):
         return None
     shown = "\n".join(source.text for source in passages if source.path == path)
     with suppress(Unreadable):

@@ -8,9 +8,11 @@ from typing import Literal
 
 from assistant.claims.citations import Source
 from assistant.text.sentences import sentences
+from assistant.vault.chunks import columns_in
 from assistant.vault.markdown.header import Header, parse_header
 from assistant.vault.markdown.inline import readable
 from assistant.vault.markdown.scan import Block, Scan
+from assistant.vault.names import format_of, is_markdown, is_plain
 
 _SHORTEST = 25
 _LONGEST_LIST = 240
@@ -76,14 +78,14 @@ def lines_of(passages: Sequence[Source]) -> list[Line]:
 def _is_written(source: Source) -> bool:
     """An embedded Base comes as its definition, in place of the one line that the note has."""
     return (
-        bool(source.page)
+        not is_markdown(source.path or ".md")
         or not (source.start_line and source.start_line == source.end_line)
         or "\n" not in source.text.strip()
     )
 
 
 def _lines(source: Source, columns: dict[tuple[str | None, int], list[str]]) -> Iterator[Line]:
-    if source.page:  # A PDF's text has no markup.
+    if is_plain(source.path or ""):
         yield from _sentences(source.text.split("\n"), source, source.heading, "")
         return
     scan = _scanned(source)
@@ -92,7 +94,8 @@ def _lines(source: Source, columns: dict[tuple[str | None, int], list[str]]) -> 
     for name, values in scan.header.properties.items():
         yield from _property(spelled.get(name, name), values, source)
     tables = {table.lines.start: table for table in scan.tables}
-    heading, last = source.heading, ""
+    (heading, names), last = columns_in(source.heading), ""
+    columns[source.path, len(names)] = names
     parents: list[tuple[int, str]] = []
     blocks = [
         (block, [scan.uncommented.get(at, scan.lines[at]) for at in block.lines]) for block in scan.blocks
@@ -110,7 +113,10 @@ def _lines(source: Source, columns: dict[tuple[str | None, int], list[str]]) -> 
             if table := tables.get(block.lines.start):
                 names = [_plain(cell.text) for cell in table.names]
                 columns[source.path, len(names)] = [name * _has_words(name) for name in names]
-            for cells in map(_cells, written[2 if table else 0 :]):
+            # A sheet's header has no dashes under it.
+            elif is_headed := not names and (kind := format_of(source.path or "")) and kind.unit == "row":
+                columns[source.path, len(_cells(written[0]))] = _cells(written[0])
+            for cells in map(_cells, written[2 if table else bool(is_headed) :]):
                 named = zip(columns.get((source.path, len(cells)), [""] * len(cells)), cells, strict=True)
                 yield Line("row", tuple(cell for cell in named if cell[1].strip("-: ")), source, heading)
         elif not any(map(_LIKE_CODE.search, written)):

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date
-from itertools import accumulate
+from itertools import accumulate, groupby
 from typing import TYPE_CHECKING, NamedTuple
 
 from assistant.errors import Problem
@@ -15,8 +15,10 @@ from assistant.search.filters import Filters
 from assistant.search.indexing.store import IN_LIST, as_list, get_meta
 from assistant.search.ranking import candidates
 from assistant.search.results import Hit, NotePage, NoteSummary, Problems, Related, Tie
+from assistant.search.unread import LeftOut
 from assistant.text.terms import fold, folded
-from assistant.vault.markdown.inline import prose, readable
+from assistant.vault.markdown.inline import prose, readable, without_bookkeeping
+from assistant.vault.names import is_picture
 
 if TYPE_CHECKING:
     from assistant.vault.apps import AppSettings
@@ -36,10 +38,10 @@ class _Lines(NamedTuple):
 
 def totals(db: sqlite3.Connection) -> tuple[int, int, int]:
     """Notes, chunks and skipped files."""
-    notes, chunks, skipped = (
-        db.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in ("notes", "chunks", "skipped")
+    notes, chunks = (
+        db.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in ("notes", "chunks")
     )
-    return notes, chunks, skipped
+    return notes, chunks, len(_skipped(db))
 
 
 def languages(db: sqlite3.Connection) -> dict[str, int]:
@@ -134,15 +136,29 @@ def paths_by_digest(db: sqlite3.Connection) -> dict[str, list[str]]:
     return found
 
 
+def main_languages(db: sqlite3.Connection) -> list[str]:
+    """Those of a fair share of the notes, the commonest first."""
+    counts = languages(db)
+    return [name for name, count in counts.items() if count * 50 >= sum(counts.values())]
+
+
 def texts(db: sqlite3.Connection, paths: Iterable[str]) -> dict[str, tuple[str, str]]:
     """Each note's digest and text."""
     rows = db.execute(
-        f"""SELECT path, digest, (SELECT group_concat(text, char(10))
-                                  FROM (SELECT text FROM chunks WHERE note = notes.id ORDER BY id))
-            FROM notes WHERE path {IN_LIST}""",
+        "SELECT path, digest, start_line, text FROM notes CROSS JOIN chunks ON note = notes.id"
+        f" WHERE path {IN_LIST} ORDER BY path, chunks.id",
         (as_list(paths),),
     )
-    return {path: (digest, text) for path, digest, text in rows}
+    return {path: (digest, joined(own)) for (path, digest), own in groupby(rows, lambda row: row[:2])}
+
+
+def joined(chunks: Iterable[sqlite3.Row]) -> str:
+    """A note's text, with each line in its place."""
+    parts, line = list[str](), 1
+    for chunk in chunks:
+        parts += "\n" * (chunk["start_line"] - line), chunk["text"]
+        line = chunk["start_line"] + chunk["text"].count("\n")
+    return "".join(parts)
 
 
 def paths(db: sqlite3.Connection) -> frozenset[str]:
@@ -159,7 +175,7 @@ def openings(db: sqlite3.Connection, paths: Sequence[str]) -> dict[str, str]:
 
 
 def revision(db: sqlite3.Connection) -> int:
-    notes = db.execute("SELECT group_concat(path || digest || date) FROM notes").fetchone()[0]
+    notes = db.execute("SELECT group_concat(path || digest || date || waiting) FROM notes").fetchone()[0]
     return hash((notes, db.execute("SELECT group_concat(path || reason) FROM skipped").fetchone()[0]))
 
 
@@ -181,13 +197,19 @@ def beginnings(db: sqlite3.Connection, paths: Sequence[str]) -> dict[str, str]:
     return dict(rows.fetchall())
 
 
-def problems(db: sqlite3.Connection) -> Problems:
-    skipped = db.execute("SELECT path, reason FROM skipped ORDER BY path").fetchall()
+def problems(db: sqlite3.Connection, left_out: tuple[LeftOut, ...]) -> Problems:
     warned = db.execute("SELECT path, warnings FROM notes WHERE warnings != '[]' ORDER BY path")
     return Problems(
-        tuple(Problem(*row) for row in skipped),
+        tuple(_skipped(db)),
         tuple(Problem(path, reason) for path, reasons in warned for reason in json.loads(reasons)),
+        left_out,
     )
+
+
+def _skipped(db: sqlite3.Connection) -> list[Problem]:
+    """A picture that waits, or has no words, is nothing to look into."""
+    rows = db.execute("SELECT path, reason, kind FROM skipped ORDER BY path")
+    return [Problem(path, reason) for path, reason, kind in rows if kind == "failed" or not is_picture(path)]
 
 
 def note_id(db: sqlite3.Connection, path: str) -> int | None:
@@ -234,12 +256,13 @@ def related(
 
 def widened(db: sqlite3.Connection, hit: Hit, others: Sequence[Hit]) -> Hit:
     """With the lines just before and after it, since an answer so often stands on the next line."""
+    own_chunks = "FROM chunks JOIN notes ON notes.id = note WHERE path = ?1 AND digest = ?2"
     rows = db.execute(
-        "SELECT start_line, end_line, text FROM chunks JOIN notes ON notes.id = note"
-        " WHERE path = ? AND digest = ? AND page IS ? ORDER BY chunks.id",
-        (hit.path, hit.digest, hit.page),
+        f"SELECT start_line, end_line, text {own_chunks} AND (page, sheet, day) IS"
+        f" (SELECT page, sheet, day {own_chunks} AND start_line = ?3) ORDER BY chunks.id",
+        (hit.path, hit.digest, hit.start_line),
     )
-    chunks = [_Lines(*row) for row in rows]
+    chunks = [_Lines(first, last, without_bookkeeping(text)) for first, last, text in rows]
     if (own := _Lines(hit.start_line, hit.end_line, hit.text)) not in chunks:
         return hit
     at, shown = chunks.index(own), {other.text for other in others if other.path == hit.path}

@@ -46,10 +46,15 @@ class Filters:
     not_folders: tuple[str, ...] = ()
     # The paths that the reader may not see.
     hidden: frozenset[str] = frozenset()
+    # The reader is not the owner, and learns nothing of private files or of secrets.
+    is_remote: bool = False
 
-    def sql(self) -> tuple[str, list[str]]:
-        """A condition on the `notes` table, with its parameters."""
-        parts: list[tuple[str, *tuple[str, ...]]] = []
+    def sql(self, of_chunks: bool = False) -> tuple[str, list[str]]:
+        """A condition on the `notes` table, or on that joined with `chunks`, with its parameters.
+
+        A log passes a range of dates if one of its entries does, and of its chunks only those pass.
+        """
+        parts: list[tuple[str, ...]] = []
         family = "SELECT note FROM labels WHERE name = '#' AND (value = ? OR value >= ? AND value < ?)"
         for sign, tags in (("IN", self.tags), ("NOT IN", self.not_tags)):
             parts += [(f"notes.id {sign} ({family})", tag, *_under(tag)) for tag in map(label_value, tags)]
@@ -58,13 +63,22 @@ class Filters:
         parts += [condition.sql() for condition in self.properties]
         if folder := folder_key(self.folder or ""):
             parts.append((_IN_FOLDER, *_under(folder)))
-        if self.since:
-            parts.append(("date >= ?", self.since.isoformat()))
-        if self.until:
-            parts.append(("date <= ?", self.until.isoformat()))
+
+        def dated(of_note: str, of_entry: str, *values: str) -> tuple[str, ...]:
+            if of_chunks:
+                return f"(day IS NULL AND {of_note} OR {of_entry})", *values, *values
+            entries = f"SELECT note FROM chunks WHERE day IS NOT NULL AND {of_entry}"
+            return f"({of_note} OR notes.id IN ({entries}))", *values, *values
+
+        if days := self.days:
+            parts.append(
+                dated("ifnull(last_date, notes.date) >= ? AND notes.date <= ?", "day BETWEEN ? AND ?", *days)
+            )
         if self.date_patterns:
-            any_of = " OR ".join(["date GLOB ?"] * len(self.date_patterns))
-            parts.append((f"NOT date_from_file AND ({any_of})", *self.date_patterns))
+            own, entry = (
+                " OR ".join([f"{day} GLOB ?"] * len(self.date_patterns)) for day in ("notes.date", "day")
+            )
+            parts.append(dated(f"NOT notes.date_from_file AND ({own})", f"({entry})", *self.date_patterns))
         if self.untagged:
             parts.append(("tags = '[]'",))
         if self.paths:
@@ -75,9 +89,20 @@ class Filters:
         return condition, [value for part in parts for value in part[1:]]
 
     @property
+    def days(self) -> tuple[str, str] | None:
+        """The first and the last, if it has either."""
+        if not (self.since or self.until):
+            return None
+        return (self.since or date.min).isoformat(), (self.until or date.max).isoformat()
+
+    @property
     def narrows(self) -> bool:
         """Whether it asks for anything besides privacy."""
-        return replace(self, hidden=frozenset()) != Filters()
+        return replace(self, hidden=frozenset(), is_remote=False) != Filters()
+
+    def seen_as(self, reader: "Filters") -> "Filters":
+        """For that reader."""
+        return replace(self, hidden=self.hidden | reader.hidden, is_remote=self.is_remote or reader.is_remote)
 
 
 def make_filters(

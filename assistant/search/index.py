@@ -17,14 +17,17 @@ from assistant.errors import FootnoteError, SettingsError
 from assistant.locales import t
 from assistant.search import catalog
 from assistant.search.filters import Filters
+from assistant.search.indexing.pictures import Pictures
 from assistant.search.indexing.progress import Reporter
 from assistant.search.indexing.store import IndexFile
-from assistant.search.indexing.survey import KeptDates
+from assistant.search.indexing.survey import KeptDates, context_of
 from assistant.search.indexing.updater import Look, Updater
 from assistant.search.indexing.watcher import Watcher
+from assistant.search.note_secrets import NoteSecrets
 from assistant.search.private_notes import PrivateNotes, private_notes
 from assistant.search.ranking import rank
 from assistant.search.ranking.candidates import count_having
+from assistant.search.ranking.forgiving import Screen
 from assistant.search.ranking.query import parse_query
 from assistant.search.ranking.second_look import Reranker
 from assistant.search.results import (
@@ -37,10 +40,13 @@ from assistant.search.results import (
     Related,
     SearchResult,
 )
+from assistant.search.unread import Unread, by_kind, not_searched, unread_files
 from assistant.search.vectors.errors import ModelUnsupported
 from assistant.search.vectors.models import Models
 from assistant.storage.database import Database, is_damage, needs_room
 from assistant.storage.private_list import PrivateList
+from assistant.text.terms import terms_of
+from assistant.vault.names import is_markdown
 from assistant.vault.walk import Listing
 
 if TYPE_CHECKING:
@@ -49,6 +55,7 @@ if TYPE_CHECKING:
     from assistant.search.tables.copy import Copy
     from assistant.search.vectors.encoder import ActiveEncoder
     from assistant.vault.links import LinkResolver
+    from assistant.vault.notes import Note
 
 MAX_HITS = 1000
 # How long a followed folder waits after embedding has failed.
@@ -94,10 +101,10 @@ class NoteIndex:
             Models(*shared),
             Reranker(settings),
         )
-        # By a note's path and digest.
-        self._secrets: dict[tuple[str, str], frozenset[str]] = {}
+        self._pictures, self._secrets = Pictures(self.root, self._file, self._reporter), NoteSecrets()
         self._keys = frozenset(settings.masks)
         self._watcher: Watcher | None = None
+        self._converted: tuple[object, Note] | None = None
         self._retry_at = 0.0
         self._rebuilt = False
         self._foreign_question = False
@@ -113,11 +120,17 @@ class NoteIndex:
     def update(self, *, keyword_only: bool = False) -> int:
         """Bring everything up to date, downloading the models if need be. Returns how many were embedded."""
         self._updater.read_folder()
-        embedded = 0 if keyword_only else self._fill()
+        embedded = [0 if keyword_only else self._fill()]
+
+        def take_in() -> None:
+            self._updater.read_folder()
+            embedded.append(0 if keyword_only else self._models.embed_all())
+
+        self._pictures.read_all(take_in)
         for part in (self._models, self._reranker):
             if isinstance(part.failure, ModelUnsupported) and not part.automatic:
                 raise SettingsError(str(part.failure))
-        return embedded
+        return sum(embedded)
 
     @_healing
     def catch_up(
@@ -161,7 +174,12 @@ class NoteIndex:
     ) -> SearchResult:
         """In the index as it stands, once that holds the whole folder."""
         self._whole()
-        return self._search(query, count, filters, keyword_only, rerank)
+        found = self._search(query, count, filters, keyword_only, rerank)
+        if found.relevant or not (kinds := not_searched(self.unread(filters))):
+            return found
+        return replace(
+            found, not_searched=kinds, notices=(*found.notices, t("search.not_searched", kinds=kinds))
+        )
 
     @_healing
     def search_now(
@@ -192,7 +210,32 @@ class NoteIndex:
         from assistant.search.ranking.explain import explain
 
         self._whole()
-        return explain(self.root, self._file, self._models.serving(), query, note, filters)
+        found = explain(
+            self.root, self._file, self._models.serving(), query, note, filters, self._screen(filters)
+        )
+        return replace(found, left_out=by_kind(self.unread(filters)))
+
+    @_healing
+    def unread(self, filters: Filters = _ALL) -> list[Unread]:
+        """The files whose words are not in the index, as far as the reader may know of them."""
+        listing, private = self._updater.listing(), self.private() if filters.is_remote else None
+        with self._file.database().read() as db:
+            files = list(unread_files(db, listing))
+            return private.public_files(db, files) if private else files
+
+    @_healing
+    def read(self, path: str) -> "Note":
+        """A note as it is now. The last file that had to be converted is kept, since it is read in parts."""
+        from assistant.vault.files import file_digest
+        from assistant.vault.notes import read_note
+
+        context = context_of(self._file.database())
+        if is_markdown(path):
+            return read_note(self.root, path, context)
+        version, kept = (path, file_digest(self.root, path), self.revision()), self._converted
+        if kept is None or kept[0] != version:
+            kept = self._converted = version, read_note(self.root, path, context)
+        return kept[1]
 
     @_healing
     def count_having(self, query: str, filters: Filters) -> int:
@@ -222,10 +265,13 @@ class NoteIndex:
 
     @_healing
     def attachment(self, source: str, target: str) -> str | None:
-        """The file that a link means, among those that are neither notes nor ignored."""
+        """The file that a link means, among those that are neither in the index nor ignored."""
         from assistant.vault.links import FileResolver
 
-        return FileResolver(self._updater.listing().attachments).resolve(source, target)
+        listing = self._updater.listing()
+        return FileResolver([*listing.attachments, *(listing.files.keys() - self.paths())]).resolve(
+            source, target
+        )
 
     @_healing
     def listing(self) -> Listing:
@@ -240,9 +286,11 @@ class NoteIndex:
 
     @_healing
     def term_weights(self, query: str) -> dict[str, float]:
-        """The query's terms, each weighed by its rarity in these notes."""
-        with self._file.database().read() as db:
-            return parse_query(db, query, self._file.memo(db, catalog.totals)[1]).weights
+        """The query's terms, each weighed by its rarity. One that no note has gives way to a guess at it."""
+        parsed = rank.query_of(self._file, query, _ALL)
+        guesses = sorted(parsed.guesses.values(), key=lambda guess: guess.is_sure)
+        meant = {g.term: terms_of(g.found).words for g in guesses if g.term not in parsed.frequency}
+        return {meant.get(term, term): weight for term, weight in parsed.weights.items()}
 
     @_healing
     def notes(self, filters: Filters = _ALL, limit: int = 50, offset: int = 0) -> NotePage:
@@ -278,8 +326,7 @@ class NoteIndex:
     def languages(self) -> list[str]:
         """Those of a fair share of the notes, the commonest first."""
         with self._whole().read() as db:
-            counts = self._file.memo(db, catalog.languages)
-        return [name for name, count in counts.items() if count * 50 >= sum(counts.values())]
+            return self._file.memo(db, catalog.main_languages)
 
     @_healing
     def resolver(self) -> "LinkResolver":
@@ -310,16 +357,11 @@ class NoteIndex:
         with self._file.database().read() as db:
             return catalog.texts(db, paths)
 
+    @_healing
     def secrets(self, paths: Iterable[str]) -> frozenset[str]:
         """The keys and passwords in these notes."""
-        from assistant.outbound.secrets import find_secrets
-
-        digests = self.digests()
-        versions = {(path, digests.get(path, "")) for path in paths}
-        if unread := [version[0] for version in versions if version not in self._secrets]:
-            found = self.texts(unread).items()
-            self._secrets.update(((path, digest), find_secrets(text)) for path, (digest, text) in found)
-        return frozenset(secret for version in versions for secret in self._secrets.get(version, ()))
+        with self._file.database().read() as db:
+            return self._secrets.within(db, list(paths))
 
     @_healing
     def paths(self) -> frozenset[str]:
@@ -371,8 +413,9 @@ class NoteIndex:
 
     @_healing
     def problems(self) -> Problems:
+        left_out = by_kind(self.unread())
         with self._file.database().read() as db:
-            return catalog.problems(db)
+            return catalog.problems(db, left_out)
 
     @_healing
     def status(self) -> IndexStatus:
@@ -399,6 +442,7 @@ class NoteIndex:
 
     def close(self) -> None:
         self._closing.set()
+        self._pictures.close()
         if self._watcher:
             self._watcher.join()
         for part in (self._updater, self._models, self._reranker, self._file):
@@ -419,10 +463,20 @@ class NoteIndex:
             None if keyword_only else self._models.serving(),
             self._reranker if rerank else None,
         )
-        ranking = rank.find(self._file, embedder, query, filters, max(rank.DEPTH, count), reranker)
+        ranking = rank.find(
+            self._file, embedder, query, filters, max(rank.DEPTH, count), reranker, self._screen(filters)
+        )
         foreign = ranking.query.language != "English"
         self._foreign_question |= foreign
         return ranking.result(count, self._notices(foreign, keyword_only))
+
+    def _screen(self, filters: Filters) -> Screen | None:
+        """A guess at a word could spell out a password to a reader who may not have it."""
+        if not filters.is_remote:
+            return None
+        from assistant.outbound.secrets import blanked
+
+        return lambda path, text: blanked(text, self.secrets([path]) | self._keys)
 
     def _search_ahead(
         self, look: Look, query: str, count: int, filters: Filters, keyword_only: bool, rerank: bool
@@ -435,7 +489,8 @@ class NoteIndex:
         )
         if next((hit.path for hit in found.hits if hit.has_words), None) not in ahead.saved:
             return None
-        return replace(found, notices=(t("search.not_all_read", count=ahead.waiting), *found.notices))
+        notice = t("search.not_all_read", count=ahead.waiting)
+        return replace(found, notices=(notice, *found.notices), is_limited=True)
 
     def _whole(self) -> Database:
         """For searching, listing and counting, where part of the folder would pass for all of it."""
@@ -465,6 +520,14 @@ class NoteIndex:
 
     @_healing
     def _keep_filling(self) -> None:
+        def take_in() -> None:
+            self._updater.read_folder()
+            self._fill_when_due()
+
+        self._fill_when_due()
+        self._pictures.read_all(take_in)
+
+    def _fill_when_due(self) -> None:
         self._models.serving()
         if time.monotonic() >= self._retry_at:
             self._fill()
@@ -477,6 +540,8 @@ class NoteIndex:
     def _keyword_notices(self) -> Iterator[str]:
         if self._watcher and self._watcher.failure:
             yield self._watcher.failure
+        if self._pictures.failure:
+            yield self._pictures.failure
         if self._rebuilt:
             yield t("search.rebuilt")
         with self._file.database().read() as db:

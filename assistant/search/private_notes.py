@@ -11,6 +11,7 @@ from typing import Literal
 from assistant.locales import t
 from assistant.search.filters import Filters
 from assistant.search.indexing.store import IndexFile
+from assistant.search.unread import Unread
 from assistant.storage.private_list import EVERYTHING, PrivateList, sign_of
 from assistant.text.terms import fold, folder_key
 from assistant.vault.ignore import likely_originals
@@ -41,6 +42,19 @@ class PrivateNotes:
         """Also for a note that does not exist yet."""
         return _entry_over(path, self.listed) is not None
 
+    def public_files(self, db: sqlite3.Connection, files: list[Unread]) -> list[Unread]:
+        """Of unread files, leaves out those on the list, and those that only private notes name."""
+        users: dict[str, set[bool]] = {}
+        unresolved = "SELECT path, target FROM links JOIN notes ON notes.id = note WHERE resolved IS NULL"
+        for path, target in db.execute(unresolved) if self.reasons and files else ():
+            users.setdefault(fold(target.rpartition("/")[2]), set()).add(path in self.reasons)
+        return [
+            file
+            for file in files
+            if not (file.path in self.reasons or self.lists(file.path))
+            and users.get(fold(file.path.rpartition("/")[2])) != {True}
+        ]
+
 
 def private_notes(file: IndexFile, db: sqlite3.Connection, root: Path, listed: PrivateList) -> PrivateNotes:
     return file.memo(db, _private_notes, root, listed.entries(), listed.once_attached())
@@ -63,7 +77,9 @@ def _private_notes(
     reasons = dict(_copies(paths, reasons, listed)) | reasons
     attached = dict(_attached(db, reasons, once_attached))
     reasons = dict(_copies(list(filterfalse(is_markdown, paths)), attached, {})) | attached | reasons
-    return PrivateNotes(dict(sorted(reasons.items())), Filters(hidden=frozenset(reasons)), listed)
+    return PrivateNotes(
+        dict(sorted(reasons.items())), Filters(hidden=frozenset(reasons), is_remote=True), listed
+    )
 
 
 def _entry_over(path: str, listed: Mapping[str, str]) -> str | None:

@@ -36,6 +36,13 @@ class Decoded:
     def readable(self) -> str:
         return self.text.replace("\0", "")
 
+    @property
+    def warning(self) -> str:
+        """Empty for plain UTF-8."""
+        if self.encoding == "utf-8" and not self.damaged:
+            return ""
+        return t("vault.damaged" if self.damaged else "vault.encoding", encoding=self.encoding)
+
 
 def recognise(data: bytes) -> Decoded:
     """Raises UnicodeError for binary data."""

@@ -3,11 +3,14 @@
 import re
 import unicodedata
 from functools import lru_cache
+from itertools import filterfalse
 from operator import add, itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
 import Stemmer
+
+from assistant.text.dictionary import simplified
 
 # Han, kana, Hangul, Thai, Lao, Myanmar and Khmer: no spaces to split on, so characters and pairs stand in.
 UNSPACED = (
@@ -28,6 +31,11 @@ _PLAIN = {"’": "'", "ı": "i", "ø": "o", "ł": "l", "đ": "d", "œ": "oe", "�
 _UNPLAIN = re.compile(f"[{''.join(_PLAIN)}]")
 _THOUSANDS = re.compile(r",(?<=\d,)(?=\d{3}(?!\d))")
 _JOINER = re.compile(r"[._-]+")
+_ENTITY = re.compile(r"&#?\w{2,10};")
+# Before a word of its own, as in l'hôpital and O'Brien. What English puts after one is shorter.
+_ELISION = re.compile(r"'(?=\w{3})")
+_HUMP = re.compile(r"[a-z][A-Z]|[A-Z]{2}[a-z]{3}")
+_IN_HUMPS = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{2,}(?![a-z])")
 _LONGEST_TOKEN = 80
 _TOKENS_KEPT = 50_000
 
@@ -64,9 +72,34 @@ def folder_key(folder: str) -> str:
 
 
 def terms_of(text: str) -> Terms:
-    text = _THOUSANDS.sub("", fold(text))
+    text = _THOUSANDS.sub("", fold(unescaped(text)))
     found = list(map(_expansions.__getitem__, (_ASCII_TOKEN if text.isascii() else _TOKEN).findall(text)))
     return Terms(" ".join(map(itemgetter(0), found)), " ".join(filter(None, map(itemgetter(1), found))))
+
+
+def unescaped(text: str) -> str:
+    """Clipped pages keep entities such as `&eacute;`."""
+    if "&" not in text or not _ENTITY.search(text):
+        return text
+    import html
+
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+
+
+def inner_terms(text: str) -> list[str]:
+    """Those of the words inside names such as fetchInvoiceTotals. A `_` before each tells it from a word."""
+    names = (
+        (word for word in text.split() if _HUMP.search(word) and "://" not in word)
+        if _HUMP.search(text)
+        else ()
+    )
+    words = {
+        word.lower()
+        for name in re.findall("[A-Za-z]+", " ".join(names))
+        if _HUMP.search(name) and len(name) <= _LONGEST_TOKEN
+        for word in _IN_HUMPS.findall(name)
+    }
+    return sorted({f"_{_expansions[word][0]}" for word in words})
 
 
 def term_set(text: str) -> set[str]:
@@ -98,13 +131,19 @@ _expansions = _Expansions()
 
 def _expand(token: str) -> tuple[str, str]:
     if not token.isascii() and _IS_UNSPACED.match(token):
+        token = simplified(token)
         return " ".join(token), " ".join(map(add, token, token[1:]))
     # A stemmer may not be shared by threads, and costs nothing to make without its cache.
     stemmer = Stemmer.Stemmer("russian" if "а" <= token[0] <= "я" else "english", 0)
     token = token[:_LONGEST_TOKEN]
     if token.isalnum():
         return stemmer.stemWord(token), ""
-    token = token.removesuffix("'s").replace("'", "")
+    token = token.removesuffix("'s")
+    if _ELISION.search(token):
+        head, tail = _ELISION.split(token, 1)
+        words = _expand(f"{head}-{tail}" if len(head) > 2 else tail)[0]
+        return words, " ".join(filter(None, _expand(token.replace("'", ""))))
+    token = token.replace("'", "")
     parts = _JOINER.split(token)
     words = " ".join(stemmer.stemWords(parts)).strip()
     if len(parts) == 1:
@@ -119,4 +158,4 @@ _FILLER_TEXT = (Path(__file__).parent / "filler_words.txt").read_text(encoding="
 
 
 FILLER_RUNS = re.compile("|".join(sorted(filter(is_unspaced, _FILLER_TEXT.split()), key=len, reverse=True)))
-FILLER = frozenset(word for word in terms_of(_FILLER_TEXT).words.split() if not is_unspaced(word))
+FILLER = frozenset(terms_of(" ".join(filterfalse(is_unspaced, _FILLER_TEXT.split()))).words.split())

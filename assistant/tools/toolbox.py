@@ -36,6 +36,7 @@ from assistant.tools.tool import (
     Web,
     validate,
 )
+from assistant.vault.places import place_of
 
 _AT_ONCE = 8
 _RETRY_SECONDS = 0.5
@@ -293,7 +294,9 @@ def _formatted(
 
 
 def _row_line(row: Source) -> str:
-    place = f"{row.path} page {row.page}" if row.page else f"{row.path}:{row.start_line}"
+    place = (
+        f"{row.path} {named}" if (named := place_of(row, in_english=True)) else f"{row.path}:{row.start_line}"
+    )
     facts = filter(None, [place, with_weekday(row.date), row.text])
     return f"[{row.id}] {_inert(' '.join(' | '.join(facts).split()))}"
 
@@ -302,10 +305,10 @@ def _label(source: Source, same_note: bool = False) -> str:
     title = f"{source.title} > {source.heading}" if source.heading else source.title
     lines = source.start_line and f"lines {source.start_line}-{source.end_line}"
     place = source.path or source.url or ("the total" if source.table else "earlier chat, not a note")
-    where = f"page {source.page}" if source.page else lines
+    where = place_of(source, in_english=True) or lines
     date, within = with_weekday(source.date), source.embedded_in and f"embedded in {source.embedded_in}"
     facts = ("same note", source.heading, where) if same_note else (title, place, where, date, within)
-    return f"[{source.id}] " + " | ".join(_inert(one_line(str(fact), 400)) for fact in facts if fact)
+    return f"[{source.id}] " + " | ".join(_inert(one_line(str(fact), 1000)) for fact in facts if fact)
 
 
 def _inert(text: str) -> str:

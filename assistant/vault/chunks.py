@@ -1,15 +1,18 @@
-"""What reading a notes folder yields."""
+"""Cutting a note into the passages that are searched and cited."""
 
+import datetime
 import math
 import re
 import zlib
-from bisect import bisect_left
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import accumulate, takewhile
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate, groupby, takewhile
 from typing import NamedTuple
 
 from assistant.text.sentences import split_at_stops
+from assistant.vault.formats import Sheet
+from assistant.vault.markdown.inline import plain_heading
 from assistant.vault.markdown.scan import LIST_ITEM, Scan
 
 CHUNK_TOKENS = 220
@@ -17,6 +20,7 @@ CHUNK_TOKENS = 220
 TINY_TOKENS = 60
 # In chunks.
 _LONG = 3
+_LONGEST_COLUMNS = 600
 
 # What it costs to cut before a piece, in chunks' worth of unevenness.
 _HEADING, _BLOCK, _NESTED_ITEM, _LINE, _CODE, _INTRODUCED, _SENTENCE = -0.2, 0.0, 0.15, 0.4, 0.6, 0.65, 0.7
@@ -34,7 +38,11 @@ class Chunk:
     start_line: int
     end_line: int
     text: str
+    # Or the slide, or the card.
     page: int | None = None
+    sheet: Sheet | None = None
+    # Of its entry in a log.
+    day: datetime.date | None = None
 
 
 class _Piece(NamedTuple):
@@ -54,12 +62,44 @@ def estimate_tokens(text: str) -> float:
     return len(text) - narrow + narrow / 4.5
 
 
-def chunks_of(scan: Scan, title_line: int | None) -> list[Chunk]:
-    """`title_line` stays out of the trails."""
+def chunks_of(
+    scan: Scan, title_line: int | None, day_at: Callable[[int], datetime.date | None] | None = None
+) -> list[Chunk]:
+    """`title_line` stays out of the trails. Lines of different days never share a chunk."""
     if len(scan.headings) == (title_line is not None) and (whole := _whole(scan.lines)):
         return [whole]
-    sections = _merged(_sections(scan, title_line))
-    return [_chunk(scan.lines, pieces) for section in sections for pieces in _split(section)]
+    sections = _sections(scan, title_line)
+    days = groupby(sections, lambda section: day_at(section[-1].line) if day_at else None)
+    chunks = [
+        _chunk(scan.lines, pieces, day)
+        for day, own in days
+        for section in _merged(list(own))
+        for pieces in _split(section)
+    ]
+    return list(_with_columns(scan, chunks)) if len(chunks) > 1 and scan.tables else chunks
+
+
+def columns_in(heading: str) -> tuple[str, list[str]]:
+    """A chunk's heading without the names of its table's columns, and those names."""
+    trail, _, last = heading.rpartition(" > ")
+    return (
+        (trail, last[2:-2].split(" | ")) if last.startswith("| ") and last.endswith(" |") else (heading, [])
+    )
+
+
+def _with_columns(scan: Scan, chunks: list[Chunk]) -> Iterator[Chunk]:
+    """A chunk that begins below the header of its table has that header at the end of its heading."""
+    starts = [table.lines.start for table in scan.tables]
+    names = [
+        " | ".join(plain_heading(cell.text).replace("|", "/").replace(">", "›") for cell in table.names)
+        for table in scan.tables
+    ]
+    for chunk in chunks:
+        at = bisect_right(starts, chunk.start_line - 2) - 1
+        if at >= 0 and chunk.start_line - 1 in scan.tables[at].lines and names[at].strip(" |"):
+            header = f"| {names[at][:_LONGEST_COLUMNS]} |"
+            chunk = replace(chunk, heading=" > ".join(filter(None, [chunk.heading, header])))
+        yield chunk
 
 
 def _whole(lines: Sequence[str]) -> Chunk | None:
@@ -196,7 +236,7 @@ def _rank(piece: _Piece) -> int:
     return (round(piece.cut_cost * 100) << 32) + zlib.crc32(piece.text.encode())
 
 
-def _chunk(lines: Sequence[str], pieces: list[_Piece]) -> Chunk:
+def _chunk(lines: Sequence[str], pieces: list[_Piece], day: datetime.date | None) -> Chunk:
     parts, line = [], pieces[0].line
     for piece in pieces:
         if piece.line > line:
@@ -205,4 +245,5 @@ def _chunk(lines: Sequence[str], pieces: list[_Piece]) -> Chunk:
         line = piece.line
     trails = {piece.trail for piece in pieces if piece.trail is not None}
     shared = takewhile(lambda names: len(set(names)) == 1, zip(*trails, strict=False))
-    return Chunk(" > ".join(names[0] for names in shared), pieces[0].line + 1, line + 1, "".join(parts))
+    heading = " > ".join(names[0] for names in shared)
+    return Chunk(heading, pieces[0].line + 1, line + 1, "".join(parts), day=day)

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 
 from assistant.errors import FootnoteError
 from assistant.locales import t
-from assistant.text.dates import MONTHS, WEEKDAYS
+from assistant.text.dates import WEEKDAYS
 from assistant.text.decoding import decode
+from assistant.text.dictionary import MONTHS
 from assistant.vault.apps import OBSIDIAN
 
 _DAY = "YYYY-MM-DD"

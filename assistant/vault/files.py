@@ -1,5 +1,6 @@
 """A note's file and its bytes. Nothing outside the notes folder is ever read."""
 
+import errno
 import hashlib
 import os
 import stat
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from assistant.errors import Unreadable
 from assistant.locales import t
-from assistant.vault.names import format_of, is_note, wrong_type
+from assistant.vault.names import format_of, is_note, why_no_format
 
 MAX_TEXT_MB = 20
 
@@ -16,7 +17,7 @@ MAX_TEXT_MB = 20
 def read_bytes(root: Path, path: str) -> bytes:
     full = _locate(root, path)
     if not is_note(full):
-        raise Unreadable(wrong_type())
+        raise Unreadable(why_no_format(full))
     limit = kind.max_mb if (kind := format_of(path)) else MAX_TEXT_MB
     try:
         # Checked before opening, which would block for ever on a named pipe.
@@ -30,6 +31,8 @@ def read_bytes(root: Path, path: str) -> bytes:
     except FileNotFoundError:
         raise Unreadable(t("vault.missing"), temporary=True) from None
     except OSError as error:
+        if error.errno == errno.EDEADLK:  # So macOS refuses a file that it can't fetch from the cloud.
+            raise Unreadable(t("vault.in_cloud"), temporary=True) from None
         raise Unreadable(t("vault.unavailable", reason=error.strerror or error), temporary=True) from None
 
 

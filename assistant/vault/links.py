@@ -17,7 +17,7 @@ from assistant.text.dates import date_in_name, is_only_date
 from assistant.text.terms import folded
 from assistant.vault.files import resolve_inside
 from assistant.vault.markdown.inline import Link
-from assistant.vault.names import clean_name, percent_decoded, without_suffix
+from assistant.vault.names import clean_name, is_markdown, percent_decoded, without_suffix
 
 _Table = dict[str, list[str]]
 
@@ -333,9 +333,10 @@ def _slug(key: str) -> str:
 
 
 def _of_same_type(name: str, paths: list[str]) -> list[str]:
-    """`Report.pdf` means the PDF, when `Report.md` exists too."""
+    """`Report.pdf` means the PDF, when `Report.md` exists too, and `Report` means the note."""
     suffix = name[len(without_suffix(name)) :].lower()
-    return [path for path in paths if path.lower().endswith(suffix)] or paths
+    meant = [path for path in paths if (path.lower().endswith(suffix) if suffix else is_markdown(path))]
+    return meant or ([] if suffix and not is_markdown(name) else paths)
 
 
 def _spellings(name: str) -> Iterator[str]:

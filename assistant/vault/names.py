@@ -3,21 +3,35 @@
 import re
 import unicodedata
 from collections.abc import Mapping
-from itertools import accumulate
+from itertools import accumulate, filterfalse
 from urllib.parse import unquote
 
 from assistant.locales import t
-from assistant.vault.formats import FORMATS, Format
+from assistant.vault.formats import FORMATS, PICTURE, Format
 
 TRASH, CANVAS = ".trash", ".canvas"
 # The property that says which model wrote a note.
 BY_MODEL = "generated_by"
 _MARKDOWN = (".md", ".markdown", ".txt")
+_SAVE_AS = {
+    ".docx": ".doc .odt .rtf .pages .wps",
+    ".xlsx": ".xls .xlsb .ods .numbers .et",
+    ".pptx": ".ppt .odp .key .dps",
+    ".jpg": ".heic .heif",
+    ".html": ".mht .mhtml .webarchive",
+}
 _NOTION_ID = re.compile(r" [0-9a-f]{32}$")
 
 
-def wrong_type() -> str:
-    return t("vault.wrong_type", suffixes=", ".join([*_MARKDOWN, *FORMATS]))
+def why_no_format(path: str) -> str:
+    """Why such a file is not read, and what to do about it."""
+    name = path.rpartition("/")[2].lower()
+    if name == "db.sqlite":
+        return t("vault.logseq_database")
+    suffix = name[name.rfind(".") :]
+    if modern := next((modern for modern, others in _SAVE_AS.items() if suffix in others.split()), None):
+        return t("vault.save_as", suffix=modern)
+    return t("vault.wrong_type", suffixes=", ".join([*_MARKDOWN, *filterfalse(is_picture, FORMATS)]))
 
 
 def is_note(name: str) -> bool:
@@ -33,8 +47,18 @@ def format_of(name: str) -> Format | None:
     return FORMATS.get(name[name.rfind(".") :].lower())
 
 
+def is_picture(name: str) -> bool:
+    return (kind := format_of(name)) is not None and kind.file == PICTURE.file
+
+
+def is_plain(name: str) -> bool:
+    """Its text has no markup, as that of a PDF."""
+    return (kind := format_of(name)) is not None and not kind.is_markdown and kind.unit != "row"
+
+
 def without_suffix(path: str) -> str:
-    return path.rpartition(".")[0] if is_note(path) else path
+    """A picture always goes by its whole name."""
+    return path.rpartition(".")[0] if is_note(path) and not is_picture(path) else path
 
 
 def without_notion_id(stem: str) -> str:

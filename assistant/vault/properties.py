@@ -1,26 +1,15 @@
-"""What a note's properties mean: its aliases, tags, date and privacy."""
+"""What a note's properties mean: its aliases, tags and privacy."""
 
-import datetime
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
-from assistant.locales import t
-from assistant.text.dates import date_in_name, is_ambiguous, parse_date
 from assistant.text.terms import folded
-from assistant.vault.markdown.header import TAG_KEYS, Fault, Properties
+from assistant.vault.markdown.header import TAG_KEYS, Properties
 from assistant.vault.markdown.inline import tags_in
 from assistant.vault.markdown.scan import Scan
-from assistant.vault.names import clean_name, is_from_notion
+from assistant.vault.names import is_from_notion
 
-# In order of preference, without spaces, hyphens and underscores.
-_DATE_KEYS = (
-    *("date", "日期", "day", "created", "datecreated", "createdat", "createdon", "createddate"),
-    *("createdtime", "creationdate", "createdate", "createtime", "创建", "创建时间", "创建日期"),
-    *("建立日期", "建立時間", "published", "datepublished", "publishdate", "pubdate", "发布日期", "发布时间"),
-)
 _ITEM = re.compile(r"\[\[([^\[\]]+)\]\]|([^,，、;；\[\]]+)")
-_YEAR = re.compile(r"\d{4}|年")
-_FOLDER_DATE = re.compile(r"(?:^|/)(\d{4})[/-](\d\d?)(?:[- ][^\W\d]+|月)?/(?:\2-)?(\d\d?)(?![^\W_])")
 _PRIVATE_WORDS = ("private", "私密", "隐私", "隱私")
 _PRIVATE = "|".join(_PRIVATE_WORDS)
 _ACCESS_KEYS = ("visibility", "privacy", "access", "可见性", "可見性")
@@ -73,30 +62,6 @@ def listed_tags(values: Iterable[str]) -> list[str]:
     return [tag for item in _items(values) for part in re.split(r"(?:^|\s)#", item) if (tag := part.strip())]
 
 
-def date_of(
-    path: str, properties: Properties, lines: Sequence[str]
-) -> tuple[datetime.date | None, list[Fault]]:
-    faults: list[Fault] = []
-    dated = {_bare(key): values[0] for key, values in properties.items() if values}
-    for value in filter(None, map(dated.get, _DATE_KEYS)):
-        if day := parse_date(value):
-            return day, faults
-        # A bare year or a word is a fair value, just not a day.
-        if len(re.findall(r"\d+", value[:100])) >= 3 or is_ambiguous(value):
-            line = next((number for number, text in enumerate(lines, 1) if value in text), 1)
-            key = "vault.date_ambiguous" if is_ambiguous(value) else "vault.date_invalid"
-            faults.append(Fault(line, t(key, value=value[:100])))
-    if not _YEAR.search(path):
-        return None, faults
-    name = clean_name(path)
-    day = date_in_name(name)
-    if not day and (folders := _FOLDER_DATE.search(path)):
-        day = date_in_name("-".join(folders.groups()))
-    if not day and _YEAR.search(name) and is_ambiguous(name):
-        faults.append(Fault(1, t("vault.date_ambiguous", value=name)))
-    return day, faults
-
-
 def is_private(scan: Scan) -> bool:
     """Fails closed: a misspelt value, a broken header or a misplaced line all keep the note private."""
     header, lines, prose, properties = scan.header, scan.lines, scan.prose, scan.header.properties
@@ -117,10 +82,6 @@ def is_private(scan: Scan) -> bool:
         *(value for key in _ACCESS_KEYS for value in properties.get(key, ())),
     )
     return any(folded(label).partition("/")[0] in _PRIVATE_WORDS for label in labels)
-
-
-def _bare(key: str) -> str:
-    return key.replace("-", "").replace("_", "").replace(" ", "")
 
 
 def _items(values: Iterable[str]) -> Iterator[str]:

@@ -12,7 +12,7 @@ from itertools import takewhile
 
 from assistant.text.terms import UNSPACED
 from assistant.vault.markdown.header import TAG_KEYS
-from assistant.vault.markdown.inline import obsidian_tags_in, places, plain_heading
+from assistant.vault.markdown.inline import BOOKKEEPING_KEY, obsidian_tags_in, places, plain_heading
 from assistant.vault.markdown.scan import LIST_ITEM, Scan
 from assistant.vault.markdown.tasks import details_of
 from assistant.vault.notes import Note
@@ -32,7 +32,7 @@ _ENCLOSED_FIELD = re.compile(
 _LINE_FIELD = re.compile(
     rf"(?:[ \t>]|(?:[-*+]|\d+[.)]) (?:\[.\] )?)*+{_KEY}[*_]*+(?![A-Za-z_:])(?P<value>.*)"
 )
-_BOOKKEEPING = re.compile(r"id|collapsed|heading|logseq\..*|query-.*|(?:created|updated)-at")
+_BOOKKEEPING = re.compile(BOOKKEEPING_KEY)
 _NAMED = r"(?:#?\[\[[^\[\]]+\]\]|#[^\s,，#]+)"
 _NAMES = re.compile(rf"{_NAMED}(?:[,， ]++{_NAMED})+")
 _DEFINED = re.compile(r"\[([^\[\]#|]+)[^\[\]]*\]: ")
@@ -47,8 +47,16 @@ def structure_of(note: Note) -> dict[str, list[Row]]:
     starts = list(scan.headings)
 
     def heading_over(line: int) -> str | None:
+        if note.chunks[0].sheet and (sheet := note.chunk_at(line + 1).sheet):
+            return sheet.name
         return scan.headings[starts[at - 1]].text if (at := bisect_right(starts, line)) else None
 
+    layout: dict[str, list[Row]] = {
+        "headings": [(line + 1, heading.level, heading.text) for line, heading in scan.headings.items()],
+        "table_rows": list(_table_rows(scan, heading_over)),
+    }
+    if note.is_document:
+        return {name: rows for name, rows in layout.items() if rows}
     header = list(_header_properties(note))
     tags, obsidian_tags = (
         [*_header_tags(header), *((tag.line + 1, tag.name) for tag in in_text)]
@@ -59,8 +67,7 @@ def structure_of(note: Note) -> dict[str, list[Row]]:
         "tags": tags,
         "links": list(_links(scan)),
         "tasks": list(_tasks(scan, heading_over)),
-        "headings": [(line + 1, heading.level, heading.text) for line, heading in scan.headings.items()],
-        "table_rows": list(_table_rows(scan, heading_over)),
+        **layout,
     }
     differing = {"obsidian_tags": obsidian_tags} if obsidian_tags != tags else {}
     return {name: rows for name, rows in tables.items() if rows} | differing
@@ -161,7 +168,7 @@ def _table_rows(scan: Scan, heading_over: Callable[[int], str | None]) -> Iterat
         for number, cell in enumerate(table.names, 1):
             name = plain_heading(cell.text) or "column"
             names[f"{name} {number}" if name in names or not cell.text else name] = None
-        for row in table.rows:
+        for row in map(scan.cells, table.rows):
             if any(cell.text for cell in row):
                 texts = [cell.text or None for cell in row] + [None] * (len(names) - len(row))
                 cells = json.dumps(dict(zip(names, texts, strict=False)), ensure_ascii=False)

@@ -10,9 +10,12 @@ from assistant.errors import FootnoteError, Problem, Unreadable
 from assistant.locales import t
 from assistant.vault.files import resolve_inside
 from assistant.vault.ignore import RULE_HOLDERS, IgnoreRules, why_not_a_note
-from assistant.vault.names import is_note, wrong_type
+from assistant.vault.names import is_markdown, is_note, why_no_format
 
 _JUNCTION = 0xA0000003
+# A file that is only in the cloud keeps its name and size: macOS flags it as dataless, and Windows as one to
+# recall. Opening it would download it.
+_DATALESS, _TO_RECALL = 0x40000000, 0x400000
 _LOGSEQ_COPIES = ("/logseq/bak/", "/logseq/version-files/")
 
 # A file's size, mtime, ctime and inode: a rename or a write in place can leave the first two as they were.
@@ -80,6 +83,12 @@ def file_state(status: os.stat_result, inode: int) -> FileState:
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns, inode
 
 
+def is_of_saved_page(path: str, listing: Listing) -> bool:
+    """A browser puts the icons, scripts and frames of `Page.html` into `Page_files`."""
+    page, found, _ = path.partition("_files/")
+    return bool(found) and (f"{page}.html" in listing.files or f"{page}.htm" in listing.files)
+
+
 def why_left_out(root: Path, path: str) -> str | None:
     """Why `walk` does not list `path`, or None if it does."""
     parts = [part for part in path.split("/") if part != "."]
@@ -107,21 +116,26 @@ def why_left_out(root: Path, path: str) -> str | None:
             rules.enter(named)
     if is_folder:
         return t("vault.not_a_file")
-    return None if is_note(path) else wrong_type()
+    if not is_note(path):
+        return why_no_format(path)
+    return t("vault.in_cloud") if _is_in_cloud(status) else None
 
 
 def _visit(root: Path, entry: os.DirEntry[str], path: str, rules: IgnoreRules, listing: Listing) -> bool:
     """Lists one entry. True if it is a folder to go into."""
     name = entry.name
+    if name.startswith("~$"):  # Office's lock on a file that is open.
+        return False
     if name[0] == ".":
-        # iCloud swaps a note that it has offloaded for `.Name.md.icloud`.
+        # An older iCloud swaps a note that it has offloaded for `.Name.md.icloud`.
         if name.endswith(".icloud") and is_note(real := name[1:-7]):
             note = path.removesuffix(name) + real
             if _is_utf8(note) and not rules.reason(note):
                 _out_of_reach(listing, note, t("vault.in_cloud"))
         return False
     is_folder = os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()  # noqa: PTH112
-    if not (is_folder or is_note(name) or (entry.is_symlink() and "." not in name)):
+    is_read = is_note(name) and (is_markdown(name) or not is_of_saved_page(path, listing))
+    if not (is_folder or is_read or (entry.is_symlink() and "." not in name)):
         if _is_utf8(path):
             (listing.ignored_attachments if rules.reason(path) else listing.attachments).append(path)
         return False
@@ -141,10 +155,19 @@ def _visit(root: Path, entry: os.DirEntry[str], path: str, rules: IgnoreRules, l
 
 def _add_note(listing: Listing, path: str, entry: os.DirEntry[str]) -> None:
     status = entry.stat(follow_symlinks=False)
+    if _is_in_cloud(status):
+        _out_of_reach(listing, path, t("vault.in_cloud"))
+        return
     # On Windows, the status of an entry has no inode.
     listing.files[path] = file_state(status, status.st_ino or entry.inode())
     if status.st_nlink > 1:
         listing.hard_linked.append(path)
+
+
+def _is_in_cloud(status: os.stat_result) -> bool:
+    return bool(
+        getattr(status, "st_flags", 0) & _DATALESS or getattr(status, "st_file_attributes", 0) & _TO_RECALL
+    )
 
 
 def _obstacle(root: Path, path: str, status: os.stat_result, rules: IgnoreRules) -> str | None:

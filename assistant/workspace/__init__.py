@@ -39,18 +39,30 @@ if TYPE_CHECKING:
         Task,
         Value,
     )
+    from assistant.search.unread import LeftOut
     from assistant.search.vectors.chroma import ChromaUnreachable
     from assistant.storage.backup import restore_command, write_backup
     from assistant.storage.restore import UPLOAD_MB, Contents, Holdings, Restored, restore_backup
     from assistant.text.decoding import decode
     from assistant.text.lines import one_line
+    from assistant.text.terms import term_set
     from assistant.tools.builtin.planning import steps_in
     from assistant.tools.tool import Tool
+    from assistant.vault.chunks import columns_in
+    from assistant.vault.formats import Sheet
     from assistant.vault.links import Attachment, Attachments, is_image
     from assistant.vault.markdown.header import TAG_KEYS
-    from assistant.vault.markdown.inline import Link, readable, split_target, tags_in
-    from assistant.vault.names import percent_decoded
+    from assistant.vault.markdown.inline import (
+        Link,
+        name_and_label,
+        readable,
+        split_target,
+        tags_in,
+        without_bookkeeping,
+    )
+    from assistant.vault.names import format_of, is_markdown, is_picture, percent_decoded
     from assistant.vault.notes import Note
+    from assistant.vault.places import place_of
     from assistant.workspace.access import Tries, is_from_another_account
     from assistant.workspace.background import Run
     from assistant.workspace.checking import TextCheck

@@ -43,11 +43,11 @@ def check(
     private = (parts.user_data.now() if remote else parts.user_data.standing()).private
     own = _path_in(index.root, file)
     is_private = marks_private(text) or bool(own and (own not in index.paths() or own in private.reasons))
-    hidden = frozenset(filter(None, [own])) | (private.others.hidden if remote else frozenset())
+    filters = Filters(hidden=frozenset(filter(None, [own]))).seen_as(private.others if remote else Filters())
     keyword_only = is_private and parts.settings.embedding.base_url is not None
 
     def search(sentence: str) -> list[Hit]:
-        hits = index.search(sentence, PASSAGES_TRIED, Filters(hidden=hidden), keyword_only=keyword_only).hits
+        hits = index.search(sentence, PASSAGES_TRIED, filters, keyword_only=keyword_only).hits
         return index.widened(hits, PASSAGES_TRIED)
 
     reading = second_reader.Reading(check_text(text, search))

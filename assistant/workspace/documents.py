@@ -102,6 +102,8 @@ class Hit(Document):
     text: str
     page: int | None
     date: dt.date
+    place: str | None
+    shown_in: list[str]
 
 
 class SearchResult(Document):
@@ -254,6 +256,7 @@ class Citation(_Placed):
     start_line: int | None = _of_source("start_line")
     end_line: int | None = _of_source("end_line")
     page: int | None = _of_source("page")
+    place: str | None = _of_source("place")
     conversation: str | None = _of_source("conversation")
     query: Annotated[str | None, AfterValidator(lambda query: query or None)] = _of_source("query")
     verified: bool
@@ -268,6 +271,7 @@ class Line(_Placed):
     start_line: int | None
     end_line: int | None
     page: int | None
+    place: str | None
 
 
 class Claim(Document):

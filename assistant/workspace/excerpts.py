@@ -5,9 +5,11 @@ import re
 from collections.abc import Iterator, Set
 
 from assistant.search.results import Hit
+from assistant.text.dictionary import simplified
 from assistant.text.lines import one_line
 from assistant.text.terms import UNSPACED, is_unspaced, terms_of
 from assistant.vault.markdown.inline import prose
+from assistant.vault.names import is_plain
 
 _LETTERS = rf"(?:[^\W_{UNSPACED}]|[\u0300-\u036f\u0900-\u0963])+"
 _WORD = re.compile(rf"[{UNSPACED}]|{_LETTERS}(?:(?:['’]|,(?=\d{{3}})){_LETTERS})*(?:\+\+|#)?")
@@ -50,7 +52,7 @@ _MARKUP = [
 
 def excerpt_of(hit: Hit, terms: Set[str]) -> str:
     """From its prose, unless the match is only in a property or a heading."""
-    if hit.page:  # A PDF's text has no markup.
+    if is_plain(hit.path):
         return excerpt(hit.text, terms)
     text, whole = excerpt(_plain(prose(hit.text)), terms), excerpt(_plain(hit.text), terms)
     found_elsewhere = any(matches(whole, terms)) and not any(matches(f"{hit.title}\n{text}", terms))
@@ -98,7 +100,7 @@ def matches(text: str, terms: Set[str]) -> Iterator[tuple[int, int]]:
     """Where each starts and ends."""
     # Where the query has pairs of characters, one of their characters alone is no match.
     paired = {mark for term in terms if len(term) == 2 and is_unspaced(term) for mark in term}
-    for word in _WORD.finditer(text):
+    for word in _WORD.finditer(text := simplified(text)):
         start, end = word.span()
         if is_unspaced(word[0]) and word[0] in paired:
             if text[max(start - 1, 0) : end] in terms - paired or text[start : end + 1] in terms - paired:

@@ -29,7 +29,6 @@ from assistant.text.lines import one_line
 from assistant.tools.builtin.planning import record_debate
 from assistant.tools.tool import validate
 from assistant.vault.files import file_digest
-from assistant.vault.notes import read_note
 
 _LOGS_KEPT = 32
 _TITLE_LENGTH = 60
@@ -149,7 +148,7 @@ class History:
 
     def _as_now(self, checked: Checked, digest: Callable[[str], str | None]) -> Checked:
         def read(path: str) -> Version | None:
-            return _version(self._index.root, path, now) if (now := digest(path)) else None
+            return _version(self._index, path, now) if (now := digest(path)) else None
 
         def holder(line: str) -> Version | None:
             with suppress(FootnoteError):  # A conversation can be read while its notes are away.
@@ -194,10 +193,10 @@ def _with_claims(turn: Turn) -> Checked:
 
 
 @lru_cache(maxsize=64)
-def _version(root: Path, path: str, _digest: str) -> Version | None:
+def _version(index: NoteIndex, path: str, _digest: str) -> Version | None:
     with suppress(Unreadable):
-        note = read_note(root, path)
-        return Version(path, note.digest, note.lines)
+        note = index.read(path)
+        return Version(path, note.digest, note.lines, note.chunk_at)
     return None
 
 

@@ -24,7 +24,7 @@ class Privacy:
     def remote_filters(self, filters: "Filters") -> "Filters":
         """Narrowed to the notes that a remote model may see."""
         self.check()
-        return replace(filters, hidden=self._index.private().others.hidden)
+        return filters.seen_as(self._index.private().others)
 
     def masked(self, result: "SearchResult") -> "SearchResult":
         """With placeholders for its secrets."""

@@ -48,7 +48,7 @@ from assistant.storage.restore import (
     restore_backup,
 )
 from assistant.vault.links import Attachments
-from assistant.vault.notes import Note, read_note
+from assistant.vault.notes import Note
 from assistant.workspace import background
 from assistant.workspace.background import Run
 from assistant.workspace.checking import TextCheck, check
@@ -165,7 +165,7 @@ class Workspace(Folder):
 
     def read(self, path: str) -> Note:
         """A note as it is now, for the user's own eyes."""
-        return read_note(self.settings.notes_dir, path)
+        return self.index.read(path)
 
     def sent(self, conversation: str, position: int, round_num: int | None = None) -> list[Sent]:
         """The requests of one turn, or of one of its rounds. Round 0 stands for the summaries."""

@@ -66,7 +66,9 @@ def test_ask_shows_the_same_verdicts_in_json_and_in_the_terminal(chat, footnote)
     )
     chat.script(*steps, *steps)
     backed, doubtful = footnote("ask", "Sencha?", "--json").json["claims"]
-    assert backed["evidence"] == [{"path": "Tea.md", "start_line": 3, "end_line": 3, "page": None}]
+    assert backed["evidence"] == [
+        {"path": "Tea.md", "start_line": 3, "end_line": 3, "page": None, "place": None}
+    ]
     assert (backed["text"], backed["citations"], doubtful["verdict"]) == (
         "Brew sencha at 70 degrees.",
         [1],

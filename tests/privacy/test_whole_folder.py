@@ -95,3 +95,37 @@ def test_what_a_local_model_counted_stays_home_if_a_private_note_was_in_it(
     conversation, _ = ask(open_workspace(LLM_LOCAL="true", PRIVATE_FOLDERS="Diary"), "How much?")
     ask(open_workspace(), "Sure?", conversation)
     assert ("quokka" not in json.dumps(chat.requests[-1])) == withheld
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "name,url,username,password,note",
+        "folder;login_uri;login_username;login_password;notes",
+        "Title,URL,Username,OTPAuth,Notes",
+    ],
+)
+def test_a_password_managers_export_reaches_no_model_by_any_way(chat, folder, open_workspace, header):
+    passwords = [
+        "$ecret|(pipe",
+        "correct horse battery",
+        "<Zq7\\hunter",
+        *(f"Zq7plain{n}x" for n in range(60)),
+    ]
+    rows = [
+        ["", f"https://bank{n}.test", "renee", word, "long story " * 150 * (n == 1)]
+        for n, word in enumerate(passwords)
+    ]
+    sign = ";" if ";" in header else ","
+    lines = [header, *map(sign.join, rows[:30]), "", *map(sign.join, rows[30:])]
+    workspace = open_workspace(write(folder, {"Export.csv": "\n".join(lines)}))
+    chat.script(
+        call("search_notes", {"query": "bank55"}),
+        call("read_full_note", {"filename": "Export.csv"}),
+        call("find_text", {"pattern": "renee"}),
+        call("query_notes", {"sql": "SELECT upper(cells) FROM table_rows"}),
+        say("Yes."),
+    )
+    ask(workspace, "Which banks?")
+    sent = str(chat.requests).lower()
+    assert "bank55" in sent and not any(part in sent for part in ("zq7", "ecret|", "(pipe", "horse"))

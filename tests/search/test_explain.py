@@ -7,7 +7,7 @@ FILES = NOTES | {".footnoteignore": "old/\n", "old/Tea.md": "tea", "bad.md": byt
 FILES |= {
     "old/2020/Old plans.md": "",
     "scans/Lease.pdf": "not a PDF",
-    "work/Minutes.docx": "",
+    "work/Minutes.doc": "",
     "Tea/pot.md": "",
 }
 
@@ -21,7 +21,7 @@ FILES |= {
         ("old/Tea", {}, "ignored", ".footnoteignore"),
         ("bad", {}, "unreadable", "could not be read"),
         ("[[lease.pdf]]", {}, "unreadable", "damaged"),
-        ("Minutes", {}, "ignored", "Only these kinds"),
+        ("Minutes", {}, "ignored", "Save a copy as .docx"),
         ("Tea", {}, "unmatched", "not among the best"),
         ("nothing.md", {}, "missing", "Not in the index"),
         ("garden/Apple tree.md", {"tags": ("work",)}, "filtered", "its tags are garden"),

@@ -158,9 +158,7 @@ def test_filters_apply_before_the_best_are_taken(indexed, tiny_model):
 
 
 def test_dates_come_from_front_matter_then_the_name_then_the_file(indexed):
-    index = indexed(
-        {"2030-01-01.md": "---\ncreated: 2031-03-05\n---\nx", "2031-03-06.md": "x", "plain.md": "x"}
-    )
+    index = indexed({"2030-01-01.md": "---\ndate: 2031-03-05\n---\nx", "2031-03-06.md": "x", "plain.md": "x"})
     moment = datetime(2031, 3, 7, 23, 30).astimezone().timestamp()
     for path in index.root.iterdir():
         os.utime(path, (moment, moment))

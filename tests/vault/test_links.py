@@ -37,7 +37,9 @@ see:
 ```"""
     assert [(link.target, link.wiki) for link in note(text).links] == [
         *((target, True) for target in ("Home", "A", "B", "C", "D", "E", "F", "C# basics", "D")),
-        *((target, False) for target in ("sub/G (1).md", "H h.md", "I.md")),
+        *((target, False) for target in ("sub/G (1).md", "H h.md", "pic.png")),
+        ("pic.JPG", True),
+        ("I.md", False),
     ]
 
 

@@ -1,40 +1,20 @@
 import codecs
-import io
 import os
 import sys
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-import pypdf
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pypdf.generic import ContentStream, DictionaryObject, NameObject
 
 from assistant.errors import Unreadable
 from assistant.vault.files import file_digest, resolve_inside
 from assistant.vault.links import LinkResolver
 from assistant.vault.notes import read_note
 from assistant.vault.walk import walk
-
-
-def pdf(*pages, password=None):
-    def names(**entries):
-        return DictionaryObject({NameObject(f"/{key}"): value for key, value in entries.items()})
-
-    writer = pypdf.PdfWriter()
-    font = names(Subtype=NameObject("/Type1"), BaseFont=NameObject("/Helvetica"))
-    for lines in pages:
-        page = writer.add_blank_page(600, 800)
-        page[NameObject("/Resources")] = names(Font=names(F=font))
-        content = ContentStream(None, writer)
-        content.set_data(f"BT /F 12 Tf 14 TL 50 700 Td {''.join(f'({x}) Tj T* ' for x in lines)}ET".encode())
-        page.replace_contents(content)
-    if password:
-        writer.encrypt(password)
-    writer.write(file := io.BytesIO())
-    return file.getvalue()
+from tests.documents import pdf
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
@@ -106,18 +86,18 @@ def test_a_pdf_is_cited_by_page(note):
         (3, "Bleed the radiators"),
     ]
     assert read.lines[read.chunks[1].start_line - 1] == "Bleed the radiators"
-    assert "page 2 has no text" in read.warnings[0]
+    assert not read.warnings
 
 
 @pytest.mark.parametrize(
     ("path", "data", "cause"),
     [
-        ("a.pdf", lambda: pdf([]), "scan"),
+        ("a.pdf", lambda: pdf([]), "No text"),
         ("a.pdf", lambda: pdf(["text"])[:200], "damaged"),
         ("a.pdf", lambda: pdf(["text"], password="secret"), "encrypted"),
         ("a.md", lambda: bytes(range(256)), "not text"),
         ("a.md", lambda: b"a" * 20_100_000, "limit is 20 MB"),
-        (".env", lambda: b"KEY=1", "are read: .md"),
+        (".env", lambda: b"KEY=1", "These are: .md"),
     ],
 )
 def test_a_file_that_will_never_read_says_why(note, path, data, cause):

@@ -33,7 +33,7 @@ def test_size_and_time_are_listed(root, write):
     ("path", "cause"),
     [
         (".trash/a.md", "starts with a dot"),
-        ("photo.png", "are read: .md"),
+        ("memo.m4a", "These are: .md"),
         ("Drafts/deep/a.md", "“drafts/” in .footnoteignore"),
         ("a.tmp.md", "“*.tmp.md”"),
         ("old/2020/a.md", "old\\2020"),

@@ -7,7 +7,6 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from assistant.locales import language
 from assistant.search.catalog import link_resolver
 from assistant.search.indexing.reading import Batch, File, read_batch, read_batches
 from assistant.search.indexing.rows import NoteRows, add_notes, remove_notes
@@ -15,18 +14,24 @@ from assistant.search.indexing.store import IN_LIST, as_list, get_meta, revise, 
 from assistant.search.indexing.survey import (
     FOLDER,
     PARTLY_READ,
+    READ_AGAIN,
     TO_ERASE,
     KeptDates,
     Reading,
     Survey,
+    context_of,
     holds_all,
     is_quick,
     partly_read,
     plan,
+    wording,
 )
 from assistant.storage.database import Database
+from assistant.text.dates import order_in
+from assistant.vault.context import day_orders
 from assistant.vault.files import file_digest
 from assistant.vault.markdown.inline import Link
+from assistant.vault.names import is_markdown
 from assistant.vault.walk import FileState, file_state, why_left_out
 
 # Each batch is one transaction, so a run that is killed resumes from the last.
@@ -43,7 +48,8 @@ def update_keywords(
     database: Database, root: Path, seen: Survey, kept: KeptDates
 ) -> Generator[tuple[int, int], None, None]:
     """Yields how many changed files are done, and how many there are. Closing it early loses nothing."""
-    _follow_settings(database, seen.app)
+    _follow_settings(database, seen)
+    context = context_of(database)
     with database.read() as db:
         changed, gone, skipped, skips = plan(db, seen)
     moved_titles = dict(_known(database, gone).values())
@@ -52,7 +58,7 @@ def update_keywords(
     done = 0
     if batches:
         yield done, len(changed)
-    with closing(read_batches(root, batches, moved_titles)) as read:
+    with closing(read_batches(root, batches, moved_titles, context)) as read:
         for files, batch in zip(batches, read, strict=True):
             done += len(files)
             skips |= batch.unreadable
@@ -61,6 +67,9 @@ def update_keywords(
                 _write(db, batch, kept)
                 if batch.fresh and len(batches) > 1:
                     set_meta(db, PARTLY_READ, json.dumps(Reading(done, len(changed), seen.began_ns)))
+                elif not (partly_read(db) or all(is_markdown(rows.path) for rows in batch.fresh)):
+                    # Such a file may be private by the notes that show it, and must not be seen without them.
+                    _resolve(db, _link_changes(db))
             if done < len(changed):
                 yield done, len(changed)
 
@@ -72,8 +81,14 @@ def update_keywords(
             if moved_titles.keys() - {digest for (digest,) in stay}:
                 set_meta(db, TO_ERASE, "yes")
             db.execute("DELETE FROM skipped")
-            db.executemany("INSERT INTO skipped VALUES (?, ?, ?)", [(p, *s) for p, s in skips.items()])
+            db.executemany("INSERT INTO skipped VALUES (?, ?, ?, ?)", [(p, *s) for p, s in skips.items()])
             _unsettle(db)
+    if (gone or changed) and seen.listing.files:
+        with database.read() as db:
+            digests = {
+                digest for (digest,) in db.execute("SELECT digest FROM notes WHERE path NOT LIKE '%.md'")
+            }
+        context.transcripts.keep_only({state[0] for state in seen.listing.files.values()}, digests)
     resolve_links(database)
     _erase_deleted(database)
     _mark_whole(database, seen)
@@ -93,7 +108,9 @@ def read_now(
     database: Database, root: Path, states: dict[str, FileState], gone: list[str], kept: KeptDates
 ) -> int:
     """Reads a few notes, whoever else is reading, and returns how many it could. Links are left for later."""
-    batch = read_batch(root, _files(database, states), dict(_known(database, gone).values()))
+    batch = read_batch(
+        root, _files(database, states), dict(_known(database, gone).values()), context_of(database)
+    )
     if done := len(batch.fresh) + len(batch.touched):
         with database.write() as db:
             batch.fresh[:] = [rows for rows in batch.fresh if rows.digest == file_digest(root, rows.path)]
@@ -111,8 +128,12 @@ def resolve_links(database: Database) -> None:
             changes = _link_changes(db)
         with database.write() as db:
             if get_meta(db, "revision") == revision:  # Else a note was saved meanwhile.
-                db.executemany("UPDATE links SET resolved = ? WHERE rowid = ?", changes)
-                set_meta(db, "links", "resolved")
+                _resolve(db, changes)
+
+
+def _resolve(db: sqlite3.Connection, changes: list[tuple[int | None, int]]) -> None:
+    db.executemany("UPDATE links SET resolved = ? WHERE rowid = ?", changes)
+    set_meta(db, "links", "resolved")
 
 
 def _link_changes(db: sqlite3.Connection) -> list[tuple[int | None, int]]:
@@ -152,20 +173,23 @@ def _erase_deleted(database: Database) -> None:
     database.erase_log()
 
 
-def _follow_settings(database: Database, app: str) -> None:
+def _follow_settings(database: Database, seen: Survey) -> None:
+    """Notes are read again where the same bytes now mean something else."""
+    dated = [path for path in seen.listing.files if order_in(path)]
+    now = {"language": wording(), "app": seen.app, "day orders": json.dumps(day_orders(dated))}
     with database.read() as db:
-        same_language, same_app = get_meta(db, "language") == language(), get_meta(db, "app") == app
-    if same_language and same_app:
+        changed = [key for key, value in now.items() if get_meta(db, key) != value]
+    if not changed:
         return
+    affected = {"language": "warnings != '[]'", "app": "1", "day orders": f"path {IN_LIST}"}
     with database.write() as db:
         _unsettle(db)
-        if not same_language:  # Reasons are stored as the user reads them, so those files are read again.
-            db.execute("UPDATE notes SET stamp = NULL, digest = '' WHERE warnings != '[]'")
+        for key in changed:
+            values = [as_list(dated)] * ("?" in affected[key])
+            db.execute(f"UPDATE notes SET stamp = ? WHERE {affected[key]}", (READ_AGAIN, *values))
+            set_meta(db, key, now[key])
+        if "language" in changed:
             db.execute("UPDATE skipped SET stamp = NULL")
-            set_meta(db, "language", language())
-        if not same_app:
-            set_meta(db, "app", app)
-            set_meta(db, "links", "stale")
 
 
 def _known(database: Database, paths: list[str]) -> dict[str, _Known]:
@@ -177,7 +201,9 @@ def _known(database: Database, paths: list[str]) -> dict[str, _Known]:
 
 
 def _files(database: Database, states: dict[str, FileState]) -> list[File]:
-    digests = {path: known.digest for path, known in _known(database, list(states)).items()}
+    with database.read() as db:
+        sql = f"SELECT path, digest FROM notes WHERE path {IN_LIST} AND stamp IS NOT ?"
+        digests = dict(db.execute(sql, (as_list(states), READ_AGAIN)).fetchall())
     return [File(path, state, digests.get(path)) for path, state in states.items()]
 
 
@@ -186,7 +212,7 @@ def _batches(files: list[File]) -> Iterator[list[File]]:
     size = 0
     for file in files:
         batch.append(file)
-        size += file.state[0]
+        size += file.size
         if size >= _BATCH_BYTES or len(batch) == _BATCH_FILES:
             yield batch
             batch, size = [], 0
@@ -214,8 +240,9 @@ def _write(db: sqlite3.Connection, batch: Batch, kept: KeptDates) -> None:
     )
     if redated.rowcount > 0:
         revise(db)
-    _remove(db, [path for path, (stamp, _) in batch.unreadable.items() if stamp is not None])
+    _remove(db, [path for path, skip in batch.unreadable.items() if skip.stamp is not None])
     if batch.fresh:
+        db.execute(f"DELETE FROM skipped WHERE path {IN_LIST}", (as_list(rows.path for rows in batch.fresh),))
         add_notes(db, batch.fresh)
         set_meta(db, "links", "stale")
     dates = kept([*(rows.path for rows in batch.fresh), *(path for *_, path in batch.touched)])

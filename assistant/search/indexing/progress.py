@@ -10,17 +10,20 @@ class Reporter:
     def __init__(self) -> None:
         self.progress: Progress | None = None
         self.on_progress: Callable[[Progress], None] = lambda _: None
-        self._began: tuple[str, float, int] = ("", 0, 0)
+        # When each step began, and how much was done by then.
+        self._began: dict[Step, tuple[float, int]] = {}
 
     def report(self, step: Step, done: int, total: int) -> None:
         now = time.monotonic()
-        if self._began[0] != step or done < self._began[2]:
-            self._began = (step, now, done)
-        elapsed, gained = now - self._began[1], done - self._began[2]
+        if (began := self._began.get(step)) is None or done < began[1]:
+            began = self._began[step] = now, done
+        elapsed, gained = now - began[0], done - began[1]
         left = (total - done) * elapsed / gained if gained and elapsed > 1 else None
         self.progress = Progress(step, done, total, left)
         self.on_progress(self.progress)
 
     def finish(self, *steps: Step) -> None:
+        for step in steps:
+            self._began.pop(step, None)
         if self.progress and self.progress.step in steps:
-            self.progress, self._began = None, ("", 0, 0)
+            self.progress = None

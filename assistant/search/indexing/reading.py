@@ -1,29 +1,27 @@
-"""Turning batches of files into rows, on every core when there are many.
+"""Turning batches of files into rows, on every core when there are many."""
 
-The workers are this module, run as a program. `multiprocessing` would either fork a process that has threads,
-or run the script of whoever uses Footnote once more.
-"""
-
-import gc
 import os
-import pickle
-import subprocess
-import sys
 import time
 from collections import deque
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from queue import SimpleQueue
 from typing import NamedTuple
 
-from assistant.errors import FootnoteError, Unreadable
-from assistant.locales import language, set_language, t
+from assistant.errors import FootnoteError, NoWords, Unreadable, Untranscribed
+from assistant.locales import t
 from assistant.search.indexing.rows import NoteRows, rows_of
+from assistant.search.indexing.survey import Skip
+from assistant.search.indexing.workers import Worker, WorkerEnded
+from assistant.vault.context import Context
 from assistant.vault.files import file_date, file_digest
+from assistant.vault.formats import PICTURE
+from assistant.vault.names import is_picture
 from assistant.vault.notes import read_note
+from assistant.vault.parts import why_waiting
 from assistant.vault.walk import FileState
 
 # Some file systems keep times to 2 s, so a second save can leave size and time as they were.
@@ -32,9 +30,7 @@ _SETTLE_NS = 2_000_000_000
 _WORTH_WORKERS, _BYTES_PER_FILE = 1_000_000, 1000
 # The one writer can't keep up with more.
 _MOST_WORKERS = 4
-_WORKER = f"import sys; sys.path = sys.argv[1:]; from {__name__} import serve; serve()"
-
-_Worker = subprocess.Popen[bytes]
+_NICENESS = 5
 
 
 class File(NamedTuple):
@@ -43,55 +39,62 @@ class File(NamedTuple):
     # That of the note in the index, if it is there.
     digest: str | None
 
+    @property
+    def size(self) -> int:
+        """A picture is not parsed here, and most often not even opened."""
+        return 0 if is_picture(self.path) else self.state[0]
+
 
 @dataclass(frozen=True)
 class Batch:
     fresh: list[NoteRows] = field(default_factory=list)
     # Saved again with the same bytes: the stamp, file date and path.
     touched: list[tuple[int | None, str, str]] = field(default_factory=list)
-    # The stamp and the reason, by path. With no stamp, the file is only out of reach for now.
-    unreadable: dict[str, tuple[int | None, str]] = field(default_factory=dict)
+    unreadable: dict[str, Skip] = field(default_factory=dict)
 
 
-def read_batch(root: Path, files: Sequence[File], moved_titles: dict[str, str]) -> Batch:
+def read_batch(root: Path, files: Sequence[File], moved_titles: dict[str, str], context: Context) -> Batch:
     """`moved_titles` has, by digest, the titles that notes which are gone were embedded with."""
     batch = Batch()
     for path, state, digest in files:
-        _, mtime_ns, _, _ = state
+        size, mtime_ns, _, _ = state
         stamp = None if abs(time.time_ns() - mtime_ns) < _SETTLE_NS else hash(state)
         # Copying a folder or mounting a drive can change every stamp, so only other bytes are parsed.
         if digest and digest == file_digest(root, path):
             batch.touched.append((stamp, file_date(mtime_ns).isoformat(), path))
             continue
         try:
-            note = read_note(root, path)
+            if is_picture(path) and size <= PICTURE.max_mb * 10**6 and not context.transcripts.may_have(size):
+                raise Untranscribed(why_waiting())
+            note = read_note(root, path, context)
         except Unreadable as error:
-            batch.unreadable[path] = (None if error.temporary else hash(state), str(error))
+            kind = {Untranscribed: "waiting", NoWords: "blank"}.get(type(error), "failed")
+            batch.unreadable[path] = Skip(None if error.temporary else hash(state), str(error), kind)
         else:
             batch.fresh.append(rows_of(note, stamp, mtime_ns, moved_titles.get(note.digest, note.title)))
     return batch
 
 
 def read_batches(
-    root: Path, batches: Sequence[Sequence[File]], moved_titles: dict[str, str]
+    root: Path, batches: Sequence[Sequence[File]], moved_titles: dict[str, str], context: Context
 ) -> Generator[Batch, None, None]:
     """In order. Workers read only a little ahead, and are ended when this is closed."""
-    if sum(file.state[0] + _BYTES_PER_FILE for files in batches for file in files) < _WORTH_WORKERS:
-        yield from (read_batch(root, files, moved_titles) for files in batches)
+    if sum(file.size + _BYTES_PER_FILE for files in batches for file in files) < _WORTH_WORKERS:
+        yield from (read_batch(root, files, moved_titles, context) for files in batches)
         return
     count = min(os.cpu_count() or 1, _MOST_WORKERS, len(batches))
-    idle: SimpleQueue[_Worker] = SimpleQueue()
+    idle: SimpleQueue[Worker] = SimpleQueue()
 
     def read(files: Sequence[File]) -> Batch:
         worker = idle.get()
         try:
-            return _ask(worker, root, files, moved_titles)
+            return _ask(worker, root, files, moved_titles, context)
         finally:
             idle.put(worker)
 
     with ThreadPoolExecutor(count, "footnote-read") as threads, ExitStack() as workers:
         for _ in range(count):
-            idle.put(workers.enter_context(_started()))
+            idle.put(workers.enter_context(Worker(_NICENESS)))
         ahead: deque[Future[Batch]] = deque()
         for files in batches:
             ahead.append(threads.submit(read, files))
@@ -101,45 +104,15 @@ def read_batches(
             yield ahead.popleft().result()
 
 
-def serve() -> None:
-    """A worker's life. It ends with its input, and so with the process that started it."""
-    if hasattr(os, "nice"):
-        os.nice(5)  # Searches and the page come first.
-    gc.set_threshold(50_000)
-    replies, sys.stdout = sys.stdout.buffer, sys.stderr
-    while True:
-        code, *job = pickle.load(sys.stdin.buffer)
-        set_language(code)
-        try:
-            reply: Batch | Exception = read_batch(*job)
-        except Exception as error:
-            reply = error
-        replies.write(pickle.dumps(reply))
-        replies.flush()
-
-
-@contextmanager
-def _started() -> Iterator[_Worker]:
-    command = [sys.executable, "-P", "-X", f"utf8={sys.flags.utf8_mode}", "-c", _WORKER, *sys.path]
-    worker = subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-    )
+def _ask(
+    worker: Worker, root: Path, files: Sequence[File], titles: dict[str, str], context: Context
+) -> Batch:
     try:
-        yield worker
-    finally:
-        worker.kill()
-        with suppress(OSError):  # A job may be half sent.
-            worker.__exit__(None, None, None)
-
-
-def _ask(worker: _Worker, root: Path, files: Sequence[File], moved_titles: dict[str, str]) -> Batch:
-    assert worker.stdin and worker.stdout
-    try:
-        worker.stdin.write(pickle.dumps((language(), root, files, moved_titles)))
-        worker.stdin.flush()
-        reply: Batch | Exception = pickle.load(worker.stdout)
-    except (OSError, EOFError, pickle.UnpicklingError) as error:
+        (batch,) = worker.run(_one_batch, root, files, titles, context)
+    except WorkerEnded as error:
         raise FootnoteError(t("search.reader_ended", path=files[0].path)) from error
-    if isinstance(reply, Exception):
-        raise reply
-    return reply
+    return batch
+
+
+def _one_batch(root: Path, files: Sequence[File], titles: dict[str, str], context: Context) -> list[Batch]:
+    return [read_batch(root, files, titles, context)]

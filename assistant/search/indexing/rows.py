@@ -7,13 +7,14 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, takewhile
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from assistant.search.filters import label_value
 from assistant.search.indexing.store import IN_LIST, as_list, revise
 from assistant.text.languages import language_of
-from assistant.text.terms import Terms, fold, name_terms_of, terms_of
+from assistant.text.terms import Terms, fold, inner_terms, name_terms_of, terms_of
 from assistant.vault.files import file_date
+from assistant.vault.markdown.inline import without_bookkeeping
 from assistant.vault.names import without_notion_id
 from assistant.vault.notes import Note
 from assistant.vault.structure import structure_of, words_in
@@ -54,26 +55,34 @@ def rows_of(note: Note, stamp: int | None, mtime_ns: int, embedded_title: str) -
     name_terms = " ".join([terms.all for terms in spellings])
     shared = f"{name_terms} "[:_SHARED_NAMES].rpartition(" ")[0]
     middle = note.chunks[len(note.chunks) // 2].text
-    terms = [terms_of(chunk.text) for chunk in note.chunks]
-    modified = file_date(mtime_ns)
+    terms = [_terms(chunk.text, "" if at else stem) for at, chunk in enumerate(note.chunks)]
+    modified, structure = file_date(mtime_ns), structure_of(note)
     return NoteRows(
         path=note.path,
         digest=note.digest,
         note=(
             *(note.path, None if (folded := fold(note.path)) == note.path else folded, stamp, note.digest),
             *(note.title, embedded_title, name_terms, _json(note.aliases), _json(note.tags)),
-            *((note.date or modified).isoformat(), note.date is None, modified.isoformat(), note.private),
-            *(language_of(f"{note.title} {middle}"), _json(note.warnings)),
+            *(
+                (note.date or modified).isoformat(),
+                note.date is None,
+                note.last_date and note.last_date.isoformat(),
+            ),
+            *(modified.isoformat(), note.private),
+            *(language_of(f"{note.title} {middle}"), _json(note.warnings), note.waiting),
         ),
         note_terms=(name_terms, *_joined(terms[:_LONG])),
         chunks=[
             (
-                passage_key(embedded_title, c.heading, c.text),
-                c.heading,
-                c.start_line,
-                c.end_line,
-                c.page,
-                c.text,
+                *(
+                    passage_key(embedded_title, c.heading, c.text),
+                    c.heading,
+                    c.start_line,
+                    c.end_line,
+                    c.page,
+                ),
+                *(c.sheet or (None, None)),
+                *(c.day and c.day.isoformat(), c.text),
             )
             for c in note.chunks
         ],
@@ -85,10 +94,10 @@ def rows_of(note: Note, stamp: int | None, mtime_ns: int, embedded_title: str) -
             )
             for c, own in zip(note.chunks, terms, strict=True)
         ],
-        labels=list(_labels(note)),
+        labels=list(_labels(note, structure.get("properties", []))),
         names=list(_names({note.title, stem, *note.aliases})),
         links=list(dict.fromkeys((link.target, link.wiki, None) for link in note.links)),
-        structure=(words_in(note), _compact(structure_of(note))),
+        structure=(words_in(note), _compact(structure)),
     )
 
 
@@ -141,12 +150,14 @@ def _cut_back(db: sqlite3.Connection, rows: NoteRows) -> tuple[int, NoteRows] | 
         return None
     note = found["id"]
     stored = db.execute(
-        "SELECT id, key, heading, start_line, end_line, page FROM chunks WHERE note = ? ORDER BY id", (note,)
+        "SELECT id, key, heading, start_line, end_line, page, sheet, above, day FROM chunks"
+        " WHERE note = ? ORDER BY id",
+        (note,),
     )
     same = [
         old[0]
         for old, _ in takewhile(
-            lambda pair: pair[0][1:] == pair[1][:5], zip(stored, rows.chunks, strict=False)
+            lambda pair: pair[0][1:] == pair[1][:-1], zip(stored, rows.chunks, strict=False)
         )
     ]
     _forget_terms(db, note, found["name_terms"])
@@ -181,10 +192,22 @@ def _insert(db: sqlite3.Connection, table: str, rows: Sequence[_Row]) -> None:
         db.execute(f"INSERT INTO {table} VALUES {marks}", list(chain.from_iterable(part)))
 
 
-def _labels(note: Note) -> set[tuple[str, str]]:
+def _terms(text: str, name: str) -> Terms:
+    """A note's first chunk also has the words inside its `name`."""
+    words, pairs = terms_of(text := without_bookkeeping(text))
+    return Terms(words, " ".join([pairs, *inner]) if (inner := inner_terms(f"{name} {text}")) else pairs)
+
+
+def _labels(note: Note, properties: Sequence[Any]) -> set[tuple[str, str]]:
+    """`properties` are the rows of its structure, which have those in its text too."""
     labels = {("#", label_value(tag)) for tag in note.tags}
     labels.update(
         _label(name, value) for name, values in note.properties.items() for value in values or ("",)
+    )
+    labels.update(
+        _label(name, value or "")
+        for line, name, value in properties
+        if name not in note.properties or line > note.scan.header.end
     )
     return labels
 

@@ -46,6 +46,7 @@ CREATE TABLE notes (
     -- NULL if it is the path as it stands.
     folded_path TEXT,
     -- A hash of the file's state when it was read. NULL, here and in `skipped`, means: look at it again.
+    -- 0 means: read it again, even if its bytes are the same.
     stamp INTEGER,
     digest TEXT NOT NULL,
     title TEXT NOT NULL,
@@ -56,13 +57,18 @@ CREATE TABLE notes (
     tags TEXT NOT NULL,
     date TEXT NOT NULL,
     date_from_file INTEGER NOT NULL,
+    -- Of a note for a week, a month or a quarter.
+    last_date TEXT,
     modified TEXT NOT NULL,
     private INTEGER NOT NULL,
     language TEXT NOT NULL,
-    warnings TEXT NOT NULL
+    warnings TEXT NOT NULL,
+    -- Scanned pages that are still to be read.
+    waiting INTEGER NOT NULL
 );
 CREATE INDEX notes_by_date ON notes (date);
 CREATE INDEX notes_private ON notes (private) WHERE private = 1;
+CREATE INDEX notes_waiting ON notes (waiting) WHERE waiting;
 
 CREATE TABLE chunks (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -72,9 +78,15 @@ CREATE TABLE chunks (
     start_line INTEGER NOT NULL,
     end_line INTEGER NOT NULL,
     page INTEGER,
+    -- The name of its sheet, and the lines above that.
+    sheet TEXT,
+    above INTEGER,
+    -- Of its entry in a log.
+    day TEXT,
     text TEXT NOT NULL
 );
 CREATE INDEX chunks_by_note ON chunks (note);
+CREATE INDEX chunks_by_day ON chunks (day, note) WHERE day IS NOT NULL;
 CREATE INDEX chunks_by_key ON chunks (key);
 -- Tokens spell out the text, so they go when it does.
 CREATE TRIGGER forget_tokens AFTER DELETE ON chunks BEGIN
@@ -111,7 +123,8 @@ CREATE TABLE structure (
     rows TEXT NOT NULL
 );
 
-CREATE TABLE skipped (path TEXT PRIMARY KEY, stamp INTEGER, reason TEXT NOT NULL);
+-- `kind` is 'waiting' until its pictures are read, 'blank' if it has no words, and else 'failed'.
+CREATE TABLE skipped (path TEXT PRIMARY KEY, stamp INTEGER, reason TEXT NOT NULL, kind TEXT NOT NULL);
 
 CREATE VIRTUAL TABLE chunk_terms USING fts5 (names, words, pairs, tokenize = "ascii tokenchars '+#._'");
 CREATE VIRTUAL TABLE note_terms USING fts5 (names, words, pairs, tokenize = "ascii tokenchars '+#._'", content = '');

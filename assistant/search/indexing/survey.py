@@ -8,16 +8,20 @@ import time
 from collections.abc import Callable
 from itertools import accumulate
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from assistant.locales import language
 from assistant.search.indexing.store import get_meta
 from assistant.storage.database import Database
+from assistant.vault.context import App, Context, app_of
 from assistant.vault.names import format_of
+from assistant.vault.transcripts import Transcripts, can_transcribe
 from assistant.vault.walk import Listing, walk
 
 # Keys of the `meta` table. The last has the fingerprint of the folder, for as long as nothing is left to do.
 PARTLY_READ, TO_ERASE, FOLDER = "partly read", "to erase", "folder"
+# As a stamp: the file is to be read again, even if its bytes are the same.
+READ_AGAIN = 0
 # A larger note takes more than a moment to read.
 _SMALL_BYTES = 500_000
 # A note counts as just saved for so long, if it is among so many of the newest.
@@ -33,17 +37,23 @@ class Survey(NamedTuple):
     # Notes with a higher id were indexed while the walk went on, so the listing may rightly lack them.
     newest_note: int
     began_ns: int
-    # Links lead elsewhere once the folder has been opened in Obsidian.
-    app: str
+    app: App
     fingerprint: str
+
+
+class Skip(NamedTuple):
+    # With none, the file is only out of reach for now.
+    stamp: int | None
+    reason: str
+    kind: str = "failed"
 
 
 class Plan(NamedTuple):
     changed: list[str]
     gone: list[str]
-    # What is skipped, by path: the file's stamp and the reason. First as stored, then as it should be.
-    skipped: dict[str, tuple[int | None, str]]
-    skips: dict[str, tuple[int | None, str]]
+    # What is skipped, by path. First as stored, then as it should be.
+    skipped: dict[str, Skip]
+    skips: dict[str, Skip]
 
 
 class Reading(NamedTuple):
@@ -58,10 +68,26 @@ def survey(database: Database, root: Path) -> Survey:
     began = time.time_ns()
     with database.read() as db:
         newest = db.execute("SELECT coalesce(max(id), 0) FROM notes").fetchone()[0]
-    listing, app = walk(root), "obsidian" if (root / ".obsidian").is_dir() else "other"
+    listing, app = walk(root), app_of(root)
     # Numbers hash alike in every process, and text does not.
-    facts = [language(), app, repr(listing.skipped), str(hash(tuple(listing.files.values()))), *listing.files]
+    facts = [wording(), app, repr(listing.skipped), str(hash(tuple(listing.files.values()))), *listing.files]
     return Survey(listing, newest, began, app, hashlib.sha256("\0".join(facts).encode()).hexdigest())
+
+
+def wording() -> str:
+    """What the stored reasons and warnings depend on."""
+    return language() + " ocr" * can_transcribe()
+
+
+def transcripts_of(database: Database) -> Transcripts:
+    return Transcripts(database.path.with_name("pictures"))
+
+
+def context_of(database: Database) -> Context:
+    """As the last walk found it."""
+    with database.read() as db:
+        app, orders = cast(App, get_meta(db, "app") or "other"), get_meta(db, "day orders")
+    return Context(app, json.loads(orders or "{}"), transcripts_of(database))
 
 
 def is_current(db: sqlite3.Connection, seen: Survey) -> bool:
@@ -86,10 +112,10 @@ def plan(db: sqlite3.Connection, seen: Survey) -> Plan:
     listing = seen.listing
     # As one value: fetching row by row hands Python's lock to any busy thread, once for each note.
     stamps = json.loads(db.execute("SELECT json_group_object(path, stamp) FROM notes").fetchone()[0])
-    skipped = {path: (stamp, reason) for path, stamp, reason in db.execute("SELECT * FROM skipped")}
-    work = Plan([], [], skipped, {problem.path: (None, problem.reason) for problem in listing.skipped})
+    skipped = {path: Skip(*rest) for path, *rest in db.execute("SELECT * FROM skipped")}
+    work = Plan([], [], skipped, {problem.path: Skip(None, problem.reason) for problem in listing.skipped})
     for path, state in listing.files.items():
-        if path in skipped and skipped[path][0] == hash(state):
+        if path in skipped and skipped[path].stamp == hash(state):
             work.skips[path] = skipped[path]
         elif stamps.get(path) != hash(state):
             work.changed.append(path)

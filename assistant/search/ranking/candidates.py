@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from assistant.search.filters import Filters
 from assistant.search.indexing.store import IN_LIST, as_list
-from assistant.search.ranking.query import Query
+from assistant.search.ranking.query import Guess, Query
 from assistant.text.terms import FILLER
 from assistant.vault.names import BY_MODEL
 
@@ -30,12 +30,16 @@ class Candidate:
     signals: dict[str, float] = field(default_factory=dict)
     # The query's terms that it holds, in its text or its note's names.
     matched: set[str] = field(default_factory=set)
+    # Those of them for which it has only another word.
+    guessed: dict[str, Guess] = field(default_factory=dict)
     # To the query: the mean of the whole chunk's and its best sentence's. None until it is embedded.
     cosine: float | None = None
     bm25: float = 0
     # The share of the query that it holds in any wording, if the model can tell.
     similar_words: float | None = None
     score: float = 0
+    # Of a picture or another file: the notes that show it.
+    shown_in: tuple[str, ...] = ()
 
     @property
     def note(self) -> int:
@@ -45,9 +49,10 @@ class Candidate:
 def load(
     db: sqlite3.Connection, filters: Filters, by: Literal["id", "key"], values: Iterable[int]
 ) -> list[Candidate]:
-    condition, parameters = filters.sql()
+    condition, parameters = filters.sql(of_chunks=True)
     rows = db.execute(
-        f"""SELECT chunks.*, path, title, date, date_from_file, digest, language, names, words, pairs,
+        f"""SELECT chunks.*, path, title, digest, language, names, words, pairs,
+                   ifnull(day, date) AS date, date_from_file AND day IS NULL AS date_from_file,
                    EXISTS (SELECT 1 FROM labels WHERE labels.note = notes.id AND +name = ?) AS by_model
             FROM chunks CROSS JOIN notes ON notes.id = note
                         CROSS JOIN chunk_terms ON chunk_terms.rowid = chunks.id
@@ -66,7 +71,7 @@ def first_chunks(db: sqlite3.Connection, notes: Iterable[int], each: int) -> lis
 
 
 def best_chunks(db: sqlite3.Connection, query: Query, filters: Filters, count: int) -> list[int]:
-    condition, values = _within(filters, "SELECT chunks.id FROM chunks JOIN notes ON notes.id = note")
+    condition, values = _within(filters, "SELECT chunks.id FROM chunks JOIN notes ON notes.id = note", True)
     found: list[int] = []
     for expression in (" AND ".join(map(_quoted, query.phrases)), _any_of(query, filters)):
         if expression:
@@ -81,7 +86,7 @@ def best_chunks(db: sqlite3.Connection, query: Query, filters: Filters, count: i
 
 def chunks_of_the_time(db: sqlite3.Connection, query: Query, filters: Filters, count: int) -> list[int]:
     """The best that pass a date filter, or with no word in common, the first."""
-    condition, values = filters.sql()
+    condition, values = filters.sql(of_chunks=True)
     rows = db.execute(
         f"SELECT chunks.id FROM notes JOIN chunks ON notes.id = note WHERE {condition} LIMIT ?",
         (*values, count + 1),
@@ -136,7 +141,7 @@ def _any_of(query: Query, filters: Filters) -> str:
             break
         terms.append(term)
     terms += [form for form, term in query.forms.items() if term in terms]
-    return " OR ".join(map(_quoted, terms))
+    return " OR ".join(map(_quoted, [*terms, *query.guesses]))
 
 
 def _quoted(terms: str) -> str:
@@ -144,10 +149,10 @@ def _quoted(terms: str) -> str:
     return f'"{terms}"'
 
 
-def _within(filters: Filters, rows: str) -> tuple[str, list[str]]:
+def _within(filters: Filters, rows: str, of_chunks: bool = False) -> tuple[str, list[str]]:
     # The plus keeps SQLite from running the match again for each allowed row.
     if filters.narrows:
-        condition, values = filters.sql()
+        condition, values = filters.sql(of_chunks)
         return f"+rowid IN ({rows} WHERE {condition})", values
     if filters.hidden:
         return f"+rowid NOT IN ({rows} WHERE path {IN_LIST})", [as_list(filters.hidden)]
@@ -183,6 +188,18 @@ def pointed_to(db: sqlite3.Connection, note: int, words: str, text: str) -> list
 def referring_to(db: sqlite3.Connection, note: int) -> list[int]:
     backlinks = links_to(db, note)
     return list(dict.fromkeys((backlinks if len(backlinks) <= _MOST_MENTIONS else []) + mentioning(db, note)))
+
+
+def showing(db: sqlite3.Connection, file: int, filters: Filters) -> dict[str, int]:
+    """The notes that embed this file or link to it, each with its first chunk that names it."""
+    rows = db.execute(
+        f"""SELECT path, (SELECT ifnull(min(id) FILTER (WHERE instr(text, target)), min(id))
+                          FROM chunks WHERE note = notes.id)
+            FROM links JOIN notes ON notes.id = links.note
+            WHERE resolved = ? AND path NOT {IN_LIST} ORDER BY path LIMIT ?""",
+        (file, as_list(filters.hidden), _MOST_MENTIONS),
+    )
+    return dict(rows.fetchall())
 
 
 def links_from(db: sqlite3.Connection, note: int) -> list[int]:

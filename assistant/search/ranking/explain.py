@@ -11,8 +11,10 @@ from assistant.search import catalog
 from assistant.search.filters import Filters
 from assistant.search.indexing.store import IndexFile
 from assistant.search.ranking.candidates import Candidate
+from assistant.search.ranking.forgiving import Screen
 from assistant.search.ranking.query import Query
 from assistant.search.ranking.rank import DEPTH, WEIGHTS, find
+from assistant.search.unread import LeftOut
 from assistant.text.terms import is_unspaced, terms_of
 from assistant.vault.links import LinkResolver, files_in
 from assistant.vault.walk import why_left_out
@@ -33,10 +35,18 @@ class Explanation:
     rank: int | None = None
     # What each signal adds to its best passage's score.
     signals: dict[str, float] = field(default_factory=dict)
+    # The kinds of file that no search can find anything in.
+    left_out: tuple[LeftOut, ...] = ()
 
 
 def explain(
-    root: Path, file: IndexFile, embedder: "Embedder | None", query: str, name: str, filters: Filters
+    root: Path,
+    file: IndexFile,
+    embedder: "Embedder | None",
+    query: str,
+    name: str,
+    filters: Filters,
+    screen: Screen | None,
 ) -> Explanation:
     name = name.replace("\\", "/").removeprefix(f"{root.as_posix()}/").removeprefix("./")
     with file.database().read() as db:
@@ -66,7 +76,7 @@ def explain(
     caveats = (t("explain.not_embedded", count=waiting, total=len(keys)),) if waiting else ()
 
     for depth in (DEPTH, _DEEP):
-        ranking = find(file, embedder, query, filters, depth)
+        ranking = find(file, embedder, query, filters, depth, screen=screen)
         best = list({c.note: c for c in reversed(ranking.candidates)}.values())
         best.sort(key=ranking.candidates.index)
         for place, candidate in enumerate(best, 1):
@@ -113,6 +123,8 @@ def _ranked(query: Query, place: int, own: Candidate, leader: Candidate) -> list
         for term in query.weights
         if term not in own.matched and not (len(term) == 1 and is_unspaced(term))
     ]
+    for typed_word, found in dict.fromkeys((guess.typed, guess.found) for guess in own.guessed.values()):
+        reasons.append(t("explain.other_word", typed=typed_word, found=found))
     if lacking:
         reasons.append(t("explain.lacks", words=", ".join(lacking[:12])))
     if own is not leader:

@@ -4,17 +4,19 @@ import math
 import re
 import sqlite3
 from collections import Counter
-from collections.abc import Set
-from dataclasses import dataclass
+from collections.abc import Iterable, Set
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from assistant.errors import SettingsError
 from assistant.locales import t
 from assistant.search.indexing.store import IN_LIST, as_list
 from assistant.search.ranking.when import When, when_in
+from assistant.text.dictionary import simplified
 from assistant.text.languages import language_of, script_of
-from assistant.text.terms import FILLER, FILLER_RUNS, is_unspaced, terms_of
+from assistant.text.terms import FILLER, FILLER_RUNS, Terms, is_unspaced, terms_of
 
 MAX_QUERY_LENGTH = 10_000
 _MOST_TERMS = 48
@@ -33,6 +35,16 @@ _CHARACTER_SHARE = 0.5
 _STRADDLING_SHARE = 0.25
 
 
+class Guess(NamedTuple):
+    """A word of the notes that one of the query's may have meant."""
+
+    # The query's.
+    term: str
+    typed: str
+    found: str
+    is_sure: bool
+
+
 @dataclass(frozen=True)
 class Query:
     text: str
@@ -49,6 +61,8 @@ class Query:
     forms: dict[str, str]
     phrases: tuple[str, ...]
     when: When | None
+    # By their own terms.
+    guesses: dict[str, Guess] = field(default_factory=dict)
 
     @cached_property
     def total(self) -> float:
@@ -64,15 +78,16 @@ class Query:
         )
 
 
-def parse_query(db: sqlite3.Connection, text: str, chunks: int) -> Query:
+def parse_query(db: sqlite3.Connection, text: str, chunks: int, languages: Iterable[str] = ()) -> Query:
+    """It may name a time in the `languages` of the notes, since its own is hard to tell from a few words."""
     if not text.strip():
         raise SettingsError(t("search.empty_query"))
     if len(text) > MAX_QUERY_LENGTH:
         raise SettingsError(t("search.long_query", limit=MAX_QUERY_LENGTH, length=len(text)))
     subject = _FRAME.sub(" ", text) if '"' not in text and "“" not in text else text
-    subject = subject if set(terms_of(FILLER_RUNS.sub(" ", subject)).words.split()) - FILLER else text
+    subject = subject if set(_without_filler(subject).words.split()) - FILLER else text
     everything = terms_of(subject)
-    wanted = [term for term in terms_of(FILLER_RUNS.sub(" ", subject)).all.split() if term not in FILLER]
+    wanted = [term for term in _without_filler(subject).all.split() if term not in FILLER]
     wanted = list(dict.fromkeys(wanted or everything.all.split()))
     forms = {form: term for term in wanted for form in _verbs().get(term, ()) if form not in wanted}
     counts = dict(
@@ -84,7 +99,7 @@ def parse_query(db: sqlite3.Connection, text: str, chunks: int) -> Query:
     for term, count in counts.items():
         found[forms.get(term, term)] += count
     shares = _shares(wanted, found)
-    weights = {term: _rarity(found.get(term, 0), chunks) * share for term, share in shares.items()}
+    weights = {term: rarity(found.get(term, 0), chunks) * share for term, share in shares.items()}
     best = sorted(weights, key=lambda term: (term in found, weights[term]), reverse=True)[:_MOST_TERMS]
     quoted = (terms_of(phrase).words for phrase in re.findall(r'["“「]([^"“”「」]+)["”」]', text))
     return Query(
@@ -96,8 +111,13 @@ def parse_query(db: sqlite3.Connection, text: str, chunks: int) -> Query:
         frequency={term: found[term] for term in best if term in found},
         forms={form: term for form, term in forms.items() if form in counts and term in best},
         phrases=tuple(phrase for phrase in quoted if phrase),
-        when=when_in(text),
+        when=when_in(text, {language_of(text), *languages}),
     )
+
+
+def _without_filler(text: str) -> Terms:
+    """Of Chinese. The filler words of English are still among the terms."""
+    return terms_of(FILLER_RUNS.sub(" ", simplified(text)))
 
 
 @cache
@@ -130,5 +150,5 @@ def _shares(terms: list[str], found: dict[str, int]) -> dict[str, float]:
     return shares
 
 
-def _rarity(holding: int, chunks: int) -> float:
+def rarity(holding: int, chunks: int) -> float:
     return math.log(1 + (max(chunks - holding, 0) + 0.5) / (holding + 0.5))

@@ -18,12 +18,15 @@ from assistant.search.filters import Filters
 from assistant.search.indexing.store import IndexFile
 from assistant.search.ranking import candidates
 from assistant.search.ranking.candidates import Candidate
+from assistant.search.ranking.forgiving import Screen, forgiven
 from assistant.search.ranking.query import Query, parse_query
 from assistant.search.ranking.second_look import Reranker
 from assistant.search.ranking.signals import has_words, is_relevant, read_words
-from assistant.search.results import Hit, SearchResult
+from assistant.search.results import Hit, SearchResult, other_words
 from assistant.search.vectors.errors import for_the_log
-from assistant.vault.markdown.inline import prose
+from assistant.vault.formats import Sheet
+from assistant.vault.markdown.inline import prose, without_bookkeeping
+from assistant.vault.names import is_markdown, is_picture
 
 if TYPE_CHECKING:
     from assistant.search.ranking.meaning import Meaning
@@ -73,14 +76,26 @@ class Ranking:
     no_second_look: str | None
 
     def result(self, count: int, notices: tuple[str, ...]) -> SearchResult:
+        hits = tuple(_hit(self.query, candidate) for candidate in self.candidates[:count])
+        also = (
+            t("search.also_searched", typed=typed, others=t("search.comma").join(others))
+            for typed, others in other_words(hits).items()
+        )
         return SearchResult(
             query=self.query.text,
-            hits=tuple(_hit(self.query, candidate) for candidate in self.candidates[:count]),
+            hits=hits,
             relevant=is_relevant(self.query, self.candidates, self.meaning.floor if self.meaning else None),
             ms=(time.perf_counter() - self.started) * 1000,
-            notices=(*self.notices, *notices),
+            notices=(*self.notices, *notices, *also),
+            is_limited=bool(self.notices or notices),
             no_second_look=self.no_second_look,
         )
+
+
+def query_of(file: IndexFile, text: str, filters: Filters, screen: Screen | None = None) -> Query:
+    with file.database().read() as db:
+        query = parse_query(db, text, file.memo(db, catalog.totals)[1], file.memo(db, catalog.main_languages))
+        return forgiven(file, db, query, filters, screen or (lambda _, text: text))
 
 
 def find(
@@ -90,10 +105,10 @@ def find(
     filters: Filters,
     depth: int,
     reranker: Reranker | None = None,
+    screen: Screen | None = None,
 ) -> Ranking:
     started = time.perf_counter()
-    with file.database().read() as db:
-        query = parse_query(db, text, file.memo(db, catalog.totals)[1])
+    query = query_of(file, text, filters, screen)
     notices = []
 
     def understand() -> "Meaning | None":
@@ -112,6 +127,7 @@ def find(
         meaning = threads.submit(understand)
         pool = _Pool(db, query, filters, meaning, depth)
         pool.follow_links()
+        pool.follow_files()
         pool.compare_words()
     why_not = reranker.why_not(query) if reranker else None
     if reranker and why_not is None:
@@ -188,6 +204,20 @@ class _Pool:
             c.signals["linked"] = min(tie, 0.9 * (seeds[0].score - c.score) / WEIGHTS["linked"])
         self._score(linked)
 
+    def follow_files(self) -> None:
+        """A picture means little without the note that shows it, which then comes right behind it."""
+        for file in self.best()[:_COMPARED]:
+            if is_markdown(file.row["path"]) or not has_words(self._query, file):
+                continue
+            notes = candidates.showing(self._db, file.note, self._filters)
+            file.shown_in, ids = tuple(notes), [*notes.values()][:_FEW_LINKS] * is_picture(file.row["path"])
+            self._add(candidates.load(self._db, self._filters, "id", set(ids) - self._all.keys()))
+            self._score(showing := [self._all[chunk] for chunk in ids if chunk in self._all])
+            for c in showing:
+                lift = max(0.9 * file.score - c.score, 0) / WEIGHTS["linked"]
+                c.signals["linked"] = c.signals.get("linked", 0) + lift
+            self._score(showing)
+
     def compare_words(self) -> None:
         if self._meaning and (top := self.best()[:_COMPARED]):
             shares = self._meaning.similar_words(self._db, top)
@@ -214,6 +244,7 @@ class _Pool:
         for candidate in self.best():
             candidate.score *= _REPEAT ** min(seen[candidate.note], 4)
             seen[candidate.note] += 1
+        _prefer_exact(self.best())
         return self.best()
 
     def _add(self, found: list[Candidate]) -> None:
@@ -256,6 +287,17 @@ def _prefer_prose(ranked: list[Candidate]) -> None:
             leaders[candidate.note] = candidate
 
 
+def _prefer_exact(ranked: list[Candidate]) -> None:
+    """A passage that owes a word to a guess stays behind all that have the same words as they were typed."""
+    exact = [candidate for candidate in ranked if not candidate.guessed]
+    for candidate in ranked:
+        if candidate.guessed and (ahead := [c.score for c in exact if c.matched >= candidate.matched]):
+            # Scaled, so that such passages keep their own order.
+            candidate.score = min(
+                candidate.score, 0.99 * min(ahead) * candidate.score / (ranked[0].score or 1)
+            )
+
+
 def _prefer_own(query: Query, ranked: list[Candidate]) -> None:
     """A saved answer repeats its question, and would outscore the notes that it was drawn from."""
     own = (c for c in ranked if not c.row["by_model"] and (has_words(query, c) or c.signals.get("linked")))
@@ -268,9 +310,11 @@ def _prefer_own(query: Query, ranked: list[Candidate]) -> None:
 def _hit(query: Query, candidate: Candidate) -> Hit:
     row = candidate.row
     return Hit(
-        **{
-            name: row[name] for name in ("path", "title", "heading", "start_line", "end_line", "text", "page")
-        },
+        **{name: row[name] for name in ("path", "title", "heading", "start_line", "end_line", "page")},
+        text=without_bookkeeping(row["text"]),
+        sheet=Sheet(row["sheet"], row["above"]) if row["sheet"] else None,
+        found_as=tuple(dict.fromkeys((guess.typed, guess.found) for guess in candidate.guessed.values())),
+        shown_in=candidate.shown_in,
         score=round(candidate.score, 4),
         date=date.fromisoformat(row["date"]),
         date_from_file=bool(row["date_from_file"]),

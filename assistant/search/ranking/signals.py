@@ -7,12 +7,14 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from assistant.search.ranking.candidates import NAME_WEIGHT, Candidate
-from assistant.search.ranking.query import Query
-from assistant.text.terms import FILLER, terms_of
+from assistant.search.ranking.query import Guess, Query
+from assistant.text.dictionary import simplified
+from assistant.text.terms import FILLER, is_unspaced, terms_of
 
 # BM25's usual constants. FTS5 has its own BM25, but can't weigh terms, and gives common ones no weight.
 _SATURATION, _LENGTH_EFFECT = 1.2, 0.6
 _NEARBY_WORDS = 24
+_LONGEST_WORD = 8
 
 # A search is relevant if one of this many of its best passages answers.
 _LOOKED_AT = 5
@@ -31,6 +33,13 @@ def read_words(query: Query, candidate: Candidate, usual_length: float) -> None:
     counts.update([pair for pair in row["pairs"].split() if pair in weights])
     names = weights.keys() & row["names"].split()
     counts.update(dict.fromkeys(names, NAME_WEIGHT))
+    if query.guesses:
+        held = sorted(query.guesses.keys() & {*words, *row["pairs"].split(), *row["names"].split()})
+        guesses = sorted(map(query.guesses.__getitem__, held), key=lambda guess: guess.is_sure)
+        candidate.guessed = {guess.term: guess for guess in guesses if guess.term not in counts}
+        counts.update(candidate.guessed.keys())
+    if other := _in_other_script(query.subject.strip(), row["text"]):
+        candidate.guessed = {term: Guess(term, query.subject.strip(), other, True) for term in counts}
 
     damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * len(words) / usual_length)
     text = f" {row['words']} "
@@ -46,6 +55,14 @@ def read_words(query: Query, candidate: Candidate, usual_length: float) -> None:
         "order": sum(f" {a} {b} " in text for a, b in neighbours) / max(len(neighbours), 1),
         "phrase": float(bool(query.phrases) and all(f" {phrase} " in text for phrase in query.phrases)),
     }
+
+
+def _in_other_script(typed: str, text: str) -> str:
+    """A Chinese word as the text has it, if that is only in the other of the two scripts."""
+    if len(typed) > _LONGEST_WORD or not is_unspaced(typed) or typed in text:
+        return ""
+    at = simplified(text).find(simplified(typed))
+    return text[at : at + len(typed)] if at >= 0 else ""
 
 
 def _best_window(query: Query, places: list[tuple[int, str]], names: set[str]) -> float:
@@ -85,15 +102,19 @@ def is_relevant(query: Query, ranked: list[Candidate], floor: float | None) -> b
 
 
 def has_words(query: Query, candidate: Candidate) -> bool:
-    characters = query.language in ("Chinese", "Japanese")
-    return query.coverage(candidate.matched) >= (_ENOUGH_CHARACTERS if characters else _ENOUGH_WORDS)
+    return _is_enough(query, query.coverage(candidate.matched))
+
+
+def _is_enough(query: Query, coverage: float) -> bool:
+    return coverage >= (_ENOUGH_CHARACTERS if query.language in ("Chinese", "Japanese") else _ENOUGH_WORDS)
 
 
 def _answers(query: Query, candidate: Candidate, floor: float | None, also_ran: float | None) -> bool:
     characters = query.language in ("Chinese", "Japanese")
-    coverage = query.coverage(candidate.matched)
+    unsure = {term for term, guess in candidate.guessed.items() if not guess.is_sure}
+    coverage = query.coverage(candidate.matched - unsure)
     if floor is None or candidate.cosine is None or coverage > 0.99:
-        return has_words(query, candidate)
+        return _is_enough(query, coverage)
     span = max(1 - floor, 1e-6)
     evidence = _Evidence(
         coverage=coverage,

@@ -43,7 +43,7 @@ class Copies:
             if key not in self._kept:
                 condition, values = filters.sql()
                 paths = [path for (path,) in db.execute(f"SELECT path FROM notes WHERE {condition}", values)]
-                self._kept[key] = Copy(self._snapshot, paths, files, app, self._keys, sight)
+                self._kept[key] = Copy(self._snapshot, paths, files, app, self._keys, sight, filters.days)
                 if len(self._kept) > _KEPT:
                     self._kept.popitem(last=False)
             self._kept.move_to_end(key)

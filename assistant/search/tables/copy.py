@@ -13,11 +13,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from assistant.locales import t
-from assistant.outbound.secrets import blanked, find_secrets
+from assistant.outbound.secrets import BLANK, any_of, blanked, find_secrets
+from assistant.search.catalog import joined
 from assistant.search.tables.results import Place, Task
 from assistant.text.terms import folded
 from assistant.text.values import number_in
 from assistant.vault.apps import AppSettings
+from assistant.vault.formats import Sheet
 from assistant.vault.links import Targets, files_in
 from assistant.vault.markdown.inline import Link
 from assistant.vault.markdown.tasks import Details
@@ -41,6 +43,13 @@ _DATES_NAMED = 3
 Row = tuple[Any, ...]
 
 
+class _Part(NamedTuple):
+    line: int
+    page: int | None
+    sheet: Sheet | None
+    day: str | None
+
+
 class Entry(NamedTuple):
     path: str
     title: str
@@ -53,8 +62,12 @@ class Entry(NamedTuple):
     structure: str
     # With each line in its place.
     text: str
-    # Of a file with pages: the first line of each passage, and its page.
-    pages: tuple[tuple[int, int], ...]
+    # Of a file with pages or sheets, and of a log: one for each passage.
+    parts: tuple[_Part, ...]
+
+    def part_at(self, line: int) -> _Part:
+        at = bisect_right(self.parts, line, key=itemgetter(0))
+        return self.parts[at - 1] if at else _Part(1, None, None, None)
 
 
 class Files(NamedTuple):
@@ -70,17 +83,17 @@ class Snapshot:
     """Every note of the index, at one moment. Copies for different readers share it."""
 
     def __init__(self, db: sqlite3.Connection, earlier: "Snapshot | None") -> None:
-        chunks = db.execute("SELECT note, start_line, page, text FROM chunks ORDER BY id")
-        texts = {note: _joined(rows) for note, rows in groupby(chunks, itemgetter(0))}
+        chunks = db.execute("SELECT note, start_line, page, sheet, above, day, text FROM chunks ORDER BY id")
+        texts = {note: _text_and_parts(list(rows)) for note, rows in groupby(chunks, itemgetter(0))}
         rows = db.execute(
             "SELECT id, path, title, aliases, iif(date_from_file, NULL, date), modified, digest, words, rows"
             " FROM notes JOIN structure ON note = id ORDER BY path"
         )
         self.entries = {row[0]: Entry._make((*row, *texts[note])) for note, *row in rows}
-        # By digest. Looking for them is slow, so they are kept for the notes that have not changed.
+        # By text. Looking for them is slow, so they are kept for the notes that have not changed.
         known = earlier._secrets if earlier else {}
         self._secrets: dict[str, frozenset[str]] = {
-            entry.digest: known[entry.digest] for entry in self.entries.values() if entry.digest in known
+            entry.text: known[entry.text] for entry in self.entries.values() if known and entry.text in known
         }
 
     @cached_property
@@ -88,9 +101,9 @@ class Snapshot:
         return {path: folded(entry.text) for path, entry in self.entries.items()}
 
     def secrets(self, entry: Entry) -> frozenset[str]:
-        if entry.digest not in self._secrets:
-            self._secrets[entry.digest] = find_secrets(entry.text)
-        return self._secrets[entry.digest]
+        if entry.text not in self._secrets:
+            self._secrets[entry.text] = find_secrets(entry.text)
+        return self._secrets[entry.text]
 
 
 @dataclass(frozen=True)
@@ -113,8 +126,10 @@ class Copy:
         app: AppSettings,
         keys: frozenset[str],
         sight: Sight | None,
+        days: tuple[str, str] | None,
     ) -> None:
-        """`keys` are Footnote's own, which no reader of the tables gets."""
+        """`keys` are Footnote's own, which no reader of the tables gets. `days` are those of a filter."""
+        self._days = days
         self.snapshot, self.app = snapshot, app
         hidden = sight.hidden if sight else frozenset()
         self.entries = {path: snapshot.entries[path] for path in sorted(paths) if path not in hidden}
@@ -138,8 +153,12 @@ class Copy:
             return None
         if not (isinstance(line, int) and line > 0):
             return Place(path)
-        at = bisect_right(entry.pages, line, key=itemgetter(0))
-        return Place(path, line, entry.pages[at - 1][1] if at else None)
+        part = entry.part_at(line)
+        return Place(path, line, part.page, part.sheet)
+
+    def has_line(self, entry: Entry, line: int) -> bool:
+        """Of a log, a filter on dates leaves only the entries of those days."""
+        return not (self._days and (day := entry.part_at(line).day)) or self._days[0] <= day <= self._days[1]
 
     def rows(self, table: str) -> list[Row]:
         with self._lock:
@@ -210,10 +229,11 @@ class Copy:
                 secrets = self.secrets(entry)
                 # A table's cells are JSON already, where a quote or a backslash is spelled otherwise.
                 secrets |= {json.dumps(secret, ensure_ascii=False)[1:-1] for secret in secrets}
-                for row in rows:
+                hidden = any_of(secrets) if secrets else None
+                for row in (row for row in rows if self.has_line(entry, row[0])) if self._days else rows:
                     yield (
                         entry,
-                        [blanked(v, secrets) if isinstance(v, str) else v for v in row] if secrets else row,
+                        [hidden.sub(BLANK, v) if isinstance(v, str) else v for v in row] if hidden else row,
                     )
 
     @cached_property
@@ -238,11 +258,9 @@ class Copy:
         return Targets(notes, self.other_files, self.app.obsidian)
 
 
-def _joined(chunks: Iterable[sqlite3.Row]) -> tuple[str, tuple[tuple[int, int], ...]]:
-    parts, pages, line = list[str](), list[tuple[int, int]](), 1
-    for _, start, page, text in chunks:
-        parts += "\n" * (start - line), text
-        line = start + text.count("\n")
-        if page:
-            pages.append((start, page))
-    return "".join(parts), tuple(pages)
+def _text_and_parts(chunks: list[sqlite3.Row]) -> tuple[str, tuple[_Part, ...]]:
+    parts = (
+        _Part(c["start_line"], c["page"], Sheet(c["sheet"], c["above"]) if c["sheet"] else None, c["day"])
+        for c in chunks
+    )
+    return joined(chunks), tuple(parts) if any(c["page"] or c["sheet"] or c["day"] for c in chunks) else ()

@@ -22,7 +22,8 @@ def grep(copy: Copy, pattern: str, regex: bool = False, case: bool = False) -> M
         raise SettingsError(t("tables.too_long", length=len(pattern), limit=MAX_PATTERN))
     if "\n" in pattern.strip("\n"):
         raise SettingsError(t("tables.one_line"))
-    matches = list((_by_pattern if regex else _by_text)(copy, _composed(pattern.strip("\n")), case))
+    found = (_by_pattern if regex else _by_text)(copy, _composed(pattern.strip("\n")), case)
+    matches = [match for match in found if copy.has_line(copy.entries[match.path], match.line)]
     return Matches(matches, len({match.path for match in matches}))
 
 

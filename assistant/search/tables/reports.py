@@ -35,7 +35,7 @@ def health(copy: Copy) -> Health:
     links, alike = copy.rows("links"), defaultdict[str, list[str]](list)
     linked = {resolved for path, _, _, resolved in links if resolved != path}
     empty = []
-    for entry in copy.counted:
+    for entry in (entry for entry in copy.counted if is_markdown(entry.path)):
         words = " ".join(entry.text.split())
         if words.strip("- ") in ("", f"# {entry.title}"):
             empty.append(entry.path)

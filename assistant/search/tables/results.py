@@ -8,6 +8,7 @@ from datetime import date
 from typing import Literal, NamedTuple, get_args
 
 from assistant.text.dates import end_of_week
+from assistant.vault.formats import Sheet
 
 Value = int | float | str | None
 When = Literal["overdue", "today", "week", "later", "undated"]
@@ -23,6 +24,15 @@ class Place(NamedTuple):
     # None for a row that stands for the whole note.
     line: int | None = None
     page: int | None = None
+    sheet: Sheet | None = None
+
+    @property
+    def start_line(self) -> int | None:
+        return self.line
+
+    @property
+    def end_line(self) -> int | None:
+        return self.line
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,11 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from assistant.config.settings import Settings
+from assistant.outbound.secrets import blanked
 from assistant.search import catalog
 from assistant.search.filters import Filters
 from assistant.search.indexing.store import IN_LIST, IndexFile, as_list, get_meta
+from assistant.search.note_secrets import NoteSecrets
 from assistant.search.private_notes import private_notes
 from assistant.search.vectors.chroma import ChromaBusy
 from assistant.search.vectors.encoder import ActiveEncoder, Encoder, Floats, RemoteEncoder, passage_text
@@ -71,6 +73,7 @@ class Embedder:
         self._loading = threading.Lock()
         self._turn = FileLock(file.path.parent / f"embed-{self.vectors.model}.lock")
         self._private_list = private_list
+        self._secrets = NoteSecrets()
 
     def load(self, on_download: OnDownload | None = None) -> Encoder:
         """Downloads nothing without `on_download`, and then never waits for a download either."""
@@ -170,8 +173,10 @@ class Embedder:
                 (self.vectors.model, as_list(ids), *values, self.vectors.model),
             ).fetchall()
             rows = self._sendable(db, rows) if self.remote and rows else rows
-        if not (texts := {r["key"]: passage_text(r["title"], r["heading"], r["text"]) for r in rows}):
+            secrets = self._secrets.within(db, {row["path"] for row in rows}) if self.remote else frozenset()
+        if not rows:
             return 0
+        texts = {r["key"]: passage_text(r["title"], r["heading"], blanked(r["text"], secrets)) for r in rows}
         encoder = self.load()
         if stage == "embedding":
             self.vectors.save(list(texts), encoder.passages(list(texts.values()), with_sentences=False))

@@ -311,16 +311,16 @@ class _Table:
 
 
 def _allowed(db: sqlite3.Connection, filters: Filters) -> _Keys:
-    condition, values = filters.sql()
+    condition, values = filters.sql(of_chunks=True)
     # As one value, since Python is slow to take many rows.
     sql = "SELECT json_group_array(key) FROM chunks"
-    if filters != Filters():
-        sql += f" WHERE note IN (SELECT id FROM notes WHERE {condition})"
+    if filters.narrows or filters.hidden:
+        sql += f" JOIN notes ON notes.id = note WHERE {condition}"
     return np.fromiter(set(json.loads(db.execute(sql, values).fetchone()[0])), np.int64)
 
 
 def _allowed_among(db: sqlite3.Connection, filters: Filters, keys: Sequence[int]) -> set[int]:
-    condition, values = filters.sql()
+    condition, values = filters.sql(of_chunks=True)
     sql = f"SELECT key FROM chunks CROSS JOIN notes ON notes.id = note WHERE key {IN_LIST} AND {condition}"
     return {row[0] for row in db.execute(sql, (as_list(keys), *values))}
 

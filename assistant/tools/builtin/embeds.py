@@ -11,8 +11,8 @@ from assistant.privacy.view import View
 from assistant.search.filters import Filters
 from assistant.search.results import dated
 from assistant.text.code import without_spans
-from assistant.vault.markdown.inline import Link, split_target
-from assistant.vault.names import is_markdown
+from assistant.vault.markdown.inline import Link, split_target, without_bookkeeping
+from assistant.vault.names import is_markdown, is_picture
 from assistant.vault.notes import Note
 
 _DEEPEST = 3
@@ -29,13 +29,20 @@ def passages_of(view: View, note: Note, lines: range | None = None) -> Iterator[
     date = "".join(map(dated, view.notes(Filters(paths=(note.path,)), 1).notes))
     whole = Source(note.title, "", path=note.path, date=date, digest=note.digest)
     for chunk in note.chunks:
-        first, last, text = chunk.start_line, chunk.end_line, chunk.text
+        first, last, text = chunk.start_line, chunk.end_line, without_bookkeeping(chunk.text)
         if lines is not None:
             first, last = max(first, lines.start + 1), min(last, lines.stop)
             text = "\n".join(text.split("\n")[first - chunk.start_line : last - chunk.start_line + 1])
         if lines is None or (first <= last and text.strip()):
             yield replace(
-                whole, text=text, heading=chunk.heading, start_line=first, end_line=last, page=chunk.page
+                whole,
+                text=text,
+                heading=chunk.heading,
+                start_line=first,
+                end_line=last,
+                page=chunk.page,
+                sheet=chunk.sheet,
+                date=str(chunk.day or date),
             )
 
 
@@ -73,7 +80,7 @@ def with_embeds(view: View, passages: Iterable[Source], each: int | None = None)
                 text = f"{embed[0]} is this Obsidian Base. Get its rows with query_notes.\n{definition}"
                 return [replace(line, text=text[:_LONGEST_BASE])]
             path = view.resolve(line.path, Link(target, wiki=bool(embed["wiki"]))) if target else line.path
-        if not (path and is_markdown(path)) or (path, spot) in seen:
+        if not (path and (is_markdown(path) or is_picture(path))) or (path, spot) in seen:
             return []
         seen.add((path, spot))
         note = read(path)

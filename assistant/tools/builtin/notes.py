@@ -12,7 +12,7 @@ from assistant.claims.standing import line_sign
 from assistant.llm.tokens import clip, estimate_tokens
 from assistant.privacy.view import View
 from assistant.search.filters import Filters, make_filters
-from assistant.search.results import NoteSummary, dated
+from assistant.search.results import NoteSummary, dated, other_words
 from assistant.search.tables.results import Place
 from assistant.text.dates import with_weekday
 from assistant.text.lines import one_line
@@ -30,6 +30,10 @@ _WIDENED = 3
 _NAMES_SHOWN = 30
 _WORDS_ONLY = (
     "Search by meaning is off or limited, so use the words and the language that the note would use."
+)
+_NOT_SEARCHED = (
+    "Files that can't be read, or are not read yet, were not searched: {kinds}."
+    " If you find no answer, tell the user that it may be in them."
 )
 
 Since = Annotated[str, "YYYY-MM-DD"]
@@ -62,7 +66,13 @@ def search_notes(
     if by_date:
         hits.sort(key=lambda hit: (hit.date, hit.path, hit.start_line))
     passages = tuple(with_embeds(view, map(Source.of, hits), each=1))
-    footer = [_WORDS_ONLY] if found.notices else []
+    footer = [_WORDS_ONLY] * found.is_limited
+    footer += (
+        f"For {typed!r}, this also searched for: {', '.join(others)}."
+        for typed, others in other_words(hits).items()
+    )
+    if found.not_searched:
+        footer.append(_NOT_SEARCHED.format(kinds=found.not_searched))
     languages = f"Languages of the notes: {', '.join(view.languages()) or 'none'}."
     if hits and (found.relevant or filters.paths):
         notes, having = len({hit.path for hit in hits}), view.count_having(query, filters)
@@ -125,6 +135,8 @@ def find_note(view: View, filename: str) -> str:
     matches = view.find(filename)
     if len(matches) > 1:
         raise ToolError(f"Several notes match. Give one path: {'; '.join(map(one_line, matches))}")
+    if not matches and (reason := view.why_unread(filename)):
+        raise ToolError(f"{one_line(filename)!r} is in the folder, but its text is not at hand. {reason}")
     if not matches:
         raise ToolError(f"No note is called {one_line(filename)!r}. Find its path with search_notes.")
     return matches[0]
@@ -135,8 +147,10 @@ def row_sources(view: View, rows: Sequence[tuple[Place, str]], of_query: bool = 
     sources = []
     for found, (given, text) in zip(view.entries(place for place, _ in rows), rows, strict=True):
         if found:
-            (path, line, page), note = found
-            source = Source(note.title, text, path=path, start_line=line, end_line=line, page=page)
+            (path, line, page, sheet), note = found
+            source = Source(
+                note.title, text, path=path, start_line=line, end_line=line, page=page, sheet=sheet
+            )
             if of_query:
                 own = note.text.split("\n")[given.line - 1 : given.line] if given.line else []
                 source = replace(source, is_row=True, line_sign=sum(map(line_sign, own)))

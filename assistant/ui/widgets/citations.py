@@ -1,6 +1,7 @@
 """An answer with its verdicts: a mark for each sentence, the tally, and the list of sources."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -173,10 +174,10 @@ def location(source: Source, *lines: Evidence) -> str:
     if source.path is None:
         return host_of(source.url or "") or source.url or ""
     path = lines[0].path if lines else source.path
-    if source.page:
-        return t("ui.at_page", path=path, page=source.page)
     start = min((line.start_line for line in lines if line.start_line), default=source.start_line)
     end = max((line.end_line for line in lines if line.end_line), default=source.end_line)
+    if named := replace(source, start_line=start, end_line=end).place:
+        return t("ui.at_place", path=path, place=named)
     return (
         t("ui.at_line", path=path, line=start)
         if start == end

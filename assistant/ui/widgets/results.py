@@ -16,7 +16,7 @@ import streamlit as st
 
 from assistant.locales import t
 from assistant.ui.html.escaping import html_text, tag
-from assistant.workspace import Place, Table, Value, one_line
+from assistant.workspace import Place, Sheet, Table, Value, one_line, place_of
 
 _SCRIPT = (Path(__file__).parent / "results.js").read_text(encoding="utf-8")
 _AT_A_TIME = 100
@@ -51,7 +51,8 @@ def draw(table: Table, key: str, query: str, on_open: Callable[[Place], None]) -
     def clicked() -> None:
         click = st.session_state[f"{key}_clicks"].get("clicked") or {}
         if "place" in click:
-            on_open(Place(*json.loads(click["place"])))
+            path, line, page, sheet = json.loads(click["place"])
+            on_open(Place(path, line, page, sheet and Sheet(*sheet)))
         elif "sort" in click:
             view, column = views.of[click["part"]], int(click["sort"])
             views.of[click["part"]] = _View(column, column == view.column and not view.descending)
@@ -151,8 +152,8 @@ def _html(table: Table, part: str, view: _View, shown: slice) -> str:
 
 
 def where(place: Place) -> str:
-    if place.page:
-        return t("ui.at_page", path=place.path, page=place.page)
+    if named := place_of(place):
+        return t("ui.at_place", path=place.path, place=named)
     return t("ui.at_line", path=place.path, line=place.line) if place.line else place.path
 
 

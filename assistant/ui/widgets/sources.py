@@ -19,7 +19,7 @@ from assistant.ui.html.markdown import link, to_html
 from assistant.ui.widgets import citations, results
 from assistant.ui.widgets.citations import Answer, Mark
 from assistant.ui.widgets.status import POLL_SECONDS
-from assistant.workspace import Citation, Claim, Place, Source, Table, Workspace
+from assistant.workspace import Citation, Claim, Note, Place, Source, Table, Workspace
 
 _SCRIPT = (Path(__file__).parent / "sources.js").read_text(encoding="utf-8")
 
@@ -131,16 +131,28 @@ def _draw_note(workspace: Workspace, mark: Mark, source: Source, path: str) -> N
         st.warning(t("ui.note_changed"))
         _as_retrieved(mark, source)
         with st.expander(t("ui.note_now")):
-            _excerpt(note.lines, ())
+            _excerpt(note, ())
         return
     passage = range(source.start_line or 0, (source.end_line or 0) + 1)
+    # The same bytes give other lines once a scanned page before them has been read.
+    if (
+        source.page
+        and not source.is_row
+        and note.digest == source.digest
+        and source.text not in "\n".join(note.lines[passage.start - 1 : passage.stop - 1])
+    ):
+        _offer_reader(
+            path, next((chunk.start_line for chunk in note.chunks if chunk.page == source.page), None)
+        )
+        _as_retrieved(mark, source)
+        return
     lines = {
         n for e in mark.evidence if e.path == path for n in range(e.start_line or 0, (e.end_line or 0) + 1)
     }
     if mark.claim and mark.claim.fault == "changed":  # Another note did, so these lines were not followed.
         lines = _lines_in_passage(mark, source)
     _offer_reader(path, min(lines or passage, default=0))
-    _excerpt(note.lines, lines if mark.claim else passage, () if lines else passage)
+    _excerpt(note, lines if mark.claim else passage, () if lines else passage)
 
 
 def _lines_in_passage(mark: Mark, source: Source) -> set[int]:
@@ -197,9 +209,7 @@ def _draw_row(workspace: Workspace, row: Place) -> None:
         st.warning(literal(t("notes_page.cannot_read", path=row.path, reason=error)))
         return
     _offer_reader(row.path, row.line)
-    _excerpt(
-        note.lines, range(row.line, row.line + 1) if row.line and row.line <= len(note.lines) else range(0)
-    )
+    _excerpt(note, range(row.line, row.line + 1) if row.line and row.line <= len(note.lines) else range(0))
 
 
 @st.fragment(run_every=POLL_SECONDS)
@@ -213,7 +223,12 @@ def _as_retrieved(mark: Mark, source: Source) -> None:
     st.html(_numbered(source.text.split("\n"), source.start_line or 1, _lines_in_passage(mark, source), ()))
 
 
-def _excerpt(lines: Sequence[str], cited: Collection[int], passage: Collection[int] = ()) -> None:
+def _excerpt(note: Note, cited: Collection[int], passage: Collection[int] = ()) -> None:
+    """Of a workbook, one sheet, so that the numbers are those of its rows."""
+    lines = note.lines
+    if sheet := note.chunk_at(min(cited or passage or [0])).sheet:
+        lines = lines[sheet.above : max(chunk.end_line for chunk in note.chunks if chunk.sheet == sheet)]
+        cited, passage = ({line - sheet.above for line in own} for own in (cited, passage))
     middle = cited or passage or [0]
     first, last = max(min(middle) - _LINES_AROUND, 1), min(max(middle) + _LINES_AROUND, len(lines))
     st.html(_numbered(lines[first - 1 : last], first, cited, passage))

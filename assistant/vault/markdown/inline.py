@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
+from assistant.vault.context import App
 from assistant.vault.names import percent_decoded
 
 _WIKILINK = re.compile(r"\[\[([^\[\]\n]+)\]\]")
@@ -13,12 +14,16 @@ _MARKDOWN_LINK = re.compile(
     r"\[(?:[^\[\]\n]|\[[^\[\]\n]*+\])*+\]\((?:<([^<>\n]+)>|((?:[^()\n]|\([^()\n]*+\))++))[^()\n]*+\)"
 )
 _DEFINITION = re.compile(r"^ {0,3}\[(?!\^)[^\[\]\n]+\]: +(?:<([^<>\n]+)>|(\S+))(?: +[\"'(].*)?$", re.M)
-_FRAME = re.compile(r"""<(?:iframe|embed|object)\b[^<>]{0,300}?\b(?:src|data)=(?:"([^"<>]+)"|'([^'<>]+)')""")
+_FRAME = re.compile(
+    r"""<(?:img|iframe|embed|object)\b[^<>]{0,300}?\b(?:src|data)=(?:"([^"<>]+)"|'([^'<>]+)')"""
+)
 _SCHEME = re.compile(r"[a-zA-Z][\w+.-]*:|//|www\.")
 _TAG = re.compile(
     r"#(?:(?<![^\s，。、；：！？|>]#)|(?<=\*\*#)|(?<===#)|(?<=~~#))(?:\[\[([^\[\]\n]+)\]\]"
     r"|((?:[\w/-]|[\u0300-\u036f\u0900-\u0963\u0e31-\u0e4e\u200d\u2600-\u27bf\ufe0f\U0001f000-\U0001faff])+))"
 )
+# What other apps than Obsidian let follow: `.js` after `#node`, or as in Bear, more words and a closing sign.
+_REST_OF_TAG = re.compile(r"(?:\.[a-z0-9][\w/-]*+)+|(?:(?: [\w/'&-]++){1,6}(?=#(?![\w#]))(?<!\b[CF]))")
 _OBSIDIAN_TAG = re.compile(
     r"#(?:(?<![^\s|>]#)|(?<=\*\*#)|(?<===#)|(?<=~~#))"
     r"([^\s\u2000-\u206f\u2e00-\u2e7f!-,.:-@\[-^`{-~]+)"
@@ -28,7 +33,12 @@ _LINK = re.compile(r"\[\[(?:[^\[\]|]*\|)?([^\[\]]+)\]\]|!?\[([^\[\]]*)\]\([^()]*
 _MARKED = re.compile(r"(\*\*|==|`)([^*`]{1,300}?)\1")
 _LINK_ADDRESS = re.compile(r"\]\((?:[^()\s]|\([^()\s]{0,100}\)){1,2000}\)")
 _WEB_ADDRESS = re.compile(r"<?https?://([^/\s<>]*)[^\s<>]*>?")
-_BOOKKEEPING = re.compile(r"^[ \t]*(?:id|collapsed|heading|logseq\.[\w.-]+):: .*$", re.MULTILINE)
+# The properties in which Logseq keeps its own books.
+BOOKKEEPING_KEY = r"id|collapsed|heading|(?:created|updated)-at|query-[\w-]+|logseq\.[\w.-]+"
+_BOOKKEEPING = re.compile(
+    rf"^[ \t]*+(?:(?:{BOOKKEEPING_KEY}):: .*|:LOGBOOK:|CLOCK: \[.*|\* State \".*\]|:END:)[ \t]*$",
+    re.MULTILINE,
+)
 _DECORATION = re.compile(r"!?\[\[|\]\]|\{\{|\}\}|[`*]+|^[ \t]*(?:#{1,6} |[->] |[-+]{3,}$)", re.MULTILINE)
 _NOT_PROSE = re.compile(
     r"\A(---|\+\+\+)\n(?s:.*?)\n\1[ \t]*$|^[ \t-]*(?:#{1,6} |[\w-]+:: ).*$|^\[[^^\]\n][^\]\n]*+\]: \S.*$"
@@ -52,12 +62,12 @@ class Tag(NamedTuple):
     column: int
 
 
-def links_in(prose: str, lines: Sequence[str]) -> list[Link]:
+def links_in(prose: str, lines: Sequence[str], app: App = "other") -> list[Link]:
     """`prose` is the `lines` with their code covered."""
     if not any(sign in prose for sign in ("[[", "](", "]: ", "src=", "data=")):
         return []
     links, place = [], places(prose)
-    for start, first, last, wiki in sorted(_targets(prose)):
+    for start, first, last, wiki in sorted(_targets(prose, app)):
         (line, column), (own_line, own) = place(start - prose.endswith("!", 0, start)), place(first)
         written = lines[own_line][own : own + last - first]
         if name := written.strip():
@@ -75,14 +85,20 @@ def split_target(name: str) -> tuple[str, str]:
     return percent_decoded(target).strip(), percent_decoded("".join(spot)).strip()
 
 
-def tags_in(prose: str) -> list[Tag]:
+def name_and_label(inside: str, app: App) -> tuple[str, str]:
+    """Of what stands between a wikilink's brackets."""
+    first, bar, second = inside.partition("|")
+    return (second, first) if bar and app == "dendron" else (first, second)
+
+
+def tags_in(prose: str, app: App = "other") -> list[Tag]:
     """A number (`#12`) or a colour (`#ff8800`) is not a tag."""
-    named = [(found[1] or found[2].strip("/"), found.start()) for found in _TAG.finditer(prose)]
-    if not (
-        tags := [
-            (name, at) for name, at in named if name.strip("0123456789-_/") and not _COLOUR.fullmatch(name)
-        ]
-    ):
+    tags = []
+    for found in _TAG.finditer(prose):
+        if (name := found[1] or found[2].strip("/")).strip("0123456789-_/") and not _COLOUR.fullmatch(name):
+            rest = app != "obsidian" and name == found[2] and _REST_OF_TAG.match(prose, found.end())
+            tags.append((name + rest[0] if rest else name, found.start()))
+    if not tags:
         return []
     place = places(prose)
     return [Tag(name, *place(at)) for name, at in tags]
@@ -108,9 +124,18 @@ def plain_heading(text: str) -> str:
     return _MARKED.sub(lambda marked: marked[2], text).strip()[:200]
 
 
+def without_bookkeeping(text: str) -> str:
+    """The lines that Logseq writes for itself are left empty, so that the others keep their numbers."""
+    return (
+        _BOOKKEEPING.sub("", text)
+        if ":: " in text or "CLOCK: " in text or ":END:" in text or ":LOGBOOK:" in text
+        else text
+    )
+
+
 def readable(text: str) -> str:
     """Without the markup that a reader doesn't see."""
-    text = _WEB_ADDRESS.sub(r"\1", _LINK_ADDRESS.sub("]", _BOOKKEEPING.sub("", text)))
+    text = _WEB_ADDRESS.sub(r"\1", _LINK_ADDRESS.sub("]", without_bookkeeping(text)))
     return re.sub(r"\s*\n\s*", "\n", _DECORATION.sub("", text)).strip()
 
 
@@ -119,12 +144,13 @@ def prose(text: str) -> str:
     return _NOT_PROSE.sub("", text).strip()
 
 
-def _targets(prose: str) -> Iterator[tuple[int, int, int, bool]]:
+def _targets(prose: str, app: App) -> Iterator[tuple[int, int, int, bool]]:
     """Where each link starts, where its target starts and ends, and whether it is a wikilink."""
     for found in _WIKILINK.finditer(prose):
         # In a table the bar is escaped.
-        if "://" not in (target := found[1].partition("|")[0].removesuffix("\\")):
-            first = found.start(1)
+        name, _ = name_and_label(found[1], "other" if prose.endswith("!", 0, found.start()) else app)
+        if "://" not in (target := name.removesuffix("\\")):
+            first = found.start(1) if found[1].startswith(f"{name}|") else found.end(1) - len(name)
             yield found.start(), first, first + len(re.split(r"#(?=[^\s#])", target)[0]), True
     for pattern in (_MARKDOWN_LINK, _DEFINITION, _FRAME):
         for found in pattern.finditer(prose):

@@ -12,6 +12,8 @@ from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from assistant.text.code import fences_in, without_spans
+from assistant.vault.context import App
+from assistant.vault.formats import Grid
 from assistant.vault.markdown.header import Header, Key, keys_in, parse_header
 from assistant.vault.markdown.inline import Link, Tag, links_in, places, plain_heading, tags_in
 
@@ -75,15 +77,23 @@ class Cell(NamedTuple):
 class Table(NamedTuple):
     lines: range
     names: list[Cell]
-    rows: list[list[Cell]]
+    # They are split into cells only as they are gone through, since a sheet may have millions.
+    rows: range
 
 
 class Scan:
     """Header, code and headings are found at once, and the other parts when they are first asked for."""
 
-    def __init__(self, lines: Sequence[str], header: Header | None = None, is_markdown: bool = True) -> None:
-        """Pass an empty `header` for a piece of text that can have none."""
-        self.lines = tuple(lines)
+    def __init__(
+        self,
+        lines: Sequence[str],
+        header: Header | None = None,
+        is_markdown: bool = True,
+        app: App = "other",
+        grids: Sequence[Grid] = (),
+    ) -> None:
+        """Pass an empty `header` for a piece of text that can have none. `grids` are a sheet's tables."""
+        self.lines, self.app, self._grids = tuple(lines), app, grids
         self.header = header or parse_header(lines)
         body = self.header.end if is_markdown else len(lines)
         # The lines of each block of code, with its fences.
@@ -140,12 +150,12 @@ class Scan:
     @cached_property
     def links(self) -> list[Link]:
         """Links and embeds that lead to a note or a file, those in the header too."""
-        return [*self._header_links(), *links_in(self.prose, self.lines)]
+        return [*self._header_links(), *links_in(self.prose, self.lines, self.app)]
 
     @cached_property
     def tags(self) -> list[Tag]:
         """Those in the text. The header has its own."""
-        return tags_in(self.parsed)
+        return tags_in(self.parsed, self.app)
 
     @cached_property
     def tasks(self) -> list[Task]:
@@ -159,14 +169,17 @@ class Scan:
     @cached_property
     def tables(self) -> list[Table]:
         tables: list[Table] = []
+        for lines, has_header in self._grids:
+            names = [cell if has_header else cell._replace(text="") for cell in self.cells(lines.start)]
+            tables.append(Table(lines, names, lines[has_header:]))
         for line, text in enumerate(self._text[1:] if "|" in self.prose else (), 1):
             if "|" not in text or (tables and line <= tables[-1].lines.stop):
                 continue
-            dashes = self._cells(line)
+            dashes = self.cells(line)
             is_delimiter = dashes and all(_DELIMITER.fullmatch(cell.text) for cell in dashes)
-            if is_delimiter and self._is_row(line - 1) and len(names := self._cells(line - 1)) == len(dashes):
-                rows = list(map(self._cells, takewhile(self._goes_on, range(line + 1, len(self._text)))))
-                tables.append(Table(range(line - 1, line + 1 + len(rows)), names, rows))
+            if is_delimiter and self._is_row(line - 1) and len(names := self.cells(line - 1)) == len(dashes):
+                stop = max(takewhile(self._goes_on, range(line + 1, len(self._text))), default=line) + 1
+                tables.append(Table(range(line - 1, stop), names, range(line + 1, stop)))
         return tables
 
     @cached_property
@@ -242,6 +255,18 @@ class Scan:
                         stop = after + 1
                 found.setdefault(mark[2].lower(), range(line, stop))
         return {name: lines for name, lines in found.items() if name in used}
+
+    def cells(self, line: int) -> list[Cell]:
+        text = self.lines[line].rstrip()
+        margin = _MARGIN.match(text)
+        column, cells = margin.end() if margin else 0, []
+        parts = _BAR.split(text[column:])
+        for part in parts:
+            start = column + len(part) - len(part.lstrip())
+            cells.append(Cell(part.strip().replace("\\|", "|"), line, start))
+            column += len(part) + 1
+        # The bars at both ends may be left out.
+        return cells[not parts[0] : len(cells) - (not parts[-1])]
 
     def section(self, heading: str) -> range | None:
         """The lines of a heading and all under it. It may be spelled out, be a slug, or be `Upper#Lower`."""
@@ -325,10 +350,10 @@ class Scan:
     def _header_links(self) -> Iterator[Link]:
         """As the values read. One that YAML spells with an escape, or on two lines, has no columns."""
         values = "\n".join(value for values in self.header.properties.values() for value in values)
-        if not (meant := links_in(without_spans(values), values.split("\n"))):
+        if not (meant := links_in(without_spans(values), values.split("\n"), self.app)):
             return
         written = defaultdict[tuple[str, bool], deque[Link]](deque)
-        for link in links_in("\n".join(self.lines[: self.header.end]), self.lines):
+        for link in links_in("\n".join(self.lines[: self.header.end]), self.lines, self.app):
             written[link.target, link.wiki].append(link)
         for link in meant:
             places = written[link.target, link.wiki]
@@ -339,18 +364,6 @@ class Scan:
 
     def _goes_on(self, line: int) -> bool:
         return self._is_row(line) and not LIST_ITEM.match(self._text[line])
-
-    def _cells(self, line: int) -> list[Cell]:
-        text = self._text[line].rstrip()
-        margin = _MARGIN.match(text)
-        column, cells = margin.end() if margin else 0, []
-        parts = _BAR.split(text[column:])
-        for part in parts:
-            start = column + len(part) - len(part.lstrip())
-            cells.append(Cell(part.strip().replace("\\|", "|"), line, start))
-            column += len(part) + 1
-        # The bars at both ends may be left out.
-        return cells[not parts[0] : len(cells) - (not parts[-1])]
 
 
 def _letters(heading: str) -> str:

@@ -10,7 +10,7 @@ from contextlib import closing
 import pytest
 
 from assistant.errors import FootnoteError
-from assistant.search.indexing import keywords, reading, survey
+from assistant.search.indexing import keywords, reading, survey, workers
 from tests.folders import NOTES, age, eventually, write
 from tests.search.indexing.test_half_read import MORE, another_run_halfway, is_waiting, small_batches  # noqa: F401
 
@@ -49,8 +49,8 @@ def test_any_other_search_still_waits_for_the_whole_folder(folder, open_workspac
 def test_the_long_reading_does_not_put_back_what_it_read_before_the_save(folder, open_workspace, monkeypatch):
     index, read_batch = open_workspace(write(folder, MORE)).index, reading.read_batch
 
-    def overtaken(root, files, titles):
-        batch = read_batch(root, files, titles)
+    def overtaken(root, files, *more):
+        batch = read_batch(root, files, *more)
         if any(file.path == "more/z.md" for file in files):
             save(folder, {"more/z.md": "A medlar."})
             with ThreadPoolExecutor(1) as other:
@@ -155,7 +155,7 @@ def test_a_worker_that_dies_is_an_error_and_the_next_run_makes_up_for_it(folder,
     index = open_workspace().index
     monkeypatch.setattr(reading, "_WORTH_WORKERS", 0)
     with monkeypatch.context() as patch, pytest.raises(FootnoteError, match=r"reading Tea\.md .* has ended"):
-        patch.setattr(reading, "_WORKER", "raise SystemExit(9)")
+        patch.setattr(workers, "_WORKER", "raise SystemExit(9)")
         index.update()
     index.update()
     assert index.status().notes == len(NOTES)

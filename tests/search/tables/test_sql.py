@@ -7,6 +7,7 @@ import pytest
 
 from assistant import FootnoteError, SettingsError
 from assistant.search.tables import worker
+from assistant.search.tables.results import Place
 
 INVOICES = {
     f"{n}.md": f"---\nclient: {client}\namount: {amount}\n---\n- [ ] Chase {n}\n"
@@ -29,14 +30,14 @@ def test_a_sum_comes_with_the_rows_behind_it(query):
 
     assert table.rows == [["Ann", 1200.3], ["Bo", 5]] and table.places == [None, None]
     assert table.behind.rows == [["Ann", "0.md", 3, 1200.1], ["Ann", "1.md", 3, 0.2], ["Bo", "2.md", 3, 5]]
-    assert table.behind.places[2] == ("2.md", 3, None)
+    assert table.behind.places[2] == Place("2.md", 3)
 
 
 @pytest.mark.parametrize(
     ("sql", "places", "behind"),
     [
-        ("SELECT text FROM tasks ORDER BY text DESC LIMIT 1", [("2.md", 5, None)], None),
-        ("SELECT title FROM notes n WHERE title = '1';", [("1.md", None, None)], None),
+        ("SELECT text FROM tasks ORDER BY text DESC LIMIT 1", [Place("2.md", 5)], None),
+        ("SELECT title FROM notes n WHERE title = '1';", [Place("1.md", None)], None),
         ("SELECT count(*) FROM tasks WHERE path < '1'", [None], [["0.md", 5, "Chase 0"]]),
         (
             "WITH a AS (SELECT path, number x FROM properties) SELECT total(x) FROM a WHERE x = 5",
@@ -44,7 +45,7 @@ def test_a_sum_comes_with_the_rows_behind_it(query):
             [["2.md", None, 5]],
         ),
         ("SELECT DISTINCT status FROM tasks", [None], None),
-        ("SELECT 'gone.md' AS path, 1 AS line UNION SELECT '0.md', 2", [("0.md", 2, None), None], None),
+        ("SELECT 'gone.md' AS path, 1 AS line UNION SELECT '0.md', 2", [Place("0.md", 2), None], None),
     ],
 )
 def test_a_row_is_traced_only_where_that_leaves_the_result_as_it_is(query, sql, places, behind):

@@ -136,6 +136,13 @@ def test_an_embedding_service_is_used_but_never_gets_a_private_note(indexed):
         assert "EMBEDDING_API_KEY" in wrong.notices[0] and "sk-wrong" not in wrong.notices[0]
 
 
+def test_an_embedding_service_gets_no_password_from_far_down_a_table(indexed):
+    rows = "".join(f"bank{n},zq7hunter{n}\n" for n in range(200))
+    with EmbeddingServer() as service:
+        indexed({"Export.csv": f"name,password\n{rows}"}, **service.env)
+        assert "bank199" in str(service.texts) and "zq7" not in str(service.texts)
+
+
 def test_the_log_says_that_a_service_failed_but_not_what_it_quoted(indexed, tmp_path):
     class Quoting(EmbeddingServer):
         def handle(self, http, body):

@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from assistant.search.tables.results import Place
 from tests.folders import ask, write
 from tests.servers.chat import call, say
 
@@ -28,7 +29,7 @@ def test_a_count_is_cited_checked_and_keeps_the_lines_behind_it(chat, folder, op
     (citation,) = turn.citations
 
     assert citation.verified and citation.source.query == COUNT and citation.source.table.rows == [[200]]
-    assert citation.source.table.behind.places[-1] == ("list9.md", 20, None)
+    assert citation.source.table.behind.places[-1] == Place("list9.md", 20)
     assert not ask(workspace, "Sure?", conversation)[1].citations[0].verified
     write(folder, {"Saved.md": workspace.history.export(conversation)})
     assert len(workspace.tasks().tasks) == 200

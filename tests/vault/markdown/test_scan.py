@@ -70,7 +70,7 @@ def test_keys_tags_tasks_and_cells_have_their_places_and_code_has_none():
     assert SCAN.tasks == [("[ ]", "Book a room #todo", 9, 2), ("DONE", "Pay", 11, 3), ("[x]", "Pack", 12, 4)]
     (table,) = SCAN.tables
     assert table.names == [("Day", 16, 2), ("Where | how", 16, 8)]
-    assert table.rows == [[("1", 18, 2), ("[[Forum|ruins]]", 18, 6)]]
+    assert list(map(SCAN.cells, table.rows)) == [[("1", 18, 2), ("[[Forum|ruins]]", 18, 6)]]
 
 
 @pytest.mark.parametrize(
@@ -84,8 +84,11 @@ def test_keys_tags_tasks_and_cells_have_their_places_and_code_has_none():
     ],
 )
 def test_a_table_is_read_however_it_is_typed(text):
-    (table,) = Scan(text.split("\n")).tables
-    assert [[cell.text for cell in row] for row in (table.names, *table.rows)] == [["a", "b"], ["1", "2"]]
+    (table,) = (scan := Scan(text.split("\n"))).tables
+    assert [[cell.text for cell in row] for row in (table.names, *map(scan.cells, table.rows))] == [
+        ["a", "b"],
+        ["1", "2"],
+    ]
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from markdown_it.token import Token
 from assistant.ui.html.markdown import enclosing
 from assistant.ui.html.markdown import parser as answer_parser
 from assistant.ui.pages.notes import tags
-from assistant.workspace import Note
+from assistant.workspace import Note, without_bookkeeping
 
 _PART_LENGTH = 30_000
 _INLINE = re.compile(
@@ -27,9 +27,6 @@ _INLINE = re.compile(
 _CALLOUT = re.compile(r"\[!([\w-]+)(?:\|[^\]\n]*)?\]([+-]?) *(.*)\n?")
 _ALARMING = ("warning", "caution", "danger", "error", "bug", "failure", "important")
 _HIGHLIGHT = re.compile(r"(==|\^\^)(?=[^\s=])(?P<inner>[^\n]{1,1000}?)(?<=\S)\1")
-_BOOKKEEPING = re.compile(
-    r"\s*(?:(?:id|collapsed|heading|(?:created|updated)-at|logseq\.[\w.-]+):: |:LOGBOOK:|CLOCK: \[|:END:)"
-)
 _HIDDEN = re.compile(r"(?<=\))\{:(?:height|width) [^}]{0,60}\}|(?:^|\s|(?<=\]\]))\^[A-Za-z0-9-]+ *$")
 _INDENT = re.compile(r"^(?: {1,4}|\t)")
 _ORG_BLOCK = re.compile(r"(\s*(?:- )?)#\+(BEGIN|END)_(\w+) ?(.*)", re.IGNORECASE)
@@ -104,7 +101,7 @@ def _as_markdown(note: Note, lines: range) -> Iterator[Line]:
         elif block and block not in _ORG_CODE and not text[:margin].strip():
             text = f"{text[:margin]}> {text[margin:]}"
         elif not block and index not in code:
-            if _BOOKKEEPING.match(text):
+            if text and not without_bookkeeping(text):
                 continue
             # A footnote's text would be taken for a link's address.
             text = "\\" * bool(re.match(r"\[\^[^\[\]]+\]:", text)) + _HIDDEN.sub("", text)

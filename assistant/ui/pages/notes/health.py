@@ -8,7 +8,7 @@ from assistant.locales import t
 from assistant.ui.html.escaping import html_text, tag
 from assistant.ui.pages.notes import address, search
 from assistant.ui.widgets.status import draw_notice, on_refusal
-from assistant.workspace import NoteIndex, Problem, Workspace
+from assistant.workspace import LeftOut, NoteIndex, Problem, Workspace
 
 _MOST_PROBLEMS = 200
 
@@ -35,6 +35,7 @@ def draw(workspace: Workspace) -> None:
     for notice in status.notices:
         draw_notice(notice)
     _explain(workspace)
+    _left_out(problems.left_out)
     _problems("skipped", problems.skipped)
     _problems("warnings", problems.warnings)
 
@@ -42,7 +43,7 @@ def draw(workspace: Workspace) -> None:
 def figures(index: NoteIndex) -> object:
     """What the view shows that changes even while the notes don't."""
     status = index.status()
-    return status.model, status.embedded, status.notices
+    return status.model, status.embedded, status.notices, len(index.listing().attachments)
 
 
 def _explain(workspace: Workspace) -> None:
@@ -67,6 +68,12 @@ def _explain(workspace: Workspace) -> None:
             found = workspace.index.explain(asked.strip() or about, about, search.filters())
             indexed = found.verdict in ("filtered", "unmatched", "ranked")
             st.html(entry(found.path, found.reasons, "explanation", linked=indexed))
+
+
+def _left_out(kinds: Sequence[LeftOut]) -> None:
+    st.subheader(t("notes_page.left_out"), anchor=False)
+    html = "".join(entry(kind.files, [kind.reason], "flaw", linked=False) for kind in kinds[:_MOST_PROBLEMS])
+    st.html(html or tag("div", "empty", t("notes_page.none_left_out")))
 
 
 def _problems(kind: str, problems: Sequence[Problem]) -> None:

@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from itertools import groupby
 from urllib.parse import quote
 
 import streamlit as st
@@ -10,7 +9,7 @@ import streamlit as st
 from assistant.locales import t
 from assistant.ui import place
 from assistant.ui.html.escaping import html_text, literal, tag
-from assistant.ui.pages.notes import address, dialect, search
+from assistant.ui.pages.notes import address, dialect, documents, search
 from assistant.ui.pages.notes.rendering import Reading, Renderer, tag_link
 from assistant.workspace import (
     TAG_KEYS,
@@ -21,9 +20,11 @@ from assistant.workspace import (
     Reason,
     Unreadable,
     Workspace,
+    format_of,
+    is_markdown,
+    is_picture,
 )
 
-_PAGES_A_PART = 10
 _MOST_PROPERTIES = 100
 _PROPERTIES_OPEN = 15
 _LONGEST_VALUE = 2000
@@ -46,7 +47,11 @@ def draw(workspace: Workspace, files: Attachments, path: str) -> Note:
     target, lost = _target(note)
     warnings = "".join(tag("div", "notice", warning) for warning in (*note.warnings, *lost))
     properties = _properties(note, renderer)
-    text = _pdf(note, target) if note.chunks[0].page else _markdown(note, renderer, target)
+    stretches = documents.stretches_of(note, renderer)
+    text = _document(note, stretches, target) if stretches else _markdown(note, renderer, target)
+    if is_picture(path):
+        picture = reading.delivery.picture(files.beside(""), path, "", linked=False)
+        text = f'<div class="fn-file">{picture}</div>{text}'
     st.markdown(
         f'<div class="fn-reading">{address.arrival()}{warnings}{properties}{text}</div>',
         unsafe_allow_html=True,
@@ -68,8 +73,8 @@ def _read(workspace: Workspace, path: str) -> Note:
             if path not in index.paths() and len(moved := set(index.paths_with(digest)) - copies) == 1:
                 st.query_params["note"] = moved.pop()
                 st.rerun()
-        # A scan has no text to read, but the file itself can be had.
-        if path.lower().endswith(".pdf") and not error.temporary:
+        # It may have no text to read, but the file itself can be had.
+        if format_of(path) and not error.temporary:
             st.html(address.link(t("notes_page.original"), 'class="fn-way"', file=path))
         raise Unreadable(t("notes_page.cannot_read", path=path, reason=error)) from None
     shown[path] = note.digest, {path, *index.paths_with(note.digest)}
@@ -93,7 +98,7 @@ def _actions(workspace: Workspace, note: Note, private: Reason | None) -> None:
             args=(path,),
         )
         st.link_button(t("notes_page.obsidian"), obsidian, type="tertiary", icon=":material/open_in_new:")
-        if note.chunks[0].page:
+        if not is_markdown(path):
             where = {"file": path, "from": path}
             st.html(address.link(t("notes_page.original"), 'class="fn-way"', **where), width="content")
     with st.container(key="note_obstacle"):
@@ -135,17 +140,9 @@ def _markdown(note: Note, renderer: Renderer, target: int) -> str:
     return _paged(note, html, current, len(parts))
 
 
-def _pdf(note: Note, target: int) -> str:
-    groups = (list(chunks) for _, chunks in groupby(note.chunks, lambda chunk: chunk.page))
-    pages = [(chunks[0].page, chunks[0].start_line, chunks[-1].end_line) for chunks in groups]
-    starts = [first for _, first, _ in pages[::_PAGES_A_PART]]
-    current = _current(starts, target)
-    html = ""
-    for page, first, last in pages[(current - 1) * _PAGES_A_PART :][:_PAGES_A_PART]:
-        style = "section fn-target" if first <= target <= last else "section"
-        text = html_text("\n".join(note.lines[first - 1 : last]))
-        html += f'<div class="fn-pdf-page">{tag("div", style, t("notes_page.page", page=page))}{text}</div>'
-    return _paged(note, html, current, len(starts))
+def _document(note: Note, stretches: list[documents.Stretch], target: int) -> str:
+    current = _current([stretch.first_line for stretch in stretches], target)
+    return _paged(note, stretches[current - 1].html(target), current, len(stretches))
 
 
 def _paged(note: Note, html: str, current: int, total: int) -> str:

@@ -19,6 +19,8 @@ from assistant.workspace import (
     Unreadable,
     Workspace,
     is_image,
+    is_markdown,
+    name_and_label,
     percent_decoded,
     readable,
     split_target,
@@ -30,7 +32,7 @@ _SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*):|//")
 # These run code or carry a document of their own, or the browser refuses them. The rest are other apps'.
 _NEVER_LINKED = re.compile(r".?|https?|javascript|vbscript|data|blob|file(?:system)?|about|view-source|jar")
 _BLOCK_REFERENCE = r"\(\((?P<block>[0-9a-f-]{36})\)\)"
-_IN_TEXT = re.compile(rf"(?<!\S)#(?P<tag>[\w/-]+)|{_BLOCK_REFERENCE}|^(?P<property>[\w.-]+)::(?= |$)")
+_IN_TEXT = re.compile(rf"(?<!\S)#[\w/-]+|{_BLOCK_REFERENCE}|^(?P<property>[\w.-]+)::(?= |$)")
 _TARGET = '<span class="fn-target"></span>'
 
 # Limits on what one drawing takes in from elsewhere: embeds, quoted blocks and footnotes.
@@ -156,17 +158,20 @@ class Renderer:
 
     def _text(self, text: str) -> str:
         html, at = [], 0
+        in_text = () if self._note.is_document else tags_in(text.replace("\n", "\t"), self._note.scan.app)
+        own_tags = {own.column: own.name for own in in_text}
         for found in _IN_TEXT.finditer(text):
+            end = found.end()
             if found["block"]:
                 shown = self._block_reference(found["block"])
             elif found["property"]:
                 shown = tag("span", "keyword", f"{found['property']}:")
-            elif tags_in(found[0]):
-                shown = tag_link(found["tag"])
+            elif named := own_tags.get(found.start()):
+                shown, end = tag_link(named), found.start() + 1 + len(named) + (" " in named)
             else:
                 continue
             html += [html_text(text[at : found.start()]), shown]
-            at = found.end()
+            at = end
         return "".join(html) + html_text(text[at:])
 
     def _link(self, url: str, tokens: list[Token]) -> str:
@@ -192,7 +197,7 @@ class Renderer:
         return self._to_note(Link(target, wiki=False), spot, inner or html_text(target))
 
     def _wikilink(self, inside: str) -> str:
-        name, _, label = inside.partition("|")
+        name, label = name_and_label(inside, self._note.scan.app)
         link, spot = _split(name, wiki=True)
         return self._to_note(link, spot, html_text(label or _trail_of(link.target, spot)))
 
@@ -219,7 +224,7 @@ class Renderer:
                 return self._block_reference(block["block"])
             return self._in_place(home, f"^{block['block']}")
         link, spot = _split(name, wiki)
-        if (path := self._resolve(link)) and not path.lower().endswith(".pdf"):
+        if (path := self._resolve(link)) and is_markdown(path):
             return self._in_place(path, spot)
         if path or (_HAS_SUFFIX.search(link.target) and self._files.find(link.target)):
             return self._to_note(link, spot, html_text(_trail_of(link.target, spot)))

@@ -17,10 +17,12 @@ from assistant.workspace import (
     NoteSummary,
     Reason,
     Workspace,
+    columns_in,
     excerpt_of,
     make_filters,
     matches,
     opening_of,
+    term_set,
 )
 
 _AT_A_TIME = 20
@@ -69,7 +71,7 @@ def draw_while_reading(workspace: Workspace) -> None:
 def _query_field(placeholder: str, on_change: Callable[[], None]) -> str:
     return st.text_input(
         t("notes_page.search"),
-        st.session_state["notes_q"],
+        str(st.session_state["notes_q"]),
         key="notes_q",
         placeholder=placeholder,
         label_visibility="collapsed",
@@ -187,7 +189,7 @@ def _results(workspace: Workspace, query: str, filters: Filters) -> None:
     found: dict[str, Hit] = {}
     near: dict[str, Hit] = {}
     for hit in result.hits:
-        (found if hit.has_words and result.relevant else near).setdefault(hit.path, hit)
+        (found if hit.has_words and (result.relevant or hit.found_as) else near).setdefault(hit.path, hit)
     matching = list(found.values())[:_AT_A_TIME]
     nearest = [hit for path, hit in near.items() if path not in found][:_NEAR_MISSES]
     if matching:
@@ -215,8 +217,14 @@ def _results(workspace: Workspace, query: str, filters: Filters) -> None:
 
 
 def _hit(hit: Hit, terms: Set[str], private: Reason | None) -> str:
-    within = t("notes_page.page", page=hit.page) if hit.page else hit.heading
-    facts = [hit.path, within, "" if hit.date_from_file else str(hit.date)]
+    shown_in = t("notes_page.shown_in", paths="; ".join(hit.shown_in[:3])) if hit.shown_in else ""
+    facts = [
+        hit.path,
+        hit.place or columns_in(hit.heading)[0],
+        shown_in,
+        "" if hit.date_from_file else str(hit.date),
+    ]
+    terms = terms | term_set(" ".join(found for _, found in hit.found_as))
     row = _row(marked(hit.title, terms), private, facts, marked(excerpt_of(hit, terms), terms))
     return address.link(row, 'class="fn-found"', note=hit.path, line=hit.start_line)
 

@@ -1,0 +1,132 @@
+"""A sheet or a CSV file as people save it gives the rows of a clean one."""
+
+import json
+from contextlib import suppress
+from datetime import date
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from openpyxl.comments import Comment
+
+from assistant.errors import NoWords
+from assistant.vault.structure import structure_of
+from tests.documents import archive, workbook
+
+CLEAN = "Name,Amount,Day\nRenée Müller,1234.50,2031-04-09\nJürgen Weiß,7.25,2031-04-10\nSøren,3,2031-04-11\n"
+ROWS = [
+    {"Name": "Renée Müller", "Amount": "1234.50", "Day": "2031-04-09"},
+    {"Name": "Jürgen Weiß", "Amount": "7.25", "Day": "2031-04-10"},
+    {"Name": "Søren", "Amount": "3", "Day": "2031-04-11"},
+]
+GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+
+
+def rows_of(note):
+    return [json.loads(cells) for _, _, cells in structure_of(note).get("table_rows", ())]
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        CLEAN,
+        GERMAN,
+        GERMAN.replace("1234", "1.234"),
+        GERMAN.replace("1234", "1\u202f234"),
+        GERMAN.replace("\n", "\r\n").encode("cp1252"),
+        "sep=;\n" + GERMAN,
+        "Costs, as of April\n\n" + GERMAN,
+        "Account;DE12\nPeriod;April\n;;\n" + GERMAN,
+        CLEAN.replace("1234.50", '"1,234.50"'),
+        CLEAN.replace("1234.50", '"1234,50"').replace("7.25", '"7,25"'),
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        CLEAN.replace(",", ", "),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace("\n", "\n\n"),
+        CLEAN.replace("\n", ",,\n"),
+        "," + CLEAN.replace("\n", "\n,"),
+        "Costs,,\n,,\n" + CLEAN + ",,\n,,\n",
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.replace("Renée Müller", '"Renée\nMüller"'),
+    ],
+)
+def test_a_csv_file_as_people_save_it_reads_like_a_clean_one(note, saved):
+    assert rows_of(note(saved, "Costs.csv")) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("Amount\n12,50\n3,10\n", [{"Amount": "12.50"}, {"Amount": "3.10"}]),
+        ("Guests\n\nName\nAnna\nBo\n", [{"Name": "Anna"}, {"Name": "Bo"}]),
+        ("Tea,3\nRice,4\n", [{"column 1": "Tea", "column 2": "3"}, {"column 1": "Rice", "column 2": "4"}]),
+        ("Item,2030,2031\nTea,3,4\n", [{"Item": "Tea", "2030": "3", "2031": "4"}]),
+        (",a,b\nx,1,2\n", [{"column 1": "x", "a": "1", "b": "2"}]),
+        ("a;b\n1,250;2,5\n", [{"a": "1.250", "b": "2.5"}]),
+        ("Part,Code\na|b,1.2.3\n", [{"Part": "a|b", "Code": "1.2.3"}]),
+        (
+            "Name,Paid\nAnna,3\n\nBo,n/a\nCy,4\n",
+            [{"Name": n, "Paid": p} for n, p in [("Anna", "3"), ("Bo", "n/a"), ("Cy", "4")]],
+        ),
+        (
+            "Name,Paid\nAnna,3\n\nShopping\nItem,Price\nTea,4\n",
+            [{"Name": "Anna", "Paid": "3"}, {"Item": "Tea", "Price": "4"}],
+        ),
+    ],
+)
+def test_the_header_is_the_row_that_a_person_would_take_for_it(note, text, rows):
+    assert rows_of(note(text, "a.csv")) == rows
+
+
+@settings(max_examples=300)
+@given(
+    st.lists(
+        st.lists(
+            st.sampled_from(["", " ", "word", "7", "2031-04-09", "a|b", "- x", "1,5", "\\", ">"]), max_size=4
+        ),
+        max_size=8,
+    )
+)
+def test_whatever_the_layout_each_row_keeps_its_number_and_its_words(note, rows):
+    with suppress(NoWords):
+        read = note("sep=;\n" + "".join(f"{';'.join(row)}\n" for row in rows), "a.csv")
+        assert [line.count("word") for line in read.lines] == [row.count("word") for row in rows][
+            : len(read.lines)
+        ]
+        assert "".join(read.lines).count("word") == str(rows).count("word")
+        assert all(read.lines[line - 1] for line, _, _ in structure_of(read).get("table_rows", ()))
+
+
+def test_what_could_be_read_two_ways_is_named(note):
+    assert "“Amount”, the comma in 1,250" in note("Name;Amount\nAnna;1,250\n", "a.csv").warnings[0]
+    stray = note('Name,Size\n"Anna,5\nBo,6\n', "a.csv")
+    assert "quotation mark" in stray.warnings[0] and rows_of(stray)[-1] == {"Name": "Bo", "Size": "6"}
+    assert (
+        "read as gb18030"
+        in note("姓名,金额\n张三,十二元整\n李四,五十元整\n".encode("gbk"), "a.csv").warnings[0]
+    )
+
+
+def test_a_workbook_gives_each_sheets_rows_as_they_are_seen(note):
+    def more(book):
+        book["Costs"].merge_cells("B4:B5")
+        book["Costs"]["C4"].comment = Comment("Ask for a receipt", "")
+        book["Far"]["A1"], book["Far"]["XFD1048576"] = "near", "far"
+
+    costs = [[], [None, "April"], [None, "Room", "Sum", "Day", "Paid"]]
+    costs += [[None, "Hall", 0.1 + 0.2, date(2031, 4, 9), True], [None, None, 12345678901234, None, False]]
+    read = note(workbook(more, Guests=[["Name"], ["Anna"]], Far=[], Costs=costs), "Party.xlsx")
+    assert rows_of(read) == [
+        {"Name": "Anna"},
+        {"Room": "Hall", "Sum": "0.3", "Day": "2031-04-09", "Paid": "TRUE"},
+        {"Room": "Hall", "Sum": "12345678901234", "Day": None, "Paid": "FALSE"},
+    ]
+    line, heading, _ = structure_of(read)["table_rows"][1]
+    assert (heading, line - read.chunk_at(line).sheet.above) == ("Costs", 4)
+    assert "Ask for a receipt" in read.lines and "Far is damaged" in read.warnings[0]
+
+
+def test_a_damaged_sheet_costs_no_other(note):
+    whole = workbook(First=[["a", "b"], [1, 2]], Second=[["c", "d"], [3, 4]])
+    read = note(archive({"xl/worksheets/sheet1.xml": "<worksheet><sheetData><row><c"}, whole), "a.xlsx")
+    assert rows_of(read) == [{"c": "3", "d": "4"}] and "First" in read.warnings[0]
