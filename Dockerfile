@@ -8,7 +8,7 @@ COPY assistant assistant
 # The wheel bundles ./notes as samples. Yours may be there, so the image gets an empty folder.
 RUN mkdir notes \
     && python -m venv /opt/footnote \
-    && /opt/footnote/bin/pip install --no-cache-dir -c constraints.txt .
+    && /opt/footnote/bin/pip install --no-cache-dir -c constraints.txt '.[ocr]'
 
 FROM python:3.11-slim
 # Anyone may write to /data, so that the container can also run as whoever owns the notes.

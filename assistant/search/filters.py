@@ -40,6 +40,7 @@ class Filters:
     since: date | None = None
     until: date | None = None
     date_patterns: tuple[str, ...] = ()
+    # Notes that could be given a tag, and have none.
     untagged: bool = False
     paths: tuple[str, ...] = ()
     not_tags: tuple[str, ...] = ()
@@ -80,7 +81,9 @@ class Filters:
             )
             parts.append(dated(f"NOT notes.date_from_file AND ({own})", f"({entry})", *self.date_patterns))
         if self.untagged:
-            parts.append(("tags = '[]'",))
+            parts.append(
+                ("tags = '[]' AND (path LIKE '%.md' OR path LIKE '%.markdown' OR path LIKE '%.txt')",)
+            )
         if self.paths:
             parts.append((f"path {IN_LIST}", as_list(self.paths)))
         if self.hidden:

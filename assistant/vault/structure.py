@@ -168,7 +168,8 @@ def _table_rows(scan: Scan, heading_over: Callable[[int], str | None]) -> Iterat
         for number, cell in enumerate(table.names, 1):
             name = plain_heading(cell.text) or "column"
             names[f"{name} {number}" if name in names or not cell.text else name] = None
-        for row in map(scan.cells, table.rows):
+        # A sheet's row of totals is written without bars.
+        for row in (scan.cells(line) for line in table.rows if "|" in scan.lines[line]):
             if any(cell.text for cell in row):
                 texts = [cell.text or None for cell in row] + [None] * (len(names) - len(row))
                 cells = json.dumps(dict(zip(names, texts, strict=False)), ensure_ascii=False)

@@ -7,10 +7,10 @@ from assistant.config.settings import load_settings
 from assistant.config.sources import save_settings
 from assistant.storage.backup import write_backup
 from assistant.storage.restore import restore_backup
+from tests.documents import pdf
 from tests.folders import ask, write
 from tests.servers.chat import call, fail, say
 from tests.servers.hub import EmbeddingServer
-from tests.vault.test_read import pdf
 
 DIARY = {"Diary/Monday.md": "The tea budget hides QUOKKA."}
 SEARCH = call("search_notes", {"query": "tea budget"})

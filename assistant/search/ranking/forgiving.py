@@ -52,12 +52,7 @@ def forgiven(
     terms = [term for term in typed if term in query.weights and term not in exact and term not in FILLER]
     terms.sort(key=lambda term: query.frequency.get(term, 0))
     notes = _Notes(file, db, filters, screen)
-    humps = notes.counts(f"_{term}" for term in terms)
-    guesses = {
-        form: Guess(form[1:], typed[form[1:]], found, is_sure=True)
-        for form in humps
-        for found, _ in notes.spellings(form)[:1]
-    }
+    guesses = dict(_in_names({term: typed[term] for term in terms}, query, notes))
     for term in terms[:_MOST_WORDS]:
         guesses = dict(_Word(typed[term], term, query, notes).guesses()) | guesses
     guesses = {form: guess for form, guess in guesses.items() if form not in query.weights}
@@ -98,6 +93,16 @@ class _Notes:
                 if term in inner_terms(word) if term[0] == "_" else terms_of(word).words == term:
                     found[word, language] = None
         return list(found)
+
+
+def _in_names(typed: dict[str, str], query: Query, notes: _Notes) -> Iterator[tuple[str, Guess]]:
+    """Such as fetchInvoiceTotals. In a question, one common word in a name is chance, and two are not."""
+    forms = notes.counts(f"_{term}" for term in typed).keys()
+    for form in forms:
+        term, names = form[1:], [name for name, _ in notes.spellings(form)]
+        meant = [name for name in names if len(query.weights) <= _SHORT or len(forms & inner_terms(name)) > 1]
+        if meant or (names and term not in query.frequency):
+            yield form, Guess(term, typed[term], (meant or names)[0], is_sure=bool(meant))
 
 
 class _Word:

@@ -19,7 +19,7 @@ from assistant.ui.html.markdown import link, to_html
 from assistant.ui.widgets import citations, results
 from assistant.ui.widgets.citations import Answer, Mark
 from assistant.ui.widgets.status import POLL_SECONDS
-from assistant.workspace import Citation, Claim, Note, Place, Source, Table, Workspace
+from assistant.workspace import Citation, Claim, Note, Place, Source, Table, Workspace, columns_in
 
 _SCRIPT = (Path(__file__).parent / "sources.js").read_text(encoding="utf-8")
 
@@ -226,8 +226,11 @@ def _as_retrieved(mark: Mark, source: Source) -> None:
 def _excerpt(note: Note, cited: Collection[int], passage: Collection[int] = ()) -> None:
     """Of a workbook, one sheet, so that the numbers are those of its rows."""
     lines = note.lines
-    if sheet := note.chunk_at(min(cited or passage or [0])).sheet:
-        lines = lines[sheet.above : max(chunk.end_line for chunk in note.chunks if chunk.sheet == sheet)]
+    chunk = note.chunk_at(min(cited or passage or [0]))
+    if names := columns_in(chunk.heading)[1]:
+        st.html(tag("div", "meta", t("ui.columns", names=" · ".join(names))))
+    if sheet := chunk.sheet:
+        lines = lines[sheet.above : max(own.end_line for own in note.chunks if own.sheet == sheet)]
         cited, passage = ({line - sheet.above for line in own} for own in (cited, passage))
     middle = cited or passage or [0]
     first, last = max(min(middle) - _LINES_AROUND, 1), min(max(middle) + _LINES_AROUND, len(lines))

@@ -1,28 +1,20 @@
-"""Rows as people lay them out, with titles, gaps and their own way of writing numbers. A row is a line."""
+"""Rows as people lay them out, with titles, gaps and totals. A row is a line."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, pairwise
+from math import isclose
 
 from assistant.errors import Unreadable
 from assistant.locales import t
+from assistant.text.values import number_in
 from assistant.vault.formats import Grid, Part
+from assistant.vault.formats.cells import Row, kind_of, make_plain
 
 MAX_ROWS, MAX_CELLS = 300_000, 5_000_000
 _SAMPLE = 200
-_NUMBER = re.compile(r"[-−+(]?[$€£¥]? ?[-−]?\d[\d.,' ]*? ?(?:[%$€£元]|[A-Z]{3})?\)?")
-_DATE = re.compile(r"\d{1,4}[-/.年]\d\d?[-/.月]\d{1,4}.{0,15}")
 _YEAR = re.compile(r"(?:19|20)\d\d")
-# By the sign of the fraction: a whole number, maybe in groups of three, then the fraction.
-_STYLES = {
-    sign: re.compile(
-        rf"([-−+]?[$€£¥]? ?[-−]?)([1-9]\d{{0,2}}(?:[{gap}' ]\d{{3}})+|\d+)"
-        rf"(?:[{sign}](\d+))?( ?(?:[%$€£元]|[A-Z]{{3}})|)"
-    )
-    for sign, gap in (".,", ",.")
-}
-
-Row = list[str]
+_TOTAL = re.compile(r"(?:grand |sub-?)?totals?|sum(?:me)?|gesamt\w*|[合总小]计|[合總小]計", re.IGNORECASE)
 
 
 def row_line(cells: Iterable[str]) -> str:
@@ -50,7 +42,7 @@ class Allowance:
 
 
 def sheet_of(rows: list[Row], name: str = "", is_typed: bool = False) -> Part:
-    """`is_typed` says that its numbers were written out as text, in some country's way."""
+    """`is_typed` says that its numbers and dates were written out as text, in some country's way."""
     while rows and not rows[-1]:
         rows.pop()
     lines, grids, warnings = [" · ".join(filter(None, row)) for row in rows], [], list[str]()
@@ -62,11 +54,10 @@ def sheet_of(rows: list[Row], name: str = "", is_typed: bool = False) -> Part:
         margin, width = min(_margin(row) for row in own if row), max(map(len, own))
         has_header = not _is_data(own[0], next(filter(None, own[1:]), []))
         if is_typed:
-            warnings += _make_numbers_plain(own[has_header:], own[0] if has_header else [])
-        for at, row in enumerate(own, first):
-            lines[at] = row_line(
-                [*row, *[""] * (width - len(row))][margin:] if at == first else row[margin:]
-            ) * bool(row)
+            warnings += make_plain(own[has_header:], own[0] if has_header else [])
+        totals = set(_totals(own))
+        for at, row in enumerate([own[0] + [""] * (width - len(own[0])), *own[1:]]):
+            lines[first + at] = row_line(row[margin:]) if row and at not in totals else lines[first + at]
         grids.append(Grid(range(first, stop), has_header))
     return Part("\n".join(lines), name, tuple(grids), warnings=tuple(warnings))
 
@@ -102,12 +93,14 @@ def _table_starts(rows: list[Row]) -> Iterator[int]:
             yield (first := at)
             figures = set()
         elif at < first + _SAMPLE:
-            figures.update(column for column, cell in enumerate(row) if _kind(cell))
+            figures.update(column for column, cell in enumerate(row) if kind_of(cell))
 
 
 def _heads(row: Row, below: Row, figures: set[int], width: int) -> bool:
     """It is all words, above figures, and does not fit the table so far."""
-    if any(map(_kind, row)) or not any(name and _kind(cell) for name, cell in zip(row, below, strict=False)):
+    if any(map(kind_of, row)) or not any(
+        name and kind_of(cell) for name, cell in zip(row, below, strict=False)
+    ):
         return False
     named = {
         column for column, cell in enumerate(row) if len(cell) > 1 and cell.lower() not in ("n/a", "tbd")
@@ -118,7 +111,7 @@ def _heads(row: Row, below: Row, figures: set[int], width: int) -> bool:
 def _is_data(row: Row, below: Row) -> bool:
     """A table with no header begins with figures where its next row has them. Years may head columns."""
     pairs = [
-        (_kind(own), _kind(other))
+        (kind_of(own), kind_of(other))
         for own, other in zip(row, below, strict=False)
         if not _YEAR.fullmatch(own) and own
     ]
@@ -127,40 +120,27 @@ def _is_data(row: Row, below: Row) -> bool:
     )
 
 
-def _make_numbers_plain(rows: list[Row], names: Row) -> Iterator[str]:
-    """`1.234,50` and `1,234.50` become `1234.50`. Yields a warning for each column that could be either."""
-    doubtful: dict[int, str] = {}
-    signs: dict[int, str] = {}
-    for column in range(max(map(len, rows), default=0)):
-        cells = {row[column] for row in rows if len(row) > column}
-        numbers = [cell for cell in cells if ("," in cell or "." in cell) and _kind(cell) == "number"]
-        if numbers and 2 * len(numbers) >= sum(not _kind(cell) for cell in cells if cell):
-            fitting = [sign for sign, style in _STYLES.items() if all(map(style.fullmatch, numbers))]
-            if len(fitting) == 1:
-                signs[column] = fitting[0]
-            elif fitting:
-                doubtful[column] = min(numbers)
-    if len(shown := set(signs.values())) == 1:
-        signs |= dict.fromkeys(doubtful, shown.pop())
-    for column, sign in signs.items():
-        for row in rows:
-            if len(row) > column and (found := _STYLES[sign].fullmatch(row[column])):
-                before, whole, fraction, after = found.groups()
-                row[column] = before + re.sub(r"\D", "", whole) + f".{fraction}" * bool(fraction) + after
-    for column, value in doubtful.items():
-        # A point with three digits after it is how programs write a fraction.
-        if column not in signs and "," in value:
-            yield t(
-                "vault.number_ambiguous",
-                column="".join(names[column : column + 1]) or column + 1,
-                value=value,
-            )
-
-
-def _kind(cell: str) -> str:
-    if len(cell) > 40:
-        return ""
-    return "date" if _DATE.fullmatch(cell) else "number" if _NUMBER.fullmatch(cell) else ""
+def _totals(rows: list[Row]) -> Iterator[int]:
+    """The rows that sum up those above them, and would be counted twice."""
+    named = [
+        at
+        for at, row in enumerate(rows)
+        if _filled(row) > 1 and _TOTAL.fullmatch(row[_margin(row)].strip(":："))
+    ]
+    subtotals = set(named)
+    for last, at in pairwise([-1, *named]):
+        sums = {column: number for column, cell in enumerate(rows[at]) if (number := number_in(cell))}
+        since_start = (
+            [row for n, row in enumerate(rows[:at]) if n not in subtotals] if at == named[-1] else []
+        )
+        for parts in (rows[last + 1 : at], since_start):
+            above = ([number_in(row[column]) or 0 for row in parts if len(row) > column] for column in sums)
+            if any(
+                isclose(sum(own), total, abs_tol=0.011)
+                for own, total in zip(above, sums.values(), strict=True)
+            ):
+                yield at
+                break
 
 
 def _filled(row: Row) -> int:

@@ -1,6 +1,7 @@
 """The article of a saved page, without its menus and scripts."""
 
 import re
+import warnings
 
 from bs4 import Tag
 
@@ -40,7 +41,8 @@ def _article(page: Tag) -> str:
     if 5 * sum(len(part.get_text(strip=True)) for part in marked) >= len(page.get_text(strip=True)):
         return "\n\n".join(map(markdown_of, marked))
     if page.find(class_=_OF_A_SITE) or page.find(id=_OF_A_SITE):
-        import trafilatura
+        with warnings.catch_warnings(action="ignore"):  # Of proxies, though it is never asked to download.
+            import trafilatura
 
         # It takes all of a short page, menus included.
         for part in [*page(class_=_OF_A_SITE), *page(id=_OF_A_SITE)]:

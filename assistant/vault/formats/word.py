@@ -9,7 +9,7 @@ from assistant.vault.formats import Part
 from assistant.vault.formats.markup import markdown_of, parsed
 from assistant.vault.formats.package import Package
 
-MAX_MARKUP_MB = 50
+MAX_MARKUP_MB = 30
 _STYLES = "comment-reference => sup\np[style-name='Title'] => h1:fresh"
 
 

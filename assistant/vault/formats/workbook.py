@@ -6,8 +6,9 @@ from datetime import datetime, time
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum
 
 from assistant.vault.formats import Part
+from assistant.vault.formats.cells import Row
 from assistant.vault.formats.package import Package
-from assistant.vault.formats.sheets import Allowance, Row, sheet_of
+from assistant.vault.formats.sheets import Allowance, sheet_of
 
 MAX_MARKUP_MB = 300
 

@@ -12,10 +12,11 @@ import pytest
 from assistant.search.indexing import pictures
 from assistant.vault import parts
 from assistant.vault.ocr import transcribe
-from assistant.vault.transcripts import FAILED, Transcripts
+from assistant.vault.transcripts import Transcripts, can_transcribe
 from tests.documents import pdf, picture
 from tests.folders import eventually, write
 
+pytestmark = pytest.mark.skipif(not can_transcribe(), reason="The ocr extra is not installed.")
 CHINESE = (Path(__file__).parents[2] / "fixtures/chinese.png").read_bytes()
 
 
@@ -96,7 +97,7 @@ def test_a_scan_goes_on_in_the_background_from_where_it_was_killed(folder, open_
 )
 def test_writing_is_read_once_whatever_the_picture_is_like(tmp_path, data):
     assert list(transcribe(write(tmp_path, {"a.png": data}), "a.png", Transcripts(tmp_path / "read"))) == [1]
-    assert [file.read_text() for file in tmp_path.glob("read/*/*/1")] == ["Quince jelly"] != [FAILED]
+    assert [file.read_text() for file in tmp_path.glob("read/*/*/1")] == ["Quince jelly"]
 
 
 def test_without_the_extra_the_rest_works_and_says_how_to_get_it(folder, open_workspace, monkeypatch):

@@ -7,9 +7,9 @@ from filelock import FileLock
 from playwright.sync_api import expect
 
 from assistant.config.settings import load_settings
+from tests.documents import pdf
 from tests.folders import age, write
 from tests.servers.chat import call, say
-from tests.vault.test_read import pdf
 
 ORCHARD = """---
 tags: [fruit]
@@ -135,15 +135,15 @@ def test_notes_are_listed_searched_filtered_and_explained(notes, serve, visit):
     expect(tab.main).to_contain_text("seem to have nothing on this")
 
     tab.go_to("Index health")
-    expect(tab.main.locator(".fn-flaw")).to_contain_text(["The PDF is damaged", "not a real day"])
+    expect(tab.main.locator(".fn-flaw")).to_contain_text(["The file is damaged", "not a real day"])
     tab.main.get_by_role("textbox", name="Search", exact=True).fill("prune in February")
     fill(tab, "Note", "Apple tree")
     expect(tab.main.locator(".fn-explanation")).to_contain_text("apple.md")
     fill(tab, "Note", "broken")
-    expect(tab.main.locator(".fn-explanation")).to_contain_text("The PDF is damaged")
+    expect(tab.main.locator(".fn-explanation")).to_contain_text("The file is damaged")
     (notes / "broken.pdf").unlink()
     expect(tab.main.locator(".fn-flaw")).to_contain_text(["not a real day"])
-    expect(tab.main).not_to_contain_text("The PDF is damaged")
+    expect(tab.main).not_to_contain_text("The file is damaged")
 
 
 def test_a_note_is_read_with_its_images_and_links_and_asked_about(chat, notes, visit):

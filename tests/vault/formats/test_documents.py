@@ -153,7 +153,7 @@ LOCK = '<encryption><CipherReference URI="O/text/c%200.xhtml"/></encryption>'
     [
         ("a.docx", lambda: b"\xd0\xcf\x11\xe0" + bytes(500), "encrypted"),
         ("a.epub", lambda: book("<p>x</p>", encryption=LOCK), "encrypted"),
-        ("a.docx", lambda: archive({"word/document.xml": b" " * 51_000_000}, word()), "limit of 50 MB"),
+        ("a.docx", lambda: archive({"word/document.xml": b" " * 31_000_000}, word()), "limit of 30 MB"),
         ("a.epub", lambda: archive({"chapter": b" " * 210_000_000}, book("x")), "limit of 50 MB"),
         ("a.xlsx", lambda: workbook(Empty=[]), "No text"),
         ("a.csv", lambda: "a\n" * 300_001, "300,000 rows"),

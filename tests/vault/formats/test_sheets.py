@@ -47,6 +47,10 @@ def rows_of(note):
         "," + CLEAN.replace("\n", "\n,"),
         "Costs,,\n,,\n" + CLEAN + ",,\n,,\n",
         CLEAN.encode("utf-8-sig"),
+        CLEAN + "Total,1244.75,\n",
+        CLEAN.replace("Søren", "Subtotal:,1241.75\nSøren") + "合计,1244.75\n",
+        CLEAN.replace("7.25", "7.25E+00"),
+        CLEAN.replace("2031-04-09", "9 Apr 2031").replace("2031-04-10", "2031/4/10"),
         CLEAN.replace("Renée Müller", '"Renée\nMüller"'),
     ],
 )
@@ -63,6 +67,11 @@ def test_a_csv_file_as_people_save_it_reads_like_a_clean_one(note, saved):
         ("Item,2030,2031\nTea,3,4\n", [{"Item": "Tea", "2030": "3", "2031": "4"}]),
         (",a,b\nx,1,2\n", [{"column 1": "x", "a": "1", "b": "2"}]),
         ("a;b\n1,250;2,5\n", [{"a": "1.250", "b": "2.5"}]),
+        ("Shop,Paid\nAldi,3\nTotal,45\n", [{"Shop": "Aldi", "Paid": "3"}, {"Shop": "Total", "Paid": "45"}]),
+        ("a;b\n(1,50);3,00-\n", [{"a": "-1.50", "b": "-3.00"}]),
+        ("a,b\n4.3.2031 09:30,19.03.2031\n", [{"a": "2031-03-04 09:30", "b": "2031-03-19"}]),
+        ("a\n4/3/2031\n3/19/2031\n", [{"a": "2031-04-03"}, {"a": "2031-03-19"}]),
+        ("Phone,Code\n123 456 789,007\n", [{"Phone": "123 456 789", "Code": "007"}]),
         ("Part,Code\na|b,1.2.3\n", [{"Part": "a|b", "Code": "1.2.3"}]),
         (
             "Name,Paid\nAnna,3\n\nBo,n/a\nCy,4\n",
@@ -99,6 +108,7 @@ def test_whatever_the_layout_each_row_keeps_its_number_and_its_words(note, rows)
 
 def test_what_could_be_read_two_ways_is_named(note):
     assert "“Amount”, the comma in 1,250" in note("Name;Amount\nAnna;1,250\n", "a.csv").warnings[0]
+    assert "“Day”, 4/3/2031 could" in note("Name,Day\nAnna,4/3/2031\n", "a.csv").warnings[0]
     stray = note('Name,Size\n"Anna,5\nBo,6\n', "a.csv")
     assert "quotation mark" in stray.warnings[0] and rows_of(stray)[-1] == {"Name": "Bo", "Size": "6"}
     assert (
