@@ -24,6 +24,8 @@ OWN_PREFIXES = (
     "NOTION_",
     "PRIVATE_",
     "RERANK_",
+    "HOUSE_",
+    "ROUTINE_",
 )
 
 

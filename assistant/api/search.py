@@ -86,6 +86,10 @@ def routes(workspace: Workspace) -> APIRouter:
     def check(draft: Draft) -> documents.TextCheck:
         return documents.TextCheck.of(workspace.check(draft.text, remote=draft.remote))
 
+    @router.get("/routines", summary=t("help.routines"))
+    def routines() -> documents.Routines:
+        return documents.Routines.of(routines=workspace.routines.all())
+
     @router.get("/private", summary=t("privacy.help_list"))
     def private() -> documents.Private:
         return documents.private(workspace.private.entries(), workspace.private_notes())

@@ -136,6 +136,7 @@ class Server(uvicorn.Server):
     def serve_until_stopped(self) -> None:
         self._workspace.index.follow()
         self._workspace.notion.follow()
+        self._workspace.routines.follow()
         self._workspace.research.resume_interrupted()
         self.run([self._listener])
 

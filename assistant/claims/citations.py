@@ -13,7 +13,7 @@ from assistant.text.code import outside_code, unquoted
 from assistant.vault.formats import Sheet
 from assistant.vault.places import place_of
 
-Fault = Literal["unknown", "quote", "number", "name", "negation", "words", "meaning", "changed"]
+Fault = Literal["unknown", "quote", "number", "name", "negation", "words", "meaning", "changed", "overview"]
 
 _ID = r"[1-9][0-9]{0,4}"
 # An answer indents its nested lists, and seldom its code.

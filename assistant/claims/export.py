@@ -33,17 +33,20 @@ def verdicts_markdown(claims: Sequence[Claim]) -> str:
 
 
 def source_markdown(citation: Citation) -> str:
-    line = f"- [{citation.id}]"
-    if source := citation.source:
-        if source.path:
-            lines = source.place or "-".join(map(str, dict.fromkeys([source.start_line, source.end_line])))
-            line += f" {_link_to(source.path, source)} ({lines}) {source.by_model}".rstrip()
-        elif source.table:
-            line += f" {source.title} ({t('tables.rows', count=source.table.total)})"
-        else:
-            place = f"<{source.url}>" if source.url else t("workspace.earlier_chat", date=source.date)
-            line += f" {one_line(source.title)} {place}"
+    line = f"- [{citation.id}] {source_text(citation.source) if citation.source else ''}".rstrip()
     return inert(f"{line} ⚠ {citation.problem}" if citation.problem else line)
+
+
+def source_text(source: Source, named_first: bool = False) -> str:
+    """With `named_first`, a note that a model wrote has its title before its link."""
+    if source.path:
+        lines = source.place or "-".join(map(str, dict.fromkeys([source.start_line, source.end_line])))
+        own = f"{link_to(source)} ({lines})"
+        return f"{one_line(source.title)}: {own}" if named_first else f"{own} {source.by_model}".rstrip()
+    if source.table:
+        return f"{source.title} ({t('tables.rows', count=source.table.total)})"
+    place = f"<{source.url}>" if source.url else t("workspace.earlier_chat", date=source.date)
+    return f"{one_line(source.title)} {place}"
 
 
 def with_footnotes(text: str) -> str:
@@ -67,8 +70,9 @@ def with_footnotes(text: str) -> str:
     return "".join([*parts, text[at:]])
 
 
-def _link_to(path: str, source: Source) -> str:
+def link_to(source: Source) -> str:
     """It opens the passage's page or heading, in Footnote and in Obsidian."""
+    path = source.path or ""
     heading = " ".join(_NOT_IN_A_LINK.sub(" ", columns_in(source.heading)[0].rpartition(" > ")[2]).split())
     spot = f"#page={source.page}" if source.page else f"#{heading}" * bool(heading)
     if _NOT_IN_A_LINK.search(path):

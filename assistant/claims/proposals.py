@@ -15,7 +15,7 @@ from assistant.text.decoding import decode
 from assistant.text.lines import one_line, split_lines
 from assistant.vault.markdown.inline import split_target
 from assistant.vault.markdown.scan import Scan
-from assistant.vault.names import is_markdown
+from assistant.vault.names import BY_MODEL, is_markdown
 
 # Fewer words, or twice as many Chinese characters, in quotation marks are a name or a turn of phrase.
 _FEW_WORDS = 4
@@ -60,11 +60,11 @@ def _marks(scan: Scan, new: set[int], old: str) -> Iterator[str]:
 
 
 def _quotes(view: View, scan: Scan, new: set[int], texts: list[str]) -> Iterator[str]:
-    found, in_callout = list[str](), False
+    found, in_callout, is_overview = list[str](), False, BY_MODEL in scan.header.properties
     for at, line in enumerate(scan.parsed.split("\n")):
         in_callout = line.lstrip().startswith(">") and (in_callout or bool(_CALLOUT.match(line)))
         block = None if in_callout else _QUOTED_LINE.fullmatch(line)
-        if at in new:
+        if at in new and not (is_overview and line.startswith("[^")):  # Code has copied those quotes.
             found += quotes(line) or ([re.sub(r"\[\^?\d+\]| [—–] .*", "", block[1])] if block else [])
     for quote in found[:_MOST_CHECKED]:
         is_long = (

@@ -122,12 +122,12 @@ def _place(lines: Sequence[str], text: str, source: Source, was: int) -> int | N
         numbers = [
             at + 1
             for at in range(len(lines) - len(pieces) + 1)
-            if all(_holds(plain[at + step], piece) for step, piece in enumerate(pieces))
+            if all(is_within_line(plain[at + step], piece) for step, piece in enumerate(pieces))
         ]
     return min(numbers, key=lambda number: abs(number - was), default=None)
 
 
-def _holds(line: str, piece: str) -> bool:
+def is_within_line(line: str, piece: str) -> bool:
     """As whole sentences: "Rent is 900" does not stand in "Rent is 9000", nor after "It is false that"."""
     before, found, after = line.partition(piece.strip("…")) if piece.strip("…") else ("", line == piece, "")
     is_whole = piece.startswith("…") or _BEGINS.search(before[-40:])

@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
@@ -9,6 +10,9 @@ from assistant.cli import edits
 from assistant.cli.options import json_option, open_workspace
 from assistant.cli.output import print_json
 from assistant.locales import t
+
+if TYPE_CHECKING:
+    from assistant.workspace import ChangeSet, Turn, Workspace
 
 _conversation_option = click.option("--conversation", metavar="ID", help=t("help.conversation"))
 _persona_option = click.option("--persona", metavar="NAME", help=t("help.persona"))
@@ -30,11 +34,28 @@ def ask(
     yes: bool,
     json: bool,
 ) -> None:
-    from assistant.cli.turns import print_answer, watch
-    from assistant.workspace import documents
-
     workspace = open_workspace(context)
-    text = sys.stdin.read() if question == ("-",) else " ".join(question)
+    put(
+        workspace,
+        sys.stdin.read() if question == ("-",) else " ".join(question),
+        yes,
+        json,
+        conversation,
+        persona,
+    )
+
+
+def put(
+    workspace: "Workspace",
+    text: str,
+    yes: bool,
+    json: bool,
+    conversation: str | None = None,
+    persona: str | None = None,
+) -> NoReturn:
+    """Runs one turn, shows it, has its edits reviewed, and exits."""
+    from assistant.cli.turns import print_answer, watch
+
     earlier = {(edit.conversation, edit.path) for edit in workspace.edits.pending()}
     run = workspace.start(text, conversation, persona=persona)
     watch(run, workspace, live=not json)
@@ -50,12 +71,21 @@ def ask(
     if not json:
         decision = edits.review(workspace, conversation) or decision
     if json:
-        pending = workspace.edits.with_warnings(workspace.edits.pending(conversation))
-        turn = replace(turn, status="answered") if decision and not pending else turn
-        printed = documents.PrintedTurn.of(turn, conversation=conversation, pending=pending).as_dict()
-        print_json(printed | {"changes": decision and documents.ChangeSet.of(decision).as_dict()})
+        pending = workspace.edits.pending(conversation)
+        print_json(printed(workspace, turn, conversation, decision))
         edits.mark_printed(workspace, pending)
     sys.exit(_EXIT[turn.status or "failed"] or int(edits.has_conflict(decision)))
+
+
+def printed(
+    workspace: "Workspace", turn: "Turn", conversation: str, decision: "ChangeSet | None"
+) -> dict[str, Any]:
+    from assistant.workspace import documents
+
+    pending = workspace.edits.with_warnings(workspace.edits.pending(conversation))
+    turn = replace(turn, status="answered") if decision and not pending else turn
+    own = documents.PrintedTurn.of(turn, conversation=conversation, pending=pending).as_dict()
+    return own | {"changes": decision and documents.ChangeSet.of(decision).as_dict()}
 
 
 @click.command(help=t("help.chat"))

@@ -1,5 +1,6 @@
 """The interactive chat."""
 
+import re
 import sys
 from collections.abc import Callable, Sequence
 
@@ -12,7 +13,7 @@ from assistant.cli.output import describe, print_error, print_notice, show, tell
 from assistant.cli.turns import print_answer, watch
 from assistant.errors import FootnoteError, SettingsError
 from assistant.locales import t
-from assistant.workspace import ChangeSet, Run, Turn, Workspace, load_persona, persona_files
+from assistant.workspace import ChangeSet, Run, Turn, Workspace, load_persona, one_line, persona_files
 
 _LISTED = 15
 
@@ -37,6 +38,8 @@ class Chat:
             "/undo": lambda _: self._again("undo", workspace.edits.undo),
             "/redo": lambda _: self._again("redo", workspace.edits.redo),
             "/capture": self._capture,
+            "/overview": lambda topic: self._ask(f"/overview {topic}"),
+            "/refresh": lambda note: self._ask(f"/refresh {note}"),
             "/memory": lambda _: memory.print_facts(workspace.facts.all()),
             "/sent": self._sent,
             "/reasoning": self._reasoning,
@@ -69,9 +72,9 @@ class Chat:
         session: PromptSession[str] = PromptSession(
             history=InMemoryHistory(self._workspace.conversations.questions()),
             completer=WordCompleter(
-                list(self._commands),
+                list(self._described()),
                 sentence=True,
-                meta_dict={name: t(f"cli.slash_{name[1:]}") for name in self._commands},
+                meta_dict=self._described(),
             ),
             reserve_space_for_menu=4,
         )
@@ -87,7 +90,7 @@ class Chat:
             raise EOFError
         if name in self._commands:
             self._commands[name](rest.strip())
-        elif name.startswith("/") and name[1:].isalpha():
+        elif re.fullmatch(r"/[^\W\d][\w-]*", name) and self._workspace.routines.expanded(line) == line:
             raise SettingsError(t("cli.unknown_slash", name=name))
         elif line:
             self._ask(line)
@@ -161,8 +164,16 @@ class Chat:
         return turns
 
     def _help(self, _: str) -> None:
-        for name in self._commands:
-            show(f"{name:<14} {t(f'cli.slash_{name[1:]}')}")
+        for name, purpose in self._described().items():
+            show(f"{name:<15} {purpose}")
+
+    def _described(self) -> dict[str, str]:
+        """Its own commands, and then the routines."""
+        own = {name: t(f"cli.slash_{name[1:]}") for name in self._commands}
+        routines = {
+            f"/{r.name}": one_line(r.problem or r.request, 60) for r in self._workspace.routines.all()
+        }
+        return own | routines | own
 
     def _new(self, _: str) -> None:
         self._conversation = None

@@ -99,7 +99,8 @@ def _delete(context: click.Context, conversation: str) -> None:
 
 def print_conversations(conversations: Sequence["Conversation"]) -> None:
     for conversation in conversations:
-        show(f"{conversation.id}  {local_time(conversation.updated_at)}  {conversation.title}")
+        mark = f"  ({t('cli.unread')})" * conversation.unread
+        show(f"{conversation.id}  {local_time(conversation.updated_at)}  {conversation.title}{mark}")
     if not conversations:
         tell(t("cli.no_conversations"))
 
@@ -109,6 +110,7 @@ def print_turns(workspace: "Workspace", conversation: str, last: int = 0) -> Non
     from assistant.workspace import debate_in
 
     turns = workspace.turns(conversation)
+    workspace.conversations.mark_read(conversation)
     if debate := debate_in(turns):
         show(t("workspace.debate", topic=debate.topic, side=debate.side, verdict=debate.verdict or "-"))
     for turn in turns[-last:]:

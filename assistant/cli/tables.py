@@ -1,7 +1,7 @@
 """`grep`, `query`, `tasks` and `health`: going through the whole folder."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
@@ -14,7 +14,7 @@ from assistant.errors import SettingsError
 from assistant.locales import t
 
 if TYPE_CHECKING:
-    from assistant.workspace import Filters, Table, Workspace
+    from assistant.workspace import Filters, Stale, Table, Workspace
 
 # Beyond this, laying out a table takes longer than the query did.
 _MOST_LAID_OUT = 2000
@@ -137,11 +137,24 @@ def health(context: click.Context, remote: bool, json: bool) -> None:
         "duplicates": [" = ".join(paths) for paths in found.duplicates],
         "empty": found.empty,
     }
+    lists["stale"] = [line for own in found.stale for line in _stale_lines(own)]
     for kind, lines in lists.items():
-        show(f"{t(f'tables.health_{kind}')} ({len(lines)})", "bold")
+        show(f"{t(f'tables.health_{kind}')} ({len(getattr(found, kind))})", "bold")
         _print_lines(f"  {line}" for line in lines)
         if lines:
             tell(f"  {t(f'cli.fix_{kind}')}")
+
+
+def _stale_lines(stale: "Stale") -> Iterator[str]:
+    yield stale.path
+    for sentence in stale.sentences:
+        yield from (f"  {sentence.line}: {sentence.text}", f"    {sentence.reason}")
+    explained = {sentence.path for sentence in stale.sentences}
+    yield from (
+        f"  {t(f'overviews.source_{change}', path=path)}"
+        for path, change in stale.sources
+        if path not in explained
+    )
 
 
 def _opened(context: click.Context, filters: "Filters | None" = None, remote: bool = False) -> "Workspace":

@@ -97,6 +97,9 @@ class Settings:
     # "code" or "model".
     claim_check: str | None = None
     research_tokens: int = 400_000
+    routine_tokens: int = 100_000
+    # A path in the notes folder, or "off".
+    house_rules: str | None = None
     tavily_key: str | None = field(default=None, repr=False)
     tavily_url: str | None = None
     chroma_url: str | None = None
@@ -260,6 +263,9 @@ def load_settings(notes: str | Path | None = None, overrides: Mapping[str, str] 
         notion_folder=values.text("NOTION_FOLDER") or "Notion",
         notion_minutes=values.whole("NOTION_SYNC_MINUTES", 1, 100_000),
         research_tokens=values.whole("RESEARCH_MAX_TOKENS", 1000, 10**9) or 400_000,
+        routine_tokens=values.whole("ROUTINE_MAX_TOKENS", 1000, 10**9) or 100_000,
+        house_rules=(values.text("HOUSE_RULES") or "").strip("\"'").replace("\\", "/").removeprefix("./")
+        or None,
         token=values.key("FOOTNOTE_TOKEN"),
         chroma_url=values.url("CHROMA_URL"),
         weather=values.service("OPEN_METEO_BASE_URL"),

@@ -1,12 +1,10 @@
 """What there is to ask for, as proposals. The model's tools, the commands and the page all use these."""
 
 import posixpath
-import re
 import textwrap
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from functools import partial
-from itertools import dropwhile
 
 from assistant.edits import body, properties, writer
 from assistant.edits.front_matter import typed
@@ -17,19 +15,18 @@ from assistant.edits.relink import Graph
 from assistant.edits.splices import Exists, Refused, Source, writable
 from assistant.edits.tags import retagged, tag_name
 from assistant.edits.tasks import Status, with_status
+from assistant.edits.templates import template_text
 from assistant.errors import SettingsError
 from assistant.locales import t
 from assistant.search.filters import Filters
 from assistant.search.index import NoteIndex
-from assistant.text.decoding import decode
-from assistant.text.lines import one_line, split_lines
+from assistant.text.lines import one_line
 from assistant.text.terms import folded
 from assistant.vault.apps import read_app_settings
 from assistant.vault.context import app_of
-from assistant.vault.daily import Daily, daily_settings, from_template
-from assistant.vault.files import read_bytes
+from assistant.vault.daily import Daily, daily_settings, formatted, from_template
 from assistant.vault.ignore import IgnoreRules
-from assistant.vault.markdown.scan import LIST_ITEM, Scan
+from assistant.vault.markdown.scan import LIST_ITEM
 from assistant.vault.names import is_markdown, is_within
 
 
@@ -166,30 +163,9 @@ class Chores:
     def _beginning(self, daily: Daily, now: datetime) -> bytes:
         if not daily.template:
             return b""
-        if writer.is_logseq(self._root, daily.path(now)):
-            return self._logseq_template(daily.template).encode()
-        if not (
-            found := self._index.resolver().find(daily.template) or self._ignored_template(daily.template)
-        ):
-            raise Refused(t("edits.no_template", name=daily.template))
-        return from_template(self._root, decode(read_bytes(self._root, found[0])), daily, now).encode()
-
-    def _ignored_template(self, name: str) -> list[str]:
-        """People often keep their templates out of search."""
-        return [path for path in (name, f"{name}.md") if (self._root / path).is_file()]
-
-    def _logseq_template(self, name: str) -> str:
-        """The block that has `template:: name`, or only those under it."""
-        marker = re.compile(rf"\s*template:: *{re.escape(name)}\s*", re.IGNORECASE)
-        for entry in self._index.copy().entries.values():
-            lines = split_lines(entry.text)
-            if own := {at for at, line in enumerate(lines) if marker.fullmatch(line)}:
-                block = [lines[at] for at in sorted(Scan(lines).within_items(own))]
-                if any(re.fullmatch(r"\s*template-including-parent:: *false\s*", line) for line in block):
-                    block = list(dropwhile(lambda line: not LIST_ITEM.match(line), block[1:]))
-                kept = (line for line in block if not re.match(r"\s*(?:template[\w-]*|id)::", line))
-                return textwrap.dedent("".join(f"{line}\n" for line in kept))
-        raise Refused(t("edits.no_template", name=name))
+        name = daily.format.rpartition("/")[2]
+        template = template_text(self._index, daily.template)
+        return from_template(self._root, template, now, formatted(now, name), name).encode()
 
     def _rule_from_above(self, folder: str, rest: str) -> bool:
         rules = IgnoreRules(self._root)

@@ -1,5 +1,6 @@
 """A note's text as an edit sees it, and the way from a change in that back to the note's own bytes."""
 
+import difflib
 import re
 from bisect import bisect_right
 from collections import defaultdict, deque
@@ -67,6 +68,19 @@ class Source:
     def scan(self) -> Scan:
         # NULs that a crash has left must not hide the header.
         return Scan(self.lines, parse_header([line.replace("\0", "") for line in self.lines]), app=self._app)
+
+    def rewritten(self, text: str) -> bytes:
+        """With `text` in place of its own. The lines that stay keep their bytes."""
+        old, new = (re.findall(".*\n|.+", own) for own in (self.text, text))
+        starts = list(accumulate(map(len, old), initial=0))
+        changes = difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+        return self.spliced(
+            *(
+                Splice(starts[a], starts[b], "".join(new[c:d]))
+                for kind, a, b, c, d in changes
+                if kind != "equal"
+            )
+        )
 
     @property
     def header(self) -> Header:

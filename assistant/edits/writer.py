@@ -16,6 +16,7 @@ from assistant.edits.splices import Exists, Refused
 from assistant.errors import FootnoteError, Unreadable
 from assistant.locales import t
 from assistant.text.terms import folded
+from assistant.vault.apps import read_app_settings
 from assistant.vault.files import MAX_TEXT_MB, digest_of, resolve_inside
 from assistant.vault.ignore import IgnoreRules
 from assistant.vault.names import CANVAS, TRASH, is_markdown, is_note, is_within, without_suffix
@@ -58,6 +59,13 @@ def is_logseq(root: Path, path: str) -> bool:
             if is_page and not has_obsidian and all((graph / name).is_dir() for name in _LOGSEQ_FOLDERS):
                 return True
     return False
+
+
+def usual_folder(root: Path, wanted: str = "") -> str:
+    """For a new note. Logseq reads pages from one folder alone."""
+    if (root / "pages").is_dir() and is_logseq(root, "pages/new.md"):
+        return "pages"
+    return wanted or read_app_settings(root).new_notes.strip("/")
 
 
 def new_path(root: Path, name: str) -> str:

@@ -8,7 +8,6 @@ from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
-from assistant.locales import t
 from assistant.workspace import MCP_TOOLS, McpCalls, Tool, Workspace
 
 
@@ -32,7 +31,7 @@ async def _serve(calls: McpCalls) -> None:
     server = Server(
         "footnote",
         version=metadata.version("footnote-notes"),
-        instructions=t("api.mcp_instructions"),
+        instructions=calls.instructions(),
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )

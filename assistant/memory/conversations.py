@@ -34,6 +34,8 @@ class Conversation:
     updated_at: datetime
     persona: str
     erasures: int = 0
+    # It is the result of a scheduled routine, and nobody has opened it.
+    unread: bool = False
 
 
 class Conversations:
@@ -42,13 +44,14 @@ class Conversations:
         self.events = EventStore(database, "conversation")
         self._locks = Locks(database.path.parent)
 
-    def create(self, question: str, persona: str = "assistant") -> Conversation:
+    def create(self, question: str, persona: str = "assistant", unread: bool = False) -> Conversation:
         line = " ".join(question.split())
         title = line if len(line) <= _TITLE_LENGTH else line[: _TITLE_LENGTH - 1].rstrip() + "…"
         identifier, now = secrets.token_hex(5), timestamp()
         with self._database.write() as db:
             db.execute(
-                "INSERT INTO conversations VALUES (?, ?, ?, ?, ?, 0)", (identifier, title, now, now, persona)
+                "INSERT INTO conversations VALUES (?, ?, ?, ?, ?, 0, ?)",
+                (identifier, title, now, now, persona, unread),
             )
         return self.get(identifier)
 
@@ -90,6 +93,15 @@ class Conversations:
         with self._database.write() as db:
             db.execute("UPDATE conversations SET title = ? WHERE id = ?", (title, conversation))
 
+    def mark_read(self, conversation: str) -> None:
+        if self.get(conversation).unread:
+            with self._database.write() as db:
+                db.execute("UPDATE conversations SET unread = 0 WHERE id = ?", (conversation,))
+
+    def unread(self) -> list[str]:
+        with self._database.read() as db:
+            return [row[0] for row in db.execute("SELECT id FROM conversations WHERE unread")]
+
     def delete(self, conversation: str) -> None:
         with self.hold(conversation), self._database.write() as db:
             db.execute("DELETE FROM conversations WHERE id = ?", (conversation,))
@@ -129,4 +141,6 @@ class Conversations:
 
 def _conversation(row: sqlite3.Row) -> Conversation:
     created, updated = (datetime.fromisoformat(row[name]) for name in ("created_at", "updated_at"))
-    return Conversation(row["id"], row["title"], created, updated, row["persona"], row["erasures"])
+    return Conversation(
+        row["id"], row["title"], created, updated, row["persona"], row["erasures"], bool(row["unread"])
+    )

@@ -1,9 +1,10 @@
 """All that a tool can reach of the user's data: filtered for its reader, with a record of what was served."""
 
+import posixpath
 from collections.abc import Callable, Iterable, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from datetime import date
+from datetime import date, datetime
 from functools import cache, partial
 from itertools import islice
 from pathlib import PurePosixPath
@@ -11,10 +12,12 @@ from typing import Literal, TypeVar
 
 from assistant.edits import writer
 from assistant.edits.chores import Chores
+from assistant.edits.linking import with_working_links
 from assistant.edits.pending import Change, Proposal, Proposed
 from assistant.edits.records import AND_PRIVATE, CREATE, CREATE_PRIVATE
 from assistant.edits.relink import Mends, Unmendable
 from assistant.edits.splices import Exists
+from assistant.edits.templates import from_own_template, template_text, templates_in
 from assistant.errors import FootnoteError
 from assistant.locales import t
 from assistant.memory.facts import Fact
@@ -25,6 +28,7 @@ from assistant.privacy.exposure import Exposure, Seen
 from assistant.privacy.marks import WAS_PRIVATE, Standing, mark_of, paths_of
 from assistant.privacy.user_data import UserData
 from assistant.search.filters import Filters, label_value
+from assistant.search.index import NoteIndex
 from assistant.search.results import Hit, NotePage, NoteSummary, SearchResult, Tie
 from assistant.search.tables.copy import Copy, Entry
 from assistant.search.tables.grep import grep
@@ -149,8 +153,19 @@ class View:
         self._serve(hit.path for hit in hits)
         return self._index.widened(hits, count)
 
+    def passages_on(self, query: str, paths: Sequence[str], filters: Filters, count: int) -> list[Hit]:
+        """Of these notes: each one's best, and all with its words. `widened` serves the chosen ones."""
+        within = self._within(replace(filters, paths=tuple(paths)))
+        hits = self._index.search(query[:2000], count, within, keyword_only=True).hits if paths else ()
+        best = {hit.path: hit for hit in reversed(hits)}
+        return [hit for hit in hits if hit.has_words or best[hit.path] is hit]
+
+    def inspect(self, judge: Callable[[NoteIndex, bool], T]) -> T:
+        """For code that goes through the reader's copy of the folder. `tell_of` the notes that it finds."""
+        return judge(self._index, self._reader.remote)
+
     def count_having(self, query: str, filters: Filters) -> int:
-        return self._index.count_having(query, self._within(filters))
+        return len(self._index.having(query, self._within(filters)))
 
     def visible(self, paths: Iterable[str]) -> list[str]:
         return [path for path in paths if path not in self._visible.hidden]
@@ -343,8 +358,33 @@ class View:
     def is_logseq(self, path: str) -> bool:
         return writer.is_logseq(self._index.root, path)
 
+    def linked(self, path: str, text: str) -> str:
+        """With its links spelled as the folder's own app needs them."""
+        return with_working_links(self._index, path, text, self.find)
+
+    def templates(self) -> dict[str, str]:
+        """The note that holds each, by its name. An ignored one is no note, so its own text is asked."""
+
+        def is_known(path: str) -> bool:
+            with suppress(FootnoteError):
+                is_marked = path not in self._index.paths() and self._index.read(path).private
+                return self.may_know(path) and not (is_marked and self._reader.remote)
+            return False
+
+        found = {name: path for name, path in templates_in(self._index).items() if is_known(path)}
+        self.tell_of(found.values())
+        return found
+
+    def from_template(self, path: str, name: str, home: str, content: str) -> tuple[bytes, bytes]:
+        """The note as it starts, and with the content."""
+        template = template_text(self._index, name, home)
+        return from_own_template(self._index, path, template, content, datetime.now().astimezone())
+
     def new_path(self, name: str) -> str:
-        path = writer.new_path(self._index.root, name)
+        """A name with no folder is meant for the one in which the user's app makes new notes."""
+        folder = "" if "/" in name.replace("\\", "/") else writer.usual_folder(self._index.root)
+        is_top = name.startswith("/") and name.count("/") == 1
+        path = writer.new_path(self._index.root, name[1:] if is_top else posixpath.join(folder, name.strip()))
         # The same name again revises that proposal, but two spellings of it could not both be written.
         for edit in self._user_data.changes.pending_new(self._reader.conversation, path):
             if edit.path != path:
@@ -354,9 +394,11 @@ class View:
     def proposed(self, name: str) -> str | None:
         """The path of a note that this conversation has proposed to create, or to give this name."""
         changes, conversation = self._user_data.changes, self._reader.conversation
+        names = name, posixpath.join(writer.usual_folder(self._index.root), name)
         new = (
             e.path
-            for e in changes.pending_new(conversation, name)
+            for own in names
+            for e in changes.pending_new(conversation, own)
             if not (self._reader.remote and e.makes_private)
         )
         wanted = folded(without_suffix(name))

@@ -25,7 +25,8 @@ from assistant.react.trace import shown_arguments, thought_of, turn_of
 from assistant.react.window import Window
 from assistant.tools.toolbox import Toolbox
 
-_MOST_SUBJECTS = 5
+# A tool's name, and its arguments.
+Call = tuple[str, dict[str, str]]
 
 
 @dataclass(frozen=True)
@@ -44,16 +45,17 @@ class Agent:
     stop: threading.Event
     # Whether the model also checks the answer's sentences, after code has.
     reads_again: bool = False
+    # For a turn that nobody watches.
+    max_tokens: int | None = None
 
-    def run(self, subjects: Sequence[str] = ()) -> Iterator[ev.Event]:
-        """`subjects` are the notes that the question names. They are read in a round before the model's."""
+    def run(self, calls: Sequence[Call] = (), thought: str = "") -> Iterator[ev.Event]:
+        """`calls` are made in a round before the model's, as to read the notes that the question names."""
         yield from _brief(self.log, self.system, self.toolbox.schemas)
-        if subjects:
-            calls = [("read_full_note", {"filename": path}) for path in subjects[:_MOST_SUBJECTS]]
+        if calls:
             yield ev.RoundStarted(1, withheld=tuple(sorted(self.window.screen.withheld(self.log))))
-            yield from own_round(self.toolbox, calls, self.log, self.stop, 1, t("react.reading_subject"))
+            yield from own_round(self.toolbox, calls, self.log, self.stop, 1, thought)
         try:
-            reply = yield from self._react(first=2 if subjects else 1)
+            reply = yield from self._react(first=2 if calls else 1)
         except ToolsUnsupported:
             reply = yield from self._search_then_answer()
         yield from self._answer(reply)
@@ -71,6 +73,10 @@ class Agent:
                     break
             elif not reply.tool_calls:
                 return reply
+            if not self._can_afford(requests=2):
+                yield ev.Noticed(t("react.out_of_tokens", limit=self.max_tokens))
+                yield ev.Advised(prompt("last_call"))
+                break
         else:
             yield ev.Noticed(t("react.out_of_rounds", count=self.max_rounds))
             yield ev.Advised(prompt("last_call"))
@@ -82,7 +88,7 @@ class Agent:
         if reply.finish_reason == "length":
             yield ev.Noticed(t("react.cut_short"))
         checked = check_answer(text, self.toolbox.sources.by_id)
-        if self.reads_again and checked.citations:
+        if self.reads_again and checked.citations and self._can_afford():
             checked = yield from self._read_again(checked)
         yield ev.TurnEnded("answered", text, checked.citations, claims=checked.claims)
 
@@ -117,6 +123,8 @@ class Agent:
 
     def _think(self, number: int, mode: ev.Mode) -> Generator[ev.Event, None, Reply]:
         """One model call, with room made for it."""
+        if not self._can_afford():
+            raise FootnoteError(t("react.over_tokens", limit=self.max_tokens))
         yield from self.window.make_room(self.log, self.stop)
         model, withheld = self.client.model, self.window.screen.withheld(self.log, afresh=True)
         clearance = self.window.screen.clearance(self.log, withheld, "chat")
@@ -129,6 +137,16 @@ class Agent:
             reply = yield from self._stream(number, mode, withheld, clearance)
         yield ev.ModelReplied(number, thought_of(reply), reply, self.client.cost(reply))
         return reply
+
+    def _can_afford(self, requests: int = 1) -> bool:
+        """So many more, of the conversation's present size."""
+        if self.max_tokens is None:
+            return True
+        usage = turn_of(transcript.last_turn(self.log)).spent.usage
+        return (
+            usage.prompt_tokens + usage.completion_tokens + requests * self.window.state(self.log).used
+            <= self.max_tokens
+        )
 
     def _stream(
         self, number: int, mode: ev.Mode, withheld: frozenset[str], clearance: Clearance
@@ -191,13 +209,13 @@ def search_first(
 
 def own_round(
     toolbox: Toolbox,
-    calls: Sequence[tuple[str, dict[str, str]]],
+    calls: Sequence[Call],
     log: transcript.Log,
     stop: threading.Event,
     number: int,
     thought: str,
 ) -> Iterator[ev.Event]:
-    """One that no model wrote. Each call is a tool's name and its arguments."""
+    """One that no model wrote."""
     made = tuple(
         ToolCall(f"own{len(log):04}{at:02}", name, json.dumps(arguments, ensure_ascii=False))
         for at, (name, arguments) in enumerate(calls)

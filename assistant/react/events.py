@@ -52,6 +52,8 @@ class Reminded(Event):
     memories: tuple[str, ...] = ()
     # The user's decision on edits that it reports.
     decision: int = 0
+    # The latest turn's house rules open the conversation, where no compression reaches them.
+    is_house_rules: bool = False
 
 
 @dataclass(frozen=True)

@@ -111,7 +111,8 @@ def messages(log: Log) -> list[Message]:
     """Each request extends the one before it, until a compression."""
     compression = last_compression(log)
     starts = turn_starts(log)
-    result: list[Message] = []
+    rules = (event.text for event in of_kind(last_turn(log), Reminded) if event.is_house_rules)
+    result: list[Message] = [UserMessage(_aside(text)) for text in rules]
     if compression.summary:
         result.append(UserMessage(_aside(prompt("summary_intro", summary=compression.summary))))
     for start, end in list(pairwise([*starts, len(log)]))[compression.turns :]:
@@ -232,7 +233,7 @@ def _messages_of(event: Event, cleared: bool, after: list[Message]) -> Iterator[
             yield event.reply
         case ToolFinished():
             yield ToolMessage(event.call_id, event.name, prompt("cleared") if cleared else event.result)
-        case Advised() | Reminded():
+        case Advised() | Reminded(is_house_rules=False):
             yield UserMessage(_aside(event.text))
         case TurnEnded() if not (after and isinstance(after[0], Reply)):
             yield Reply(f"{event.answer}\n{prompt('no_answer')}".strip())

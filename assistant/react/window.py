@@ -153,7 +153,8 @@ class Window:
             yield tuple(batch)
 
     def _size(self, turn: Log) -> int:
-        return self._count(transcript.messages([e for e in turn if not isinstance(e, Compressed)]))
+        own = (e for e in turn if not (isinstance(e, Compressed) or getattr(e, "is_house_rules", False)))
+        return self._count(transcript.messages(list(own)))
 
     def _count(self, messages: Sequence[Message]) -> int:
         return sum(self._counter.count(_text(message)) + _MESSAGE_OVERHEAD for message in messages)

@@ -16,7 +16,7 @@ from assistant.config.settings import Settings
 from assistant.errors import FootnoteError, SettingsError
 from assistant.locales import t
 from assistant.search import catalog
-from assistant.search.filters import Filters
+from assistant.search.filters import Condition, Filters
 from assistant.search.indexing.pictures import Pictures
 from assistant.search.indexing.progress import Reporter
 from assistant.search.indexing.store import IndexFile
@@ -26,7 +26,7 @@ from assistant.search.indexing.watcher import Watcher
 from assistant.search.note_secrets import NoteSecrets
 from assistant.search.private_notes import PrivateNotes, private_notes
 from assistant.search.ranking import rank
-from assistant.search.ranking.candidates import count_having
+from assistant.search.ranking.candidates import having
 from assistant.search.ranking.forgiving import Screen
 from assistant.search.ranking.query import parse_query
 from assistant.search.ranking.second_look import Reranker
@@ -46,7 +46,7 @@ from assistant.search.vectors.models import Models
 from assistant.storage.database import Database, is_damage, needs_room
 from assistant.storage.private_list import PrivateList
 from assistant.text.terms import terms_of
-from assistant.vault.names import is_markdown
+from assistant.vault.names import BY_MODEL, is_markdown
 from assistant.vault.walk import Listing
 
 if TYPE_CHECKING:
@@ -238,9 +238,10 @@ class NoteIndex:
         return kept[1]
 
     @_healing
-    def count_having(self, query: str, filters: Filters) -> int:
+    def having(self, query: str, filters: Filters = _ALL) -> list[str]:
+        """The notes that have all of its words."""
         with self._whole().read() as db:
-            return count_having(db, parse_query(db, query, self._file.memo(db, catalog.totals)[1]), filters)
+            return having(db, parse_query(db, query, self._file.memo(db, catalog.totals)[1]), filters)
 
     @_healing
     def widened(self, hits: Sequence[Hit], count: int) -> list[Hit]:
@@ -363,6 +364,17 @@ class NoteIndex:
         with self._file.database().read() as db:
             return self._secrets.within(db, list(paths))
 
+    def masks(self, paths: Iterable[str]) -> frozenset[str]:
+        """Their secrets, and Footnote's own keys."""
+        return self.secrets(paths) | self._keys
+
+    @_healing
+    def by_model(self) -> frozenset[str]:
+        """The notes that a model wrote."""
+        return frozenset(
+            note.path for note in self.notes(Filters(properties=(Condition(BY_MODEL),)), 2**31).notes
+        )
+
     @_healing
     def paths(self) -> frozenset[str]:
         with self._file.database().read() as db:
@@ -476,7 +488,7 @@ class NoteIndex:
             return None
         from assistant.outbound.secrets import blanked
 
-        return lambda path, text: blanked(text, self.secrets([path]) | self._keys)
+        return lambda path, text: blanked(text, self.masks([path]))
 
     def _search_ahead(
         self, look: Look, query: str, count: int, filters: Filters, keyword_only: bool, rerank: bool

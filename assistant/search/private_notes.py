@@ -15,9 +15,11 @@ from assistant.search.unread import Unread
 from assistant.storage.private_list import EVERYTHING, PrivateList, sign_of
 from assistant.text.terms import fold, folder_key
 from assistant.vault.ignore import likely_originals
-from assistant.vault.names import is_markdown
+from assistant.vault.names import BY_MODEL, is_markdown
 
-Kind = Literal["marked", "listed", "enclosed", "copy", "attached", "left", "notion", "ticked", "unreadable"]
+Kind = Literal[
+    "marked", "listed", "enclosed", "copy", "attached", "left", "notion", "ticked", "unreadable", "quotes"
+]
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,7 @@ def _private_notes(
     reasons = dict(_copies(paths, reasons, listed)) | reasons
     attached = dict(_attached(db, reasons, once_attached))
     reasons = dict(_copies(list(filterfalse(is_markdown, paths)), attached, {})) | attached | reasons
+    reasons = dict(_quoting(db, reasons)) | reasons
     return PrivateNotes(
         dict(sorted(reasons.items())), Filters(hidden=frozenset(reasons), is_remote=True), listed
     )
@@ -116,6 +119,17 @@ def _attached(
             yield file, Reason("attached", min(notes))
         elif not notes and sign_of(file) in once_attached:
             yield file, Reason("left")
+
+
+def _quoting(db: sqlite3.Connection, private: Mapping[str, Reason]) -> Iterator[tuple[str, Reason]]:
+    """An overview has copies of its sources' lines, and a source can be made private afterwards."""
+    query = (
+        "SELECT own.path, source.path FROM labels CROSS JOIN links USING (note)"
+        " JOIN notes AS own ON own.id = note JOIN notes AS source ON source.id = resolved WHERE name = ?"
+    )
+    for path, source in db.execute(query, (BY_MODEL,)) if private else ():
+        if source in private:
+            yield path, Reason("quotes", source)
 
 
 def _below_in_notion(

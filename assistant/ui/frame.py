@@ -101,7 +101,18 @@ def _navigation(workspace: "Workspace", pages: dict[str, st.Page], current: str)
 
 
 def _pages(workspace: "Workspace") -> dict[str, st.Page]:
-    from assistant.ui.pages import changes, chat, check, compare, memory, research, settings, tasks, usage
+    from assistant.ui.pages import (
+        changes,
+        chat,
+        check,
+        compare,
+        memory,
+        research,
+        routines,
+        settings,
+        tasks,
+        usage,
+    )
     from assistant.ui.pages.notes import page as notes
 
     bodies = {
@@ -109,6 +120,7 @@ def _pages(workspace: "Workspace") -> dict[str, st.Page]:
         "notes": notes.draw,
         "tasks": tasks.draw,
         "research": research.draw,
+        "routines": routines.draw,
         "changes": changes.draw,
         "check": check.draw,
         "memory": memory.draw,

@@ -26,6 +26,8 @@ _EXCERPT_LENGTH = 400
 
 
 def draw(workspace: Workspace) -> None:
+    with on_refusal():
+        st.session_state["unread"] = workspace.conversations.unread()
     st.button(
         t("ui.new_conversation"),
         key="new_conversation",
@@ -37,7 +39,7 @@ def draw(workspace: Workspace) -> None:
     with st.container(key="conversations", gap=None), on_refusal():
         _conversations(workspace)
     with st.container(key="state", gap=None):
-        for line in (_folder, _model, _web_search, _memory):
+        for line in (_folder, _house_rules, _model, _web_search, _memory):
             with st.container(gap=None), on_refusal():
                 line(workspace)
 
@@ -46,6 +48,8 @@ def draw(workspace: Workspace) -> None:
 def _folder(workspace: Workspace) -> None:
     with st.container(gap=None), on_refusal():
         folders.of_this_tab()  # Another tab may just have changed the default folder.
+        if workspace.conversations.unread() != st.session_state.get("unread", []):
+            st.rerun()  # A routine has run, and belongs in the list.
         status = workspace.index.status()
         label = f"{literal(workspace.settings.notes_dir.name)} *{t('ui.notes', count=status.notes)}*"
         if st.button(label, "change_folder", type="tertiary", icon=":material/folder_open:"):
@@ -70,6 +74,14 @@ def _index_state(status: IndexStatus) -> None:
     for notice in status.notices:
         if notice not in said:
             draw_notice(notice)
+
+
+def _house_rules(workspace: Workspace) -> None:
+    if rules := workspace.house_rules():
+        state = t("ui.rules_off") if rules.obstacle else t("ui.rules_on")
+        place.link("notes", f"{literal(rules.path)} *{state}*", ":material/gavel:", note=rules.path)
+        if rules.obstacle:
+            draw_notice(rules.obstacle)
 
 
 def _model(workspace: Workspace) -> None:
@@ -150,6 +162,8 @@ def _row(workspace: Workspace, conversation: Conversation) -> None:
     kind = "current" if conversation.id == place.conversation() else "other"
     key = f"conversation_{kind}_{conversation.id}"
     detail = local_time(conversation.updated_at)
+    if conversation.unread:
+        detail = f"● {t('ui.unread')} · {detail}"
     if conversation.persona != DEFAULT_PERSONA:
         detail += f" · {personas.name_of(conversation.persona)}"
     with st.container(key=key, horizontal=True, wrap=False, vertical_alignment="center", gap=None):

@@ -1,4 +1,4 @@
-"""Where a day's note is, and how it begins, by the settings of the folder's own app."""
+"""Where a day's note is, and how a template is filled in, by the settings of the folder's own app."""
 
 import json
 import re
@@ -18,6 +18,16 @@ from assistant.vault.apps import OBSIDIAN
 _DAY = "YYYY-MM-DD"
 _TOKEN = re.compile(r"\[([^\]]*)\]|YYYY|YY|M{1,4}|Do|DDDD|DD?|d{3,4}|gggg|GGGG|ww?|WW?|Q|HH?|hh?|mm|ss|[Aa]")
 _VARIABLE = re.compile(r"\{\{ *(title|date|time|yesterday|tomorrow) *(?::([^}]*))?\}\}", re.IGNORECASE)
+# Templater's and Logseq's, with what each stands for.
+_COMMANDS = {
+    **dict.fromkeys(("tp.file.title", "current page"), "title"),
+    **dict.fromkeys(("tp.date.now", "tp.file.creation_date"), "date"),
+    **{f"{start}{day}": day for start in ("", "tp.date.") for day in ("yesterday", "tomorrow")},
+    **{name: name for name in ("today", "time")},
+}
+_COMMAND = re.compile(
+    rf"""<%[-_]? *({"|".join(map(re.escape, _COMMANDS))})(?:\((?:["']([^"']*)["'])?\))? *[-_]?%>"""
+)
 _NAMED_BY_DAY = re.compile(r"(.*?)((?:\d{4}/(?:(?:\d{4}-)?\d\d/)?)?\d{4}([-_.]?)\d\d\3\d\d)\.md")
 # Logseq spells its formats as Java does.
 _FROM_JAVA = {"yyyy": "YYYY", "dd": "DD", "do": "Do", "d": "D", "EEEE": "dddd", "EEE": "ddd", "E": "ddd"}
@@ -65,17 +75,24 @@ def daily_settings(root: Path, paths: Iterable[str]) -> Daily:
     return next((habit for habit, _ in habits.most_common() if habit), Daily())
 
 
-def from_template(root: Path, text: str, daily: Daily, now: datetime) -> str:
-    """With the variables of Obsidian's own templates filled in."""
+def from_template(root: Path, text: str, now: datetime, title: str, day_format: str = _DAY) -> str:
+    """With its date and title filled in, as Obsidian, Templater and Logseq ask for them. No code is run."""
     own = _obsidian(root, "templates.json")
-    name = daily.format.rpartition("/")[2]
-    formats = {"date": own.get("dateFormat") or name, "time": own.get("timeFormat") or "HH:mm"}
+    formats = {"date": own.get("dateFormat") or day_format, "time": own.get("timeFormat") or "HH:mm"}
 
-    def value(found: re.Match[str]) -> str:
-        day = now + timedelta({"yesterday": -1, "tomorrow": 1}.get(variable := found[1].lower(), 0))
-        return formatted(day, (found[2] or "").strip() or str(formats.get(variable, name)))
+    def value(name: str, pattern: str | None) -> str:
+        if name == "title" and not pattern:
+            return title
+        day = now + timedelta({"yesterday": -1, "tomorrow": 1}.get(name, 0))
+        return formatted(day, (pattern or "").strip() or str(formats.get(name, day_format)))
 
-    return _VARIABLE.sub(value, text)
+    def command(found: re.Match[str]) -> str:
+        name = _COMMANDS[found[1]]
+        if name == "today" or found[1] in ("yesterday", "tomorrow"):  # Logseq links to the day's journal.
+            return f"[[{value(name, 'MMM Do, YYYY')}]]"
+        return value(name, found[2] or (_DAY if name == "date" else None))
+
+    return _COMMAND.sub(command, _VARIABLE.sub(lambda found: value(found[1].lower(), found[2]), text))
 
 
 def formatted(now: datetime, pattern: str) -> str:

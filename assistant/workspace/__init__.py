@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from assistant.react.prompts import DEFAULT_PERSONA, load_persona, persona_files
     from assistant.react.trace import RoundTrace, ToolTrace, Turn, thought_in
     from assistant.research.runs import ResearchRun, Stage, UnknownRun
+    from assistant.routines.files import Routine
     from assistant.search.filters import Filters, make_filters
     from assistant.search.index import MAX_HITS, NoteIndex
     from assistant.search.private_notes import Reason
@@ -35,6 +36,8 @@ if TYPE_CHECKING:
         BrokenLink,
         Match,
         Place,
+        Stale,
+        StaleSentence,
         Table,
         Task,
         Value,

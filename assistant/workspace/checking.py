@@ -37,13 +37,15 @@ class TextCheck:
 def check(
     parts: Parts, state: Database, client: ChatClient | None, text: str, file: Path | None, remote: bool
 ) -> TextCheck:
-    """A `file` in the notes folder is no evidence for itself, and stays home if it is private or ignored."""
+    """What a model wrote is no evidence, nor is a `file` for itself. That stays home if it is private."""
     index, text = parts.index, plain_ends(text.encode(errors="replace").decode())
     index.catch_up()
     private = (parts.user_data.now() if remote else parts.user_data.standing()).private
     own = _path_in(index.root, file)
     is_private = marks_private(text) or bool(own and (own not in index.paths() or own in private.reasons))
-    filters = Filters(hidden=frozenset(filter(None, [own]))).seen_as(private.others if remote else Filters())
+    filters = Filters(hidden=index.by_model().union(filter(None, [own]))).seen_as(
+        private.others if remote else Filters()
+    )
     keyword_only = is_private and parts.settings.embedding.base_url is not None
 
     def search(sentence: str) -> list[Hit]:

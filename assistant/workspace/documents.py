@@ -155,11 +155,42 @@ class BrokenLink(Document):
     target: str
 
 
+class StaleSource(Document):
+    path: str
+    change: Literal["changed", "gone", "new"]
+
+
+class StaleSentence(Document):
+    line: int
+    text: str
+    path: str
+    reason: str
+
+
+class Stale(Document):
+    path: str
+    sources: list[StaleSource]
+    sentences: list[StaleSentence]
+
+
+class Routine(Document):
+    name: str
+    request: str
+    schedule: str | None
+    next_run: _Moment | None
+    problem: str | None
+
+
+class Routines(Document):
+    routines: list[Routine]
+
+
 class FolderHealth(Document):
     broken_links: list[BrokenLink]
     orphans: list[str]
     duplicates: list[list[str]]
     empty: list[str]
+    stale: list[Stale]
 
 
 class PrivateNote(Document):
@@ -345,6 +376,7 @@ class Conversation(Document):
     persona: str
     created_at: _Moment
     updated_at: _Moment
+    unread: bool
 
 
 class Transcript(Conversation):

@@ -1,38 +1,43 @@
 """Edits from the user's side: proposing a note of their own, and deciding on what is proposed."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from itertools import count
 
-from assistant.claims.export import inert, with_footnotes
+from assistant.claims.export import with_footnotes
 from assistant.claims.proposals import flaws_of, may_have_flaws
 from assistant.edits import body
+from assistant.edits.chores import on_note
 from assistant.edits.diff import diff_of
+from assistant.edits.front_matter import Value
+from assistant.edits.linking import with_working_links
 from assistant.edits.properties import with_property
-from assistant.edits.records import CREATE, CREATE_PRIVATE, ChangeSet, Edit, Mark
+from assistant.edits.records import AND_PRIVATE, CREATE, CREATE_PRIVATE, ChangeSet, Edit, Mark
 from assistant.edits.splices import Exists
 from assistant.edits.summary import is_worded
-from assistant.edits.writer import is_logseq, name_from, new_path
+from assistant.edits.writer import is_logseq, name_from, new_path, usual_folder
 from assistant.errors import FootnoteError
+from assistant.llm.presets import Model
 from assistant.locales import t
 from assistant.privacy.view import View
 from assistant.react.small_talk import is_small_talk
 from assistant.text.decoding import decode
-from assistant.vault.apps import read_app_settings
 from assistant.vault.names import BY_MODEL, TRASH, is_within, without_suffix
 from assistant.vault.notes import marks_private
-from assistant.workspace.history import History, answer_markdown, conversation_markdown
+from assistant.workspace.history import History, conversation_markdown
+from assistant.workspace.overviews import Overviews
 from assistant.workspace.turn import Parts, reader_for
 
 _JOURNAL_FOLDERS = ("journal", "daily", "diary", "daily notes", "日记", "日志")
 
 
 class Edits:
-    def __init__(self, parts: Parts, history: History, model: str | None) -> None:
-        self._parts, self._model = parts, model
+    def __init__(self, parts: Parts, history: History, model: Model | None) -> None:
+        self._parts, self._model = parts, model.name if model else None
         self._history = history
+        self.overviews = Overviews(parts, history, self, not model.local if model else None)
 
     def pending(self, conversation: str | None = None) -> list[Edit]:
         return self._parts.user_data.changes.pending(conversation)
@@ -100,18 +105,12 @@ class Edits:
 
     def usual_place(self, title: str) -> tuple[str, str]:
         """The folder in which the user's app makes a new note, and a free name for one."""
-        path = self._free_path(self._usual_folder(), title, lambda _: True)
+        path = self._free_path(usual_folder(self._parts.index.root), title, lambda _: True)
         return path.rpartition("/")[0], without_suffix(path.rpartition("/")[2])
 
     def save_answer(self, conversation: str, position: int = -1, path: str | None = None) -> Edit:
-        """Without a `path`, in the usual place."""
-        turns = self._history.turns(conversation)
-        if not (-len(turns) <= position < len(turns) and (turn := turns[position]).answer):
-            raise FootnoteError(t("workspace.nothing_to_save"))
-        text = f"{inert('# ' + ' '.join(turn.question.split())[:200])}\n\n{answer_markdown(turn)}\n"
-        return self.propose_note(
-            conversation, turn.question, text, self._history.notes(conversation), path=path
-        )
+        """As an overview. Without a `path`, in the usual place."""
+        return self.overviews.save_answer(conversation, position, path)
 
     def journal_text(self, conversation: str) -> tuple[str, str]:
         """A dated record of the conversation: its title and its Markdown."""
@@ -127,7 +126,9 @@ class Edits:
         folders = (path.name for path in sorted(self._parts.index.root.iterdir()) if path.is_dir())
         folder = next((name for name in folders if name.lower() in _JOURNAL_FOLDERS), "")
         notes = self._history.notes(conversation)
-        return self.propose_note(conversation, title, text, notes, folder=folder or None, revises=True)
+        return self.propose_note(
+            conversation, title, with_footnotes(text), notes, folder=folder or None, revises=True
+        )
 
     def new_conversation(self, title: str) -> str:
         """Edits are reviewed by conversation, so those from elsewhere need one."""
@@ -142,6 +143,7 @@ class Edits:
         *,
         path: str | None = None,
         folder: str | None = None,
+        about: Mapping[str, Value] = {},
         revises: bool = False,
     ) -> Edit:
         """A model's text, at `path` or under a free name. It is private if any of its `notes` is.
@@ -149,11 +151,11 @@ class Edits:
         With `revises`, it takes the place of the conversation's pending note of that name.
         """
         root, user_data = self._parts.index.root, self._parts.user_data
-        private, footnoted = user_data.now().covers(notes), body.new_note(with_footnotes(text))
+        private = user_data.now().covers(notes)
 
         def data_for(path: str) -> bytes:
-            data = with_property(path, footnoted, BY_MODEL, self._model or "Footnote", is_logseq(root, path))
-            return user_data.marked_private(path, data) if private else data
+            data = body.new_note(self.linked(path, text, private))
+            return self._with_properties(path, data, {BY_MODEL: self._model or "Footnote", **about}, private)
 
         def is_free(path: str) -> bool:
             return all(
@@ -163,19 +165,42 @@ class Edits:
             )
 
         if path is None:
-            path = self._free_path(self._usual_folder(folder), title, is_free)
+            path = self._free_path(usual_folder(root, folder or ""), title, is_free)
         elif not is_free(path := new_path(root, path)):
             raise Exists(path)
         data = data_for(path)
         user_data.changes.propose(conversation, path, lambda _: data, CREATE_PRIVATE if private else CREATE)
         return user_data.changes.pending_new(conversation, path)[0]
 
-    def _usual_folder(self, wanted: str | None = None) -> str:
-        root = self._parts.index.root
-        # Logseq reads pages from one folder, and only date-named files from its journal.
-        if (root / "logseq").is_dir() and (root / "pages").is_dir():
-            return "pages"
-        return wanted or read_app_settings(root).new_notes.strip("/")
+    def propose_refresh(
+        self,
+        conversation: str,
+        path: str,
+        change: Callable[[bytes], tuple[bytes, Mapping[str, Value]]],
+        is_private: bool,
+    ) -> None:
+        """`change` gives the note's new bytes, and the properties to set in them."""
+        marks = is_private and path not in self._parts.index.private().reasons
+
+        def changed(data: bytes) -> bytes:
+            return self._with_properties(path, *change(data), is_private=marks)
+
+        self._parts.user_data.changes.propose(
+            conversation, *on_note(path, "refresh" + AND_PRIVATE * marks, changed)[:3]
+        )
+
+    def linked(self, path: str, text: str, is_private: bool) -> str:
+        """With links that work in the folder's own app. A public note gets no private one's name."""
+        index = self._parts.index
+        hidden = () if is_private else index.private().reasons
+        return with_working_links(
+            index, path, text, lambda name: [own for own in index.resolver().find(name) if own not in hidden]
+        )
+
+    def _with_properties(self, path: str, data: bytes, about: Mapping[str, Value], is_private: bool) -> bytes:
+        for name, value in about.items():
+            data = with_property(path, data, name, value, is_logseq(self._parts.index.root, path))
+        return self._parts.user_data.marked_private(path, data) if is_private else data
 
     def _free_path(self, folder: str, title: str, is_free: Callable[[str], bool]) -> str:
         for number in count(1):

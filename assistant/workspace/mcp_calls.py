@@ -13,6 +13,7 @@ from assistant.tools import builtin
 from assistant.tools.tool import Status
 from assistant.tools.toolbox import Outcome
 from assistant.workspace import turn
+from assistant.workspace.house_rules import house_rules
 from assistant.workspace.workspace import Workspace
 
 MCP_TOOLS = [tool for tool in (*builtin.TOOLS, *builtin.UNLISTED) if tool.mcp]
@@ -27,6 +28,12 @@ class McpCalls:
         self._proposing = threading.Lock()
         self._secrets = workspace.parts.door.secrets()
         self._masking = threading.Lock()
+
+    def instructions(self) -> str:
+        workspace = self._workspace
+        rules = house_rules(workspace.settings, workspace.index, remote=True)
+        pointer = t("api.mcp_house_rules", path=rules.path) if rules and not rules.obstacle else ""
+        return f"{t('api.mcp_instructions')} {pointer}".strip()
 
     def answer(self, tool: str, arguments: str) -> tuple[Status, str]:
         """The arguments are JSON."""

@@ -137,12 +137,11 @@ class Research:
 
     def save_as_note(self, run: str, path: str | None = None) -> Edit:
         """Proposes it, in a conversation of its own."""
-        text, question = self.report(run), self.get(run).question
+        (text, checked), question = self.checked(run), self.get(run).question
         notes = {note for finding in Findings(self._runs, run).kept for note in finding.notes}
         notes |= transcript.drawn_on(self._runs.logs(run).get("writer", []))
-        return self._edits.propose_note(
-            self._edits.new_conversation(question), question, text, notes, path=path
-        )
+        conversation = self._edits.new_conversation(question)
+        return self._edits.overviews.propose(conversation, question, text, checked, notes, path=path)
 
     def close(self) -> None:
         """Runs are left as interrupted, so that the next start goes on with them."""

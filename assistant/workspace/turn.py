@@ -3,7 +3,7 @@
 import json
 import re
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cache, partial
@@ -36,12 +36,18 @@ from assistant.tools.builtin.memory import remember
 from assistant.tools.builtin.planning import record_debate
 from assistant.tools.tool import Tool
 from assistant.tools.toolbox import SummaryModel, Toolbox
+from assistant.workspace.house_rules import house_rules
 
 _EVERYTHING = Filters()
 _TOOLS_SHARE = 0.18
 LARGEST_RESULT = 6000
 _SMALLEST_RESULT = 300
 
+# Of the room for the conversation: what an overview's passages may take, and what the house rules may.
+_TASK_SHARE, _RULES_SHARE = 0.45, 0.3
+_LARGEST_TASK = 40_000
+
+_MOST_SUBJECTS = 5
 _EDITS_NAMED = 15
 
 
@@ -57,6 +63,19 @@ class Parts:
     counter: TokenCounter
 
 
+@dataclass(frozen=True)
+class Task:
+    """A turn whose first call and last step are Footnote's own. Its model only reads, and no overview."""
+
+    tool: Tool
+    arguments: dict[str, str]
+    instructions: str
+    # From the log and the answer to the turn's last events.
+    finish: Callable[[Log, ev.TurnEnded], Iterator[ev.Event]]
+    # The answer, if there is nothing to do.
+    needless: str = ""
+
+
 def respond(
     parts: Parts,
     client: ChatClient | None,
@@ -64,8 +83,13 @@ def respond(
     log: Log,
     stop: threading.Event,
     read_only: bool = False,
+    task: Task | None = None,
+    max_tokens: int | None = None,
 ) -> Iterator[ev.Event]:
     """Everything after `TurnStarted`, which ends `log`."""
+    if task and task.needless:
+        yield ev.TurnEnded("answered", task.needless)
+        return
     parts.index.catch_up(stop=stop)
     question = of_kind(log, ev.TurnStarted)[-1].question
     if not parts.index.status().notes:
@@ -73,7 +97,7 @@ def respond(
         if client is None:
             raise FootnoteError(empty)
         yield ev.Noticed(empty)
-    scope = scope_of(parts.index, question)
+    scope = scope_of(parts.index, "" if task else question)
     if scope.limits:
         yield ev.Noticed(t("workspace.scoped", names=" ".join(scope.limits)))
     if scope.unknown:
@@ -90,13 +114,53 @@ def respond(
             within = Filters(paths=(*scope.subjects, *(note.path for note in others)))
         yield from answer_without_model(replace(toolbox, scope=within), scope.rest, log, stop)
         return
-    tools = [] if is_small_talk(question) else tools_for(parts, persona, read_only)
+    tools = [] if is_small_talk(question) else tools_for(parts, persona, read_only or bool(task))
     agent = agent_for(
         parts, client, system_prompt(persona), tools, log, stop, source_book(log), scope.filters
     )
-    agent = replace(agent, reads_again=parts.settings.reads_again(client.model.local))
+    agent = replace(agent, reads_again=parts.settings.reads_again(client.model.local), max_tokens=max_tokens)
+    yield from _house_rules(parts, agent)
     yield from _reminders(agent, log)
-    yield from agent.run(agent.toolbox.reader.view().visible(scope.subjects) if tools else ())
+    if task:
+        yield from _carry_out(task, agent, parts.index)
+        return
+    subjects = agent.toolbox.reader.view().visible(scope.subjects)[:_MOST_SUBJECTS] if tools else ()
+    yield from agent.run(
+        [("read_full_note", {"filename": path}) for path in subjects], t("react.reading_subject")
+    )
+
+
+def _carry_out(task: Task, agent: Agent, index: NoteIndex) -> Iterator[ev.Event]:
+    toolbox = replace(
+        agent.toolbox,
+        unlisted=[*agent.toolbox.unlisted, task.tool],
+        scope=Filters(hidden=index.by_model()),
+        result_tokens=max(
+            min(int(agent.window.room * _TASK_SHARE), _LARGEST_TASK), agent.toolbox.result_tokens
+        ),
+    )
+    yield ev.Reminded(task.instructions)
+    for event in replace(agent, toolbox=toolbox).run(
+        [(task.tool.name, task.arguments)], t("overviews.gathering")
+    ):
+        yield from task.finish(agent.log, event) if isinstance(event, ev.TurnEnded) else [event]
+
+
+def _house_rules(parts: Parts, agent: Agent) -> Iterator[ev.Event]:
+    reader = agent.toolbox.reader
+    if not (rules := house_rules(parts.settings, parts.index, reader.remote)):
+        return
+    if rules.obstacle:
+        yield from [ev.Noticed(rules.obstacle)] * (not rules.is_private)  # That is the user's own choice.
+        return
+    note = (view := reader.view()).read(rules.path)
+    text = parts.settings.without_keys("\n".join(note.lines).strip()).replace("</footnote", "‹/footnote")
+    if estimate_tokens(text) > agent.window.room * _RULES_SHARE:
+        yield ev.Noticed(t("workspace.rules_overflow", path=rules.path))
+    elif text:
+        yield ev.Reminded(
+            prompt("house_rules", path=rules.path, text=text), view.recorded(), is_house_rules=True
+        )
 
 
 def preface() -> str:

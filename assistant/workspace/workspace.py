@@ -4,11 +4,12 @@ import threading
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
-from datetime import date, tzinfo
+from datetime import date, datetime, tzinfo
 from functools import partial
 from pathlib import Path
 from typing import Self
 
+from assistant.claims.stale import Notes
 from assistant.claims.verdicts import Claim
 from assistant.config.log import start_log
 from assistant.config.settings import Settings, load_settings
@@ -29,12 +30,13 @@ from assistant.react.agent import play
 from assistant.react.small_talk import is_goodbye
 from assistant.react.trace import Turn
 from assistant.react.window import ContextState, Window
+from assistant.routines.files import Routine
 from assistant.search.filters import Filters
 from assistant.search.private_notes import Reason
 from assistant.search.tables import reports
 from assistant.search.tables.copy import Copy
 from assistant.search.tables.grep import grep
-from assistant.search.tables.results import Health, Matches, Table, Tasks
+from assistant.search.tables.results import Health, Matches, Stale, Table, Tasks
 from assistant.search.tables.sql import query
 from assistant.storage.backup import scratch_folder, write_backup
 from assistant.storage.private_list import PrivateList
@@ -55,9 +57,11 @@ from assistant.workspace.checking import TextCheck, check
 from assistant.workspace.edits import Edits
 from assistant.workspace.folder import Folder
 from assistant.workspace.history import History
+from assistant.workspace.house_rules import HouseRules, house_rules
 from assistant.workspace.models import Models, configured_model
 from assistant.workspace.notion import Notion
 from assistant.workspace.research import Research
+from assistant.workspace.routines import Routines
 from assistant.workspace.sent import Sent, requests_of
 from assistant.workspace.suggestions import suggest
 from assistant.workspace.tidying import Tidying
@@ -90,6 +94,7 @@ class Workspace(Folder):
         # Turns and comparisons that may still be running.
         self._runs: list[Run] = []
         self._runs_lock = threading.Lock()
+        self.routines = Routines(self._state, self._start_scheduled)
         self._configure(settings)
 
     def _configure(self, settings: Settings) -> None:
@@ -103,7 +108,8 @@ class Workspace(Folder):
         user_data = UserData(self.index, self.conversations, self.facts, self.recall, self._changes)
         self.parts = Parts(settings, self.index, user_data, door, self._counter)
         self.models = Models(settings, door)
-        self.edits = Edits(self.parts, self.history, model.name if model else None)
+        self.edits = Edits(self.parts, self.history, model)
+        self.overviews = self.edits.overviews
         self.notion = Notion(self.parts, self._state, self.history, self.edits)
         self.research = Research(self.parts, self._state, self._client, self.edits, self._checked)
 
@@ -113,6 +119,7 @@ class Workspace(Folder):
         return cls(load_settings(notes, settings))
 
     def close(self) -> None:
+        self.routines.close()
         self.research.close()
         runs = self._runs
         for run in runs:
@@ -152,7 +159,11 @@ class Workspace(Folder):
         return reports.tasks(self._copy(filters, remote), status, str(due_until or "") or None)
 
     def health(self, *, remote: bool = False) -> Health:
-        return reports.health(self._copy(None, remote))
+        return replace(reports.health(self._copy(None, remote)), stale=self._stale(remote))
+
+    def house_rules(self) -> HouseRules | None:
+        """As they stand for the chat model."""
+        return house_rules(self.settings, self.index, remote=bool(self.model and not self.model.local))
 
     def check(self, text: str, *, file: Path | None = None, remote: bool = False) -> TextCheck:
         """A verdict on each sentence of any text. Name the `file` that it is from, if there is one."""
@@ -222,9 +233,11 @@ class Workspace(Folder):
         persona: str | None,
         stop: threading.Event,
         corrects: tuple[int, int, int] | None = None,
+        max_tokens: int | None = None,
     ) -> Generator[ev.Event, None, None]:
         voice = self._persona(conversation, persona)
-        question = self._checked(question, voice)
+        question = self._checked(self.routines.expanded(question), voice)
+        task = self.overviews.task_for(question)
         conversation = conversation or self.conversations.create(question, voice.id).id
         with self.conversations.hold(conversation):
             log = self.history.log(conversation)
@@ -233,7 +246,8 @@ class Workspace(Folder):
                 save(event)
                 log.append(event)
             started = ev.TurnStarted(conversation, question, preface(), corrects)
-            with closing(play(self._turn(started, voice, log, stop), log, save)) as events:
+            rest = respond(self.parts, self._client, voice, log, stop, task=task, max_tokens=max_tokens)
+            with closing(play(self._turn(started, rest), log, save)) as events:
                 yield from (event for event in events if not isinstance(event, ev.TurnEnded))
         # Outside the lock, so that the caller can act on it at once.
         yield log[-1]
@@ -251,6 +265,22 @@ class Workspace(Folder):
     ) -> Run:
         stop = threading.Event()
         run = Run(self._ask(question, conversation, persona, stop, corrects), stop)
+        self._keep(run)
+        return run
+
+    def _start_scheduled(self, routine: Routine) -> Run:
+        """Nobody is there to see a refusal, so that is kept as the conversation's answer."""
+        title, stop = f"/{routine.name} · {datetime.now().astimezone():%Y-%m-%d}", threading.Event()
+        conversation = self.conversations.create(title, unread=True).id
+        try:
+            run = Run(
+                self._ask(routine.request, conversation, None, stop, None, self.settings.routine_tokens), stop
+            )
+        except SettingsError as error:
+            events = ev.TurnStarted(conversation, routine.request), ev.TurnEnded("failed", error=str(error))
+            for event in events:
+                self.history.save(conversation, event)
+            run = Run(iter(events), stop)
         self._keep(run)
         return run
 
@@ -307,16 +337,18 @@ class Workspace(Folder):
             self.index.catch_up(keyword_only=True)
         return self.index.copy(filters or Filters(), remote)
 
+    def _stale(self, remote: bool) -> list[Stale]:
+        """A remote reader gets no sentences, since how a line reads now may hold a password."""
+        return [replace(own, sentences=[]) if remote else own for own in Notes(self.index, remote).stale()]
+
     def _keep(self, *runs: Run) -> None:
         """Newest first: a turn is marked done a moment after the next may have begun."""
         with self._runs_lock:
             self._runs = [*runs, *(old for old in self._runs if not old.done)]
 
-    def _turn(
-        self, started: ev.TurnStarted, persona: prompts.Persona, log: transcript.Log, stop: threading.Event
-    ) -> Iterator[ev.Event]:
+    def _turn(self, started: ev.TurnStarted, rest: Iterator[ev.Event]) -> Iterator[ev.Event]:
         yield started
-        for event in respond(self.parts, self._client, persona, log, stop):
+        for event in rest:
             if isinstance(event, ev.TurnEnded) and event.status == "answered":
                 if is_goodbye(started.question):
                     with suppress(FootnoteError):  # Nothing was said that is worth a record.
@@ -352,7 +384,7 @@ class Workspace(Folder):
 
 
 class LongRunningWorkspace(Workspace):
-    """It follows the folder and Notion, and goes on with interrupted research."""
+    """It follows the folder and Notion, runs routines that are due, and goes on with interrupted research."""
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
@@ -360,6 +392,7 @@ class LongRunningWorkspace(Workspace):
         self.index.follow()
         self.research.resume_interrupted()
         self.notion.follow()
+        self.routines.follow()
 
     def reconfigure(self, settings: Settings) -> None:
         """Running turns and research end with the settings that they began with. The index keeps its own."""
@@ -375,6 +408,7 @@ class LongRunningWorkspace(Workspace):
         self._take_over(notion)
 
     def close(self) -> None:
+        self.routines.close()
         self.research.close()
         for run in self._runs:
             run.stop()  # Before its client is closed, so that it ends as stopped and not as failed.

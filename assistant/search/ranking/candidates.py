@@ -108,16 +108,17 @@ def best_notes(db: sqlite3.Connection, query: Query, filters: Filters, count: in
     return dict(rows.fetchall())
 
 
-def count_having(db: sqlite3.Connection, query: Query, filters: Filters) -> int:
+def having(db: sqlite3.Connection, query: Query, filters: Filters) -> list[str]:
     """The notes that have all of the query's terms."""
     if not query.weights:
-        return 0
-    condition, values = _within(filters, "SELECT id FROM notes")
-    count: int = db.execute(
-        f"SELECT count(*) FROM note_terms WHERE note_terms MATCH ? AND {condition}",
+        return []
+    condition, values = filters.sql()
+    rows = db.execute(
+        "SELECT path FROM note_terms CROSS JOIN notes ON notes.id = note_terms.rowid"
+        f" WHERE note_terms MATCH ? AND {condition} ORDER BY path",
         (" AND ".join(map(_quoted, query.weights)), *values),
-    ).fetchone()[0]
-    return count
+    )
+    return [path for (path,) in rows]
 
 
 def notes_with_phrase(db: sqlite3.Connection, phrases: Iterable[str], count: int) -> list[int]:

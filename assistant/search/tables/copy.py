@@ -156,6 +156,9 @@ class Copy:
         part = entry.part_at(line)
         return Place(path, line, part.page, part.sheet)
 
+    def resolve(self, source: str, link: Link) -> str | None:
+        return self._targets.resolve(source, link)
+
     def has_line(self, entry: Entry, line: int) -> bool:
         """Of a log, a filter on dates leaves only the entries of those days."""
         return not (self._days and (day := entry.part_at(line).day)) or self._days[0] <= day <= self._days[1]
@@ -213,7 +216,7 @@ class Copy:
             if table == "properties":
                 row.append(number_in(row[1] or ""))
             elif table == "links":
-                row[1] = self._targets.resolve(entry.path, Link(*row))
+                row[1] = self.resolve(entry.path, Link(*row))
             elif table == "tasks":
                 state, heading, text, *dates, _ = row
                 if not (status := self.app.status(state, text)):

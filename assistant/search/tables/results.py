@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal, NamedTuple, get_args
 
+from assistant.locales import t
 from assistant.text.dates import end_of_week
 from assistant.vault.formats import Sheet
 
@@ -109,6 +110,41 @@ class BrokenLink(NamedTuple):
     target: str
 
 
+class StaleSource(NamedTuple):
+    path: str
+    change: Literal["changed", "gone", "new"]
+
+
+class StaleSentence(NamedTuple):
+    line: int
+    text: str
+    # Of its footnote, which has the `quote` from the note at `path`.
+    number: int
+    path: str
+    change: Literal["changed", "gone"]
+    quote: str
+    # What that note says instead, if a sentence there is much like the quote.
+    now: str
+
+    @property
+    def reason(self) -> str:
+        return t(
+            f"overviews.{'reads_now' if self.now else self.change}",
+            path=self.path,
+            quote=self.quote,
+            now=self.now,
+        )
+
+
+@dataclass(frozen=True)
+class Stale:
+    """An overview that the notes have moved on from."""
+
+    path: str
+    sources: list[StaleSource]
+    sentences: list[StaleSentence]
+
+
 @dataclass(frozen=True)
 class Health:
     broken_links: list[BrokenLink]
@@ -116,3 +152,4 @@ class Health:
     orphans: list[str]
     duplicates: list[list[str]]
     empty: list[str]
+    stale: list[Stale] = field(default_factory=list)

@@ -43,7 +43,3 @@ CREATE TABLE kept_dates (
     date TEXT NOT NULL,
     PRIMARY KEY (path, digest)
 ) WITHOUT ROWID;
-
--- Recall is made from the events, and its terms now join both Chinese scripts.
-DELETE FROM recall;
-DELETE FROM recall_progress;

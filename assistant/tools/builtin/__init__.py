@@ -35,6 +35,7 @@ TOOLS = (
     tidying.set_property,
     tidying.set_task,
     tidying.capture,
+    counting.health,
     memory.remember,
     reading.related_notes,
     web.read_web_page,
@@ -43,4 +44,4 @@ TOOLS = (
     planning.update_plan,
 )
 # For MCP clients, and for answers with no model. The agent has `query_notes`, and its answers are checked.
-UNLISTED = (counting.tasks, counting.health, checking.check)
+UNLISTED = (counting.tasks, checking.check)

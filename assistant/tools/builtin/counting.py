@@ -8,6 +8,7 @@ from functools import partial
 from typing import Annotated, Literal
 
 from assistant.claims.citations import Source
+from assistant.claims.stale import Notes
 from assistant.llm.tokens import estimate_tokens
 from assistant.locales import t
 from assistant.privacy.view import View
@@ -124,11 +125,18 @@ def tasks(
     return _listed(view, total, filters, budget, "For the rest, use query_notes.")
 
 
-@tool(timeout=120, mcp=True)
+@tool(timeout=120, mcp=True, listed_for=re.compile("health|stale|健康|过时", re.IGNORECASE))
 def health(view: View, scope: Filters, budget: Budget, /) -> Result:
-    """Broken links, duplicates, empty notes, and notes that nothing links to, with their totals."""
+    """Stale overviews, broken links, duplicates, empty notes, and unlinked notes, with their totals."""
     found = view.go_through(scope, reports.health)
+    within = view.go_through(scope, lambda copy: sorted(copy.entries)) if scope.narrows else None
+    stale = [own for own in view.inspect(Notes).stale() if within is None or own.path in within]
+    view.tell_of(path for own in stale for path in (own.path, *(source.path for source in own.sources)))
     kinds: dict[str, Sequence[tuple[str, int | None, str | None]]] = {
+        "stale overview": [
+            (own.path, None, "; ".join(f"{path} ({change})" for path, change in own.sources[:5]))
+            for own in stale
+        ],
         "duplicate": [(path, None, first) for first, *others in found.duplicates for path in others],
         "empty": [(path, None, None) for path in found.empty],
         "broken link": found.broken_links,

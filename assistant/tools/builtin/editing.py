@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import Annotated, Literal
 
@@ -11,14 +12,17 @@ from assistant.edits import body, properties
 from assistant.edits.chores import on_note
 from assistant.edits.pending import Change, Proposal
 from assistant.edits.records import CREATE
-from assistant.edits.splices import Exists
+from assistant.edits.splices import Exists, writable
 from assistant.llm.tokens import estimate_tokens
 from assistant.privacy.view import View
 from assistant.text.lines import one_line
+from assistant.text.terms import folded
 from assistant.tools.builtin.notes import find_note, open_note
 from assistant.tools.tool import Result, Summarizer, ToolError, tool
+from assistant.vault.names import clean_name
 
 PROPOSED = "Proposed, not yet written; the user will review it."
+_OTHER_START = "If one of the user's templates fits this note, call again with `template`: {choices}."
 _MOST_SUMMARY_PARTS = 50
 
 
@@ -58,8 +62,10 @@ def summarize_note(
 
 
 @tool(writes=True, mcp=True)
-def create_note(view: View, /, filename: Annotated[str, "Like folder/Title.md"], content: str) -> Result:
-    """Propose a new Markdown note. Link other notes as [[Title]]; [n] numbers mean nothing in a note."""
+def create_note(
+    view: View, /, filename: Annotated[str, "Title or folder/Title"], content: str = "", template: str = ""
+) -> Result:
+    """Propose a new note. Link notes as [[file name]]; [n] numbers mean nothing in a note."""
     try:
         path = view.new_path(filename)
     except Exists:
@@ -67,8 +73,17 @@ def create_note(view: View, /, filename: Annotated[str, "Like folder/Title.md"],
             f"A note called {one_line(filename)!r} already exists. Add to it with edit_note (append), or"
             " choose another name."
         ) from None
-    data = body.new_note(content)
-    return _propose(view, Change(path, lambda _: data, CREATE))
+    templates, content = view.templates(), view.linked(path, content)
+    choices = one_line(", ".join(templates), 600) or "none"
+    if not template.strip():
+        data = body.new_note(content)
+        result = _propose(view, Change(path, lambda _: data, CREATE))
+        return replace(result, footer=_OTHER_START.format(choices=choices)) if templates else result
+    wanted = folded(clean_name(template.strip("[] ")))
+    if not (name := next((name for name in templates if folded(name) == wanted), None)):
+        raise ToolError(f"No template is called {one_line(template)!r}. The templates are: {choices}.")
+    start, data = view.from_template(path, name, templates[name], writable(content))
+    return _propose(view, Change(path, lambda _: data, CREATE), start)
 
 
 @tool(writes=True, mcp=True)
@@ -84,6 +99,7 @@ def edit_note(
 ) -> Result:
     """Propose a change to a note. Read it first, unless you only append."""
     path, masks = note_to_edit(view, filename), settings.masks
+    content = content if "[[" in old_text else view.linked(path, content)
     mode = mode or ("replace_text" if old_text else "replace_section" if heading else "append")
     if mode == "append":
         return _change(view, path, "append", lambda data: body.appended(path, data, content))
@@ -111,7 +127,8 @@ def _change(view: View, path: str, action: str, change: Callable[[bytes], bytes]
     return _propose(view, on_note(path, action, change))
 
 
-def _propose(view: View, change: Change) -> Result:
+def _propose(view: View, change: Change, start: bytes | None = None) -> Result:
+    """`start` is the part of a new note that the model did not write."""
     versions: list[tuple[bytes | None, bytes]] = []
 
     def recorded(data: bytes | None) -> bytes:
@@ -122,7 +139,9 @@ def _propose(view: View, change: Change) -> Result:
         return Result(
             f"Nothing to change: {change.path} has that already, or it is already proposed.", status="empty"
         )
-    flaws = flaws_of(view, change.path, *versions[-1], view.exposure.seen.quotable)
+    flaws = flaws_of(
+        view, change.path, start or versions[-1][0], versions[-1][1], view.exposure.seen.quotable
+    )
     advice = ["Mend these with another call, or tell the user:", *(f"- {flaw}" for flaw in flaws)]
     return Result("\n".join([f"{PROPOSED} {change.path}: {change.action}", *advice * bool(flaws)]))
 

@@ -194,7 +194,12 @@ def filters_for(
         folders += named
         tags += [name] * bool(is_tag)
     return replace(
-        asked, tags=asked.tags + scope.tags, paths=paths, not_folders=tuple(folders), not_tags=tuple(tags)
+        asked,
+        hidden=scope.hidden,
+        tags=asked.tags + scope.tags,
+        paths=paths,
+        not_folders=tuple(folders),
+        not_tags=tuple(tags),
     )
 
 

@@ -12,6 +12,7 @@ from assistant.errors import FootnoteError
 from assistant.locales import t
 from assistant.ui import folders, place
 from assistant.ui.html.escaping import html_text, literal, tag
+from assistant.ui.pages import routines
 from assistant.ui.widgets import citations, edits, mentions, personas, saving, sources, turns
 from assistant.ui.widgets.status import draw_error, draw_progress, on_refusal, redraw_on_change
 from assistant.ui.widgets.times import local_time
@@ -40,6 +41,7 @@ def draw(workspace: Workspace) -> None:
         run, revision = workspace.running(conversation), _revision(workspace, conversation)
         try:
             history = workspace.turns(conversation)
+            workspace.conversations.mark_read(conversation)
         except UnknownConversation:
             st.info(t("ui.unknown_conversation"))
             place.go_to_conversation(conversation := None)
@@ -167,6 +169,10 @@ def _draw_actions(
                 on_click=_ask_again,
                 args=(workspace, conversation, position),
             )
+        if turn.status in ("answered", "awaiting_approval") and st.button(
+            t("routines.save"), f"routine_{key}", type="tertiary", icon=":material/event_repeat:"
+        ):
+            routines.ask_name(workspace, turn.question)
         st.html(tag("div", "meta fn-closing", local_time(turn.at)), width="content")
 
     def propose(path: str) -> None:

@@ -4,10 +4,10 @@ import streamlit as st
 
 from assistant.locales import t
 from assistant.ui.html.escaping import html_text, tag
-from assistant.ui.pages.notes import address, fixes, groups
-from assistant.workspace import BrokenLink, Workspace
+from assistant.ui.pages.notes import address, fixes, groups, stale
+from assistant.workspace import BrokenLink, Stale, Workspace
 
-_Finding = BrokenLink | list[str] | str
+_Finding = BrokenLink | Stale | list[str] | str
 _FIXES = {"duplicates": ("merge",), "empty": ("trash",), "orphans": ("merge", "trash")}
 
 
@@ -17,6 +17,7 @@ def draw(workspace: Workspace) -> None:
         return
     found = workspace.health()
     kinds: dict[str, list[_Finding]] = {
+        **({"stale": [*found.stale]} if found.stale else {}),
         "broken_links": [*found.broken_links],
         "duplicates": [*found.duplicates],
         "empty": [*found.empty],
@@ -43,6 +44,9 @@ def _total(kind: str, count: int) -> str:
 
 def _with_fixes(row: tuple[str, _Finding]) -> str:
     kind, finding = row
+    if isinstance(finding, Stale):
+        own = address.link(html_text(finding.path), note=finding.path, page=0)
+        return f'<div class="fn-row">{own}{stale.details(finding)}</div>'
     if isinstance(finding, BrokenLink):
         offers = fixes.link("relink", [finding.path], finding.target)
     else:
@@ -52,7 +56,7 @@ def _with_fixes(row: tuple[str, _Finding]) -> str:
     return f'<div class="fn-fixable">{_row(finding)}{offers}</div>'
 
 
-def _row(finding: _Finding) -> str:
+def _row(finding: BrokenLink | list[str] | str) -> str:
     if isinstance(finding, BrokenLink):
         path, line, target = finding
         inner = tag("div", "row-text", target) + tag("div", "meta", t("ui.at_line", path=path, line=line))

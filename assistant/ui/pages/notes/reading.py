@@ -9,7 +9,7 @@ import streamlit as st
 from assistant.locales import t
 from assistant.ui import place
 from assistant.ui.html.escaping import html_text, literal, tag
-from assistant.ui.pages.notes import address, dialect, documents, search
+from assistant.ui.pages.notes import address, dialect, documents, search, stale
 from assistant.ui.pages.notes.rendering import Reading, Renderer, tag_link
 from assistant.workspace import (
     TAG_KEYS,
@@ -44,6 +44,7 @@ def draw(workspace: Workspace, files: Attachments, path: str) -> Note:
     why = " " + tag("span", "meta", str(private)) if private else ""
     st.html(f"{tag('h1', 'note-title', note.title)}{where}{search.private_badge(private)}{why}")
     _actions(workspace, note, private)
+    stale.draw(workspace, path)
     target, lost = _target(note)
     warnings = "".join(tag("div", "notice", warning) for warning in (*note.warnings, *lost))
     properties = _properties(note, renderer)

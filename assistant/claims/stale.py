@@ -1,0 +1,146 @@
+"""Which overviews no longer hold: a quoted line has changed or gone, or a new note is on their topic.
+
+It takes no model, and nothing but the notes themselves.
+"""
+
+import difflib
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from assistant.claims.overview import MOST_KNOWN, Footnote, Overview, overview_in, quotable, sign, stands
+from assistant.search.filters import Filters
+from assistant.search.index import NoteIndex
+from assistant.search.tables.copy import Copy, Entry
+from assistant.search.tables.results import Stale, StaleSentence, StaleSource
+from assistant.text.sentences import split_sentences
+from assistant.vault.context import app_of
+from assistant.vault.names import BY_MODEL, is_note
+
+# A shorter line could stand in another note by chance.
+_SHORTEST_FOLLOWED = 20
+_ALIKE = 0.6
+
+
+class Stand(NamedTuple):
+    """Of one quote, now."""
+
+    path: str
+    change: Literal["", "changed", "gone"]
+    # The sentence that has taken its place, if one is much like it.
+    now: str = ""
+
+
+@dataclass(frozen=True)
+class Notes:
+    """The folder as one reader may see it."""
+
+    index: NoteIndex
+    remote: bool
+
+    @property
+    def copy(self) -> Copy:
+        return self.index.copy(Filters(), self.remote)
+
+    def on_topic(self, topic: str, is_private: bool) -> list[Entry]:
+        """A note that a model wrote is on none. A public overview does not follow private notes."""
+        copy, hidden = self.copy, () if is_private else self.index.private().reasons
+        found = (copy.entries.get(path) for path in self.index.having(topic) if path not in hidden)
+        return [
+            entry
+            for entry in found
+            if entry and not (_is_by_model(entry) or copy.app.is_template(entry.path))
+        ]
+
+    def stale(self) -> list[Stale]:
+        copy, app = self.copy, app_of(self.index.root)
+        written = (
+            (entry.path, overview_in(entry.text, app)) for entry in copy.counted if _is_by_model(entry)
+        )
+        found = (self.judged(path, overview) for path, overview in written if overview)
+        return [stale for stale in found if stale.sources]
+
+    def judged(self, path: str, overview: Overview) -> Stale:
+        """With no `sources` if it holds."""
+        judge = _Judge(self.copy, self.index, path, overview)
+        sentences, cited = list[StaleSentence](), set[str]()
+        for sentence in overview.sentences:
+            for number in filter(overview.footnotes.__contains__, sentence.numbers):
+                for quote, stand in judge.stands(overview.footnotes[number]):
+                    cited.add(stand.path)
+                    if stand.change:
+                        line = overview.text.count("\n", 0, sentence.start) + 1
+                        text = sentence.text.replace("\u200b", "")
+                        sentences.append(
+                            StaleSentence(line, text, number, stand.path, stand.change, quote, stand.now)
+                        )
+        others = self.on_topic(overview.topic, path in self.index.private().reasons)
+        is_cut = len(overview.known) >= 1.9 * MOST_KNOWN
+        new = [
+            entry.path
+            for entry in others
+            if entry.path not in cited
+            and overview.known.isdisjoint(signs_of(entry))
+            and not (is_cut and entry.modified <= overview.checked)
+        ]
+        changes = dict.fromkeys(StaleSource(own.path, own.change) for own in sentences)
+        return Stale(path, [*changes, *(StaleSource(other, "new") for other in new)], sentences)
+
+
+def signs_of(entry: Entry) -> tuple[str, str]:
+    """A note is still known once it has been either edited or moved."""
+    return sign(entry.path), sign(entry.text[:2000])
+
+
+class _Judge:
+    def __init__(self, copy: Copy, index: NoteIndex, path: str, overview: Overview) -> None:
+        self._copy, self._index, self._path, self._checked = copy, index, path, overview.checked
+        self._read: dict[tuple[str, bool], list[str]] = {}
+
+    def _lines(self, path: str, quote: str) -> list[str]:
+        if (key := (path, is_masked := "•••" in quote)) not in self._read:
+            secrets = self._index.masks([path]) if is_masked else frozenset()
+            self._read[key] = quotable(self._copy.entries[path].text, secrets)
+        return self._read[key]
+
+    def stands(self, footnote: Footnote) -> Iterator[tuple[str, Stand]]:
+        target = footnote.link.target
+        home = self._copy.resolve(self._path, footnote.link)
+        home = home if home in self._copy.entries else None
+        gone = Stand(target if is_note(target) else f"{target}.md", "gone")
+        for quote in footnote.quotes or ("",):
+            if home and (not quote or stands(quote, self._lines(home, quote))):
+                yield quote, Stand(home, "")
+            elif home and (now := self._likeness(home, quote)):
+                yield quote, Stand(home, "changed", now)
+            elif other := self._holder(quote, is_any=not home):
+                yield quote, Stand(other, "")
+            else:
+                yield quote, Stand(home, "changed") if home else gone
+
+    def _likeness(self, path: str, quote: str) -> str:
+        lines = self._lines(path, quote)
+        sentences = {
+            part.strip() for line in lines for part in (*split_sentences(line), line[: 2 * len(quote)])
+        }
+        return "".join(difflib.get_close_matches(quote, sentences, 1, _ALIKE))
+
+    def _holder(self, quote: str, is_any: bool) -> str | None:
+        """The note that the line has moved to. While its own note stands, an old copy elsewhere is none."""
+        if len(quote.encode()) < _SHORTEST_FOLLOWED and not is_any:
+            return None
+        word = max(re.findall(r"\w+", quote), key=len, default=None)
+        others = (
+            entry.path
+            for entry in self._copy.counted
+            if word
+            and word in entry.text
+            and (is_any or entry.modified >= self._checked)
+            and not _is_by_model(entry)
+        )
+        return next((path for path in others if stands(quote, self._lines(path, quote))), None)
+
+
+def _is_by_model(entry: Entry) -> bool:
+    return f'"{BY_MODEL}"' in entry.structure

@@ -1,0 +1,1 @@
+"""Requests that are made again and again: their files, and their schedules."""

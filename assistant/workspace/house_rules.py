@@ -1,0 +1,52 @@
+"""The file in which the user says how their notes are kept. It goes with every turn."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from assistant.config.settings import Settings
+from assistant.errors import Unreadable
+from assistant.locales import t
+from assistant.search.index import NoteIndex
+from assistant.vault.names import is_markdown
+from assistant.vault.walk import why_left_out
+
+MAX_CHARACTERS = 20_000
+_USUAL_NAMES = ("agents.md", "claude.md")
+
+
+class HouseRules(NamedTuple):
+    path: str
+    # Why the model does not get them, for the user. It is empty if it does.
+    obstacle: str = ""
+    is_private: bool = False
+
+
+def house_rules(settings: Settings, index: NoteIndex, remote: bool) -> HouseRules | None:
+    """By the files as they are now. It does not wait for the folder to be read."""
+    if (named := settings.house_rules) and named.lower() == "off":
+        return None
+    paths = [named] if named else _usual(settings)
+    # One of the two is often a link to the other, and a link is not followed.
+    if not (path := next((own for own in paths if not why_left_out(index.root, own)), None)):
+        reason = paths and why_left_out(index.root, paths[0])
+        return (
+            HouseRules(paths[0], t("workspace.rules_unread", path=paths[0], reason=reason)) if paths else None
+        )
+    try:
+        if not is_markdown(path):
+            raise Unreadable(t("workspace.rules_not_text"))
+        note, private = index.read(path), index.private()
+    except Unreadable as error:
+        return HouseRules(path, t("workspace.rules_unread", path=path, reason=error))
+    if remote and (note.private or path in private.reasons or private.lists(path)):
+        return HouseRules(path, t("workspace.rules_private", path=path), is_private=True)
+    if sum(map(len, note.lines)) > MAX_CHARACTERS:
+        return HouseRules(path, t("workspace.rules_too_long", path=path, limit=MAX_CHARACTERS))
+    return HouseRules(path)
+
+
+def _usual(settings: Settings) -> list[str]:
+    names: list[str] = []
+    with suppress(OSError):  # Whatever reads the folder next reports it.
+        names = sorted(file.name for file in settings.notes_dir.glob("[AaCc]*.[Mm][Dd]"))
+    return [name for usual in _USUAL_NAMES for name in names if name.lower() == usual]
