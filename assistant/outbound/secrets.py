@@ -23,15 +23,35 @@ _KEY_BLOCK = re.compile(
 )
 # A passage can begin in the middle of such a block.
 _KEY_LINE = re.compile(r"^[ \t>]*+(?=.*[a-z])(?=.*[A-Z])([A-Za-z0-9+/]{60,76}={0,2})[ \t]*$", re.MULTILINE)
-_PASSWORD = r"pass(?:word|wd|phrase|code)|密码|密碼|口令"
+_IN_OTHER_LANGUAGES = (
+    *("密码", "密碼", "口令", "パスワード", "비밀번호", "пароль", "kennwort", "passwort", "wachtwoord"),
+    *("senha", "contraseña", "hasło", "lösenord"),
+)
+_PASSWORD = (
+    rf"pass(?:word|wd|phrase|code)|{'|'.join(_IN_OTHER_LANGUAGES)}|mot[ ]de[ ]passe"
+    r"|wi-?fi[ ]key|(?:recovery|backup)[ ]code|security[ ]answer"
+)
 # These also mean other things, so their value has to look made up.
 _SHORT_LABEL = r"(?<![a-z])(?:pwd|pw|pass|pin(?:[ _]code|码)?)"
 _TOKEN = r"secret|token|(?:api|access|secret|private|licen[cs]e)[ _-]?key|[密秘]钥|令牌"
 # Each label has one of these. Most notes have none, which is ten times quicker to see.
-_IN_EVERY_LABEL = ("pass", "pw", "pin", "secret", "token", "key", "密", "秘", "令")
+_IN_EVERY_LABEL = (
+    "pass",
+    "pw",
+    "pin",
+    "secret",
+    "token",
+    "key",
+    "密",
+    "秘",
+    "令",
+    " code",
+    "y answer",
+    *_IN_OTHER_LANGUAGES,
+)
 _LABELLED = re.compile(
     rf"""(?: (?P<password>{_PASSWORD}) | (?P<short>{_SHORT_LABEL}) | {_TOKEN} ) ["'*`\]]*+
-        (?: [ \t]*+ (?P<sign>::?|：|=>?) (?:\*\*(?=\s))? [ \t]*+ (?P<below>\n[ \t>-]*+)?
+        (?: [ \t]*+ (?:\n(?=:[ ]))? (?P<sign>::?|：|=>?) (?:\*\*(?=\s))? [ \t]*+ (?P<below>\n[ \t>-]*+)?
           | [ ](?:for|of|to)[ ][^:\n]{{1,40}}: [ \t]*+
           | [ \t]*+ (?: \| | is[ \t:] | [是为][:：]? ) [ \t]*+
           | (?(password)[ ]|(?!))
@@ -39,9 +59,10 @@ _LABELLED = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 # As password managers name them in their exports.
-_ONLY_IN_COLUMNS = r"t?otp(?:auth|secret|url)?|cv[cv]|card_?number|passwort|mot de passe|contraseña"
+_ONLY_IN_COLUMNS = r"t?otp(?:auth|secret|url)?|cv[cv]|card_?number|clave"
 _COLUMN = re.compile(
-    rf"[\W_]*(?:\w+[ _])?(?:\w{{0,6}}(?:{_PASSWORD})|{_SHORT_LABEL}|{_TOKEN}|{_ONLY_IN_COLUMNS})[\W_]*",
+    rf"[\W_]*(?:\w+[ _])?(?:\w{{0,6}}(?:{_PASSWORD})|{_SHORT_LABEL}|{_TOKEN}|{_ONLY_IN_COLUMNS})"
+    r"(?:(?<=word|code)s| ?\d| ?[(（].*)?[\W_]*",
     re.IGNORECASE,
 )
 # In such a column anything is a secret, but for a blank or a word that says that there is none.
@@ -158,10 +179,19 @@ def _in_columns(text: str) -> Iterator[str]:
         if named or ("|" in below and _DASHES.fullmatch(below)):
             columns = named
             continue
-        for cell in (cells[at] for at in columns if at < len(cells)):
+        for cell in (*(cells[at] for at in columns if at < len(cells)), *_in_row(cells)):
             value = quoted[2] if (quoted := re.fullmatch(r"(`|\*\*?)(.+)\1", cell)) else cell
             if len(value) >= _SHORTEST_PASSWORD and not _EMPTY_CELL.fullmatch(value):
                 yield from (value, value.replace("\\|", "|"))
+
+
+def _in_row(cells: list[str]) -> Iterator[str]:
+    """Of a table that runs sideways, or of an export with no header, between the login and the site."""
+    if len(cells[0]) < 30 and _COLUMN.fullmatch(cells[0]) and re.search(_PASSWORD, cells[0], re.IGNORECASE):
+        yield from filter(_looks_made_up, cells[1:])
+    for login, cell, site in zip(cells, cells[1:], cells[2:], strict=False):
+        if "@" in login and site.startswith("http") and re.search("[A-Za-z]", cell) and _looks_made_up(cell):
+            yield cell
 
 
 def _is_no_blank(value: str) -> bool:

@@ -1,8 +1,9 @@
 """Which notes are private, and why. Nothing else decides it."""
 
 import os
+import re
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import accumulate, filterfalse
 from pathlib import Path
@@ -10,12 +11,12 @@ from typing import Literal
 
 from assistant.locales import t
 from assistant.search.filters import Filters
-from assistant.search.indexing.store import IndexFile
+from assistant.search.indexing.store import IN_LIST, IndexFile, as_list
 from assistant.search.unread import Unread
 from assistant.storage.private_list import EVERYTHING, PrivateList, sign_of
 from assistant.text.terms import fold, folder_key
 from assistant.vault.ignore import likely_originals
-from assistant.vault.names import BY_MODEL, is_markdown
+from assistant.vault.names import BY_MODEL, is_markdown, percent_decoded
 
 Kind = Literal[
     "marked", "listed", "enclosed", "copy", "attached", "left", "notion", "ticked", "unreadable", "quotes"
@@ -49,12 +50,14 @@ class PrivateNotes:
         users: dict[str, set[bool]] = {}
         unresolved = "SELECT path, target FROM links JOIN notes ON notes.id = note WHERE resolved IS NULL"
         for path, target in db.execute(unresolved) if self.reasons and files else ():
-            users.setdefault(fold(target.rpartition("/")[2]), set()).add(path in self.reasons)
+            users.setdefault(_name_of(target), set()).add(path in self.reasons)
+        for _, path in _named(db, self.reasons, (file.path for file in files if self.reasons)):
+            users.setdefault(_name_of(path), set()).add(True)
         return [
             file
             for file in files
             if not (file.path in self.reasons or self.lists(file.path))
-            and users.get(fold(file.path.rpartition("/")[2])) != {True}
+            and users.get(_name_of(file.path)) != {True}
         ]
 
 
@@ -106,7 +109,7 @@ def _copies(
 def _attached(
     db: sqlite3.Connection, private: Mapping[str, Reason], once_attached: frozenset[str]
 ) -> Iterator[tuple[str, Reason]]:
-    """Files that no public note embeds or links to, and that a private one does, or did."""
+    """Files that no public note embeds or links to, and that a private one names, or did."""
     users: dict[str, list[str]] = {}
     query = (
         "SELECT file.path, user.path FROM notes AS file LEFT JOIN links ON resolved = file.id"
@@ -114,11 +117,38 @@ def _attached(
     )
     for file, user in db.execute(query) if private or once_attached else ():
         users.setdefault(file, []).extend(filter(None, [user]))
+    linked = {(note, _name_of(file)) for file, notes in users.items() for note in notes}
+    unlinked = [file for file, notes in users.items() if not (notes or is_markdown(file))]
+    for note, file in _named(db, private, unlinked):
+        if note != file and (note, _name_of(file)) not in linked:  # Else it means another of that name.
+            users[file].append(note)
     for file, notes in users.items():
         if not is_markdown(file) and notes and all(note in private for note in notes):
             yield file, Reason("attached", min(notes))
         elif not notes and sign_of(file) in once_attached:
             yield file, Reason("left")
+
+
+def _named(db: sqlite3.Connection, notes: Iterable[str], files: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Each note with each file whose name it has. Apps and plugins have too many ways to embed one."""
+    by_name: dict[str, list[str]] = {}
+    for file in files:
+        by_name.setdefault(_name_of(file), []).append(file)
+    if not by_name:
+        return
+    endings = re.compile("|".join({re.escape(name[name.rfind(".") :]) + r"\b" for name in by_name}), re.I)
+    lengths = set(map(len, by_name))
+    query = f"SELECT path, text FROM notes CROSS JOIN chunks ON note = notes.id WHERE path {IN_LIST}"
+    for note, written in db.execute(query, (as_list(notes),)):
+        text = fold(percent_decoded(written)) if endings.search(written) else ""
+        for end in (found.end() for found in endings.finditer(text)):
+            for start in (end - length for length in lengths if length <= end):
+                if text[start:end] in by_name and not re.match("[a-z0-9]", text[start - 1 : start]):
+                    yield from ((note, file) for file in by_name[text[start:end]])
+
+
+def _name_of(path: str) -> str:
+    return fold(path.rpartition("/")[2])
 
 
 def _quoting(db: sqlite3.Connection, private: Mapping[str, Reason]) -> Iterator[tuple[str, Reason]]:

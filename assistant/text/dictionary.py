@@ -1,4 +1,4 @@
-"""What libraries know of words: English ones, both Chinese scripts, and dates in other languages.
+"""What libraries know of words: their forms, both Chinese scripts, and dates in other languages.
 
 Each library is imported only once a text needs it.
 """
@@ -38,6 +38,15 @@ def is_english(word: str) -> bool:
     import simplemma
 
     return simplemma.is_known(word, "en", low_memory=True)
+
+
+def lemma(word: str, language: str) -> str | None:
+    """Its dictionary form, or None if that language has no such word."""
+    import simplemma
+
+    if not simplemma.is_known(word, code := _CODES[language], low_memory=True):
+        return None
+    return simplemma.lemmatize(word, code, low_memory=True).lower()
 
 
 def simplified(text: str) -> str:

@@ -42,7 +42,7 @@ def amount_of(text: str) -> tuple[Decimal, str] | None:
     if not (whole or found["fraction"]):
         return None
     number = Decimal(f"{whole or 0}.{found['fraction'] or 0}") * _SCALES[found["scale"]]
-    negative = found["minus"] or found["sign"] in ("-", "−")
+    negative = found["minus"] or found["sign"] in ("-", "−") or found["unit"] == "dr"  # A bank's debit.
     return -number if negative else number, (found["before"] or found["unit"] or "").replace(" ", "")
 
 

@@ -7,7 +7,14 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from assistant.locales import t
-from assistant.text.dates import date_in_name, is_ambiguous, opens_with_date, parse_date, period_in_name
+from assistant.text.dates import (
+    date_in_name,
+    is_ambiguous,
+    opens_with_date,
+    order_in,
+    parse_date,
+    period_in_name,
+)
 from assistant.vault.markdown.header import Fault, Properties
 from assistant.vault.markdown.scan import Scan
 from assistant.vault.names import clean_name
@@ -25,6 +32,7 @@ _DAY_IN_FOLDERS = re.compile(
     r"(?:^|/)(?P<year>\d{4})年?[/-](?:(?P<month>\d\d?)(?:[- ._]+[^\W\d]+|月)?|(?P<name>[^\W\d]+))"
     r"/(?:(?P=month)-)?(?P<day>\d\d?)(?:st|nd|rd|th|日)?(?![^\W_])"
 )
+_ONLY_A_YEAR = re.compile(r"([12]\d{3}) ?年?")
 _YEAR_FOLDER = re.compile(r"(?:^|/)([12]\d{3})/[^/]+$")
 
 
@@ -56,13 +64,33 @@ def date_of(path: str, properties: Properties, lines: Sequence[str], is_day_firs
     return named._replace(faults=(*faults, *named.faults))
 
 
-def entry_dates(path: str, scan: Scan, is_dated: bool) -> Callable[[int], datetime.date | None] | None:
-    """If the note is a log with dates in its headings: from a line, counted from 0, to its entry's day."""
-    days = {
-        line: day
-        for line, heading in scan.headings.items()
-        if line != scan.title_line and _YEAR.search(heading.text) and (day := date_in_name(heading.text))
-    }
+def heading_days(scan: Scan, is_day_first: bool | None) -> tuple[dict[int, datetime.date], list[Fault]]:
+    """By their lines. Other headings settle what 4/3/2025 means, and give June 18 its year."""
+    texts = {line: heading.text for line, heading in scan.headings.items()}
+    if not any(map(_YEAR.search, texts.values())):
+        return {}, []
+    orders = {order.is_day_first for order in map(order_in, texts.values()) if order} - {None}
+    is_day_first = orders.pop() if len(orders) == 1 else is_day_first
+    days, faults, year, level = {}, [], "", 0
+    for line, text in texts.items():
+        year = year if scan.headings[line].level > level else ""
+        if found := _ONLY_A_YEAR.fullmatch(text):
+            year, level = found[1], scan.headings[line].level
+        elif year and not _YEAR.search(text):
+            text = f"{year}年{text}" if "月" in text else f"{text} {year}"
+        if line == scan.title_line or not _YEAR.search(text):
+            continue
+        if day := date_in_name(text, is_day_first):
+            days[line] = day
+        elif is_ambiguous(text):
+            faults.append(Fault(line + 1, t("vault.date_ambiguous", value=text)))
+    return days, faults[:1]
+
+
+def entry_dates(
+    path: str, scan: Scan, days: dict[int, datetime.date], is_dated: bool
+) -> Callable[[int], datetime.date | None] | None:
+    """If the note is a log with `days` in its headings: from a line, counted from 0, to its entry's day."""
     # In the note of one day, or under one heading of a dated note, a date is what the text is about.
     if len(days) < 1 + is_dated or (is_dated and date_in_name(clean_name(path))):
         return None

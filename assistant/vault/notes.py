@@ -12,7 +12,7 @@ from assistant.text.decoding import other_readings, recognise
 from assistant.text.lines import plain_ends, split_lines
 from assistant.vault.chunks import Chunk, chunks_of
 from assistant.vault.context import Context
-from assistant.vault.dating import date_of, entry_dates
+from assistant.vault.dating import date_of, entry_dates, heading_days
 from assistant.vault.files import digest_of, read_bytes
 from assistant.vault.formats import Format, Grid, Sheet
 from assistant.vault.markdown.blobs import without_blobs
@@ -90,6 +90,7 @@ def parse_note(path: str, text: str, digest: str, context: Context = _ALONE) -> 
     if title_line is not None:
         titles.append(scan.headings[title_line].text)
     date, last_date, faults = date_of(path, properties, scan.lines, context.is_day_first(path))
+    days, unclear = heading_days(scan, context.is_day_first(path))
     title = next((" ".join(title.split()) for title in titles if _is_title(title)), "") or clean_name(path)
     return Note(
         path=path,
@@ -101,11 +102,11 @@ def parse_note(path: str, text: str, digest: str, context: Context = _ALONE) -> 
         date=date,
         private=is_private(scan),
         scan=scan,
-        chunks=tuple(chunks_of(scan, title_line, entry_dates(path, scan, date is not None)))
+        chunks=tuple(chunks_of(scan, title_line, entry_dates(path, scan, days, date is not None)))
         or (Chunk("", 1, 1, ""),),
         warnings=tuple(
             t("vault.warning", path=path, line=fault.line, reason=fault.reason)
-            for fault in (scan.header.fault, *faults)
+            for fault in (scan.header.fault, *faults, *unclear)
             if fault
         ),
         digest=digest,

@@ -225,3 +225,26 @@ def test_an_embedding_service_gets_no_note_that_the_index_has_yet_to_see_marked(
 
     sent = str(service.texts)
     assert "sencha" in sent and not any(word in sent for word in ("QUOKKA", "WOMBAT", "hunter2024"))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.md", "[![x](../files/my%20scan.pdf)](https://example.org)"),
+        ("a.md", "![x](C:\\Users\\anna\\files\\My Scan.PDF =300x)"),
+        ("a.md", "---\ncover: files/my scan.pdf\n---\nWords"),
+        ("a.md", "```ad-note\n![[my scan.pdf]]\n```"),
+        ("a.md", "见my scan.pdf"),
+        ("a.org", "[[attachment:my scan.pdf]]"),
+        ("a.html", '<p>Words <img src="../files/my scan.pdf">'),
+        ("a.canvas", '{"nodes": [{"id": "1", "type": "group", "background": "files/my scan.pdf"}]}'),
+    ],
+)
+def test_a_file_is_private_however_a_private_note_names_it(folder, open_workspace, name, text):
+    write(
+        folder, {f"Diary/{name}": text, "files/my scan.pdf": pdf(["Biopsy"]), "files/can.pdf": pdf(["Beans"])}
+    )
+    assert private(open_workspace(PRIVATE_FOLDERS="Diary")) == {
+        **dict.fromkeys([f"Diary/{name}", *DIARY], "listed"),
+        "files/my scan.pdf": "attached",
+    }

@@ -115,3 +115,16 @@ def test_a_guess_spells_out_neither_a_private_note_nor_a_password(folder, footno
 
 def test_the_answer_with_no_model_quotes_the_line_of_a_guess(folder, footnote):
     assert "Brew sencha" in footnote("ask", "degrese for sencah").stdout
+
+
+@pytest.mark.parametrize("query", ["Küche", "Sicherung"])
+def test_a_real_word_of_another_language_is_not_taken_for_its_neighbour(find, query):
+    assert not find(
+        query, a=f"{GERMAN} Am Montag gibt es Kuchen, und die Hausratversicherung ist da."
+    ).relevant
+
+
+def test_a_slip_is_not_mended_into_a_foreign_word_with_an_english_stem(find):
+    assert (
+        find("mortage", a=f"{GERMAN} Montag", b=f"Montag. {GERMAN}", c="The mortgage").hits[0].path == "c.md"
+    )

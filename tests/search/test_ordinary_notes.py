@@ -174,3 +174,28 @@ def test_a_day_near_today_brings_its_note_first(vault, question, days):
         notes | {f"{TODAY - timedelta(days)}.md": "It rained a lot. I had to cook soup in the end."}
     )
     assert workspace.search(question).hits[0].date == TODAY - timedelta(days)
+
+
+@pytest.mark.parametrize(
+    "headings",
+    [
+        ("## 3/14/2025", "## 6/4/2025"),
+        ("## 19.03.2025", "## 04.06.2025"),
+        ("# 2025\n## March 14", "## June 4"),
+        ("# 2025年\n## 3月14日", "## 6月4日"),
+    ],
+)
+def test_a_logs_headings_are_read_together(vault, headings):
+    workspace = vault({"Log.md": "{}\nSowed beans\n{}\nPicked beans\n## Ideas\nbeans".format(*headings)})
+    found = workspace.grep("beans", make_filters(since="2025-06", until="2025-06"))
+    assert [match.text for match in found.matches] == ["Picked beans"]
+
+
+def test_a_heading_that_could_be_two_days_gets_a_warning(vault):
+    assert "“4/3/2025” could mean" in vault({"Log.md": "## 4/3/2025\nSowed"}).index.read("Log.md").warnings[0]
+
+
+def test_any_column_is_reached_by_its_name_and_a_debit_is_negative(vault):
+    workspace = vault({"a.csv": 'Item,2024,Running Bal.\nTea,3,45.10 DR\nPay,4,"2,500.00 CR"\n'})
+    sql = "SELECT sum(number(cells->>'2024')), sum(number(cells ->> 'Running Bal.')) FROM table_rows"
+    assert workspace.query(sql).rows == [[7, 2454.9]]

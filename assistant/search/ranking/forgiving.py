@@ -17,7 +17,7 @@ from assistant.search import catalog
 from assistant.search.filters import Filters
 from assistant.search.indexing.store import IN_LIST, IndexFile, as_list
 from assistant.search.ranking.query import Guess, Query, rarity
-from assistant.text.dictionary import is_english
+from assistant.text.dictionary import is_english, lemma
 from assistant.text.terms import FILLER, UNSPACED, fold, inner_terms, terms_of, unescaped
 
 _WORD = re.compile(rf"(?<![^\W_{UNSPACED}])[^\W\d_{UNSPACED}]{{3,40}}(?![^\W_{UNSPACED}])")
@@ -162,11 +162,21 @@ class _Word:
             is_foreign = language in _INFLECTING
             forms = [name for name, root in self._roots.items() if _root(found, name) == root]
             if language in forms:
-                yield found, True
+                yield found, not self._is_other_word(found, language)
             elif self._is_absent:
-                yield from self._in_place(found, is_foreign, bool(forms))
+                for _, is_sure in self._in_place(found, is_foreign, bool(forms)):
+                    yield found, is_sure and not (is_foreign and self._is_other_word(found, language))
             elif self._is_open and self._is_plainly_in(fold(found), is_foreign):
                 yield found, False
+
+    def _is_other_word(self, found: str, language: str) -> bool:
+        """Küche has the stem of Kuchen. Sicherung is in Hausratversicherung, but Hausratver is no word."""
+        if not (self._is_absent and (own := lemma(self._typed, language))):
+            return False
+        before, inside, after = found.lower().partition(own)
+        rests = [rest for rest in (before.removesuffix("s"), after.removeprefix("s")) if len(rest) > 2]
+        is_compound = inside and rests and all(lemma(rest.title(), language) for rest in rests)
+        return not is_compound and lemma(found, language) != own
 
     def _is_plainly_in(self, other: str, is_foreign: bool) -> bool:
         """A word that the notes have is looked for inside others only where that is hardly chance."""
@@ -197,14 +207,15 @@ class _Word:
             s for s in set(twice) if s[0] + s[-1] == self._word[0] + self._word[-1]
         )
         counts = self._notes.counts(near)
-        for stem in sorted(counts, key=lambda stem: (-counts[stem], stem))[:_MOST_STEMS]:
-            for found, language in self._notes.spellings(stem):
-                if fold(found) in near[stem] or any(map(is_english, near[stem])):
-                    # A name, or a word of another language, may be right as it is.
-                    is_name = not (found.islower() or self._typed.islower())
-                    is_sure = not is_name and is_english(found.lower()) and language not in _INFLECTING
-                    yield stem, Guess(self._term, self._typed, found, is_sure and self._language == "English")
-                    return
+        by_use = sorted(counts, key=lambda stem: (-counts[stem], stem))[:_MOST_STEMS]
+        spelled = ((stem, *own) for stem in by_use for own in self._notes.spellings(stem))
+        for stem, found, language in spelled:
+            if fold(found) in near[stem] or (is_english(found.lower()) and any(map(is_english, near[stem]))):
+                # A name, or a word of another language, may be right as it is.
+                is_name = not (found.islower() or self._typed.islower())
+                is_sure = not is_name and is_english(found.lower()) and language not in _INFLECTING
+                yield stem, Guess(self._term, self._typed, found, is_sure and self._language == "English")
+                return
 
     def _among_stems(self, words: Iterable[str]) -> dict[str, set[str]]:
         stemmer = Stemmer.Stemmer("russian" if self._word[0] in _ALPHABETS[1] else "english", 0)

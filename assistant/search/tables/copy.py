@@ -161,7 +161,12 @@ class Copy:
 
     def has_line(self, entry: Entry, line: int) -> bool:
         """Of a log, a filter on dates leaves only the entries of those days."""
-        return not (self._days and (day := entry.part_at(line).day)) or self._days[0] <= day <= self._days[1]
+        if not (self._days and entry.parts):
+            return True
+        day = entry.part_at(line).day
+        if not day and any(part.day for part in entry.parts):
+            day = entry.date or entry.modified
+        return not day or self._days[0] <= day[:10] <= self._days[1]
 
     def rows(self, table: str) -> list[Row]:
         with self._lock:

@@ -27,6 +27,8 @@ _REFUSED = re.compile(r"not authorized|authorization denied|readonly|may not be|
 # SQLite puts every text after every number, and reads "1,200" as 1.
 _CELL = r"(?:json_extract\([^()]*\)|[\w.]*cells *->> *'[^']*'|(?:\w+\.)?\bvalue\b)"
 _COLUMN = re.compile(r"cells *(?:->>?|,) *'(?:\$\.)?([^']+)'")
+# SQLite takes 2024 for a place in a list, and a point or a bracket for a step in a path.
+_MISREAD_COLUMN = re.compile(r"""(cells *->>? *)'(?=\d|[^'$][^']*[.\[])([^'"]+)'""")
 _KINDS_NAMED = 12
 _AS_NUMBER = re.compile(
     rf"(?:sum|avg|total|cast)\( *{_CELL}|{_CELL}\)? *(?:[<>]=?|between) *-?\d", re.IGNORECASE
@@ -38,6 +40,7 @@ def query(copy: Copy, sql: str, keep: int = MAX_ROWS, traced: bool = False) -> T
     sql = sql.strip().removeprefix("```sql").strip("`\n").encode(errors="replace").decode()
     if len(sql) > MAX_SQL:
         raise SettingsError(t("tables.too_long", length=len(sql), limit=MAX_SQL))
+    sql = _MISREAD_COLUMN.sub(r"""\1'$."\2"'""", sql)
     tables = [name for name in COLUMNS if name in sql.lower()]
     try:
         columns, rows, total = sandbox.run("query", image := copy.image(tables), sql, keep)

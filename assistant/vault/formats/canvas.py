@@ -27,6 +27,8 @@ def _text(card: dict[str, Any]) -> str:
     match card:
         case {"type": "file", "file": str(file)}:
             return f"![[{file}{card.get('subpath') or ''}]]"
+        case {"type": "group", "background": str(picture)}:
+            return f"{_text(card | {'background': None})}\n\n![[{picture}]]"
         case {"type": "group", "label": str(label)}:
             return f"## {one_line(label, 2000)}"
         case {"text": str(text)} | {"url": str(text)}:

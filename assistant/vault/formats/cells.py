@@ -14,8 +14,12 @@ _UNIT = r"(?:[%$€£元]|[A-Z]{3})"
 _NUMBER = re.compile(rf"[-−+(]?[$€£¥]? ?[-−]?\d[\d.,' ]*?(?:[Ee][-+]\d\d?)? ?{_UNIT}?[-)]?")
 _DATE = re.compile(
     r"(?P<day>\d{1,4}[-/.年]\d\d?[-/.月]\d{1,4}日?"
-    r"|(?:\d\d?\.?[ -][^\W\d]{3,9}\.?|[A-Za-z]{3,9} \d\d?,?)[ -]\d{4})"
+    r"|(?:\d\d?\.?[ -][^\W\d]{3,9}\.?|[A-Za-z]{3,9} \d\d?,?)[ -](?:\d\d){1,2})"
     r"(?P<time>(?:[ T,].{4,20})?)"
+)
+# With points, each part has two digits, unlike a version's number.
+_SHORT_YEAR = re.compile(
+    r"(?=\d\d\.\d\d\.|[^.]*$)(?P<first>\d\d?)([-/. ])(?P<second>\d\d?|[^\W\d]{3,9})\2(?P<year>\d\d)\b"
 )
 # By the sign before the fraction. Accountants put a minus after the number, or brackets around it.
 _STYLES = {
@@ -59,10 +63,14 @@ def make_plain(rows: list[Row], names: Row) -> Iterator[str]:
         if fitting:
             plain[column] = {cell: _number(cell, max(fitting)) for cell in cells}
 
-    orders = {at: _orders(cells) for at, cells in dates.items()}
+    spelled = {at: _with_centuries(cells) for at, cells in dates.items()}
+    orders = {at: _orders(set(cells.values())) for at, cells in spelled.items()}
     for column, cells in dates.items():
         known = orders[column] or set[bool]().union(*orders.values())
-        plain[column] = {cell: _date(cell, min(known) if len(known) == 1 else None) for cell in cells}
+        plain[column] = {
+            cell: _date(spelled[column][cell], min(known) if len(known) == 1 else None) or cell
+            for cell in cells
+        }
         if doubtful := min(filter(is_ambiguous, plain[column].values()), default=""):
             yield t("vault.column_date_ambiguous", column=name(column), value=doubtful)
 
@@ -80,11 +88,25 @@ def _number(cell: str, sign: str) -> str:
     return "-" * bool(found["minus"]) + found["before"].replace("−", "-") + digits + found["after"]
 
 
+def _with_centuries(cells: set[str]) -> dict[str, str]:
+    """For 28.03.25, if the column shows that the year comes last. In Japan, 25/03/28 is the same day."""
+    short = [found for found in map(_SHORT_YEAR.match, cells) if found]
+    firsts, years = ({found[part] for found in short} for part in ("first", "year"))
+    is_last = len(years) < len(firsts) or any(
+        not f["second"].isdigit() or int(f["second"]) > 12 for f in short
+    )
+    spelled = {cell: cell for cell in cells}
+    for found in short if is_last else ():
+        cell, at = found.string, found.start("year")
+        spelled[cell] = f"{cell[:at]}{20 if found['year'] < '69' else 19}{cell[at:]}"
+    return spelled
+
+
 def _orders(cells: set[str]) -> set[bool]:
     """Whether days come first, as these show it."""
     return {order.is_day_first for order in map(order_in, cells) if order and order.is_day_first is not None}
 
 
-def _date(cell: str, is_day_first: bool | None) -> str:
+def _date(cell: str, is_day_first: bool | None) -> str | None:
     found = _DATE.fullmatch(cell)
-    return f"{day}{found['time']}" if found and (day := date_in_name(found["day"], is_day_first)) else cell
+    return f"{day}{found['time']}" if found and (day := date_in_name(found["day"], is_day_first)) else None

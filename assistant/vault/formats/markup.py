@@ -4,9 +4,14 @@ import re
 import warnings
 
 from bs4 import BeautifulSoup, Tag
+from bs4.element import NavigableString
 from markdownify import MarkdownConverter
 
 _WIDEST_SPAN = 50
+# The converter takes these for parts of a line.
+_BLOCKS = ["details", "summary", "address", "fieldset", "legend", "center", "figure", "form"]
+# Tags that are never closed, as in a browser's bookmarks, nest deeper than the converter can follow.
+_DEEPEST = 100
 _WEB = re.compile("https?://|mailto:")
 # Escapes would keep a search for snake_case, and the mask of a password, from matching.
 _converter = MarkdownConverter(
@@ -23,6 +28,13 @@ def parsed(html: str) -> BeautifulSoup:
         page = BeautifulSoup(html, "lxml")
     for unseen in page.select("script, style, noscript, template, svg, iframe, select, rt"):
         unseen.decompose()
+    for block in page(_BLOCKS):
+        block.name = "div"
+    level: list[Tag] = [page]
+    for _ in range(_DEEPEST):
+        level = [child for tag in level for child in tag.children if isinstance(child, Tag)]
+    for tag in level:
+        _flatten(tag)
     return page
 
 
@@ -35,11 +47,21 @@ def markdown_of(root: Tag) -> str:
             link.name = "span"
     for box in root("input", type="checkbox"):
         box.replace_with("☑ " if box.has_attr("checked") else "☐ ")
+    for block in root(["aside", "header", "footer", "main"]):
+        block.name = "div"
     for unseen in root("head"):
         unseen.decompose()
     for table in root("table"):
         _make_regular(table)
     return re.sub(r"\n\s*\n", "\n\n", _converter.convert_soup(root)).strip()
+
+
+def _flatten(tag: Tag) -> None:
+    lines = []
+    for text in tag.strings:
+        address = str(text.parent.get("href")) if isinstance(text, NavigableString) and text.parent else ""
+        lines.append(f"[{text.strip()}]({address})" if _WEB.match(address) else text.strip())
+    tag.name, tag.string = "div", "\n".join(filter(None, lines))
 
 
 def _make_regular(table: Tag) -> None:

@@ -1,6 +1,7 @@
 """Rows as people lay them out, with titles, gaps and totals. A row is a line."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, pairwise
 from math import isclose
@@ -14,7 +15,11 @@ from assistant.vault.formats.cells import Row, kind_of, make_plain
 MAX_ROWS, MAX_CELLS = 300_000, 5_000_000
 _SAMPLE = 200
 _YEAR = re.compile(r"(?:19|20)\d\d")
-_TOTAL = re.compile(r"(?:grand |sub-?)?totals?|sum(?:me)?|gesamt\w*|[合总小]计|[合總小]計", re.IGNORECASE)
+_TOTAL = re.compile(
+    r"(?:.{0,40} )?(?:(?:sub-?)?totals?|sum(?:me)?|gesamt\w*)(?P<rest>:? .{1,40})?|.{0,20}[合总總小][计計]",
+    re.IGNORECASE,
+)
+_ADDRESS = re.compile(r"https?://\S+|[^\s@]+@[^\s@.]+\.\S+")
 
 
 def row_line(cells: Iterable[str]) -> str:
@@ -55,7 +60,7 @@ def sheet_of(rows: list[Row], name: str = "", is_typed: bool = False) -> Part:
         has_header = not _is_data(own[0], next(filter(None, own[1:]), []))
         if is_typed:
             warnings += make_plain(own[has_header:], own[0] if has_header else [])
-        totals = set(_totals(own))
+        totals = {at + has_header for at in _drop_totals(own[has_header:], own[0])}
         for at, row in enumerate([own[0] + [""] * (width - len(own[0])), *own[1:]]):
             lines[first + at] = row_line(row[margin:]) if row and at not in totals else lines[first + at]
         grids.append(Grid(range(first, stop), has_header))
@@ -109,9 +114,9 @@ def _heads(row: Row, below: Row, figures: set[int], width: int) -> bool:
 
 
 def _is_data(row: Row, below: Row) -> bool:
-    """A table with no header begins with figures where its next row has them. Years may head columns."""
+    """A table with no header begins with figures or addresses, like its next row. Years may head columns."""
     pairs = [
-        (kind_of(own), kind_of(other))
+        (kind_of(own) or bool(_ADDRESS.fullmatch(own)), kind_of(other) or bool(_ADDRESS.fullmatch(other)))
         for own, other in zip(row, below, strict=False)
         if not _YEAR.fullmatch(own) and own
     ]
@@ -120,27 +125,41 @@ def _is_data(row: Row, below: Row) -> bool:
     )
 
 
-def _totals(rows: list[Row]) -> Iterator[int]:
-    """The rows that sum up those above them, and would be counted twice."""
-    named = [
-        at
-        for at, row in enumerate(rows)
-        if _filled(row) > 1 and _TOTAL.fullmatch(row[_margin(row)].strip(":："))
-    ]
-    subtotals = set(named)
-    for last, at in pairwise([-1, *named]):
-        sums = {column: number for column, cell in enumerate(rows[at]) if (number := number_in(cell))}
-        since_start = (
-            [row for n, row in enumerate(rows[:at]) if n not in subtotals] if at == named[-1] else []
-        )
-        for parts in (rows[last + 1 : at], since_start):
-            above = ([number_in(row[column]) or 0 for row in parts if len(row) > column] for column in sums)
-            if any(
-                isclose(sum(own), total, abs_tol=0.011)
-                for own, total in zip(above, sums.values(), strict=True)
-            ):
+def _drop_totals(rows: list[Row], names: Row) -> Iterator[int]:
+    """Yields the rows that hold only totals. In one that a table beside it shares, the totals are emptied."""
+    gaps = (at for at, name in enumerate(names) if not name and not any(any(r[at : at + 1]) for r in rows))
+    for start, stop in pairwise([-1, *gaps, max(map(len, rows), default=0)]):
+        for at in _totals([row[start + 1 : stop] for row in rows]):
+            if any(rows[at][: start + 1] + rows[at][stop:]):
+                rows[at][start + 1 : stop] = [""] * len(rows[at][start + 1 : stop])
+            else:
                 yield at
-                break
+
+
+def _totals(rows: list[Row]) -> Iterator[int]:
+    """The rows that sum up those since the last such row, or all above them. They would count twice."""
+    named = {
+        at: found
+        for at, row in enumerate(rows)
+        if _filled(row) > 1 and (found := _TOTAL.fullmatch(row[_margin(row)].strip(":：")))
+    }
+    columns = {column for at in named for column, cell in enumerate(rows[at]) if number_in(cell)}
+    group, whole, count = defaultdict[int, float](float), defaultdict[int, float](float), 0
+    for at, row in enumerate(rows if columns else ()):
+        numbers = {c: number for c in columns if c < len(row) and (number := number_in(row[c]))}
+        if at in named and any(
+            isclose(sums[column], number, abs_tol=0.011)
+            for column, number in numbers.items()
+            # Total Wine is a shop, and may have cost as much as the one row above it.
+            for sums in ((group, whole) if count != 1 or not named[at]["rest"] else ())
+        ):
+            yield at
+            group, count = defaultdict(float), 0
+        elif numbers:
+            count += 1
+            for column, number in numbers.items():
+                group[column] += number
+                whole[column] += number
 
 
 def _filled(row: Row) -> int:

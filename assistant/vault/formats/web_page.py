@@ -14,6 +14,7 @@ from assistant.vault.formats.markup import markdown_of, parsed
 # Without the pictures and fonts that a page saved as one file holds.
 MAX_MARKUP_MB = 20
 _EMBEDDED = re.compile(r";base64,[A-Za-z0-9+/=]+")
+_LOCAL = re.compile(r"^(?!https?:|data:|//).")
 _CONTENT = "article, main, [role=main]"
 _MENUS = "nav, [role=navigation], [role=banner], [role=contentinfo], [role=dialog], button, [hidden]"
 _AROUND_THE_CONTENT = "header, footer, aside"
@@ -31,6 +32,8 @@ def read(data: bytes) -> list[Part]:
         is_own = part.name in _AROUND_THE_CONTENT.split(", ") and not part.decomposed and _in_article(part)
         if not (part.decomposed or is_own or part.select_one(_CONTENT)):
             part.decompose()
+    for image in page("img", src=_LOCAL):  # Its file is private if the page is.
+        image.replace_with(f" ![{image.get('alt') or ''}]({str(image['src']).replace(' ', '%20')}) ")
     text = _article(page)
     return [Part(f"# {title}\n\n{text}" if title not in text else text)]
 
@@ -38,6 +41,9 @@ def read(data: bytes) -> list[Part]:
 def _article(page: Tag) -> str:
     """Guessing loses words, so it is only for a site's page that does not say where its content is."""
     marked = page.select("main, [role=main]")[:1] or [a for a in page("article") if not _in_article(a)]
+    # Under a heading that stands outside them, articles are replies or teasers.
+    if page.h1 and not any(part.name != "article" or part.h1 for part in marked):
+        marked = []
     if 5 * sum(len(part.get_text(strip=True)) for part in marked) >= len(page.get_text(strip=True)):
         return "\n\n".join(map(markdown_of, marked))
     if page.find(class_=_OF_A_SITE) or page.find(id=_OF_A_SITE):

@@ -163,3 +163,18 @@ LOCK = '<encryption><CipherReference URI="O/text/c%200.xhtml"/></encryption>'
 def test_a_file_that_is_locked_or_past_a_limit_says_so(note, path, data, cause):
     with pytest.raises(Unreadable, match=cause):
         note(data(), path)
+
+
+def test_tags_that_are_never_closed_lose_no_word(note):
+    marks = "".join(f'<DT><A HREF="https://a.test/{n}">Site {n}</A>\n' for n in range(3000))
+    assert "[Site 2999](https://a.test/2999)" in text_of(
+        note(f"<H1>Bookmarks</H1><DL><p>{marks}</DL>", "a.html")
+    )
+    assert "Line 999" in text_of(note("".join(f"<font><p>Line {n}" for n in range(1000)), "a.html"))
+
+
+def test_a_question_above_its_replies_is_kept_and_blocks_stay_apart(note):
+    page = (
+        "<h1>Ask</h1><div>Why quince?</div><article><details><summary>Jelly</summary>sets</details></article>"
+    )
+    assert text_of(note(page, "a.html")).split() == ["#", "Ask", "Why", "quince?", "Jelly", "sets"]
