@@ -5,6 +5,7 @@ wrote. So the answer may hold only the new sentences, or the whole overview agai
 """
 
 import difflib
+import re
 from collections.abc import Callable, Iterable
 
 from assistant.claims.export import inert
@@ -14,6 +15,7 @@ from assistant.claims.verdicts import Claim
 from assistant.edits.splices import Splice, with_splices
 from assistant.locales import t
 from assistant.search.tables.results import Stale
+from assistant.vault.names import clean_name
 
 # Two sentences with this share of their characters in common say the same thing, or its opposite.
 _ALIKE = 0.5
@@ -57,11 +59,24 @@ def refreshed(
     def written(claim: Claim) -> str:
         return linked(inert(answer.sentence(claim)))
 
-    splices, kept = list[Splice](), [s for s in old if sign(s.text) not in overview.wrote]
+    cited = {clean_name(path) for claim in answer.checked.claims for path in paths(claim) if path}
+
+    def is_still_needed(sentence: Sentence) -> bool:
+        """One of its sources still stands, and the answer says nothing of it."""
+        live = (overview.footnotes.get(number) for number in sentence.numbers if number not in dead)
+        return any(own and clean_name(own.link.target) not in cited for own in live)
+
+    splices, kept = (
+        list[Splice](),
+        [s for s in old if sign(s.text) not in overview.wrote or is_still_needed(s)],
+    )
     for sentence in old:
         new = written(heirs[sentence]) if sentence in heirs else ""
         if sentence in kept:
-            splices.append(Splice(sentence.end, sentence.end, f" {new}" * bool(new)))
+            own = text[sentence.start : sentence.end]
+            for number in dead:
+                own = re.sub(rf"\[\^{number}\](?!{WARNING})", rf"\g<0>{WARNING}", own)
+            splices.append(Splice(sentence.start, sentence.end, f"{own} {new}".rstrip()))
         else:
             splices.append(Splice(sentence.start, sentence.end, new) if new else _removal(text, sentence))
     added = [written(claim) for claim in claims if claim not in heirs.values()]
@@ -71,12 +86,15 @@ def refreshed(
     for found in definitions:
         if int(found[1]) in dropped:
             splices.append(Splice(found.start(), min(found.end() + 1, len(text)), ""))
-        elif int(found[1]) in dead:  # The user's sentence stays, and its footnote no longer vouches for it.
+        elif int(found[1]) in dead:  # Its sentence stays, and its footnote no longer vouches for it.
             splices.append(Splice(*found.span(2), f"{WARNING} {t('claims.rested_on')} {found[2]}"))
 
     mark = RECORD.search(text)
     end = mark.start() if mark else definitions[0].start() if definitions else len(text)
-    new_text = "".join(f"{sentence}\n\n" for sentence in added)
+    # They must not read as part of the last section.
+    last_heading, heading = re.findall("^#{2,6} .*", text[:end], re.M)[-1:], f"## {t('overviews.added')}"
+    opening = [heading] * bool(added and last_heading not in ([], [heading]))
+    new_text = "".join(f"{block}\n\n" for block in (*opening, *added))
     now_written = (
         s.text for own in (*added, *(splice.text for splice in splices)) for s in statements_in(own)
     )

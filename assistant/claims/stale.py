@@ -61,6 +61,10 @@ class Notes:
         found = (self.judged(path, overview) for path, overview in written if overview)
         return [stale for stale in found if stale.sources]
 
+    def stands(self, path: str, overview: Overview, footnote: Footnote) -> Iterator[tuple[str, Stand]]:
+        """Each of its quotes, and what has become of that."""
+        return _Judge(self.copy, self.index, path, overview).stands(footnote)
+
     def judged(self, path: str, overview: Overview) -> Stale:
         """With no `sources` if it holds."""
         judge = _Judge(self.copy, self.index, path, overview)

@@ -23,9 +23,11 @@ _NUMBERING = re.compile(
     r"|\blines? \d+(?: ?[-–] ?\d+)?|第 ?\d+(?: ?[-–] ?\d+)? ?行|(?<=\.md):\d+(?:-\d+)?",
     re.IGNORECASE,
 )
-# A heading, a rule, a link's definition, or the head of a table.
+# A heading, also a bold one above its text, a rule, a link's definition, or the head of a table.
 _LAYOUT = re.compile(
-    r"^[ \t]*+(?:#{1,6} .*|\[[^\]\n]+\]: \S+|(?=.*\|).*+\n[ \t>]*+(?=.*\|)[-:| ]++)$", re.MULTILINE
+    r"^[ \t]*+(?:#{1,6} .*|\*\*[^*\n\d.!。！]{1,60}\*\*(?=\n\s*\S)|\[[^\]\n]+\]: \S+"
+    r"|(?=.*\|).*+\n[ \t>]*+(?=.*\|)[-:| ]++)$",
+    re.MULTILINE,
 )
 _NO_CLAIM = re.compile(
     r"""# The notes don't say.

@@ -147,8 +147,8 @@ def health(context: click.Context, remote: bool, json: bool) -> None:
 
 def _stale_lines(stale: "Stale") -> Iterator[str]:
     yield stale.path
-    for sentence in stale.sentences:
-        yield from (f"  {sentence.line}: {sentence.text}", f"    {sentence.reason}")
+    for head, own in groupby(stale.sentences, lambda sentence: f"  {sentence.line}: {sentence.text}"):
+        yield from (head, *(f"    {sentence.reason}" for sentence in own))
     explained = {sentence.path for sentence in stale.sentences}
     yield from (
         f"  {t(f'overviews.source_{change}', path=path)}"

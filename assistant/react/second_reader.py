@@ -4,6 +4,7 @@ import re
 import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from datetime import datetime
 from typing import Any, NamedTuple
 
 import json_repair
@@ -35,7 +36,8 @@ class Reading(NamedTuple):
 
 
 def instructions() -> str:
-    return prompt("second_reader", language=_LANGUAGES[language()])
+    today = f"{datetime.now().astimezone():%A %Y-%m-%d}"
+    return prompt("second_reader", language=_LANGUAGES[language()], today=today)
 
 
 def chosen(checked: Checked, allowed: Iterable[int], context_tokens: int) -> tuple[int, ...]:

@@ -85,7 +85,7 @@ class Overviews:
         read: set[str] | None = None,
     ) -> Edit:
         """`notes` are the marks of all that it drew on. With `read`, the question is an overview's topic."""
-        question, notes = one_line(question, 2000), list(notes)
+        question, notes = inert(one_line(question, 2000)), list(notes)
         footnoter = Footnoter(answer, checked, self._quoter(), flags_uncited=read is not None)
         body, cited = footnoter.whole(), footnoter.checked.sources.values()
         evidence = "\n".join(f"{source.title} {source.text}" for source in cited if source.path)
@@ -93,12 +93,9 @@ class Overviews:
         on_topic = self._notes.on_topic(topic or question, self._parts.user_data.now().covers(notes))
         known = (own for entry in on_topic[: notation.MOST_KNOWN] for own in signs_of(entry))
         wrote = (notation.sign(statement.text) for statement in statements_in(body) if statement.ids)
-        title = inert(f"# {one_line(question)}")
-        text = "\n\n".join(
-            filter(
-                None, [title, body.strip(), notation.record(known, wrote), "\n".join(footnoter.definitions)]
-            )
-        )
+        title = f"# {one_line(question)}"
+        cites = [notation.record(known, wrote), "\n".join(footnoter.definitions)]
+        text = "\n\n".join([title, body.strip(), *cites * bool(on_topic or footnoter.definitions)]).rstrip()
         about: dict[str, Value] = {
             "question": question,
             **({"topic": topic} if topic not in ("", question) else {}),

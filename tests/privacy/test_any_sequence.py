@@ -110,7 +110,7 @@ class World:
 
     # The user.
 
-    def chat(self, question="Tidy up the tea budget.", workspace=None):
+    def chat(self, question="Tidy up the stale tea budget.", workspace=None):
         self.conversation, _ = ask(workspace or self.workspace, question, self.conversation)
 
     def start_over(self):

@@ -57,9 +57,8 @@ def test_a_run_plans_researches_in_parallel_reviews_and_writes(chat, tavily, ope
     edit = workspace.research.save_as_note(study.id)
     workspace.edits.approve(edit.conversation)
     saved = (workspace.settings.notes_dir / edit.path).read_text()
-    assert saved.startswith('---\ngenerated_by: "deepseek-flash"\n---\n# How do I run the garden?')
-    number = study.report.partition("Brew at 70 degrees [")[2][0]
-    assert f"Brew at 70 degrees [^{number}]." in saved and f"\n[^{number}]: [[Tea]]" in saved
+    assert saved.startswith('---\ngenerated_by: "deepseek-flash"\nquestion: "How do I run the garden?"\n')
+    assert "Brew at 70 degrees[^1]." in saved and "\n[^1]: [[Tea]]: “Brew sencha at 70" in saved
 
 
 def test_it_works_on_the_notes_alone_and_survives_a_failing_researcher(chat, open_workspace):

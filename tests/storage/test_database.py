@@ -100,7 +100,7 @@ def test_whichever_page_is_overwritten_it_works_or_names_the_damage(folder, open
 
 
 def test_the_way_back_from_damage_works_while_footnote_stays_open(folder, open_workspace, tmp_path):
-    settings, whole = load_settings(folder), (FIXTURES / "state-9.db").read_bytes()
+    settings, whole = load_settings(folder), (FIXTURES / "state-10.db").read_bytes()
     ruined = whole[:PAGE] + bytes(4 * PAGE) + whole[5 * PAGE :]
     write(settings.data_dir, {"state.db": ruined})
     workspace = open_workspace()

@@ -20,7 +20,7 @@ FIXTURES = Path(__file__).parents[1] / "fixtures"
 TAGGED = NOTES["garden/Apple tree.md"].replace("[garden]", "[garden, fruit]")
 
 
-@pytest.fixture(params=[*(f"state-{number}.db" for number in range(5, 10)), "backup"])
+@pytest.fixture(params=[*(f"state-{number}.db" for number in range(5, 11)), "backup"])
 def workspace(request, chat, folder, open_workspace):
     write(folder, {"garden/Apple tree.md": TAGGED})
     if request.param == "backup":
@@ -77,7 +77,7 @@ def test_each_format_has_its_past_spending_counted_once(workspace, open_workspac
     assert Spent.total(counted).usage == Spent.total(spent).usage != Spent().usage
 
 
-@pytest.mark.parametrize("workspace", ["state-9.db"], indirect=True)
+@pytest.mark.parametrize("workspace", ["state-9.db", "state-10.db"], indirect=True)
 def test_format_9_keeps_a_waiting_move_and_an_undone_capture(folder, workspace):
     (move,) = [edit for edit in workspace.edits.pending() if edit.moved_to]
     workspace.edits.approve(move.conversation)
@@ -86,7 +86,7 @@ def test_format_9_keeps_a_waiting_move_and_an_undone_capture(folder, workspace):
     assert (folder / capture.path).read_text() == "- Buy figs\n"
 
 
-@pytest.mark.parametrize("workspace", ["state-8.db", "state-9.db"], indirect=True)
+@pytest.mark.parametrize("workspace", [f"state-{number}.db" for number in range(8, 11)], indirect=True)
 def test_format_8_keeps_its_comparison_its_last_sync_and_its_conflict(folder, workspace):
     assert "comparison" in {use.purpose for use in workspace.usage()}
     state = workspace.notion.state
@@ -96,7 +96,7 @@ def test_format_8_keeps_its_comparison_its_last_sync_and_its_conflict(folder, wo
     assert (folder / "Notion/Plan.md").read_text().endswith("Theirs.\n")
 
 
-@pytest.mark.parametrize("workspace", [f"state-{number}.db" for number in range(6, 10)], indirect=True)
+@pytest.mark.parametrize("workspace", [f"state-{number}.db" for number in range(6, 11)], indirect=True)
 def test_the_later_formats_keep_their_marks_and_summaries_and_what_is_withheld(chat, folder, workspace):
     boat = conversation(workspace, "Boat")
     assert "sencha" in workspace.sent(boat, 1, 0)[0].messages[-1]["content"]
@@ -109,6 +109,14 @@ def test_the_later_formats_keep_their_marks_and_summaries_and_what_is_withheld(c
     workspace.private.add("Green tea.md")
     chat.script(say("No."))
     assert ask(workspace, "And now?", boat)[1].rounds[0].withheld == 1
+
+
+@pytest.mark.parametrize("workspace", ["state-10.db"], indirect=True)
+def test_format_10_keeps_an_unread_run_with_its_house_rules_and_its_time(workspace):
+    (unread,) = workspace.conversations.unread()
+    assert "Be brief." in str(workspace.sent(unread, 0, 1)[0].messages)
+    with closing(sqlite3.connect(workspace.settings.data_dir / "state.db")) as db:
+        assert db.execute("SELECT * FROM routine_runs").fetchall() == [("brief", "2026-01-01T07:00:00")]
 
 
 def test_an_approval_that_was_killed_under_format_8_is_finished(folder, open_workspace):

@@ -149,7 +149,7 @@ def test_a_saved_answer_has_footnotes_and_ranks_below_the_notes_it_cites(chat, f
     workspace.edits.approve(conversation)
 
     text = (folder / path).read_text()
-    assert text.startswith(f'---\ngenerated_by: "{workspace.model.name}"\n---\n')
-    assert "degrees [^1].\n\n[^1]: [[Kiln#Firing]] (" in text
+    assert text.startswith(f'---\ngenerated_by: "{workspace.model.name}"\n')
+    assert "degrees[^1].\n" in text and "\n[^1]: [[Kiln#Firing]]: “" in text
     first, *others = workspace.search(question).hits
     assert first.path == "Kiln.md" and any(hit.title.endswith("(written by a model)") for hit in others)

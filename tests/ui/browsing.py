@@ -101,7 +101,7 @@ class Tab:
 
     def go_to(self, page):
         """Until it holds: the menu closes if it is redrawn before the page's script has loaded."""
-        if page not in ("Changes", "Check", "Memory", "Compare", "Usage", "Settings"):
+        if page not in ("Routines", "Changes", "Check", "Memory", "Compare", "Usage", "Settings"):
             self.main.get_by_role("link", name=page).first.click()
             return
         menu = self.page.locator(".st-key-more_pages")

@@ -257,7 +257,7 @@ def test_an_answer_is_saved_as_a_note_with_links_and_no_remote_image(chat, folde
     workspace.edits.approve(conversation)
 
     text = files(folder)["Tea how hot.md"]
-    assert "[^1]: [[Tea]] (1-3)" in text and "![" not in text
+    assert "[^1]: [[Tea]]: “Brew" in text and "![" not in text
     assert workspace.edits.save_answer(conversation).path == "Tea how hot 2.md"
 
 

@@ -125,6 +125,7 @@ def test_a_refresh_changes_only_what_is_stale_and_keeps_what_the_user_wrote(chat
         "- - The fig was wrapped in fleece against the late frost[^3].",
         "+ Figs make good jam[^6].",
     ]
+    assert "## Added since\n\nFigs make" in after
     assert "Ask Anna" in after and "once a week" not in after and stale(made) == {}
     made.edits.undo()
     assert (folder / NAME).read_text() == before
@@ -135,8 +136,18 @@ def test_a_sentence_that_the_user_reworded_stays_and_loses_its_backing(chat, fol
     change(folder / "garden/Fig.md", "once a week", "twice a week")
     run(chat, made, f"/refresh {NAME}", "Water the fig twice a week in summer [garden/Fig.md].")
     text = (folder / NAME).read_text()
-    assert "I water it on Sundays[^1]. Water the fig twice a week in summer[^5]." in text
+    assert "I water it on Sundays[^1]⚠. Water the fig twice a week in summer[^5]." in text
     assert "[^1]: ⚠ Its source has changed since." in text and stale(made) == {}
+
+
+def test_sources_that_still_stand_are_shown_to_the_model_and_never_dropped(chat, folder, made):
+    run(chat, made, "/overview fleece", "Notes differ on fleece for the fig [2024-05-01.md][2025-06-02.md].")
+    change(folder / "2025-06-02.md", "no fleece at all", "thick fleece")
+    run(chat, made, "/refresh fleece (overview)", "The fig needs thick fleece [2025-06-02.md].")
+    assert "2024-05-01.md still says “Wrapped" in str(chat.requests[-1])
+    assert "Rang Anna" in str(chat.requests[-1])
+    text = (folder / "fleece (overview).md").read_text()
+    assert "for the fig[^1][^2]⚠. The fig needs thick fleece[^3]." in text and "[^1]: [[2024-05-01]]" in text
 
 
 def test_a_new_note_that_adds_nothing_is_not_asked_about_again(chat, folder, made):

@@ -126,7 +126,13 @@ def tasks(
 
 
 @tool(timeout=120, mcp=True, listed_for=re.compile("health|stale|健康|过时", re.IGNORECASE))
-def health(view: View, scope: Filters, budget: Budget, /) -> Result:
+def health(
+    view: View,
+    scope: Filters,
+    budget: Budget,
+    /,
+    only: Literal["stale overview", "duplicate", "empty", "broken link", "orphan"] | None = None,
+) -> Result:
     """Stale overviews, broken links, duplicates, empty notes, and unlinked notes, with their totals."""
     found = view.go_through(scope, reports.health)
     within = view.go_through(scope, lambda copy: sorted(copy.entries)) if scope.narrows else None
@@ -142,6 +148,7 @@ def health(view: View, scope: Filters, budget: Budget, /) -> Result:
         "broken link": found.broken_links,
         "orphan": [(path, None, None) for path in found.orphans],
     }
+    kinds = {only: kinds[only]} if only else kinds
     rows: list[list[Value]] = [[*row[:2], kind, row[2]] for kind, own in kinds.items() for row in own]
     places: list[Place | None] = [Place(*row[:2]) for own in kinds.values() for row in own]
     table = Table(["path", "line", "problem", "target"], rows[:_KEPT], len(rows), places[:_KEPT])

@@ -22,7 +22,9 @@ from assistant.tools.tool import Result, Summarizer, ToolError, tool
 from assistant.vault.names import clean_name
 
 PROPOSED = "Proposed, not yet written; the user will review it."
-_OTHER_START = "If one of the user's templates fits this note, call again with `template`: {choices}."
+_OTHER_START = (
+    "If one of the user's templates fits this note, call again with `template`, to replace it: {choices}."
+)
 _MOST_SUMMARY_PARTS = 50
 
 
@@ -65,7 +67,7 @@ def summarize_note(
 def create_note(
     view: View, /, filename: Annotated[str, "Title or folder/Title"], content: str = "", template: str = ""
 ) -> Result:
-    """Propose a new note. Link notes as [[file name]]; [n] numbers mean nothing in a note."""
+    """Propose a new note. Link notes as [[name]], and never cite as [n]."""
     try:
         path = view.new_path(filename)
     except Exists:

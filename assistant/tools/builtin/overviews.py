@@ -38,16 +38,22 @@ def review_overview(view: View, scope: Filters, budget: Budget, /, filename: str
     note = view.read(filename)
     if not (overview := overview_in("\n".join(note.lines), note.scan.app)):
         raise ToolError(f"{filename} is no overview.")
-    stale = view.inspect(Notes).judged(filename, overview)
-    lines, hits = list[str](), list[Hit]()
-    for own in stale.sentences:
-        lines.append(f"- {own.text}\n  It rested on “{own.quote}” in {own.path}, which has {own.change}.")
-        hits += view.passages_on(own.now or own.quote or own.text, [own.path], scope, 1)
+    stale = (notes := view.inspect(Notes)).judged(filename, overview)
+    dead = {own.number for own in stale.sentences}
+    lines, holding, hits, others = list[str](), list[str](), list[Hit](), list[Hit]()
+    for sentence in overview.sentences:
+        is_stale = not dead.isdisjoint(sentence.numbers)
+        (lines if is_stale else holding).append(f"- {sentence.text}")
+        for footnote in filter(None, map(overview.footnotes.get, sentence.numbers)):
+            for quote, (path, change, now) in notes.stands(filename, overview, footnote):
+                if is_stale:
+                    view.tell_of([path])
+                    lines.append(f"  {path} {'no longer' if change else 'still'} says “{quote}”")
+                found = view.passages_on(now or quote or sentence.text, [path], scope, 1)
+                (hits if is_stale else others).extend(found)
     changed = [source.path for source in stale.sources if source.change != "gone"]
     view.tell_of(changed)
-    hits += view.passages_on(overview.topic, changed, scope, _SEARCHED)
-    dead = {own.number for own in stale.sentences}
-    holding = [f"- {sentence.text}" for sentence in overview.sentences if dead.isdisjoint(sentence.numbers)]
+    hits += *view.passages_on(overview.topic, changed, scope, _SEARCHED), *others
     parts = {
         "Sentences that no longer hold": lines,
         "New notes on the topic": [f"- {source.path}" for source in stale.sources if source.change == "new"],

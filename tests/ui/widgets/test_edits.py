@@ -115,7 +115,7 @@ def test_an_answer_is_copied_retried_saved_and_journalled_and_a_reason_reaches_t
     tab.button("Approve").click()
     expect(tab.decisions.last).to_contain_text("1 edit written")
     saved = (notes / "Pruning.md").read_text()
-    assert "generated_by: " in saved and saved.endswith("# When do I prune\n\nLate February.\n")
+    assert "generated_by: " in saved and "# When do I prune\n\nLate February.\n" in saved
     tab.decisions.get_by_role("link", name="Pruning.md").click()
     expect(tab.page).to_have_url(re.compile("note=Pruning"))
 

@@ -1,5 +1,7 @@
 """What has become of an overview's sources, sentence by sentence, and the way to refresh it."""
 
+from itertools import groupby
+
 import streamlit as st
 
 from assistant.locales import t
@@ -30,16 +32,18 @@ def draw(workspace: Workspace, path: str) -> None:
 
 
 def details(stale: Stale) -> str:
-    rows = [_sentence(stale.path, sentence) for sentence in stale.sentences]
+    rows = [_sentence(stale.path, *own) for _, own in groupby(stale.sentences, lambda own: own[:2])]
     new = (address.link(html_text(path), note=path, page=0) for path, how in stale.sources if how == "new")
     rows += (f'<div class="fn-meta">{t("overviews.new_note")} {link}</div>' for link in new)
     rest = tag("div", "meta", t("notes_page.more", count=len(rows) - _MOST)) if len(rows) > _MOST else ""
     return "".join(f'<div class="fn-stale">{row}</div>' for row in rows[:_MOST]) + rest
 
 
-def _sentence(path: str, sentence: StaleSentence) -> str:
-    own = address.link(
-        html_text(sentence.text), 'class="fn-stale-text"', note=path, line=sentence.line, page=0
-    )
-    why = tag("div", "meta", sentence.reason)
-    return own + (why if sentence.change == "gone" else address.link(why, note=sentence.path, page=0))
+def _sentence(path: str, *findings: StaleSentence) -> str:
+    """All are about one sentence."""
+    line, text = findings[0][:2]
+    parts = [address.link(html_text(text), 'class="fn-stale-text"', note=path, line=line, page=0)]
+    for own in findings:
+        why = tag("div", "meta", own.reason)
+        parts.append(why if own.change == "gone" else address.link(why, note=own.path, page=0))
+    return "".join(parts)
