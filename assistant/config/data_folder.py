@@ -22,6 +22,8 @@ from dataclasses import asdict, dataclass, field
 from itertools import count
 from pathlib import Path
 
+from assistant.config.windows import patiently
+
 _RECORD = "folder.json"
 _SAMPLE_NOTES = 32
 _SAMPLE_BYTES = 4096
@@ -140,7 +142,7 @@ def replace_text(path: Path, text: str) -> None:
             file.write(text)
             file.flush()
             os.fsync(descriptor)
-        Path(draft).replace(path)
+        patiently(lambda: Path(draft).replace(path))
     finally:
         Path(draft).unlink(missing_ok=True)
 

@@ -12,6 +12,7 @@ from io import FileIO
 from itertools import count
 from pathlib import Path, PurePosixPath
 
+from assistant.config.windows import patiently
 from assistant.edits.splices import Exists, Refused
 from assistant.errors import FootnoteError, Unreadable
 from assistant.locales import t
@@ -214,12 +215,12 @@ def write(root: Path, path: str, expected: bytes | None, new: bytes | None) -> N
         _expect(file, path, expected)
         check_writable(root, path, new)
         if new is None:
-            file.unlink(missing_ok=True)
+            patiently(lambda: file.unlink(missing_ok=True))
             _sync(file.parent)
         elif expected is None:
-            _create(file, path, new)
+            patiently(lambda: _create(file, path, new))
         else:
-            _change(file, path, expected, new)
+            patiently(lambda: _change(file, path, expected, new))
     except OSError as error:
         raise Refused(t("edits.unwritable", path=path, reason=error.strerror or error)) from None
 
@@ -246,9 +247,9 @@ def move(root: Path, path: str, to: str) -> None:
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         if source.is_dir() or folded(path) == folded(to):
-            source.rename(target)
+            patiently(lambda: source.rename(target))
         else:
-            _rename_file(source, target, t("edits.taken_since", path=to))
+            patiently(lambda: _rename_file(source, target, t("edits.taken_since", path=to)))
     except OSError as error:
         raise Refused(t("edits.unwritable", path=path, reason=error.strerror or error)) from None
     for folder in {source.parent, target.parent}:

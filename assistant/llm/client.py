@@ -7,22 +7,32 @@ import threading
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 from assistant.llm.cost import Cost, cost_of
-from assistant.llm.failures import ModelError, Moderated, Stopped, Transient, Unreachable, detail, failure
+from assistant.llm.failures import (
+    ModelError,
+    Moderated,
+    Stopped,
+    TooDear,
+    Transient,
+    Unreachable,
+    detail,
+    failure,
+)
 from assistant.llm.messages import Message, Piece, Reply, Retry, Usage
 from assistant.llm.parsing.stream import Draft, ReplyReader
 from assistant.llm.presets import Model
 from assistant.llm.request import Json, masked, request_body, restored
+from assistant.llm.responses import as_chunk, as_response_request
 from assistant.llm.sdk import keep_plain_headers, open_sdk
 from assistant.locales import t
 from assistant.outbound.door import Door, Purpose
 
 if TYPE_CHECKING:
-    from openai import OpenAI
+    from openai import OpenAI, Stream
 
 # Text, reasoning and calls together. It is more than the 65,536 tokens that the most generous preset expects.
 MAX_REPLY_CHARACTERS = 300_000
@@ -71,6 +81,20 @@ class ChatClient:
         self._closed.set()
         if self._sdk:
             self._sdk.close()
+
+    def learn_context(self) -> None:
+        """From Ollama, if it has the model loaded. Until then, the least that it gives is planned for."""
+        if not self.model.asks_context:
+            return
+        import openai
+
+        url, name = f"{self.model.base_url.rstrip('/').removesuffix('/v1')}/api/ps", self.model.name
+        # Whatever is wrong with the server, the request that follows reports it.
+        with suppress(openai.APIError, LookupError, TypeError, ValueError):
+            reply: Any = self._connect().get(url, cast_to=object, options={"timeout": 2})
+            for loaded in reply["models"]:
+                if loaded["name"] in (name, f"{name}:latest") and loaded["context_length"] > 0:
+                    self.model = replace(self.model, context_tokens=int(loaded["context_length"]))
 
     def request_body(
         self, system: str, messages: Sequence[Message], tools: Sequence[Json] = (), allow_calls: bool = True
@@ -138,6 +162,8 @@ class ChatClient:
                     failures.append(time.monotonic())
                     used += error.usage
                     wait, reason = self._wait_after(error, failures), str(error)
+                    if isinstance(error, TooDear):
+                        body = body | {self.model.preset.limit_field or "max_tokens": error.tokens * 9 // 10}
                 yield Retry(len(failures), wait, reason)
                 resume = time.monotonic() + wait
                 while not stopped() and (left := resume - time.monotonic()) > 0:
@@ -164,6 +190,9 @@ class ChatClient:
             yield from self._read(body, draft, reader, stopped, ends)
             if draft.finish_reason in ("", "error", "insufficient_system_resource"):
                 raise Transient(t("llm.cut", host=self.model.host))
+            # Gemini adds the cause to each of its filters' names.
+            if draft.finish_reason.startswith("function_call_filter"):
+                raise Transient(t("llm.bad_call", host=self.model.host))
         except Stopped as error:
             error.usage = reader.usage(draft)
             raise
@@ -172,7 +201,7 @@ class ChatClient:
                 error.usage = reader.usage(draft)
             yield from reader.break_off(draft)
             raise
-        if draft.finish_reason == "content_filter":
+        if draft.finish_reason.startswith("content_filter"):
             refusal = Moderated(t("llm.moderation", host=self.model.host, detail=draft.finish_reason))
             refusal.usage = reader.usage(draft)
             raise refusal
@@ -213,16 +242,15 @@ class ChatClient:
 
         model = self.model
         try:
-            with self._connect().chat.completions.create(
-                model=model.name, messages=[], stream=True, extra_body=body
-            ) as stream:
+            with self._open_stream(body) as stream:
                 kind = stream.response.headers.get("content-type", "")
                 if "html" in kind or kind.startswith("application/json"):
                     yield self._whole_reply(stream.response.read())
                     return
                 for chunk in stream:
                     if isinstance(chunk, openai.BaseModel):
-                        yield chunk.to_dict(warnings=False)
+                        event = chunk.to_dict(warnings=False)
+                        yield as_chunk(model, event) if model.preset.uses_responses else event
         except openai.APIStatusError as error:
             retry_after = error.response.headers.get("retry-after")
             raise failure(model, error.status_code, error.body, retry_after) from None
@@ -237,6 +265,12 @@ class ChatClient:
             raise failure(model, None, error.body) from None
         except (json.JSONDecodeError, UnicodeDecodeError):
             raise Transient(t("llm.cut", host=model.host)) from None
+
+    def _open_stream(self, body: Json) -> "Stream[Any]":
+        sdk, name = self._connect(), self.model.name
+        if self.model.preset.uses_responses:
+            return sdk.responses.create(model=name, stream=True, extra_body=as_response_request(body))
+        return sdk.chat.completions.create(model=name, messages=[], stream=True, extra_body=body)
 
     def _whole_reply(self, content: bytes) -> Json:
         """A 200 that is no stream: a server that ignores `stream`, an error, or somebody's home page."""

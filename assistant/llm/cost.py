@@ -1,4 +1,4 @@
-"""What replies cost, at the user's own price or the provider's list price, added up and put into words."""
+"""What replies cost, at the user's own price, as charged or at list price, added up and put into words."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -24,12 +24,19 @@ def cost_of(reply: Reply, at: datetime, own: Price | None) -> Cost | None:
         cached_price = own.input if own.cached is None else own.cached
         amount = (prompt - cached) * own.input + cached * cached_price + completion * own.output
         return Cost(amount / 1_000_000, own.currency)
+    if reply.charged is not None:
+        return Cost(reply.charged, "USD")
     # By its name alone, a local or resold model would get its maker's price.
     if reply.provider not in providers() or not (price_list := preset_for(reply.provider).price_list):
         return None
     import genai_prices
 
-    usage = genai_prices.Usage(input_tokens=prompt, cache_read_tokens=cached, output_tokens=completion)
+    usage = genai_prices.Usage(
+        input_tokens=prompt,
+        cache_read_tokens=cached,
+        cache_write_tokens=min(reply.cache_writes, prompt - cached),
+        output_tokens=completion,
+    )
     try:
         price = genai_prices.calc_price(
             usage, reply.model, provider_id=price_list, genai_request_timestamp=at.astimezone(UTC)

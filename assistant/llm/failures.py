@@ -45,6 +45,14 @@ class Unreachable(Transient):
     """No connection was made, which waiting seldom cures."""
 
 
+class TooDear(Transient):
+    """The balance covers a reply of only so many tokens."""
+
+    def __init__(self, message: str, tokens: int) -> None:
+        super().__init__(message)
+        self.tokens = tokens
+
+
 class Stopped(Exception):
     """The user asked to stop."""
 
@@ -56,7 +64,10 @@ class Stopped(Exception):
 _NO_MONEY = (
     r"insufficient.(balance|quota|credits)|accountoverdue|\bquotaexceeded|setlimitexceeded|arrearage"
     r"|freetieronly|credit.balance|spend_limit|usage_limit_exceeded|exceeded_current_quota"
+    r"|prepayment credits|spend(ing)? cap"
 )
+_SHORTEST_REPLY = 1000
+_NO_SUCH_PATH = r"not found|invalid url|no route|not allowed|(unknown|unexpected) (path|endpoint|url)"
 _OVERFLOW = (
     r"context.length.exceeded|maximum context length|exceed max message tokens|range of input length"
     r"|exceeded model token limit|token length too long|exceeds the maximum number of tokens"
@@ -92,6 +103,8 @@ def failure(model: Model, status: int | None, body: Any, retry_after: str | None
     if status == 401 or (status in (400, 403) and re.search(_BAD_KEY, text)):
         key = "llm.bad_key" if model.api_key else "llm.key_needed"
         return ModelError(t(key, variable=model.key_variable, **facts))
+    if (covered := re.search(r"can only afford (\d{1,9})", text)) and int(covered[1]) >= _SHORTEST_REPLY:
+        return TooDear(t("llm.low_balance", **facts), int(covered[1]))
     if status == 402 or (re.search(_NO_MONEY, text) and not rate_limited):
         return ModelError(t("llm.no_money", **facts))
     if status == 413 or re.search(_OVERFLOW, text):
@@ -101,15 +114,17 @@ def failure(model: Model, status: int | None, body: Any, retry_after: str | None
         return ToolsUnsupported(t("llm.no_tools", **facts))
     if re.search(_MODERATION, text):
         return Moderated(t("llm.moderation", **facts))
-    if status == 429 and re.search(r"per.?day", text):
+    if status == 429 and re.search(r"per.?day|\b[tr]pd\b", text):
         return ModelError(t("llm.daily_quota", **facts))
     if status == 429 or rate_limited:
-        return Transient(t("llm.rate_limit", **facts), _wait(retry_after, text))
+        least = (wait for word, wait in model.preset.least_waits.items() if word in text)
+        return Transient(t("llm.rate_limit", **facts), max([_wait(retry_after, text) or 0, *least]) or None)
     if status in (408, 409) or status >= 500:
         return Transient(t("llm.server_error", **facts), _wait(retry_after, text))
     if re.search(_UNKNOWN_MODEL, text):
         return ModelError(t("llm.unknown_model", **facts))
-    if status in (404, 405) or status < 400:
+    has_reason = isinstance(error, dict) and error.get("message") and not re.search(_NO_SUCH_PATH, text)
+    if status < 400 or (status in (404, 405) and not has_reason):
         return ModelError(t("llm.not_an_api", **facts))
     return ModelError(t("llm.refused", **facts))
 

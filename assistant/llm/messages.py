@@ -45,6 +45,10 @@ class Reply:
     finish_reason: str = "stop"
     # Opaque signatures, sent back only to the provider and model that made them.
     passback: dict[str, Any] = field(default_factory=dict)
+    # Of the prompt's tokens, those that were written to the cache, which can cost more.
+    cache_writes: int = 0
+    # In USD, if the provider has said.
+    charged: float | None = None
 
     @property
     def is_unfinished(self) -> bool:

@@ -25,11 +25,17 @@ class Preset:
     base_url: str = ""
     # Patterns for the provider's other regions, which may also receive its key.
     other_hosts: Sequence[str] = ()
+    # A server on this port is taken for the provider's.
+    port: int | None = None
+    # Its models take tools only on OpenAI's Responses API.
+    uses_responses: bool = False
     key_variable: str = ""
     model: str = ""
     # More of its models, to offer in a comparison.
     others: Sequence[str] = ()
     context_tokens: int = 128_000
+    # Ollama's /api/ps has the real one.
+    states_context: bool = False
     reply_tokens: int = 16_384
     # The name of the output limit. Empty leaves the limit to the provider.
     limit_field: str = ""
@@ -48,6 +54,10 @@ class Preset:
     starts_thinking: bool = False
     # Wordings that mean an empty balance elsewhere, but a rate limit here.
     rate_limit_signs: Sequence[str] = ()
+    # The seconds to wait after a rate limit whose message has such a word.
+    least_waits: Mapping[str, float] = field(default_factory=dict)
+    # A reply's usage has its charge in USD.
+    states_cost: bool = False
     # The provider's id in genai-prices.
     price_list: str = ""
     extra: Mapping[str, Any] = field(default_factory=dict)
@@ -73,6 +83,8 @@ class Model:
     key_variable: str = "LLM_API_KEY"
     price: Price | None = None
     reply_seconds: int = _REPLY_SECONDS
+    # The user has set no size, and the server can be asked for it.
+    asks_context: bool = False
 
     @property
     def label(self) -> str:
@@ -139,6 +151,7 @@ def resolve_model(settings: ModelSettings) -> Model | None:
         reply_seconds=settings.reply_seconds or _REPLY_SECONDS,
         preset=preset,
         key_variable=variable,
+        asks_context=preset.states_context and not settings.context_tokens,
     )
 
 
@@ -169,7 +182,8 @@ def _is_usable(url: str) -> bool:
 def _implied_provider(settings: ModelSettings) -> str | None:
     presets = {provider: preset_for(provider) for provider in providers()}
     for provider, preset in presets.items():
-        if settings.base_url and preset.owns(settings.base_url):
+        url = settings.base_url
+        if url and (preset.owns(url) or urlsplit(url).netloc.endswith(f":{preset.port}")):
             return provider
     for provider, preset in presets.items():
         if settings.keys.get(preset.key_variable):

@@ -18,6 +18,7 @@ from assistant.notion.limits import NotShared, Pace, Rejected, Unavailable
 from assistant.notion.pages import Json
 from assistant.outbound.door import Door
 
+# 2026-12-01 has another Markdown dialect, and lists pages without their properties, such as Private.
 _VERSION = "2026-03-11"
 _PAGE_SIZE = 100
 _ATTEMPTS = 4
@@ -43,7 +44,10 @@ class Api:
             log_level=logging.CRITICAL,
         )
         options.base_url = url.removesuffix("/v1") if url else options.base_url
-        self._client = Client(options, httpx.Client(event_hooks={"response": [self._read_clock]}))
+        try:
+            self._client = Client(options, httpx.Client(event_hooks={"response": [self._read_clock]}))
+        except (OSError, ValueError) as error:
+            raise SettingsError(t("llm.bad_proxy", detail=error)) from None
 
     def close(self) -> None:
         self._client.close()
@@ -81,7 +85,7 @@ class Api:
             yield from batch["results"]
 
     def markdown(self, page: str) -> Json:
-        return self._request(self._client.pages.retrieve_markdown, page_id=page)
+        return self._request(self._client.pages.retrieve_markdown, page_id=page, include_transcript=True)
 
     def children(self, page: str) -> Iterator[Json]:
         for batch in self._batches(self._client.blocks.children.list, block_id=page):

@@ -5,7 +5,7 @@ import os
 import sqlite3
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -58,7 +58,7 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[sqlite3.Connection]:
         """All or nothing. The lock is taken up front, because a reader that upgrades can't wait for it."""
-        with self._explained(), self._transaction("BEGIN IMMEDIATE") as connection:
+        with self._explained(), self._alone(), self._transaction("BEGIN IMMEDIATE") as connection:
             yield connection
 
     @contextmanager
@@ -71,7 +71,7 @@ class Database:
 
     def erase_log(self) -> None:
         """Deleted text lingers in the write-ahead log. If a reader is at work, it goes later."""
-        with self._explained(), closing(sqlite3.connect(self.path, timeout=1)) as connection:
+        with self._explained(), self._alone(), closing(sqlite3.connect(self.path, timeout=1)) as connection:
             connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
@@ -79,6 +79,19 @@ class Database:
         with suppress(IndexError):
             while True:
                 self._idle.pop().close()
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        """Up to SQLite 3.51.2, a checkpoint beside another connection's write can corrupt the file."""
+        with ExitStack() as held:
+            if self._durable:
+                lock = FileLock(self.path.with_suffix(".write"))
+                try:
+                    with needs_room(self.path.parent):
+                        held.enter_context(lock.acquire(_BUSY_SECONDS, poll_interval=0.005))
+                except OSError as error:
+                    raise sqlite3.OperationalError(error.strerror or "database is locked") from error
+            yield
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

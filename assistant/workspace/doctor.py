@@ -81,6 +81,8 @@ def check_model(settings: Settings) -> Iterator[Finding]:
             except ToolsUnsupported:
                 client.complete("", [UserMessage(prompt("model_check"))], clearance=_CHECK)
                 tools = Finding("tools", "warning", t("doctor.tools_refused"))
+            client.learn_context()
+            model = client.model
     except FootnoteError as error:
         yield Finding("model", "failed", str(error))
         return

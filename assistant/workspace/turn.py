@@ -114,6 +114,7 @@ def respond(
             within = Filters(paths=(*scope.subjects, *(note.path for note in others)))
         yield from answer_without_model(replace(toolbox, scope=within), scope.rest, log, stop)
         return
+    client.learn_context()
     tools = [] if is_small_talk(question) else tools_for(parts, persona, read_only or bool(task))
     agent = agent_for(
         parts, client, system_prompt(persona), tools, log, stop, source_book(log), scope.filters

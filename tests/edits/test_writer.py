@@ -2,6 +2,7 @@ import errno
 import os
 import stat
 import sys
+from io import FileIO
 
 import pytest
 
@@ -308,3 +309,17 @@ def test_a_logseq_graph_is_known_by_its_settings_or_its_folders(root):
     assert not is_logseq(root / "Work", "a.md") and not is_logseq(root / "Work/deep", "a.md")
     (root / ".obsidian").mkdir()
     assert is_logseq(root, "pages/a.md") and not is_logseq(root, "a.md")
+
+
+def test_on_windows_a_file_that_a_scanner_holds_for_a_moment_is_waited_for(root, monkeypatch):
+    refusals = [PermissionError(errno.EACCES, "Access is denied")] * 2
+
+    def held(*arguments):
+        if refusals:
+            raise refusals.pop()
+        return FileIO(*arguments)
+
+    monkeypatch.setattr("assistant.edits.writer.FileIO", held)
+    monkeypatch.setattr("assistant.config.windows.WAITS", (0, 0))
+    write(root, "a.md", b"old", b"new")
+    assert (root / "a.md").read_bytes() == b"new"

@@ -5,6 +5,7 @@ import shutil
 import socket
 import subprocess
 import time
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -83,3 +84,10 @@ def test_a_whole_turn_streams_from_the_notes_without_tools(ollama, open_workspac
     assert run.wait(60) and len(pieces) == 5 and run.turn.error is None
     assert "can't call tools" in run.turn.rounds[0].thought
     assert "late February" in workspace.sent(run.conversation, 0, 2)[0].messages[-1]["content"]
+
+
+def test_the_context_of_a_loaded_model_is_learnt(ollama, connect):
+    ask(client := connect(ollama), [UserMessage("What is the capital of France?")], tools=())
+    client.model = replace(client.model, context_tokens=1000)
+    client.learn_context()
+    assert client.model.context_tokens >= 2048

@@ -312,3 +312,11 @@ def test_an_endless_rate_limit_ends_the_sync(server, notion, fault):
     server.fault = lambda *_: fault
     with pytest.raises(FootnoteError, match="limiting requests"):
         notion.sync()
+
+
+def test_what_was_said_in_a_meeting_is_mirrored(server, notion, folder):
+    server.add(
+        "Call", "<meeting-notes>\n\t<transcript>\n\t\tWe agreed on quince.\n\t</transcript>\n</meeting-notes>"
+    )
+    notion.sync()
+    assert "We agreed on quince." in mirrored(folder)["Call.md"]

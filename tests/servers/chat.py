@@ -98,6 +98,8 @@ class ChatServer(LoopbackServer):
     """A wrong key, `context_tokens` and `tools=False` bring refusals that use up no step and fail no test."""
 
     key = "sk-test-0123456789"
+    # The reply, in tokens, that the balance at OpenRouter covers.
+    affordable = 20_000
 
     def __init__(self, provider="deepseek", context_tokens=None, tools=True):
         super().__init__()
@@ -133,6 +135,9 @@ class ChatServer(LoopbackServer):
         super().__exit__(*error)
 
     def handle(self, http, body):
+        if (self.provider, http.path) == ("ollama", "/api/ps"):
+            loaded = [{"name": f"{self.model}:latest", "context_length": self.context_tokens or 4096}]
+            return http.send(200, {"models": loaded if self.requests else []})
         with self._lock:
             self.requests.append(body)
             self.headers.append({name.lower(): value for name, value in http.headers.items()})
@@ -162,6 +167,10 @@ class ChatServer(LoopbackServer):
         reasons = self.provider == "openai" and body.get("reasoning_effort") != "none"
         if "tools" in body and (reasons or not self.tools):
             return errors.named(self.provider, "tools", body["model"])
+        if self.provider == "openrouter" and body.get("max_tokens", 65_536) > self.affordable:
+            return errors.error(
+                402, f"This request requires more credits. You can only afford {self.affordable}."
+            )
         size = sum(map(shapes.tokens, _prompt(body)))
         if self.provider in ("deepseek", "moonshot", "openrouter", "vllm"):
             size += body.get("max_tokens") or body.get("max_completion_tokens") or 0

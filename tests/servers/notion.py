@@ -137,6 +137,10 @@ class NotionServer(LoopbackServer):
             case "GET", "pages", key, "markdown":
                 left_out = self.left_out.get(key, [])
                 reply = {"object": "page_markdown", "id": key, "markdown": self.content.get(key)}
+                if query.get("include_transcript") != "true":
+                    reply["markdown"] = re.sub(
+                        "(?s)(?<=<transcript>).*(?=</transcript>)", "…", reply["markdown"] or ""
+                    )
                 reply |= {"truncated": bool(left_out), "unknown_block_ids": left_out}
                 return reply if key in self.content else 404
             case "GET", "blocks", key:

@@ -98,6 +98,8 @@ def _usage(provider, step, prompt, cached):
         return usage | {"cached_tokens": cached}
     if provider in ("ollama", "anthropic", "vllm"):
         return usage | {"prompt_tokens_details": None}
+    if provider == "openrouter":
+        usage["cost"] = 0.0125
     if provider == "deepseek":
         usage |= {"prompt_cache_hit_tokens": cached, "prompt_cache_miss_tokens": prompt - cached}
     return usage | {

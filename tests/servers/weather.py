@@ -11,7 +11,10 @@ PLACES = [
     ("Beijingcun", "北京", "Chongqing", "China", None, 15.0),
     ("Beijing", "北京市", "Beijing", "China", 18_000_000, -5.0),
     ("Hangzhou", None, "Zhejiang", "China", 9_000_000, 20.0),
+    ("Portland", None, "Oregon", "United States", 650_000, 12.0),
+    ("Portland", None, "Maine", "United States", 68_000, 2.0),
 ]
+CODES = {"Texas": "tx", "United States": "us"}
 
 
 class WeatherServer(LoopbackServer):
@@ -39,13 +42,16 @@ class WeatherServer(LoopbackServer):
         return http.send(200, {"current": current | {"time": "2031-04-09T10:00"}})
 
 
-def _places(name, chinese):
+def _places(query, chinese):
+    name, _, within = query.partition(", ")
     for number, (english, local, region, country, population, _) in enumerate(PLACES):
+        if within not in ("", region.lower(), country.lower(), CODES.get(region), CODES.get(country)):
+            continue
         names = [english.lower(), *([local] if chinese and local else [])]
         if any(known == name if len(name) < 3 else known.startswith(name) for known in names):
             place = {"name": names[-1] if len(names) > 1 else english, "admin1": region, "country": country}
             yield (
                 place
-                | {"latitude": number, "longitude": 0}
+                | {"latitude": number, "longitude": 0, "country_code": CODES.get(country, "").upper()}
                 | ({"population": population} if population else {})
             )

@@ -141,13 +141,14 @@ def test_a_sentence_that_the_user_reworded_stays_and_loses_its_backing(chat, fol
 
 
 def test_sources_that_still_stand_are_shown_to_the_model_and_never_dropped(chat, folder, made):
-    run(chat, made, "/overview fleece", "Notes differ on fleece for the fig [2024-05-01.md][2025-06-02.md].")
+    both = "It was wrapped against the late frost, but the nursery says that the fig needs no fleece"
+    run(chat, made, "/overview fleece", f"{both} [2024-05-01.md][2025-06-02.md].")
     change(folder / "2025-06-02.md", "no fleece at all", "thick fleece")
     run(chat, made, "/refresh fleece (overview)", "The fig needs thick fleece [2025-06-02.md].")
     assert "2024-05-01.md still says “Wrapped" in str(chat.requests[-1])
     assert "Rang Anna" in str(chat.requests[-1])
     text = (folder / "fleece (overview).md").read_text()
-    assert "for the fig[^1][^2]⚠. The fig needs thick fleece[^3]." in text and "[^1]: [[2024-05-01]]" in text
+    assert "no fleece[^1][^2]⚠. The fig needs thick fleece[^3]." in text and "[^1]: [[2024-05-01]]" in text
 
 
 def test_a_new_note_that_adds_nothing_is_not_asked_about_again(chat, folder, made):

@@ -32,6 +32,8 @@ class Draft:
         self.calls: list[CallDraft] = []
         self.passback: Json = {}
         self.usage: Usage | None = None
+        # The usage as it came.
+        self.bill: Json = {}
         self.finish_reason = ""
         # The characters that the model has written, of every kind. A keep-alive adds none.
         self.size = 0
@@ -39,8 +41,8 @@ class Draft:
     def add(self, chunk: Json) -> None:
         choices = _objects(chunk.get("choices"))
         choice = choices[0] if choices else {}
-        if usage := _usage(_object(chunk.get("usage") or choice.get("usage"))):
-            self.usage = usage
+        if usage := _usage(bill := _object(chunk.get("usage") or choice.get("usage"))):
+            self.usage, self.bill = usage, bill
         # A closing usage chunk shows that the stream is whole, even where no reason is ever given.
         closing = "stop" if usage and not choices else ""
         self.finish_reason = _text(choice.get("finish_reason")) or self.finish_reason or closing
@@ -141,6 +143,8 @@ class ReplyReader:
             model=self._model.name,
             finish_reason="length" if draft.finish_reason == "length" else "tool_calls" if calls else "stop",
             passback=draft.passback | ({"signatures": signatures} if signatures else {}),
+            cache_writes=_count(_object(draft.bill.get("prompt_tokens_details")).get("cache_write_tokens")),
+            charged=_charge(draft.bill) if self._model.preset.states_cost else None,
         )
 
     def _sort(self, draft: Draft) -> tuple[str, str, list[CallDraft]]:
@@ -222,6 +226,14 @@ def _usage(usage: Json) -> Usage | None:
     )
     reasoning = _count(_object(usage.get("completion_tokens_details")).get("reasoning_tokens"))
     return Usage(prompt, completion + unlisted, min(_count(cached), prompt), reasoning or unlisted)
+
+
+def _charge(usage: Json) -> float | None:
+    """With the user's own key at the host, OpenRouter's `cost` is only its fee."""
+    upstream = _object(usage.get("cost_details")).get("upstream_inference_cost")
+    parts = [usage.get("cost"), *[upstream] * (usage.get("is_byok") is True)]
+    amounts = [part for part in parts if isinstance(part, int | float) and 0 <= part < 1e6]
+    return float(sum(amounts)) if len(amounts) == len(parts) else None
 
 
 def _object(value: Any) -> Json:

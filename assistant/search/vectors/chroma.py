@@ -18,6 +18,7 @@ from urllib.parse import urlsplit
 
 from filelock import FileLock, Timeout
 
+from assistant.config.windows import narrow
 from assistant.errors import FootnoteError
 from assistant.locales import t
 from assistant.search.vectors.encoder import Floats
@@ -134,7 +135,7 @@ class Chroma:
                 port = parts.port or (443 if secure else 80)
                 self._client = chromadb.HttpClient(self._url, port, secure, settings=settings)
             else:
-                self._client = chromadb.PersistentClient(self._folder, settings)
+                self._client = chromadb.PersistentClient(narrow(self._folder), settings)
             self._collection = self._client.get_or_create_collection(
                 name, embedding_function=None, configuration={"hnsw": {"space": "ip"}}
             )

@@ -150,8 +150,11 @@ def _mark_whole(folder: Path, cache_dir: Path) -> None:
 
 
 def _download(repository: str, on_download: OnDownload, hub_url: str | None) -> Path:
-    from huggingface_hub import errors, hf_hub_download
+    from huggingface_hub import constants, errors, hf_hub_download
     from tqdm import tqdm
+
+    if hub_url:  # Large files would come from another host, which is blocked wherever the hub is.
+        constants.HF_HUB_DISABLE_XET = True
 
     class Reporter(tqdm):  # type: ignore[type-arg]
         def __init__(self, *args: Any, **options: Any) -> None:

@@ -77,10 +77,17 @@ def _find_place(web: Web, base: str, location: str) -> Place:
     chinese = is_unspaced(name)
     # Two characters match only exactly, and a city may be listed with or without 市.
     bare = name.rpartition("省")[2].removesuffix("市") or name
-    found: list[Place] = []
-    for spelling in (bare, f"{bare}市", _pinyin(bare)) if chinese else (name,):
+    regions = [part.strip() for part in region.split(",") if part.strip()]
+
+    def search(spelling: str) -> list[Place]:
         reply = _get(web, f"{base}/v1/search", name=spelling, count=20, language="zh" if chinese else "en")
-        found += [place for place in reply.get("results") or () if _is_in(place, region)]
+        return list(reply.get("results") or ())
+
+    # The service takes one region, also as TX, and applies it before it cuts its list.
+    found = search(f"{name}, {regions[0]}") if regions else []
+    found = [place for place in found if all(_is_in(place, other) for other in regions[1:])]
+    for spelling in () if found else (bare, f"{bare}市", _pinyin(bare)) if chinese else (name,):
+        found += [place for place in search(spelling) if all(_is_in(place, own) for own in regions)]
         if any((place.get("population") or 0) >= _CITY for place in found):
             break
     if not found:
@@ -101,12 +108,9 @@ def _pinyin(name: str) -> str:
 
 def _is_in(place: Place, region: str) -> bool:
     names = [fold(str(place.get(key, ""))) for key in ("country", "country_code", "admin1", "admin2")]
-    wanted = fold(region.rpartition(",")[2].strip())
+    wanted = fold(region)
     wanted = {"usa": "us", "uk": "gb"}.get(wanted, wanted)
-    return (
-        any(name == wanted or (len(wanted.encode()) > 2 and name.startswith(wanted)) for name in names)
-        or not wanted
-    )
+    return any(name == wanted or (len(wanted.encode()) > 2 and name.startswith(wanted)) for name in names)
 
 
 def _get(web: Web, url: str, **parameters: str | float) -> dict[str, Any]:

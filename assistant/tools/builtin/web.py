@@ -27,7 +27,8 @@ from assistant.tools.tool import (
     tool,
 )
 
-_SNIPPET = 500
+# A result has up to three passages of about 500 characters.
+_SNIPPET = 1600
 _LONGEST_QUERY = 400
 _MOST_RESULTS = 10
 _PASSAGE = 1200
@@ -65,7 +66,7 @@ def web_search(
     )
     if not passages:
         return Result("The web search found nothing. Try other words, or say so.", status="empty")
-    answer = one_line(str(reply.get("answer") or ""), 2 * _SNIPPET)
+    answer = one_line(str(reply.get("answer") or ""), _SNIPPET)
     lead = f"Tavily's short answer (not a source; cite the results): {answer}" if answer else "Web results:"
     return Result(lead, passages)
 

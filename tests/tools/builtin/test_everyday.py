@@ -83,6 +83,8 @@ def test_a_bad_zone_gets_a_suggestion(tools):
         ("Paris, Texas", "Paris, Texas, United States"),
         ("北京", "北京市, Beijing, China"),
         ("浙江省杭州市", "Hangzhou, Zhejiang, China"),
+        ("Paris, TX", "Paris, Texas"),
+        ("Portland, Maine, USA", "Portland, Maine"),
         ("Atlantis", "No place is called"),
         ("Paris, Peru", "No place is called"),
     ],

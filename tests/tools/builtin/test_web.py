@@ -2,13 +2,13 @@ import pytest
 
 
 def test_search_is_basic_with_a_short_answer_and_three_cut_results(tavily, tools):
-    tavily.results[0]["content"] = "x" * 900
+    tavily.results[0]["content"] = "x" * 2000
     outcome = tools()("web_search", query="moons " * 200)
 
     (request,) = tavily.requests
     assert (request["search_depth"], request["include_answer"], request["max_results"]) == ("basic", True, 3)
     assert tavily.answer in outcome.text and len(outcome.sources) == 3
-    assert outcome.sources[0].text == "x" * 500
+    assert outcome.sources[0].text == "x" * 1600
 
 
 def test_a_result_that_is_not_a_web_address_is_dropped(tavily, tools):
