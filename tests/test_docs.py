@@ -87,6 +87,21 @@ def test_every_command_and_setting_is_documented():
     assert [name for name in COMMANDS if f"`{name}" not in PAGES[ROOT / "docs/commands.md"]] == []
 
 
+def test_every_flag_is_documented_and_every_documented_setting_is_read():
+    manual = "".join(text for page, text in PAGES.items() if page.name != "CHANGELOG.md")
+    tops = [program.get_command(click.Context(program), name) for name in COMMANDS]
+    parts = [part for top in tops for part in (top, *getattr(top, "commands", {}).values())]
+    options = [option.opts for part in parts for option in part.params if isinstance(option, click.Option)]
+    assert [flags for flags in options if not any(flag in manual for flag in flags)] == []
+
+    files = [*ROOT.glob("assistant/**/*.py"), ROOT / "assistant/llm/presets.toml"]
+    source = "".join(file.read_text(encoding="utf-8") for file in files)
+    rows = re.findall(r"^\| ([^|]*)", PAGES[ROOT / "docs/settings.md"], re.MULTILINE)
+    names = re.findall(r"`([A-Z]+_[A-Z_]+)`", " ".join(rows))
+    # A model's settings are read by their endings.
+    assert len(names) > 20 and [name for name in names if name.removeprefix("LLM_") not in source] == []
+
+
 def test_every_link_leads_somewhere():
     for page, text in PAGES.items():
         prose = re.sub(r"^```.*?^```|`[^`\n]*`", "", text, flags=re.MULTILINE | re.DOTALL)

@@ -53,6 +53,12 @@ _BEFORE_A_YEAR = re.compile(
 )
 # A phone or an account number, however it is spaced.
 _LONG_NUMBER = re.compile(r"\d(?:[ ()-]{0,2}\d){6,30}")
+# Each unit's spellings. The same number in two of them is two different things.
+_UNIT_NAMES = (
+    "mg milligram, g gram, kg kilo kilogram, lb pound, oz ounce, ml, l litre liter, mm, cm, "
+    "km kilometre kilometer, mile, sec second, min minute, h hr hour, day, week, month, year, dollar usd, euro eur"
+)
+_UNITS = {name: names for names in _UNIT_NAMES.split(", ") for name in names.split()}
 
 
 class Figure(NamedTuple):
@@ -69,6 +75,10 @@ class Figure(NamedTuple):
     def amount(self) -> Decimal | int | None:
         numbers = [value for value in self.values if not isinstance(value, str)]
         return max(numbers) if numbers and self.kind == "amount" else None
+
+    def is_in_other_unit(self, other: "Figure") -> bool:
+        units = {_UNITS.get(figure.after.removesuffix("s")) for figure in (self, other)}
+        return len(units) == 2 and None not in units
 
 
 def figures_in(text: str) -> list[Figure]:
@@ -96,8 +106,10 @@ def figures_in(text: str) -> list[Figure]:
 def _readings(found: re.Match[str], before: str, after: str, next_: str) -> Iterator[tuple[Kind, set[Value]]]:
     if found["iso"]:
         year, month, *day = map(int, found["iso"].split(found["gap"]))
-        yield "year", {year}
-        yield "month", {MONTHS[month - 1]}
+        # 1915.5 is more likely a sum than May of that year.
+        amount: set[Value] = {Decimal(found["iso"])} if found["gap"] == "." and not day else set()
+        yield "year", {year, *amount}
+        yield "month", {MONTHS[month - 1], *amount}
         if day:
             yield "day", {day[0]}
     elif found["either"]:

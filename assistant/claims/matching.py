@@ -167,14 +167,15 @@ class _Matching:
         if figure.amount and _NEGATIVE.search(self._sentence.lower()):
             values.add(-figure.amount)
         for line in (*home, *self._lines):
-            if _has(line.figures, values):
+            if _has([own for own in line.figures if not figure.is_in_other_unit(own)], values):
                 is_anywhere = self._foreign or line.source.table or line.source.is_row
                 is_other_row = not alike and len(line.words) > 1 and any(map(line.is_beside, home))
                 if line in home or is_anywhere or not (rivals or is_other_row):
                     self._used.append(line)
                     return True
         # A note's own date backs a date, and no amount.
-        around = (own for line in home or self._lines for own in line.figures_around)
+        around = [own for line in home or self._lines for own in line.figures_around]
+        around = [own for own in around if not figure.is_in_other_unit(own)]
         if _has([own for own in around if own.kind in ("amount", "year") or figure.kind != "amount"], values):
             return not rivals or figure.kind in ("amount", "year") or any(map(self._agreeing, self._pinned))
         return _has(self._figures_in_rows, values)

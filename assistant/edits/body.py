@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 
-from assistant.edits.splices import Refused, Seen, Source, Splice, writable
+from assistant.edits.splices import NoteText, Refused, Seen, Splice, writable
 from assistant.locales import t
 from assistant.text.lines import plain_ends
 from assistant.text.terms import folded
@@ -35,12 +35,12 @@ def new_note(text: str) -> bytes:
 
 
 def appended(path: str, data: bytes, text: str) -> bytes:
-    source = Source(path, data)
+    source = NoteText(path, data)
     return _verified(source, _at_end(source, _block(text)))[0]
 
 
 def with_section(path: str, data: bytes, heading: str, text: str, masks: Mapping[str, str] = {}) -> bytes:
-    source = Source(path, data)
+    source = NoteText(path, data)
     seen = Seen(source, masks)
     title, level = _title_and_level(writable(heading))
     text = _block(_section_text(title, _block(text)))
@@ -60,7 +60,7 @@ def with_section(path: str, data: bytes, heading: str, text: str, masks: Mapping
 
 
 def with_replaced(path: str, data: bytes, old: str, new: str, masks: Mapping[str, str] = {}) -> bytes:
-    source, old = Source(path, data), plain_ends(old)
+    source, old = NoteText(path, data), plain_ends(old)
     if not old:
         raise Refused(t("edits.no_old_text"))
     seen = Seen(source, masks)
@@ -81,7 +81,7 @@ def _block(text: str) -> str:
     return text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]
 
 
-def _at_end(source: Source, text: str) -> Splice:
+def _at_end(source: NoteText, text: str) -> Splice:
     """A new paragraph, or the next item of the list or table that the note's text ends with."""
     end, lines = len(source.text), source.lines
     if not source.text:
@@ -101,9 +101,9 @@ def _gap(last: str, text: str) -> str:
     return "" if not last.strip() or (above and below and above.groups() == below.groups()) else "\n"
 
 
-def _verified(source: Source, splice: Splice) -> tuple[bytes, Source]:
+def _verified(source: NoteText, splice: Splice) -> tuple[bytes, NoteText]:
     result = source.spliced(splice)
-    after = Source(source.path, result)
+    after = NoteText(source.path, result)
     if (fault := after.header.fault) and not source.header.fault:
         raise Refused(t("edits.breaks_header", line=fault.line, reason=fault.reason))
     return result, after
@@ -125,7 +125,7 @@ def _section_text(title: str, text: str) -> str:
     return "\n".join(lines[first.height :]) if first and repeats else text
 
 
-def _find_section(source: Source, title: str, level: int | None) -> int | None:
+def _find_section(source: NoteText, title: str, level: int | None) -> int | None:
     """The heading's line. Of several with that name, the level and then the exact words decide."""
     headings, shown = _headings(source), plain_heading(title)
     lines = [line for line, heading in headings.items() if _names(shown, heading.text)]
@@ -137,7 +137,7 @@ def _find_section(source: Source, title: str, level: int | None) -> int | None:
     return lines[0] if lines else None
 
 
-def _replacing_section(source: Source, line: int, text: str, seen: Sequence[str]) -> Splice:
+def _replacing_section(source: NoteText, line: int, text: str, seen: Sequence[str]) -> Splice:
     """Subsections are replaced too. The heading, the blank lines around the text and its end matter stay.
 
     The end matter is taken from `seen`, the lines as the author of `text` was shown them.
@@ -163,7 +163,7 @@ def _replacing_section(source: Source, line: int, text: str, seen: Sequence[str]
     return Splice(source.starts[filled[0]], source.end_of(filled[-1]), text)
 
 
-def _replacing_children(source: Source, line: int, indent: str, text: str) -> Splice:
+def _replacing_children(source: NoteText, line: int, indent: str, text: str) -> Splice:
     """In an outline a heading is a block, and its section is the blocks under it. Its `id::` stays."""
     lines, first = source.lines, line + 1
     while first < len(lines) and _BLOCK_PROPERTY.match(lines[first]):
@@ -193,7 +193,7 @@ def _as_blocks(text: str) -> list[str]:
     return blocks
 
 
-def _headings(source: Source) -> dict[int, Heading]:
+def _headings(source: NoteText) -> dict[int, Heading]:
     end = _app_data(source.scan)
     return {line: heading for line, heading in source.scan.headings.items() if line < end}
 

@@ -12,7 +12,7 @@ from assistant.edits.merge import merged
 from assistant.edits.pending import Change, Proposal
 from assistant.edits.records import AND_PRIVATE, Move
 from assistant.edits.relink import Graph
-from assistant.edits.splices import Exists, Refused, Source, writable
+from assistant.edits.splices import Exists, NoteText, Refused, writable
 from assistant.edits.tags import retagged, tag_name
 from assistant.edits.tasks import Status, with_status
 from assistant.edits.templates import template_text
@@ -134,7 +134,7 @@ class Chores:
 
     def set_task(self, path: str, line: int, status: Status) -> Proposal:
         """`line` is of the note as it is on disk, which is what anyone has read."""
-        lines = Source(path, writer.current(self._root, path) or self._latest(path) or b"").lines
+        lines = NoteText(path, writer.current(self._root, path) or self._latest(path) or b"").lines
         text, app = "".join(lines[line - 1 : line]), read_app_settings(self._root)
         change = partial(with_status, path, line=line, text=text, status=status, app=app, today=_now().date())
         return Proposal([on_note(path, f"task {status}", change)])

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from assistant.edits.splices import Refused, Source, Splice
+from assistant.edits.splices import NoteText, Refused, Splice
 from assistant.locales import t
 from assistant.vault.markdown.header import TAG_KEYS, YAML_KEY
 
@@ -48,7 +48,7 @@ class _Entry:
     colon: int
 
 
-def yaml_with_tags(source: Source, tags: list[str]) -> Splice | None:
+def yaml_with_tags(source: NoteText, tags: list[str]) -> Splice | None:
     spelled = ", ".join(map(yaml_tag, tags))
     entry = next(filter(None, (_entry(source, key) for key in TAG_KEYS if "." not in key)), None)
     if entry is None:
@@ -78,7 +78,7 @@ def yaml_with_tags(source: Source, tags: list[str]) -> Splice | None:
     return Splice(start, end, f"[{value}, {', '.join(yaml_tag(tag, value) for tag in tags)}]")
 
 
-def yaml_with_property(source: Source, name: str, value: Value) -> Splice:
+def yaml_with_property(source: NoteText, name: str, value: Value) -> Splice:
     entry = _entry(source, name.casefold())
     if entry is None:
         return _new_entry(source, f"{name}: {literal(value)}")
@@ -91,13 +91,13 @@ def yaml_with_property(source: Source, name: str, value: Value) -> Splice:
     return Splice(entry.colon, end, f" {literal(value)}{comment[1] if comment else ''}")
 
 
-def yaml_lines(source: Source, name: str) -> range | None:
+def yaml_lines(source: NoteText, name: str) -> range | None:
     """Those of a top-level property, with its value."""
     entry = _entry(source, name)
     return range(entry.first, entry.last + 1) if entry else None
 
 
-def toml_lines(source: Source, name: str) -> range | None:
+def toml_lines(source: NoteText, name: str) -> range | None:
     """Also of a key under a table, such as `taxonomies.tags`."""
     key = re.compile(rf"""\s*["']?{re.escape(name.rpartition(".")[2])}["']?\s*=\s*(.?)""", re.IGNORECASE)
     for line in _inside(source):
@@ -113,7 +113,7 @@ def toml_lines(source: Source, name: str) -> range | None:
     return None
 
 
-def toml_with_tags(source: Source, tags: list[str]) -> Splice | None:
+def toml_with_tags(source: NoteText, tags: list[str]) -> Splice | None:
     import tomlkit
     from tomlkit.items import String
 
@@ -128,7 +128,7 @@ def toml_with_tags(source: Source, tags: list[str]) -> Splice | None:
     return _toml_changed(source, add)
 
 
-def toml_with_property(source: Source, name: str, value: Value) -> Splice | None:
+def toml_with_property(source: NoteText, name: str, value: Value) -> Splice | None:
     import tomlkit
 
     def put(document: "TOMLDocument") -> None:
@@ -165,7 +165,7 @@ def yaml_tag(tag: str, neighbour: str = "") -> str:
     return tag if bare and not neighbour.startswith('"') else literal(tag)
 
 
-def _inside(source: Source) -> range:
+def _inside(source: NoteText) -> range:
     return range(source.header.start + 1, source.header.end - 1)
 
 
@@ -173,16 +173,16 @@ def _is_content(line: str) -> bool:
     return line.lstrip()[:1] not in ("", "#")
 
 
-def _indent(source: Source) -> str:
+def _indent(source: NoteText) -> str:
     first = next(filter(_is_content, (source.lines[number] for number in _inside(source))), "")
     return first[: len(first) - len(first.lstrip())]
 
 
-def _new_entry(source: Source, line: str) -> Splice:
+def _new_entry(source: NoteText, line: str) -> Splice:
     return source.after(source.header.end - 2, _indent(source) + line)
 
 
-def _entry(source: Source, name: str) -> _Entry | None:
+def _entry(source: NoteText, name: str) -> _Entry | None:
     keys = {key.line: key for key in source.scan.keys}
     named = [number for number, key in keys.items() if key.name == name]
     if not named:
@@ -201,7 +201,7 @@ def _entry(source: Source, name: str) -> _Entry | None:
     return _Entry(first, last, source.starts[first] + keys[first].end)
 
 
-def _value(source: Source, entry: _Entry) -> tuple[int, int]:
+def _value(source: NoteText, entry: _Entry) -> tuple[int, int]:
     """Where the value starts and ends, without the comments around it."""
     limit = source.end_of(entry.last)
     gap = _GAP.match(source.text, entry.colon, limit)
@@ -215,7 +215,7 @@ def _value(source: Source, entry: _Entry) -> tuple[int, int]:
     return start, start + len(source.text[start : comment.start() if comment else limit].rstrip())
 
 
-def _toml_changed(source: Source, change: Callable[["TOMLDocument"], None]) -> Splice | None:
+def _toml_changed(source: NoteText, change: Callable[["TOMLDocument"], None]) -> Splice | None:
     import tomlkit
 
     start, end = source.starts[source.header.start + 1], source.starts[source.header.end - 1]

@@ -40,7 +40,7 @@ def with_working_links(index: NoteIndex, path: str, text: str, find: Callable[[s
         stem = posixpath.basename(file).removesuffix(".md")
         own = stem if app == "dendron" or index.resolver().find(stem) == [file] else file.removesuffix(".md")
         if UNLINKABLE.search(own):
-            return f"[{label or target}]({quote(posixpath.relpath(file, posixpath.dirname(path) or '.'))})"
+            return f"[{label or target}]({_address(path, file)})"
         label = label or (target if folded(posixpath.basename(target)) != folded(stem) else "")
         own += f"#{'-'.join(spot.lower().split()) if app == 'dendron' else spot}" * bool(spot)
         return f"[[{'|'.join(filter(None, (label, own) if app == 'dendron' else (own, label)))}]]"
@@ -55,11 +55,14 @@ def with_working_links(index: NoteIndex, path: str, text: str, find: Callable[[s
     return with_splices(text, splices)
 
 
+def _address(path: str, file: str) -> str:
+    return quote(posixpath.relpath(file, posixpath.dirname(path) or "."))
+
+
 def _in_logseq(index: NoteIndex, path: str, file: str, target: str, label: str, spot: str) -> str | None:
     """A page goes by its title property or its file's name, a journal by its day, and none has headings."""
     if not is_markdown(file) and not ((kind := format_of(file)) and kind.is_note):
-        address = quote(posixpath.relpath(file, posixpath.dirname(path) or "."))
-        return f"[{label or posixpath.basename(file)}]({address})"
+        return f"[{label or posixpath.basename(file)}]({_address(path, file)})"
     note, name = index.read(file), clean_name(file)
     if is_only_date(name) and (day := date_in_name(name)):
         name = formatted(datetime.combine(day, time()), "MMM Do, YYYY")

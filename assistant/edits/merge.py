@@ -7,12 +7,12 @@ from assistant.edits import body
 from assistant.edits.front_matter import typed
 from assistant.edits.properties import Marked, opened, property_lines, with_property, with_tags
 from assistant.edits.relink import spot_key
-from assistant.edits.splices import Refused, Source, Splice, with_splices
+from assistant.edits.splices import NoteText, Refused, Splice, with_splices
 from assistant.locales import t
 from assistant.text.terms import folded
 from assistant.vault.markdown.header import TAG_KEYS
 from assistant.vault.names import clean_name
-from assistant.vault.properties import aliases_of, is_private, listed_tags
+from assistant.vault.properties import aliases_of, header_tags, is_private
 
 _ALIAS_KEYS = ("aliases", "alias", "别名")
 _FOOTNOTE = re.compile(r"\[\^([^\[\]\s]+)\]")
@@ -28,7 +28,7 @@ def merged(into: str, data: bytes, path: str, other: bytes, logseq: bool, linked
     source, note = opened(path, other)
     own_source, own = opened(into, data)
     left_over = []
-    if tags := listed_tags(value for key in TAG_KEYS for value in note.properties.get(key, ())):
+    if tags := header_tags(note.properties):
         try:
             data = with_tags(into, data, tags, logseq)
         except Refused:
@@ -62,23 +62,23 @@ def merged(into: str, data: bytes, path: str, other: bytes, logseq: bool, linked
     parts += ["\n".join(f"- {key}: {', '.join(values)}" for key, values in left_over)] * bool(left_over)
     if parts or _title(source) not in (clean_name(path), _title(own_source)):
         data = body.appended(into, data, "\n\n".join([f"{'- ' * logseq}## {_title(source)}", *parts]))
-        if len(Source(into, data).scan.headings) == len(own_source.scan.headings):
+        if len(NoteText(into, data).scan.headings) == len(own_source.scan.headings):
             raise Refused(t("edits.open_fence", path=into))
-    if is_private(source.scan) and not is_private(Source(into, data).scan):
+    if is_private(source.scan) and not is_private(NoteText(into, data).scan):
         data = with_property(into, data, "private", True, logseq)
     return data
 
 
-def _title(source: Source) -> str:
+def _title(source: NoteText) -> str:
     """As it is written, with its links and tags."""
     line = source.scan.title_line
     return clean_name(source.path) if line is None else re.sub(r"^[-\s]*#+\s", "", source.lines[line]).strip()
 
 
-def _clashes(own: Source, other: Source, linked: Set[str]) -> set[str]:
+def _clashes(own: NoteText, other: NoteText, linked: Set[str]) -> set[str]:
     """Of two headings, blocks or link definitions with one name, a link finds the first."""
 
-    def spots(source: Source) -> dict[str, str]:
+    def spots(source: NoteText) -> dict[str, str]:
         headings = (
             each.text for line, each in source.scan.headings.items() if line != source.scan.title_line
         )
@@ -93,7 +93,7 @@ def _clashes(own: Source, other: Source, linked: Set[str]) -> set[str]:
     }
 
 
-def _text(source: Source, note: Marked, taken: set[str]) -> str:
+def _text(source: NoteText, note: Marked, taken: set[str]) -> str:
     """Below its header and its title, with footnotes renamed that the other note has too."""
     lines, title = property_lines(source, note, logseq=False), source.scan.title_line
     start = max(
@@ -116,7 +116,7 @@ def _text(source: Source, note: Marked, taken: set[str]) -> str:
     return "\n".join(with_splices(source.text, splices).split("\n")[start:]).strip("\n")
 
 
-def _as_written(source: Source, key: str) -> tuple[str, str]:
+def _as_written(source: NoteText, key: str) -> tuple[str, str]:
     """A property's name in its own letter case, and the first line of its value."""
     found = next((each for each in source.scan.keys if each.name == key), None)
     if found is None or source.header.style == "logseq":
@@ -128,7 +128,7 @@ def _as_written(source: Source, key: str) -> tuple[str, str]:
     ].strip()
 
 
-def _is_list(source: Source, key: str) -> bool:
+def _is_list(source: NoteText, key: str) -> bool:
     """Also with one item."""
     _, value = _as_written(source, key)
     return value.startswith(("[", "- ")) and not value.startswith("[[")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from assistant.edits import front_matter
 from assistant.edits.front_matter import Value, literal, yaml_tag
-from assistant.edits.splices import Refused, Source, Splice, writable
+from assistant.edits.splices import NoteText, Refused, Splice, writable
 from assistant.locales import t
 from assistant.text.terms import folded
 from assistant.vault.context import App
@@ -27,7 +27,7 @@ class Marked(NamedTuple):
     tags: tuple[str, ...]
 
     @classmethod
-    def of(cls, source: Source) -> "Marked":
+    def of(cls, source: NoteText) -> "Marked":
         properties = properties_of(source.path, source.scan)
         return cls(properties, tags_of(properties, source.scan))
 
@@ -36,7 +36,7 @@ class Marked(NamedTuple):
 class PropertyLines:
     """Logseq's `key:: value`, or Notion's `Key: value`, in `source.lines[start:end]`, which may be empty."""
 
-    source: Source
+    source: NoteText
     start: int
     end: int
     mark: str
@@ -138,7 +138,7 @@ def with_property(path: str, data: bytes, name: str, value: Value, logseq: bool)
     result, after = _apply(source, note, splice, (key,))
     if after.properties.get(key) != texts:
         raise Refused(t("edits.unusual_header", path=path, name=name))
-    if key == "private" and value is False and is_private(Source(path, result).scan):
+    if key == "private" and value is False and is_private(NoteText(path, result).scan):
         raise Refused(t("edits.still_private", path=path))
     return result
 
@@ -167,7 +167,7 @@ def without_property(path: str, data: bytes, name: str) -> bytes:
     return result
 
 
-def lines_of_property(source: Source, note: Marked, key: str) -> range | None:
+def lines_of_property(source: NoteText, note: Marked, key: str) -> range | None:
     if lines := property_lines(source, note, logseq=False):
         return None if (line := lines.line_of(key)) is None else range(line, line + 1)
     return (front_matter.toml_lines if source.header.style == "toml" else front_matter.yaml_lines)(
@@ -175,14 +175,14 @@ def lines_of_property(source: Source, note: Marked, key: str) -> range | None:
     )
 
 
-def opened(path: str, data: bytes, app: App = "other") -> tuple[Source, Marked]:
-    source = Source(path, data, app)
+def opened(path: str, data: bytes, app: App = "other") -> tuple[NoteText, Marked]:
+    source = NoteText(path, data, app)
     if fault := source.header.fault:
         raise Refused(t("edits.broken_header", path=path, line=fault.line, reason=fault.reason))
     return source, Marked.of(source)
 
 
-def property_lines(source: Source, note: Marked, logseq: bool) -> PropertyLines | None:
+def property_lines(source: NoteText, note: Marked, logseq: bool) -> PropertyLines | None:
     header = source.header
     if header.style == "logseq" or (logseq and not header.style):
         return PropertyLines(source, header.start, header.end, "::")
@@ -204,10 +204,12 @@ def _new_header(line: str) -> Splice:
     return Splice(0, 0, f"---\n{line}\n---\n")
 
 
-def _apply(source: Source, note: Marked, splice: Splice | None, keys: Sequence[str]) -> tuple[bytes, Marked]:
+def _apply(
+    source: NoteText, note: Marked, splice: Splice | None, keys: Sequence[str]
+) -> tuple[bytes, Marked]:
     """The result is read as the index would read it: only the properties in `keys` may differ."""
     if splice:
-        changed = Source(source.path, result := source.spliced(splice))
+        changed = NoteText(source.path, result := source.spliced(splice))
         if others(after := Marked.of(changed), keys) == others(note, keys) and not changed.header.fault:
             return result, after
     raise Refused(t("edits.unusual_header", path=source.path, name=keys[0]))

@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 from assistant.edits import writer
 from assistant.edits.records import Move
-from assistant.edits.splices import Refused, Source, Splice, with_splices
+from assistant.edits.splices import NoteText, Refused, Splice, with_splices
 from assistant.locales import t
 from assistant.search.tables.copy import Copy
 from assistant.text.decoding import decode
@@ -107,7 +107,7 @@ class Graph:
                 _spelled(targets, path, link, file, _Style.of(path, link, file)) if is_meant(link) else None
             )
 
-        if is_markdown(path) and not any(map(is_meant, _links(Source(path, data, self._app).scan))):
+        if is_markdown(path) and not any(map(is_meant, _links(NoteText(path, data, self._app).scan))):
             raise Refused(t("edits.no_such_link", path=path, target=target))
         return _relinked(path, data, retarget, lambda file: file, self._app)
 
@@ -243,13 +243,13 @@ def _spelled(targets: Targets, source: str, link: Link, file: str, style: _Style
 
 
 def _relinked(path: str, data: bytes, retarget: _Retarget, home: Callable[[str], str], app: App) -> bytes:
-    source = Source(path, data, app, for_links=True)
+    source = NoteText(path, data, app, for_links=True)
     if not is_markdown(path):
         return source.spliced(*_in_canvas(source.text, retarget, home))
     splices, wanted = _in_text(source.scan, source.starts, retarget)
     if not splices:
         return data
-    result = Source(path, new := source.spliced(*splices), app)
+    result = NoteText(path, new := source.spliced(*splices), app)
     is_spoiled = result.header.fault and not source.header.fault
     if is_spoiled or Counter(link.target for link in _links(result.scan)) != wanted:
         raise Refused(t("edits.link_not_plain"))

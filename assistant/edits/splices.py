@@ -41,14 +41,14 @@ class Exists(Refused):
 
 @dataclass(frozen=True, slots=True)
 class Splice:
-    """Puts `text` in the place of `Source.text[start:end]`."""
+    """Puts `text` in the place of `NoteText.text[start:end]`."""
 
     start: int
     end: int
     text: str
 
 
-class Source:
+class NoteText:
     def __init__(self, path: str, data: bytes, app: App = "other", for_links: bool = False) -> None:
         """A canvas is changed only to keep its links, when a file moves."""
         if format_of(path) and not (for_links and path.lower().endswith(CANVAS)):
@@ -164,7 +164,7 @@ class Seen:
     It has marks in the place of pictures, drawings and keys, and an edit must bring those back.
     """
 
-    def __init__(self, source: Source, masks: Mapping[str, str]) -> None:
+    def __init__(self, source: NoteText, masks: Mapping[str, str]) -> None:
         self._source, real = source, source.text
         secrets = (
             Hidden(*found.span(), mark)

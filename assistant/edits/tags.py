@@ -12,13 +12,13 @@ from assistant.edits.properties import (
     others,
     without_property,
 )
-from assistant.edits.splices import Refused, Source, Splice
+from assistant.edits.splices import NoteText, Refused, Splice
 from assistant.locales import t
 from assistant.text.terms import folded
 from assistant.vault.context import App
 from assistant.vault.markdown.header import TAG_KEYS
 from assistant.vault.markdown.inline import Tag
-from assistant.vault.properties import is_private, listed_tags
+from assistant.vault.properties import header_tags, is_private, listed_tags
 
 # An item of a header's list, whole: after a key, a bullet, a bracket, a quote or a separator, and before one.
 _ITEM = (
@@ -48,11 +48,11 @@ def retagged(path: str, data: bytes, old: str, new: str, app: App = "other") -> 
     if new:
         checked_tag(new, spaces=first.header.style == "logseq")
     # Renaming #a to #a/b must not go on to #a/b/b, so each of the header's tags is done once.
-    source = Source(path, data := first.spliced(*_in_text(first, renamed)), app)
-    listed = _listed(note)
+    source = NoteText(path, data := first.spliced(*_in_text(first, renamed)), app)
+    listed = header_tags(note.properties)
     final = {folded(tag) for tag in listed if renamed(tag) == tag}
     for tag in sorted((tag for tag in listed if renamed(tag) != tag), key=len, reverse=len(new) > len(old)):
-        source = Source(
+        source = NoteText(
             path,
             data := _in_header(source, data, tag, "" if folded(renamed(tag)) in final else renamed(tag)),
             app,
@@ -67,11 +67,7 @@ def retagged(path: str, data: bytes, old: str, new: str, app: App = "other") -> 
     return data
 
 
-def _listed(note: Marked) -> list[str]:
-    return listed_tags(value for key in TAG_KEYS for value in note.properties.get(key, ()))
-
-
-def _in_text(source: Source, renamed: Callable[[str], str]) -> Iterator[Splice]:
+def _in_text(source: NoteText, renamed: Callable[[str], str]) -> Iterator[Splice]:
     by_line: dict[int, list[Tag]] = {}
     for tag in source.scan.tags:
         if renamed(tag.name) != tag.name:
@@ -97,7 +93,7 @@ def _in_text(source: Source, renamed: Callable[[str], str]) -> Iterator[Splice]:
             yield source.without_lines(number, number)
 
 
-def _in_header(source: Source, data: bytes, tag: str, name: str) -> bytes:
+def _in_header(source: NoteText, data: bytes, tag: str, name: str) -> bytes:
     note, pattern = Marked.of(source), re.compile(_ITEM.format(re.escape(tag)), re.MULTILINE)
     for key in (key for key in TAG_KEYS if tag in listed_tags(note.properties.get(key, ()))):
         if not name and listed_tags(note.properties[key]) == [tag]:

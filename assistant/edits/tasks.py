@@ -4,7 +4,7 @@ import re
 from datetime import date
 from typing import Literal
 
-from assistant.edits.splices import Refused, Source, Splice
+from assistant.edits.splices import NoteText, Refused, Splice
 from assistant.locales import t
 from assistant.vault.apps import AppSettings
 
@@ -25,7 +25,7 @@ def with_status(
     path: str, data: bytes, line: int, text: str, status: Status, app: AppSettings, today: date
 ) -> bytes:
     """`text` is what `line`, counted from 1, was seen to hold. Another edit may have shifted it since."""
-    source = Source(path, data)
+    source = NoteText(path, data)
     tasks = [task for task in source.scan.tasks if app.status(task.state, task.text)]
     meant = (task for task in tasks if _words(source.lines[task.line]) == _words(text))
     if (task := min(meant, key=lambda task: abs(task.line + 1 - line), default=None)) is None:

@@ -78,14 +78,14 @@ def from_own_template(
         line for line, heading in new.headings.items() if line >= first and folded(heading.text) in sections
     ]
     if loose := "\n".join(new.lines[first : cuts[0] if cuts else None]).strip():
-        data = _before_sections(path, data, loose) if cuts else body.appended(path, data, loose)
+        data = _before_sections(data, loose) if cuts else body.appended(path, data, loose)
     for line, stop in pairwise([*cuts, len(new.lines)]):
         if text := "\n".join(new.lines[line + 1 : stop]).strip():
             data = body.with_section(path, data, new.headings[line].text, text)
     return start, data
 
 
-def _before_sections(path: str, data: bytes, text: str) -> bytes:
+def _before_sections(data: bytes, text: str) -> bytes:
     scan = Scan(lines := decode(data).split("\n"))
     at = next(line for line in scan.headings if line != scan.title_line)
     return "\n".join([*lines[:at], text, "", *lines[at:]]).encode()

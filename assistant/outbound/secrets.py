@@ -67,7 +67,7 @@ _COLUMN = re.compile(
 )
 # In such a column anything is a secret, but for a blank or a word that says that there is none.
 _EMPTY_CELL = re.compile(
-    r"[*x•.…_:-]+|<[^<>]*>|{{.*}}|\$[A-Z_]+|(?:see|ask|same|in|the|your|not?) .*"
+    r"[*x•.…_:-]+|<[^<>]*>|{{.*}}|\$[A-Z_]+|(?:see|ask|same|in the|your|not?) .*"
     r"|true|false|none|null|string|required|optional|password|admin|root|guest|test|unknown|(?:un)?changed",
     re.IGNORECASE,
 )
@@ -75,7 +75,8 @@ _BAR = re.compile(r"(?<!\\)\|")
 _DASHES = re.compile(r"[\s|:>-]*-[\s|:-]*")
 _QUOTED = re.compile(r"""(["'`]|\*\*)(.+?)\1|[“「](.+?)[”」]""")
 _NO_SECRET = re.compile(
-    r"[<{$%\[(].*|.*(?:{{|}}).*|[*x•.…_-]+|.*://.*|(?:see|ask|same|in|the|your|not?)\b.*|true|false|yes|none|null|n/a|string|str"
+    r"[<{$%\[(].*|.*(?:{{|}}).*|[*x•.…_-]+|.*://.*|(?:see|ask|same|in the|your|not?)\b.*"
+    r"|true|false|yes|none|null|n/a|string|str"
     r"|required|optional|pass|password]?|admin|root|guest|test|changed|unknown|unchanged",
     re.IGNORECASE,
 )
@@ -166,19 +167,21 @@ def _labelled(text: str) -> Iterator[str]:
 
 def _in_columns(text: str) -> Iterator[str]:
     """Of a table, under a heading that names a password. A sheet's table goes on after an empty row."""
-    columns, lines = list[int](), text.split("\n") if "|" in text else []
+    columns, lines = dict[int, str](), text.split("\n") if "|" in text else []
     for above, line, below in zip(["", *lines], lines, [*lines[1:], ""], strict=False):
         if "|" not in line:
             continue
         cells = [cell.strip() for cell in _BAR.split(line.strip().removeprefix("|"))]
         named = (
-            [at for at, cell in enumerate(cells) if len(cell) < 30 and _COLUMN.fullmatch(cell)]
+            {at: cell for at, cell in enumerate(cells) if len(cell) < 30 and _COLUMN.fullmatch(cell)}
             if "|" not in above
-            else []
+            else {}
         )
         if named or ("|" in below and _DASHES.fullmatch(below)):
             columns = named
             continue
+        codes = (cells[at] for at, name in columns.items() if at < len(cells) and "cv" in name.lower())
+        yield from (code for code in codes if re.fullmatch(r"\d{3}", code))
         for cell in (*(cells[at] for at in columns if at < len(cells)), *_in_row(cells)):
             value = quoted[2] if (quoted := re.fullmatch(r"(`|\*\*?)(.+)\1", cell)) else cell
             if len(value) >= _SHORTEST_PASSWORD and not _EMPTY_CELL.fullmatch(value):

@@ -1,6 +1,6 @@
 """A mark names a note as it was when it was served. Whatever draws on the note carries the mark.
 
-It is stored, as `path//digest/sample`. Format 5 stored the path alone. A mark is judged anew for each
+It is stored, as `path//digest/sample`. A stored mark may be a bare path. A mark is judged anew for each
 request, wherever its note has gone since.
 """
 

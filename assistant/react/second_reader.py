@@ -94,7 +94,8 @@ def read_again(
             claims[place] = _as_read(checked.claims[place], entry, lines, unsupported)
     read = sum(claims[place].by == "model" for place in places)
     problem = ""
-    if read < len(places):
+    # Those that did not fit, or may not be sent, have passed by their words alone too.
+    if read < len(places) or any(claim.verdict == "backed" and claim.by == "code" for claim in claims):
         problem = t("claims.partly_read" if read else "claims.not_read", reason=t("claims.unusable"))
     return Reading(with_citations(claims, checked.citations), spent, problem)
 

@@ -1,4 +1,4 @@
-"""The index of one notes folder: the door to everything in this package.
+"""The index of one notes folder: searching it, reading from it and keeping it up to date.
 
 A one-shot search pays for each import, so what keywords alone don't need is imported where it is used.
 """
@@ -27,7 +27,7 @@ from assistant.search.note_secrets import NoteSecrets
 from assistant.search.private_notes import PrivateNotes, private_notes
 from assistant.search.ranking import rank
 from assistant.search.ranking.candidates import having
-from assistant.search.ranking.forgiving import Screen
+from assistant.search.ranking.forgiving import Blanker
 from assistant.search.ranking.query import parse_query
 from assistant.search.ranking.second_look import Reranker
 from assistant.search.results import (
@@ -482,7 +482,7 @@ class NoteIndex:
         self._foreign_question |= foreign
         return ranking.result(count, self._notices(foreign, keyword_only))
 
-    def _screen(self, filters: Filters) -> Screen | None:
+    def _screen(self, filters: Filters) -> Blanker | None:
         """A guess at a word could spell out a password to a reader who may not have it."""
         if not filters.is_remote:
             return None

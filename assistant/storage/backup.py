@@ -71,15 +71,14 @@ def write_backup(settings: Settings, file: Path) -> Path:
     return file
 
 
-def restore_command(settings: Settings, source: Path | None = None) -> str:
+def restore_command(settings: Settings) -> str:
     """It means this notes folder and its data folder, in whatever terminal it is pasted."""
     windows = os.name == "nt"
 
     def quoted(path: Path) -> str:
         return "'" + str(path).replace("'", "''") + "'" if windows else shlex.quote(str(path))
 
-    command = f"footnote restore {quoted(source) if source else 'FILE'} --replace"
-    command += f" --notes {quoted(settings.notes_dir)}"
+    command = f"footnote restore FILE --replace --notes {quoted(settings.notes_dir)}"
     if settings.data_root == default_data_root():
         return command
     root = f"FOOTNOTE_DATA_DIR={quoted(settings.data_root)}"

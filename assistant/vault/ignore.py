@@ -10,7 +10,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from assistant.errors import FootnoteError, Problem
+from assistant.errors import FootnoteError
 from assistant.locales import t
 from assistant.text.decoding import decode, other_readings, recognise
 from assistant.text.lines import split_lines
@@ -64,7 +64,6 @@ class IgnoreRules:
     """As in git, each folder's rules hold for all that is below it, and the nearest rule wins."""
 
     def __init__(self, root: Path) -> None:
-        self.problems: list[Problem] = []
         self._root = root
         # Each file that was looked for, whether or not it exists.
         self.files = [above / name for above in root.parents for name in _RULE_FILES]
@@ -81,7 +80,6 @@ class IgnoreRules:
     def enter(self, folder: str) -> None:
         """Takes on the rules of a folder, given with a final slash."""
         rules = _FolderRules(self._root / folder, folder)
-        self.problems += rules.problems
         self.files += (self._root / folder / name for name in _RULE_FILES)
         self._scopes = [scope for scope in self._scopes if folder.startswith(scope[0])]
         if rules.exist:
@@ -123,7 +121,6 @@ class IgnoreRules:
 
 class _FolderRules:
     def __init__(self, folder: Path, label: str) -> None:
-        self.problems: list[Problem] = []
         self._label = label
         self._lines = split_lines(_read(folder, IGNORE_FILE))
         self._lines[:0] = list(_misread_rules(folder / IGNORE_FILE, self._lines))
@@ -151,17 +148,14 @@ class _FolderRules:
         try:
             rules = [rule.strip() for rule in json.loads(text or "{}").get("userIgnoreFilters") or ()]
         except (ValueError, AttributeError, TypeError, RecursionError):
-            self.problems.append(Problem(self._label + _OBSIDIAN, t("vault.bad_obsidian")))
-            return
+            raise FootnoteError(t("vault.bad_obsidian", path=self._label + _OBSIDIAN)) from None
         for rule in filter(None, rules):
             is_pattern = len(rule) > 2 and rule[0] == rule[-1] == "/"
             try:
                 pattern = re.compile(rule[1:-1] if is_pattern else f"^{re.escape(rule)}", re.IGNORECASE)
                 self._app_rules.append((pattern, _OBSIDIAN, rule))
             except re.error:
-                self.problems.append(
-                    Problem(self._label + _OBSIDIAN, t("vault.bad_obsidian_rule", rule=rule))
-                )
+                raise FootnoteError(t("vault.bad_obsidian_rule", rule=rule)) from None
 
     def _add_logseq(self, text: str) -> None:
         hidden = re.search(r"^[^;\n]*:hidden\s*\[([^\]]*)\]", text, re.MULTILINE)

@@ -1,6 +1,5 @@
 """Reading the words off pictures and scanned pages, on this machine. It needs the `ocr` extra."""
 
-import os
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -51,7 +50,6 @@ def _scans(kind: Format, data: bytes) -> list[int]:
 
 @cache
 def _engine() -> Any:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     try:
         from rapidocr import RapidOCR
 

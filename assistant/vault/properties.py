@@ -53,9 +53,12 @@ def aliases_of(properties: Properties) -> tuple[str, ...]:
     return _distinct(aliases)
 
 
+def header_tags(properties: Properties) -> list[str]:
+    return listed_tags(value for key in TAG_KEYS for value in properties.get(key, ()))
+
+
 def tags_of(properties: Properties, scan: Scan) -> tuple[str, ...]:
-    listed = listed_tags(value for key in TAG_KEYS for value in properties.get(key, ()))
-    return _distinct([*listed, *(tag.name for tag in scan.tags)])
+    return _distinct([*header_tags(properties), *(tag.name for tag in scan.tags)])
 
 
 def listed_tags(values: Iterable[str]) -> list[str]:

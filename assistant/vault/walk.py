@@ -75,7 +75,6 @@ def walk(root: Path) -> Listing:
                 continue
             except OSError as error:
                 _out_of_reach(listing, path, t("vault.unavailable", reason=error.strerror))
-    listing.skipped[:0] = rules.problems
     return listing
 
 

@@ -17,7 +17,7 @@ from assistant.claims.statements import statements_in
 from assistant.claims.verdicts import Checked, Evidence
 from assistant.edits.front_matter import Value
 from assistant.edits.records import Edit
-from assistant.edits.splices import Source as Text
+from assistant.edits.splices import NoteText
 from assistant.errors import FootnoteError, SettingsError
 from assistant.locales import t
 from assistant.outbound.secrets import blanked
@@ -30,7 +30,7 @@ from assistant.tools.builtin.overviews import gather_notes, review_overview
 from assistant.vault.context import app_of
 from assistant.vault.names import is_markdown
 from assistant.workspace.history import History
-from assistant.workspace.turn import Parts, Task
+from assistant.workspace.turn import Errand, Parts
 
 if TYPE_CHECKING:
     from assistant.workspace.edits import Edits
@@ -51,7 +51,7 @@ class Overviews:
             return None
         return self._notes.judged(path, overview)
 
-    def task_for(self, question: str) -> Task | None:
+    def errand_for(self, question: str) -> Errand | None:
         """If it is `/overview TOPIC` or `/refresh NOTE`."""
         if not (command := _COMMAND.fullmatch(question)):
             return None
@@ -59,10 +59,10 @@ class Overviews:
         if not 0 < len(words) <= _LONGEST_TOPIC * (1 if name == "overview" else 10):
             raise SettingsError(t(f"overviews.{name}_usage", limit=_LONGEST_TOPIC))
         self._index.catch_up(keyword_only=True)
-        task = self._making(words) if name == "overview" else self._refreshing(words)
-        if self._is_remote is None and not task.needless:
+        errand = self._making(words) if name == "overview" else self._refreshing(words)
+        if self._is_remote is None and not errand.needless:
             raise SettingsError(t("overviews.needs_model"))
-        return task
+        return errand
 
     def save_answer(self, conversation: str, position: int = -1, path: str | None = None) -> Edit:
         """Without a `path`, in the usual place."""
@@ -107,7 +107,7 @@ class Overviews:
             conversation, name, text, notes, path=path, about=about | _today(), revises=read is not None
         )
 
-    def _making(self, topic: str) -> Task:
+    def _making(self, topic: str) -> Errand:
         def finish(log: transcript.Log, ended: ev.TurnEnded) -> Iterator[ev.Event]:
             read, checked = _read_in(log), notation.without_overviews(Checked(ended.citations, ended.claims))
             seen = Notes(self._index, bool(self._is_remote)).on_topic(topic, not self._is_remote)
@@ -121,9 +121,9 @@ class Overviews:
                 yield ev.Noticed(t("overviews.nothing_cited"))
             yield replace(ended, citations=checked.citations, claims=checked.claims)
 
-        return Task(gather_notes, {"topic": topic}, prompt("overview", topic=topic), finish)
+        return Errand(gather_notes, {"topic": topic}, prompt("overview", topic=topic), finish)
 
-    def _refreshing(self, name: str) -> Task:
+    def _refreshing(self, name: str) -> Errand:
         if len(paths := self._index.resolver().find(name.removeprefix("@"))) != 1:
             raise SettingsError(
                 t("explain.ambiguous", paths="; ".join(paths[:10]))
@@ -142,14 +142,14 @@ class Overviews:
             yield replace(ended, citations=checked.citations, claims=checked.claims)
 
         needless = "" if stale.sources else t("overviews.holds", path=path)
-        return Task(review_overview, {"filename": path}, prompt("refresh"), finish, needless)
+        return Errand(review_overview, {"filename": path}, prompt("refresh"), finish, needless)
 
     def _refresh(self, path: str, log: transcript.Log, answer: str, checked: Checked) -> None:
         read, marks = _read_in(log), transcript.drawn_on(log)
         is_private = path in self._index.private().reasons or self._parts.user_data.now().covers(marks)
 
         def change(data: bytes) -> tuple[bytes, dict[str, Value]]:
-            note = Text(path, data)
+            note = NoteText(path, data)
             if not (overview := overview_in(note.text, app_of(self._index.root))):
                 raise SettingsError(t("overviews.not_one", path=path))
             stale = self._notes.judged(path, overview)

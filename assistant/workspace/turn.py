@@ -44,8 +44,8 @@ LARGEST_RESULT = 6000
 _SMALLEST_RESULT = 300
 
 # Of the room for the conversation: what an overview's passages may take, and what the house rules may.
-_TASK_SHARE, _RULES_SHARE = 0.45, 0.3
-_LARGEST_TASK = 40_000
+_ERRAND_SHARE, _RULES_SHARE = 0.45, 0.3
+_LARGEST_ERRAND = 40_000
 
 _MOST_SUBJECTS = 5
 _EDITS_NAMED = 15
@@ -64,7 +64,7 @@ class Parts:
 
 
 @dataclass(frozen=True)
-class Task:
+class Errand:
     """A turn whose first call and last step are Footnote's own. Its model only reads, and no overview."""
 
     tool: Tool
@@ -83,12 +83,12 @@ def respond(
     log: Log,
     stop: threading.Event,
     read_only: bool = False,
-    task: Task | None = None,
+    errand: Errand | None = None,
     max_tokens: int | None = None,
 ) -> Iterator[ev.Event]:
     """Everything after `TurnStarted`, which ends `log`."""
-    if task and task.needless:
-        yield ev.TurnEnded("answered", task.needless)
+    if errand and errand.needless:
+        yield ev.TurnEnded("answered", errand.needless)
         return
     parts.index.catch_up(stop=stop)
     question = of_kind(log, ev.TurnStarted)[-1].question
@@ -97,7 +97,7 @@ def respond(
         if client is None:
             raise FootnoteError(empty)
         yield ev.Noticed(empty)
-    scope = scope_of(parts.index, "" if task else question)
+    scope = scope_of(parts.index, "" if errand else question)
     if scope.limits:
         yield ev.Noticed(t("workspace.scoped", names=" ".join(scope.limits)))
     if scope.unknown:
@@ -115,15 +115,15 @@ def respond(
         yield from answer_without_model(replace(toolbox, scope=within), scope.rest, log, stop)
         return
     client.learn_context()
-    tools = [] if is_small_talk(question) else tools_for(parts, persona, read_only or bool(task))
+    tools = [] if is_small_talk(question) else tools_for(parts, persona, read_only or bool(errand))
     agent = agent_for(
         parts, client, system_prompt(persona), tools, log, stop, source_book(log), scope.filters
     )
     agent = replace(agent, reads_again=parts.settings.reads_again(client.model.local), max_tokens=max_tokens)
     yield from _house_rules(parts, agent)
     yield from _reminders(agent, log)
-    if task:
-        yield from _carry_out(task, agent, parts.index)
+    if errand:
+        yield from _carry_out(errand, agent, parts.index)
         return
     subjects = agent.toolbox.reader.view().visible(scope.subjects)[:_MOST_SUBJECTS] if tools else ()
     yield from agent.run(
@@ -131,20 +131,20 @@ def respond(
     )
 
 
-def _carry_out(task: Task, agent: Agent, index: NoteIndex) -> Iterator[ev.Event]:
+def _carry_out(errand: Errand, agent: Agent, index: NoteIndex) -> Iterator[ev.Event]:
     toolbox = replace(
         agent.toolbox,
-        unlisted=[*agent.toolbox.unlisted, task.tool],
+        unlisted=[*agent.toolbox.unlisted, errand.tool],
         scope=Filters(hidden=index.by_model()),
         result_tokens=max(
-            min(int(agent.window.room * _TASK_SHARE), _LARGEST_TASK), agent.toolbox.result_tokens
+            min(int(agent.window.room * _ERRAND_SHARE), _LARGEST_ERRAND), agent.toolbox.result_tokens
         ),
     )
-    yield ev.Reminded(task.instructions)
+    yield ev.Reminded(errand.instructions)
     for event in replace(agent, toolbox=toolbox).run(
-        [(task.tool.name, task.arguments)], t("overviews.gathering")
+        [(errand.tool.name, errand.arguments)], t("overviews.gathering")
     ):
-        yield from task.finish(agent.log, event) if isinstance(event, ev.TurnEnded) else [event]
+        yield from errand.finish(agent.log, event) if isinstance(event, ev.TurnEnded) else [event]
 
 
 def _house_rules(parts: Parts, agent: Agent) -> Iterator[ev.Event]:

@@ -237,7 +237,7 @@ class Workspace(Folder):
     ) -> Generator[ev.Event, None, None]:
         voice = self._persona(conversation, persona)
         question = self._checked(self.routines.expanded(question), voice)
-        task = self.overviews.task_for(question)
+        errand = self.overviews.errand_for(question)
         conversation = conversation or self.conversations.create(question, voice.id).id
         with self.conversations.hold(conversation):
             log = self.history.log(conversation)
@@ -246,7 +246,7 @@ class Workspace(Folder):
                 save(event)
                 log.append(event)
             started = ev.TurnStarted(conversation, question, preface(), corrects)
-            rest = respond(self.parts, self._client, voice, log, stop, task=task, max_tokens=max_tokens)
+            rest = respond(self.parts, self._client, voice, log, stop, errand=errand, max_tokens=max_tokens)
             with closing(play(self._turn(started, rest), log, save)) as events:
                 yield from (event for event in events if not isinstance(event, ev.TurnEnded))
         # Outside the lock, so that the caller can act on it at once.

@@ -194,3 +194,17 @@ def test_nearly_all_everyday_paraphrases_pass_and_fail_beside_another_passage():
         passes(rows[n - 1]["passage"], row["claim"], lambda checked: checked) for n, row in enumerate(rows)
     ]
     assert sum(own) >= 0.95 * len(rows) and sum(others) <= 0.08 * len(rows)
+
+
+@pytest.mark.parametrize(
+    ("text", "answer", "verdict"),
+    [
+        ("The dose is 5 mg a day.", "The dose is 5 g a day [1].", "doubtful"),
+        ("The trip took 3 days.", "The trip took 3 weeks [1].", "doubtful"),
+        ("The crop was 43 kg.", "The crop was 43 kilos [1].", "backed"),
+        ("The total is 1915.5", "The total is $1,915.50 [1].", "backed"),
+        ("The total is $2,024.10", "The total is 2024.1 [1].", "backed"),
+    ],
+)
+def test_a_number_keeps_its_unit_and_a_sum_may_look_like_a_month(text, answer, verdict):
+    assert check_answer(answer, {1: Source("Note", text, 1, "a.md")}).claims[0].verdict == verdict

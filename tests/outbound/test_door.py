@@ -39,6 +39,8 @@ SECRETS = {
     "Zq22keep!": "\n| Social | anna@example.org | {} | https://example.org |\n",
     "tulipwood": "\n| Site | Kennwort (alt) |\n| Bank | {} |\n",
     "larkspur": "\n| Site | Passwords |\n| Bank | {} |\n",
+    "737": "\n| Card | CVV |\n| Visa | {} |\n",
+    "the blue horse": "Password: {}",
     "Zq43dl": "Password\n:   {}",
     "Fluffball": "Security answer: {}",
     "Zq44ru": "Пароль: {}",

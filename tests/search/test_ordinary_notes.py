@@ -199,3 +199,15 @@ def test_any_column_is_reached_by_its_name_and_a_debit_is_negative(vault):
     workspace = vault({"a.csv": 'Item,2024,Running Bal.\nTea,3,45.10 DR\nPay,4,"2,500.00 CR"\n'})
     sql = "SELECT sum(number(cells->>'2024')), sum(number(cells ->> 'Running Bal.')) FROM table_rows"
     assert workspace.query(sql).rows == [[7, 2454.9]]
+
+
+@pytest.mark.parametrize(
+    "sql", ["sum(number) FROM properties WHERE name = 'cost'", "sum(number(cells->>'Cost')) FROM table_rows"]
+)
+def test_a_sum_of_dollars_and_euros_says_so(vault, sql):
+    workspace = vault({"a.md": "cost:: $5", "b.md": "cost:: 7 €", "c.csv": "Item,Cost\nTea,$5\nRice,7 €\n"})
+    assert "several units ($, €)" in workspace.query(f"SELECT {sql}").notices[0]
+
+
+def test_a_point_in_a_file_with_semicolons_may_group_thousands(vault):
+    assert "1.250" in vault({"a.csv": "Item;Cost\nRent;1.250\nTea;3\n"}).index.read("a.csv").warnings[0]

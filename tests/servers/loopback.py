@@ -13,7 +13,9 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         self.close_connection = True
         try:
-            content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            content = self.rfile.read(length := int(self.headers.get("Content-Length", 0)))
+            if len(content) < length:  # The client was stopped while it was sending.
+                return
             self.server.owner.handle(self, json.loads(content) if content else None)
         except ConnectionError:
             pass

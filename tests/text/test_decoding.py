@@ -5,7 +5,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from assistant.edits.splices import Refused, Source, Splice
+from assistant.edits.splices import NoteText, Refused, Splice
 from assistant.text.decoding import decode, decode_exactly
 
 SIMPLIFIED = [
@@ -59,7 +59,7 @@ def test_a_short_note_reads_the_same_in_any_encoding_and_writes_back_exactly(tex
 
 
 def appended(data, text):
-    source = Source("note.md", data)
+    source = NoteText("note.md", data)
     return source.spliced(Splice(len(source.text), len(source.text), text))
 
 

@@ -73,10 +73,11 @@ def test_unusable_rules_of_our_own_stop_the_walk(root, write):
         walk(root)
 
 
-def test_broken_obsidian_settings_are_reported(root, write):
-    write(".obsidian/app.json", "{")
-    write("a.md")
-    assert (list(walk(root).files), list(skips(root))) == (["a.md"], [".obsidian/app.json"])
+@pytest.mark.parametrize("settings", ["{", '{"userIgnoreFilters": ["/(?<diary>x)/"]}'])
+def test_nothing_is_read_while_obsidians_excluded_files_are_unknown(root, write, settings):
+    write(".obsidian/app.json", settings)
+    with pytest.raises(FootnoteError, match="Obsidian"):
+        walk(root)
 
 
 @posix

@@ -1,4 +1,4 @@
-"""Bring the keyword index in line with the folder, reading only what changed."""
+"""Writing the notes that have changed into the keyword index, in batches."""
 
 import json
 import sqlite3

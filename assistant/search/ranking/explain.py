@@ -11,7 +11,7 @@ from assistant.search import catalog
 from assistant.search.filters import Filters
 from assistant.search.indexing.store import IndexFile
 from assistant.search.ranking.candidates import Candidate
-from assistant.search.ranking.forgiving import Screen
+from assistant.search.ranking.forgiving import Blanker
 from assistant.search.ranking.query import Query
 from assistant.search.ranking.rank import DEPTH, WEIGHTS, find
 from assistant.search.unread import LeftOut
@@ -46,7 +46,7 @@ def explain(
     query: str,
     name: str,
     filters: Filters,
-    screen: Screen | None,
+    screen: Blanker | None,
 ) -> Explanation:
     name = name.replace("\\", "/").removeprefix(f"{root.as_posix()}/").removeprefix("./")
     with file.database().read() as db:

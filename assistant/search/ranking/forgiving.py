@@ -40,11 +40,11 @@ _MOST_WORDS, _MOST_STEMS, _PASSAGES = 8, 12, 3
 _ALPHABETS = (string.ascii_lowercase, "абвгдежзиклмнопрстуфхцчшщъыьэюя")
 
 # From a note's path and a text of it to that text as the reader may see it.
-Screen = Callable[[str, str], str]
+Blanker = Callable[[str, str], str]
 
 
 def forgiven(
-    file: IndexFile, db: sqlite3.Connection, query: Query, filters: Filters, screen: Screen
+    file: IndexFile, db: sqlite3.Connection, query: Query, filters: Filters, screen: Blanker
 ) -> Query:
     """With guesses for its words. One in quotes, or in a date, is taken as it is."""
     exact = {*" ".join(query.phrases).split(), *terms_of(query.when.text if query.when else "").words.split()}
@@ -65,7 +65,7 @@ def forgiven(
 
 
 class _Notes:
-    def __init__(self, file: IndexFile, db: sqlite3.Connection, filters: Filters, screen: Screen) -> None:
+    def __init__(self, file: IndexFile, db: sqlite3.Connection, filters: Filters, screen: Blanker) -> None:
         self._file, self._db, self._filters, self._screen = file, db, filters, screen
         self.chunks = file.memo(db, catalog.totals)[1]
 

@@ -18,7 +18,7 @@ from assistant.search.filters import Filters
 from assistant.search.indexing.store import IndexFile
 from assistant.search.ranking import candidates
 from assistant.search.ranking.candidates import Candidate
-from assistant.search.ranking.forgiving import Screen, forgiven
+from assistant.search.ranking.forgiving import Blanker, forgiven
 from assistant.search.ranking.query import Query, parse_query
 from assistant.search.ranking.second_look import Reranker
 from assistant.search.ranking.signals import has_words, is_relevant, read_words
@@ -92,7 +92,7 @@ class Ranking:
         )
 
 
-def query_of(file: IndexFile, text: str, filters: Filters, screen: Screen | None = None) -> Query:
+def query_of(file: IndexFile, text: str, filters: Filters, screen: Blanker | None = None) -> Query:
     with file.database().read() as db:
         query = parse_query(db, text, file.memo(db, catalog.totals)[1], file.memo(db, catalog.main_languages))
         return forgiven(file, db, query, filters, screen or (lambda _, text: text))
@@ -105,7 +105,7 @@ def find(
     filters: Filters,
     depth: int,
     reranker: Reranker | None = None,
-    screen: Screen | None = None,
+    screen: Blanker | None = None,
 ) -> Ranking:
     started = time.perf_counter()
     query = query_of(file, text, filters, screen)

@@ -3,7 +3,7 @@
 import json
 import logging
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -16,6 +16,7 @@ from assistant.search.tables.copy import COLUMNS, Copy
 from assistant.search.tables.results import Table
 from assistant.search.tables.worker import MAX_ROWS
 from assistant.text.lines import one_line
+from assistant.text.values import amount_of, number_in
 
 MAX_SQL = 20_000
 # So many rows are kept behind a count or a sum.
@@ -29,6 +30,7 @@ _CELL = r"(?:json_extract\([^()]*\)|[\w.]*cells *->> *'[^']*'|(?:\w+\.)?\bvalue\
 _COLUMN = re.compile(r"cells *(?:->>?|,) *'(?:\$\.)?([^']+)'")
 # SQLite takes 2024 for a place in a list, and a point or a bracket for a step in a path.
 _MISREAD_COLUMN = re.compile(r"""(cells *->>? *)'(?=\d|[^'$][^']*[.\[])([^'"]+)'""")
+_PROPERTY = re.compile(r"\bname *= *'([^']+)'")
 _KINDS_NAMED = 12
 _AS_NUMBER = re.compile(
     rf"(?:sum|avg|total|cast)\( *{_CELL}|{_CELL}\)? *(?:[<>]=?|between) *-?\d", re.IGNORECASE
@@ -84,11 +86,29 @@ def _pitfalls(copy: Copy, sql: str) -> Iterator[str]:
         yield t("tables.text_as_number")
     if re.search(r"(?is)not\s+in\s*\(\s*select\s+(?:distinct\s+)?[\w.]*resolved(?!.*not\s+null)", sql):
         yield t("tables.not_in_null")
-    if asked := {name.strip('"') for name in _COLUMN.findall(sql)}:
+    asked = {name.strip('"') for name in _COLUMN.findall(sql)}
+    if re.search(r"(?i)\b(?:sum|avg|total) *\(", sql):
+        yield from _mixed_units(copy, {name.lower() for name in _PROPERTY.findall(sql)}, asked)
+    if asked:
         kinds = Counter(tuple(json.loads(row[-1])) for row in copy.rows("table_rows"))
         if others := [names for names, _ in kinds.most_common() if asked.isdisjoint(names)]:
             listed = "; ".join(one_line(" | ".join(names), 100) for names in others[:_KINDS_NAMED])
             yield t("tables.other_columns", columns=listed + "; …" * (len(others) > _KINDS_NAMED))
+
+
+def _mixed_units(copy: Copy, properties: set[str], columns: set[str]) -> Iterator[str]:
+    rows = (json.loads(row[-1]) for row in (copy.rows("table_rows") if columns else ()))
+    values = {(name, row[name]) for row in rows for name in columns if row.get(name)}
+    values |= {
+        row[2:4] for row in (copy.rows("properties") if properties else ()) if row[2].lower() in properties
+    }
+    units = defaultdict[str, set[str]](set)
+    for name, value in values:
+        if value and number_in(value) is not None and (amount := amount_of(value.lower())) and amount[1]:
+            units[name].add(amount[1].removesuffix("s") or "s")
+    for name, found in sorted(units.items()):
+        if len(found) > 1:
+            yield t("tables.mixed_units", name=name, units=", ".join(sorted(found)[:_KINDS_NAMED]))
 
 
 def _tracings(sql: str) -> Iterator[tuple[str, str | None]]:

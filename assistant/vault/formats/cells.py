@@ -38,7 +38,7 @@ def kind_of(cell: str) -> Literal["", "date", "number"]:
     return "date" if _DATE.fullmatch(cell) else "number" if _NUMBER.fullmatch(cell) else ""
 
 
-def make_plain(rows: list[Row], names: Row) -> Iterator[str]:
+def make_plain(rows: list[Row], names: Row, separator: str) -> Iterator[str]:
     """A column tells how it is written, or else the other columns do. Yields a warning where none does."""
     numbers, dates = dict[int, set[str]](), dict[int, set[str]]()
     for column in range(max(map(len, rows), default=0)):
@@ -58,7 +58,9 @@ def make_plain(rows: list[Row], names: Row) -> Iterator[str]:
     for column, cells in numbers.items():
         fitting = shown if len(signs[column]) == 2 and len(shown) == 1 else signs[column]
         # Where both fit, the point wins: with three digits after it, that is how programs write a fraction.
-        if len(fitting) == 2 and (doubtful := min((cell for cell in cells if "," in cell), default="")):
+        # But semicolons part the cells in countries where a point groups thousands.
+        unclear = (cell for cell in cells if "," in cell or ("." in cell and separator == ";"))
+        if len(fitting) == 2 and (doubtful := min(unclear, default="")):
             yield t("vault.number_ambiguous", column=name(column), value=doubtful)
         if fitting:
             plain[column] = {cell: _number(cell, max(fitting)) for cell in cells}

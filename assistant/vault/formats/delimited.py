@@ -34,7 +34,7 @@ def read(data: bytes) -> list[Part]:
     except csv.Error:  # A quote that is never closed would swallow every row after it.
         rows = Allowance().rows(next(_rows(line, sign), []) for line in io.StringIO(text, newline=None))
         warnings.append(t("vault.stray_quote"))
-    part = sheet_of(rows, is_typed=True)
+    part = sheet_of(rows, separator=sign)
     return [part._replace(warnings=(*warnings, *part.warnings))]
 
 

@@ -46,8 +46,8 @@ class Allowance:
         return kept
 
 
-def sheet_of(rows: list[Row], name: str = "", is_typed: bool = False) -> Part:
-    """`is_typed` says that its numbers and dates were written out as text, in some country's way."""
+def sheet_of(rows: list[Row], name: str = "", separator: str = "") -> Part:
+    """With a `separator`, its numbers and dates were written out as text, in some country's way."""
     while rows and not rows[-1]:
         rows.pop()
     lines, grids, warnings = [" · ".join(filter(None, row)) for row in rows], [], list[str]()
@@ -58,8 +58,8 @@ def sheet_of(rows: list[Row], name: str = "", is_typed: bool = False) -> Part:
         own = rows[first:stop]
         margin, width = min(_margin(row) for row in own if row), max(map(len, own))
         has_header = not _is_data(own[0], next(filter(None, own[1:]), []))
-        if is_typed:
-            warnings += make_plain(own[has_header:], own[0] if has_header else [])
+        if separator:
+            warnings += make_plain(own[has_header:], own[0] if has_header else [], separator)
         totals = {at + has_header for at in _drop_totals(own[has_header:], own[0])}
         for at, row in enumerate([own[0] + [""] * (width - len(own[0])), *own[1:]]):
             lines[first + at] = row_line(row[margin:]) if row and at not in totals else lines[first + at]
