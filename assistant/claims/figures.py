@@ -55,8 +55,8 @@ _BEFORE_A_YEAR = re.compile(
 _LONG_NUMBER = re.compile(r"\d(?:[ ()-]{0,2}\d){6,30}")
 # Each unit's spellings. The same number in two of them is two different things.
 _UNIT_NAMES = (
-    "mg milligram, g gram, kg kilo kilogram, lb pound, oz ounce, ml, l litre liter, mm, cm, "
-    "km kilometre kilometer, mile, sec second, min minute, h hr hour, day, week, month, year, dollar usd, euro eur"
+    "mg milligram, g gram, kg kilo kilogram, lb pound, oz ounce, ml, l litre liter, mm, cm, mile, "
+    "km kilometre kilometer, sec second, min minute, h hr hour, day, week, month, year, dollar usd, euro eur"
 )
 _UNITS = {name: names for names in _UNIT_NAMES.split(", ") for name in names.split()}
 

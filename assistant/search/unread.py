@@ -38,14 +38,22 @@ class LeftOut:
         return _counted(self.kind, self.count)
 
 
-def unread_files(db: sqlite3.Connection, listing: Listing) -> Iterator[Unread]:
+def unread_files(
+    db: sqlite3.Connection, listing: Listing, endings: tuple[str, ...] = ("",)
+) -> Iterator[Unread]:
     """Hidden and ignored files are not among them."""
-    yield from map(Unread._make, db.execute("SELECT path, reason, kind FROM skipped"))
-    if scans := db.execute("SELECT path FROM notes WHERE waiting").fetchall():
+
+    def is_wanted(path: str) -> bool:
+        return path.lower().endswith(endings)
+
+    yield from (
+        Unread(*row) for row in db.execute("SELECT path, reason, kind FROM skipped") if is_wanted(row[0])
+    )
+    if scans := [path for (path,) in db.execute("SELECT path FROM notes WHERE waiting") if is_wanted(path)]:
         from assistant.vault.parts import why_waiting
 
-        yield from (Unread(path, why_waiting(), "waiting") for (path,) in scans)
-    for path in listing.attachments:
+        yield from (Unread(path, why_waiting(), "waiting") for path in scans)
+    for path in filter(is_wanted, listing.attachments):
         if not (_NO_CONTENT.search(path) or is_of_saved_page(path, listing)):
             yield Unread(path, why_no_format(path), "failed")
 

@@ -6,6 +6,10 @@ Each library is imported only once a text needs it.
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
+from importlib.machinery import SourceFileLoader
+from importlib.util import find_spec
+from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 # By the names that `languages.py` gives. Their dates are understood.
@@ -73,10 +77,14 @@ def relative_dates(language: str) -> dict[str, str]:
     return {phrase.lower(): meaning for meaning, phrases in meanings.items() for phrase in phrases}
 
 
+@cache
 def _locale(code: str) -> dict[str, Any]:
-    from dateparser.languages.loader import default_loader
-
-    info: dict[str, Any] = default_loader.get_locale(code).info
+    """dateparser's data alone. Importing the package would add a tenth to a one-shot search."""
+    package = find_spec("dateparser")
+    assert package and package.origin
+    file = Path(package.origin).parent / "data/date_translation_data" / f"{code}.py"
+    SourceFileLoader(code, str(file)).exec_module(data := ModuleType(code))
+    info: dict[str, Any] = data.info
     return info
 
 

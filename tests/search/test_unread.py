@@ -124,3 +124,9 @@ def test_such_a_file_is_never_written(chat, folder, open_workspace, path):
     conversation, _ = ask(workspace, "Add to it")
     results = [m["content"] for m in chat.requests[-1]["messages"] if m["role"] == "tool"]
     assert not workspace.edits.pending(conversation) and [result[:5] for result in results] == ["Error"] * 2
+
+
+def test_a_query_over_rows_names_the_sheets_that_it_could_not_read(folder, open_workspace):
+    workspace = open_workspace(write(folder, {"Old.xls": "x", "Diary/Own.ods": "x"}), PRIVATE_FOLDERS="Diary")
+    (notice,) = workspace.query("SELECT count(*) FROM table_rows", remote=True).notices
+    assert "not counted: 1 .xls." in notice and not workspace.query("SELECT count(*) FROM notes").notices

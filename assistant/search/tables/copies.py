@@ -9,11 +9,13 @@ from assistant.search.filters import Filters
 from assistant.search.indexing.store import get_meta
 from assistant.search.private_notes import PrivateNotes
 from assistant.search.tables.copy import Copy, Files, Sight, Snapshot
+from assistant.search.unread import not_searched, unread_files
 from assistant.vault.apps import read_app_settings
 from assistant.vault.names import format_of
 from assistant.vault.walk import Listing
 
 _KEPT = 4
+_SHEETS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".xlsb", ".ods", ".numbers", ".et")
 
 
 class Copies:
@@ -31,7 +33,9 @@ class Copies:
         # A link to a scan is not broken, though the scan has no text to read.
         unread = (path for (path,) in db.execute("SELECT path FROM skipped") if format_of(path))
         ignored = (*listing.ignored, *listing.ignored_attachments)
-        files = Files(self._root, (*listing.attachments, *unread), ignored)
+        sheets = list(unread_files(db, listing, _SHEETS))
+        sheets = private.public_files(db, sheets) if private else sheets
+        files = Files(self._root, (*listing.attachments, *unread), ignored, not_searched(sheets))
         app = read_app_settings(self._root)
         sight = Sight(private.others.hidden, private.lists) if private else None
         key = filters, files, app, private and (private.others.hidden, tuple(private.listed))

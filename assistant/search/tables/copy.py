@@ -77,6 +77,8 @@ class Files(NamedTuple):
     attachments: tuple[str, ...]
     # Files and folders.
     ignored: tuple[str, ...]
+    # As `not_searched` names them, of those that the reader may know of.
+    unread_sheets: str = ""
 
 
 class Snapshot:
@@ -247,7 +249,7 @@ class Copy:
     @cached_property
     def other_files(self) -> list[str]:
         """Those that are no notes, and that a link may lead to."""
-        root, attachments, ignored = self.files
+        root, attachments, ignored, _ = self.files
         if sight := self._sight:
             return [path for path in attachments if not (sight.is_listed(path) or path in sight.hidden)]
         # A link to an ignored file is not broken.

@@ -86,6 +86,8 @@ def _pitfalls(copy: Copy, sql: str) -> Iterator[str]:
         yield t("tables.text_as_number")
     if re.search(r"(?is)not\s+in\s*\(\s*select\s+(?:distinct\s+)?[\w.]*resolved(?!.*not\s+null)", sql):
         yield t("tables.not_in_null")
+    if copy.files.unread_sheets and "table_rows" in sql.lower():
+        yield t("tables.unread_sheets", kinds=copy.files.unread_sheets)
     asked = {name.strip('"') for name in _COLUMN.findall(sql)}
     if re.search(r"(?i)\b(?:sum|avg|total) *\(", sql):
         yield from _mixed_units(copy, {name.lower() for name in _PROPERTY.findall(sql)}, asked)
