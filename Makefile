@@ -9,7 +9,7 @@ run: $(READY)
 	$(BIN)/streamlit run app.py
 
 test: $(WITH_TOOLS)
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --dist worksteal
 
 lint: $(WITH_TOOLS)
 	$(BIN)/ruff check .

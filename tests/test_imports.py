@@ -17,6 +17,7 @@ ROOT = Path(__file__).parents[1]
 NOT_IMPORTED = {
     "chardet": "Beautiful Soup finds encodings with it",
     "lxml": "Beautiful Soup parses with it",
+    "dateparser": "only its data is read",
     "tzdata": "zoneinfo's data, where the system has none",
     "bcrypt": "Chroma's, held back on Intel Macs",
     "cryptography": "MCP's, held back on Intel Macs",

@@ -1,29 +1,20 @@
 """All that a tool can reach of the user's data: filtered for its reader, with a record of what was served."""
 
-import posixpath
 from collections.abc import Callable, Iterable, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from datetime import date, datetime
+from datetime import date
 from functools import cache, partial
 from itertools import islice
 from pathlib import PurePosixPath
 from typing import Literal, TypeVar
 
-from assistant.edits import writer
-from assistant.edits.chores import Chores
-from assistant.edits.linking import with_working_links
-from assistant.edits.pending import Change, Proposal, Proposed
-from assistant.edits.records import AND_PRIVATE, CREATE, CREATE_PRIVATE
-from assistant.edits.relink import Mends, Unmendable
-from assistant.edits.splices import Exists
-from assistant.edits.templates import from_own_template, template_text, templates_in
 from assistant.errors import FootnoteError
 from assistant.locales import t
 from assistant.memory.facts import Fact
 from assistant.memory.matching import without_subject
 from assistant.memory.recall import Recalled
-from assistant.outbound.secrets import find_secrets
+from assistant.privacy.drafting import Drafting
 from assistant.privacy.exposure import Exposure, Seen
 from assistant.privacy.marks import WAS_PRIVATE, Standing, mark_of, paths_of
 from assistant.privacy.user_data import UserData
@@ -37,14 +28,12 @@ from assistant.text.decoding import decode
 from assistant.text.terms import fold, folded
 from assistant.vault.links import Attachments, LinkResolver
 from assistant.vault.markdown.inline import Link
-from assistant.vault.names import is_within, without_suffix
-from assistant.vault.notes import Note, marks_private
+from assistant.vault.notes import Note
 
 _MOST_NAMESAKES = 10
 _PASSAGES_PER_NOTE = 10
 # A result that draws on more notes than this is marked as one of the whole folder.
 _MOST_MARKS = 200
-_MARKING = (CREATE_PRIVATE, AND_PRIVATE)
 
 T = TypeVar("T")
 
@@ -146,11 +135,11 @@ class View:
         best = {hit.path: hit for hit in reversed(found.hits)}
         hits = tuple(hit for hit in found.hits if best[hit.path] is hit or not one_per_note)[:count]
         hits = hits if found.relevant or filters.paths else hits[:near_misses]
-        self._serve(path for hit in hits for path in (hit.path, *hit.shown_in))
+        self.serve(path for hit in hits for path in (hit.path, *hit.shown_in))
         return replace(found, hits=hits)
 
     def widened(self, hits: Sequence[Hit], count: int) -> list[Hit]:
-        self._serve(hit.path for hit in hits)
+        self.serve(hit.path for hit in hits)
         return self._index.widened(hits, count)
 
     def passages_on(self, query: str, paths: Sequence[str], filters: Filters, count: int) -> list[Hit]:
@@ -202,7 +191,7 @@ class View:
 
     def find(self, name: str) -> list[str]:
         """The paths that a name may mean."""
-        return self._serve(self.visible(self._index.resolver().find(name))[:_MOST_NAMESAKES])
+        return self.serve(self.visible(self._index.resolver().find(name))[:_MOST_NAMESAKES])
 
     def why_unread(self, name: str) -> str | None:
         """If the name means a file whose words are not in the index."""
@@ -217,7 +206,7 @@ class View:
         return reasons[found[0]]
 
     def read(self, path: str) -> Note:
-        note = self._index.read(self._serve([path])[0])
+        note = self._index.read(self.serve([path])[0])
         if note.digest != self._index.digests().get(path):  # Saved just now.
             self._check(note.private)
             text = "\n".join(chunk.text for chunk in note.chunks)
@@ -226,21 +215,21 @@ class View:
 
     def notes(self, filters: Filters, limit: int, offset: int = 0) -> NotePage:
         page = self._index.notes(self._within(filters), limit, offset)
-        self._serve(note.path for note in page.notes)
+        self.serve(note.path for note in page.notes)
         return page
 
     def openings(self, paths: Sequence[str]) -> dict[str, str]:
-        return self._index.openings(self._serve(paths))
+        return self._index.openings(self.serve(paths))
 
     def property_values(self, paths: Sequence[str], names: Sequence[str]) -> dict[str, str]:
-        return self._index.property_values(self._serve(paths), names)
+        return self._index.property_values(self.serve(paths), names)
 
     def related(self, path: str, each: int) -> dict[Tie, NotePage]:
-        related = self._index.related(self._serve([path])[0], self._visible, every=True)
+        related = self._index.related(self.serve([path])[0], self._visible, every=True)
         groups: dict[Tie, list[NoteSummary]] = {}
         for tie in related:
             groups.setdefault(tie.how, []).append(tie.note)
-        self._serve(note.path for group in groups.values() for note in group[:each])
+        self.serve(note.path for group in groups.values() for note in group[:each])
         return {how: NotePage(tuple(group[:each]), len(group)) for how, group in groups.items()}
 
     def in_use(
@@ -254,7 +243,7 @@ class View:
         )
         names = list(islice(filter(wanted, counts), limit))
         carriers, key = self._index.carriers(self._public), label_value if kind == "tags" else fold
-        self._serve(filter(None, (carriers.get((kind, key(name))) for name in names)))
+        self.serve(filter(None, (carriers.get((kind, key(name))) for name in names)))
         return {name: counts[name] for name in names}
 
     def folders_named(self, is_meant: Callable[[str], bool]) -> list[str]:
@@ -295,7 +284,7 @@ class View:
         """For citing each place: with its page, and its note. None for one that has gone since."""
         copy = self._index.copy(Filters(), self._reader.remote)
         found = [copy.place(place.path, place.line or 1) for place in places]
-        self._serve(place.path for place in found if place)
+        self.serve(place.path for place in found if place)
         return [place and (place, copy.entries[place.path]) for place in found]
 
     # What was drawn from notes earlier.
@@ -355,126 +344,10 @@ class View:
 
     # Edits.
 
-    def is_logseq(self, path: str) -> bool:
-        return writer.is_logseq(self._index.root, path)
-
-    def linked(self, path: str, text: str) -> str:
-        """With its links spelled as the folder's own app needs them."""
-        return with_working_links(self._index, path, text, self.find)
-
-    def templates(self) -> dict[str, str]:
-        """The note that holds each, by its name. An ignored one is no note, so its own text is asked."""
-
-        def is_known(path: str) -> bool:
-            with suppress(FootnoteError):
-                is_marked = path not in self._index.paths() and self._index.read(path).private
-                return self.may_know(path) and not (is_marked and self._reader.remote)
-            return False
-
-        found = {name: path for name, path in templates_in(self._index).items() if is_known(path)}
-        self.tell_of(found.values())
-        return found
-
-    def from_template(self, path: str, name: str, home: str, content: str) -> tuple[bytes, bytes]:
-        """The note as it starts, and with the content."""
-        template = template_text(self._index, name, home)
-        return from_own_template(self._index, path, template, content, datetime.now().astimezone())
-
-    def new_path(self, name: str) -> str:
-        """A name with no folder is meant for the one in which the user's app makes new notes."""
-        folder = "" if "/" in name.replace("\\", "/") else writer.usual_folder(self._index.root)
-        is_top = name.startswith("/") and name.count("/") == 1
-        path = writer.new_path(self._index.root, name[1:] if is_top else posixpath.join(folder, name.strip()))
-        # The same name again revises that proposal, but two spellings of it could not both be written.
-        for edit in self._user_data.changes.pending_new(self._reader.conversation, path):
-            if edit.path != path:
-                raise Exists(edit.path)
-        return path
-
-    def proposed(self, name: str) -> str | None:
-        """The path of a note that this conversation has proposed to create, or to give this name."""
-        changes, conversation = self._user_data.changes, self._reader.conversation
-        names = name, posixpath.join(writer.usual_folder(self._index.root), name)
-        new = (
-            e.path
-            for own in names
-            for e in changes.pending_new(conversation, own)
-            if not (self._reader.remote and e.makes_private)
-        )
-        wanted = folded(without_suffix(name))
-        moving = [
-            move.path
-            for move in changes.pending_moves(conversation)
-            if folded(without_suffix(move.to)) == wanted
-        ]
-        return next(new, None) or next(iter(self.visible(moving)), None)
-
     @property
-    def chores(self) -> Chores:
-        """They work on all notes, so what they make goes to `propose`, and not to the reader."""
-        return self._user_data.changes.chores(self._reader.conversation)
-
-    def find_file(self, name: str) -> list[str]:
-        """Like `find`, for other files and for folders too."""
-
-        def is_seen(path: str) -> bool:
-            notes = [note for note in self._index.paths() if is_within(note, path)]
-            return not self._reader.remote or bool(
-                self.visible(notes) if notes else not self._standing.private.lists(path)
-            )
-
-        found = list(filter(is_seen, self.chores.named(name)))[:_MOST_NAMESAKES]
-        # A folder's name is served with one of its notes.
-        self._serve(
-            min(notes)
-            for path in found
-            if (notes := self.visible(n for n in self._index.paths() if is_within(n, path)))
-        )
-        return found
-
-    def propose(self, proposal: Proposal) -> Proposed:
-        """Returns the part that the reader may see. Hidden notes are changed too, if any other is."""
-        if not (proposal.moves or self.visible(change.path for change in proposal.changes)):
-            return Proposed([], {}, Mends({}, {}))
-        for move in proposal.moves:
-            is_named = move.action == "move" and move.path not in self._public.hidden
-            if is_named and self.exposure.carries_private(
-                move.to, [move.path, *self._index.folders(self._public)]
-            ):
-                raise FootnoteError(t("privacy.private_name"))
-        guarded = proposal._replace(changes=list(map(self._guarded, proposal.changes)))
-        try:
-            edits, refused, mends = self._user_data.changes.propose_all(
-                self._reader.conversation, guarded, self._before_storing
-            )
-        except Unmendable as error:
-            if self.visible([error.path]) and self.may_know(error.path):
-                self._serve([error.path])
-                raise
-            self.served.notices.append(str(error))
-            raise FootnoteError(t("privacy.cannot_move")) from None
-        self.served.notices.extend(
-            t("edits.left_out", reason=reason) for reason in islice(refused.values(), _MOST_NAMESAKES)
-        )
-        self.served.notices.extend(
-            t("privacy.edit_marks", path=e.path) for e in edits if e.actions[-1].endswith(_MARKING)
-        )
-        hidden = self._visible.hidden
-
-        def is_told(path: str) -> bool:
-            """A canvas is no note, and is hidden by its place."""
-            return path not in hidden and self.may_know(path)
-
-        return Proposed(
-            [edit for edit in edits if edit.path not in hidden],
-            {path: reason for path, reason in refused.items() if path not in hidden},
-            Mends(
-                {path: versions for path, versions in mends.notes.items() if is_told(path)},
-                {
-                    path: [place for place in places if is_told(place[0])]
-                    for path, places in mends.breaking.items()
-                },
-            ),
+    def drafting(self) -> Drafting:
+        return Drafting(
+            self, self._reader, self._standing, self._seen_secrets, self._written, self._before_storing
         )
 
     def may_know(self, path: str) -> bool:
@@ -486,40 +359,6 @@ class View:
     def tell_of(self, paths: Iterable[str]) -> None:
         """A result names these, or counts them."""
         self._serve_many(self._index.paths().intersection(paths))
-
-    def _guarded(self, change: Change) -> Change:
-        """If the new text may come from a private note, the edit marks its note private too."""
-        path, action = change.path, change.action
-        if not self.visible([path]):
-            return change
-        pending = (
-            self._user_data.changes.pending_on(self._reader.conversation, path) if self._reader.remote else []
-        )
-        if any(edit.makes_private for edit in pending):
-            raise FootnoteError(t("privacy.decide_first"))
-        self._refuse_bare_secret(path)
-        if not self._reader.remote and (self._standing.private.lists(path) or marks_private(self._written)):
-            self.served.marks.add(WAS_PRIVATE)  # The call holds what that note will.
-        if action.endswith(AND_PRIVATE) or not self._must_mark(path, action):
-            return change
-
-        def marked(data: bytes | None) -> bytes:
-            return new if (new := change.change(data)) == data else self._user_data.marked_private(path, new)
-
-        return Change(path, marked, CREATE_PRIVATE if action == CREATE else action + AND_PRIVATE)
-
-    def _refuse_bare_secret(self, path: str) -> None:
-        """With no label, and in another note, nothing would show it to be one when that note is read."""
-        written = {secret for secret in self._seen_secrets() if secret in self._written}
-        if written and written - find_secrets(self._written) - self._user_data.secrets([path]):
-            raise FootnoteError(t("privacy.bare_secret"))
-
-    def _must_mark(self, path: str, action: str) -> bool:
-        if not self.exposure.holds_private or path in self._public.hidden:
-            return False
-        own = (text for _, text in self._index.texts([path]).values())
-        public = (path, *own, *self._index.tags(self._public))
-        return action == CREATE or self.exposure.carries_private(self._written, public)
 
     @property
     def _keyword_only(self) -> bool:
@@ -535,7 +374,7 @@ class View:
     def _hides(self, marks: Sequence[str]) -> bool:
         return self._reader.remote and self._standing.covers(marks)
 
-    def _serve(self, paths: Iterable[str]) -> list[str]:
+    def serve(self, paths: Iterable[str]) -> list[str]:
         served = list(paths)
         # Another thread or process may have read the folder since the filters were made.
         self._check(self._reader.remote and not self._index.private().others.hidden.isdisjoint(served))
@@ -544,7 +383,7 @@ class View:
 
     def _serve_many(self, paths: Set[str]) -> None:
         if len(paths) <= _MOST_MARKS:
-            self._serve(paths)
+            self.serve(paths)
         else:
             self.served.marks.add(self._standing.whole_folder)
             self.served.marks.update([] if self._public.hidden.isdisjoint(paths) else [WAS_PRIVATE])

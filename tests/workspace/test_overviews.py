@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from assistant.errors import SettingsError
+from assistant.workspace import McpCalls
 from tests.folders import age, ask, write
 from tests.servers.chat import call, say
 
@@ -90,6 +91,8 @@ def test_a_changed_line_a_deleted_note_and_a_new_note_are_told_apart(chat, folde
     assert "once a week" in watering.text and "now says “Water the fig twice a week" in watering.reason
     assert "fleece" in (folder / NAME).read_text().split("\n")[frost.line - 1]
     assert len(chat.requests) == 1
+    listed = McpCalls(made).answer("health", '{"only": "stale overview"}')[1]
+    assert "Jam.md (new)" in listed and "orphan" not in listed
 
 
 @pytest.mark.parametrize(

@@ -131,7 +131,7 @@ def health(
     scope: Filters,
     budget: Budget,
     /,
-    only: Literal["stale overview", "duplicate", "empty", "broken link", "orphan"] | None = None,
+    only: Literal["all", "stale overview", "duplicate", "empty", "broken link", "orphan"] = "all",
 ) -> Result:
     """Stale overviews, broken links, duplicates, empty notes, and unlinked notes, with their totals."""
     found = view.go_through(scope, reports.health)
@@ -148,7 +148,7 @@ def health(
         "broken link": found.broken_links,
         "orphan": [(path, None, None) for path in found.orphans],
     }
-    kinds = {only: kinds[only]} if only else kinds
+    kinds = kinds if only == "all" else {only: kinds[only]}
     rows: list[list[Value]] = [[*row[:2], kind, row[2]] for kind, own in kinds.items() for row in own]
     places: list[Place | None] = [Place(*row[:2]) for own in kinds.values() for row in own]
     table = Table(["path", "line", "problem", "target"], rows[:_KEPT], len(rows), places[:_KEPT])

@@ -36,7 +36,7 @@ def add_tag(view: View, /, filename: str, tag: Annotated[str, "One, or several w
     if not asked:
         raise ToolError("The tag is empty.")
     tags = list(map(view.usual_spelling, asked))
-    logseq = view.is_logseq(path)
+    logseq = view.drafting.is_logseq(path)
     action = "add " + " ".join(f"#{name}" for name in tags)
     return _change(view, path, action, lambda data: properties.with_tags(path, data, tags, logseq))
 
@@ -54,7 +54,7 @@ def summarize_note(
     summary = summary.strip() or _summary(summarizer, "\n".join(note.lines))
     if not (line := one_line(summary, 1000)):
         raise ToolError("The summary came back empty. Give one in the `summary` argument.")
-    logseq = view.is_logseq(note.path)
+    logseq = view.drafting.is_logseq(note.path)
     return _change(
         view,
         note.path,
@@ -69,13 +69,13 @@ def create_note(
 ) -> Result:
     """Propose a new note. Link notes as [[name]], and never cite as [n]."""
     try:
-        path = view.new_path(filename)
+        path = view.drafting.new_path(filename)
     except Exists:
         raise ToolError(
             f"A note called {one_line(filename)!r} already exists. Add to it with edit_note (append), or"
             " choose another name."
         ) from None
-    templates, content = view.templates(), view.linked(path, content)
+    templates, content = view.drafting.templates(), view.drafting.linked(path, content)
     choices = one_line(", ".join(templates), 600) or "none"
     if not template.strip():
         data = body.new_note(content)
@@ -84,7 +84,7 @@ def create_note(
     wanted = folded(clean_name(template.strip("[] ")))
     if not (name := next((name for name in templates if folded(name) == wanted), None)):
         raise ToolError(f"No template is called {one_line(template)!r}. The templates are: {choices}.")
-    start, data = view.from_template(path, name, templates[name], writable(content))
+    start, data = view.drafting.from_template(path, name, templates[name], writable(content))
     return _propose(view, Change(path, lambda _: data, CREATE), start)
 
 
@@ -101,7 +101,7 @@ def edit_note(
 ) -> Result:
     """Propose a change to a note. Read it first, unless you only append."""
     path, masks = note_to_edit(view, filename), settings.masks
-    content = content if "[[" in old_text else view.linked(path, content)
+    content = content if "[[" in old_text else view.drafting.linked(path, content)
     mode = mode or ("replace_text" if old_text else "replace_section" if heading else "append")
     if mode == "append":
         return _change(view, path, "append", lambda data: body.appended(path, data, content))
@@ -122,7 +122,7 @@ def edit_note(
 
 def note_to_edit(view: View, filename: str) -> str:
     """A note in the folder, or one that this conversation has proposed to create."""
-    return view.proposed(filename.strip()) or find_note(view, filename)
+    return view.drafting.proposed(filename.strip()) or find_note(view, filename)
 
 
 def _change(view: View, path: str, action: str, change: Callable[[bytes], bytes]) -> Result:
@@ -137,7 +137,7 @@ def _propose(view: View, change: Change, start: bytes | None = None) -> Result:
         versions.append((data, new := change.change(data)))
         return new
 
-    if not view.propose(Proposal([change._replace(change=recorded)])).edits:
+    if not view.drafting.propose(Proposal([change._replace(change=recorded)])).edits:
         return Result(
             f"Nothing to change: {change.path} has that already, or it is already proposed.", status="empty"
         )

@@ -31,7 +31,7 @@ def move_note(view: View, /, filename: str, to: Annotated[str, "A new name, a pa
     """Propose to move or rename a note, an attachment or a folder. Links are mended for you."""
     path = _file(view, filename)
     with _taken(to):
-        proposal = view.chores.move(path, to)
+        proposal = view.drafting.chores.move(path, to)
         return _propose(view, proposal, f"move {path} to {proposal.moves[0].to}")
 
 
@@ -39,7 +39,7 @@ def move_note(view: View, /, filename: str, to: Annotated[str, "A new name, a pa
 def trash_note(view: View, /, filename: str) -> Result:
     """Propose to put a note in the trash."""
     path = _file(view, filename)
-    return _propose(view, view.chores.trash([path]), f"put {path} in the trash")
+    return _propose(view, view.drafting.chores.trash([path]), f"put {path} in the trash")
 
 
 @tool(timeout=300, writes=True, mcp=True, listed_for=_ASKED_FOR)
@@ -49,16 +49,20 @@ def merge_notes(
     """Propose to merge notes, with their properties. Links follow, and the others go to the trash."""
     paths = [note_to_edit(view, name) for name in filenames]
     with _taken(into):
-        path = note_to_edit(view, into) if view.proposed(into) or view.find(into) else view.new_path(into)
+        path = (
+            note_to_edit(view, into)
+            if view.drafting.proposed(into) or view.find(into)
+            else view.drafting.new_path(into)
+        )
     others = ", ".join(other for other in paths if other != path)
-    return _propose(view, view.chores.merge(paths, path), f"merge {others} into {path}")
+    return _propose(view, view.drafting.chores.merge(paths, path), f"merge {others} into {path}")
 
 
 @tool(timeout=600, writes=True, mcp=True, listed_for=_ASKED_FOR)
 def rename_tag(view: View, /, old: str, new: Annotated[str, "Empty removes it"] = "") -> Result:
     """Propose to rename, merge or remove a tag and its children, in all notes."""
     what = f"rename #{tag_name(old)} to #{tag_name(new)}" if tag_name(new) else f"remove #{tag_name(old)}"
-    return _propose(view, view.chores.retag(old, new), what)
+    return _propose(view, view.drafting.chores.retag(old, new), what)
 
 
 @tool(timeout=600, writes=True, mcp=True, listed_for=_ASKED_FOR)
@@ -72,7 +76,7 @@ def set_property(
     """Propose to set or remove a property on many notes."""
     paths = [note_to_edit(view, filename) for filename in filenames]
     what = f"set {name} to {one_line(value, 80)}" if value.strip() else f"remove the property {name}"
-    return _propose(view, view.chores.set_property(paths, name, value), what)
+    return _propose(view, view.drafting.chores.set_property(paths, name, value), what)
 
 
 @tool(writes=True, mcp=True, listed_for=_ASKED_FOR)
@@ -85,22 +89,24 @@ def set_task(
 ) -> Result:
     """Propose to tick, cancel or reopen a task. query_notes gives its line."""
     path = note_to_edit(view, filename)
-    return _propose(view, view.chores.set_task(path, line, status), f"make the task on line {line} {status}")
+    return _propose(
+        view, view.drafting.chores.set_task(path, line, status), f"make the task on line {line} {status}"
+    )
 
 
 @tool(writes=True, mcp=True, listed_for=_ASKED_FOR)
 def capture(view: View, /, text: str) -> Result:
     """Propose to add a thought to today's daily note."""
-    proposal = view.chores.capture(text)
+    proposal = view.drafting.chores.capture(text)
     if not view.may_know(proposal.changes[0].path):
         raise ToolError("The daily notes are private. Tell the user to type /capture and the text.")
     return _propose(view, proposal, "add it to today's daily note")
 
 
 def _file(view: View, name: str) -> str:
-    if path := view.proposed(name.strip()):
+    if path := view.drafting.proposed(name.strip()):
         return path
-    if len(matches := view.find_file(name)) > 1:
+    if len(matches := view.drafting.find_file(name)) > 1:
         raise ToolError(f"Several match. Give one path: {'; '.join(map(one_line, matches))}")
     if not matches:
         raise ToolError(
@@ -121,7 +127,7 @@ def _taken(name: str) -> Iterator[None]:
 
 
 def _propose(view: View, proposal: Proposal, what: str) -> Result:
-    edits, refused, mends = view.propose(proposal)
+    edits, refused, mends = view.drafting.propose(proposal)
     changed = [edit.path for edit in edits if edit.kind == "text"]
     broken = [f"{path}:{line}" for move in proposal.moves for path, line in mends.breaking.get(move.path, ())]
     mended = list(mends.notes) if proposal.moves else []

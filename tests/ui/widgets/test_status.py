@@ -8,6 +8,7 @@ from assistant.ui.widgets.status import in_page_words
 # Whoever meets one of these has set it by its variable.
 NOT_IN_THE_FORM = {"RERANK_MODEL", "EMBEDDING_API_KEY", "EMBEDDING_BASE_URL", "CHROMA_URL", "TAVILY_BASE_URL"}
 NOT_IN_THE_FORM |= {"NOTES_DIR", "FOOTNOTE_DATA_DIR", "ALL_PROXY", "HTTPS_PROXY", "SSL_CERT_FILE"}
+NOT_IN_THE_FORM |= {"HOUSE_RULES", "ROUTINE_MAX_TOKENS"}
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
