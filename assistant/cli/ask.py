@@ -12,7 +12,7 @@ from assistant.cli.output import print_json
 from assistant.locales import t
 
 if TYPE_CHECKING:
-    from assistant.workspace import ChangeSet, Turn, Workspace
+    from assistant.workspace import ChangeSet, Edit, Turn, Workspace
 
 _conversation_option = click.option("--conversation", metavar="ID", help=t("help.conversation"))
 _persona_option = click.option("--persona", metavar="NAME", help=t("help.persona"))
@@ -72,17 +72,21 @@ def put(
         decision = edits.review(workspace, conversation) or decision
     if json:
         pending = workspace.edits.pending(conversation)
-        print_json(printed(workspace, turn, conversation, decision))
+        print_json(printed(workspace, turn, conversation, pending, decision))
         edits.mark_printed(workspace, pending)
     sys.exit(_EXIT[turn.status or "failed"] or int(edits.has_conflict(decision)))
 
 
 def printed(
-    workspace: "Workspace", turn: "Turn", conversation: str, decision: "ChangeSet | None"
+    workspace: "Workspace",
+    turn: "Turn",
+    conversation: str,
+    pending: "list[Edit]",
+    decision: "ChangeSet | None",
 ) -> dict[str, Any]:
     from assistant.workspace import documents
 
-    pending = workspace.edits.with_warnings(workspace.edits.pending(conversation))
+    pending = workspace.edits.with_warnings(pending)
     turn = replace(turn, status="answered") if decision and not pending else turn
     own = documents.PrintedTurn.of(turn, conversation=conversation, pending=pending).as_dict()
     return own | {"changes": decision and documents.ChangeSet.of(decision).as_dict()}

@@ -77,7 +77,10 @@ def run(
     runs = []
     for routine, started in workspace.routines.run_due():
         watch(started, workspace, live=not json)
-        runs.append({"routine": routine.name} | printed(workspace, started.turn, started.conversation, None))
+        pending = workspace.edits.pending(started.conversation)
+        runs.append(
+            {"routine": routine.name} | printed(workspace, started.turn, started.conversation, pending, None)
+        )
         if not json:
             show(routine.name, "bold")
             print_answer(started.turn, started.conversation)

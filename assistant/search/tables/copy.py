@@ -166,9 +166,13 @@ class Copy:
         if not (self._days and entry.parts):
             return True
         day = entry.part_at(line).day
-        if not day and any(part.day for part in entry.parts):
+        if not day and entry.path in self._logs:
             day = entry.date or entry.modified
         return not day or self._days[0] <= day[:10] <= self._days[1]
+
+    @cached_property
+    def _logs(self) -> set[str]:
+        return {path for path, entry in self.entries.items() if any(part.day for part in entry.parts)}
 
     def rows(self, table: str) -> list[Row]:
         with self._lock:
