@@ -1,17 +1,19 @@
 """Checking any text against the notes. It cites nothing, so each sentence's evidence is searched for."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from assistant.claims.citations import Citation, Source, SourceBook
 from assistant.claims.matching import Match, match
 from assistant.claims.statements import Statement, statements_in
 from assistant.claims.verdicts import LONGEST_SENTENCE, Checked, Claim, claim_of, with_citations
-from assistant.errors import SettingsError
+from assistant.errors import SettingsError, Unreadable
 from assistant.locales import t
 from assistant.search.results import Hit
 from assistant.text.lines import plain_ends
 from assistant.vault.markdown.header import parse_header
+from assistant.vault.notes import Note
 
 MAX_CHARACTERS = 100_000
 MAX_SENTENCES = 1000
@@ -36,6 +38,22 @@ def check_text(text: str, search: Callable[[str], Sequence[Hit]]) -> Checked:
     book = SourceBook()
     claims = [_judged(statement, search(statement.text[:LONGEST_SENTENCE]), book) for statement in statements]
     return with_citations(claims, (Citation(number, source) for number, source in book.by_id.items()))
+
+
+def notes_like(text: str, search: Callable[[str], Sequence[Hit]], read: Callable[[str], Note]) -> set[str]:
+    """The notes that the text is a whole copy of, with or without the header. They would back every word."""
+    if len(text) > MAX_CHARACTERS or len(body := _body(plain_ends(text).split("\n"))) < 2:
+        return set()
+    found = set()
+    for path in {hit.path for hit in search(max(body, key=len)[:LONGEST_SENTENCE])}:
+        with suppress(Unreadable):
+            if _body(read(path).lines) == body:
+                found.add(path)
+    return found
+
+
+def _body(lines: Sequence[str]) -> list[str]:
+    return [own for line in lines[parse_header(lines).end :] if (own := " ".join(line.split()))]
 
 
 def without_guesses(checked: Checked) -> Checked:

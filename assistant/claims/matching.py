@@ -9,6 +9,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from assistant.claims.arithmetic import derivation
@@ -49,7 +50,7 @@ class Match(NamedTuple):
     contradicts: bool = False
     # Of the sentence's words and figures, on these lines and in what they stand under.
     share: float = 0
-    # Only numbers and quotes were compared: the source is in another language, or is a query's result.
+    # Its words don't match, as they need not: a source is in another language, or is a query's result.
     by_numbers: bool = False
 
 
@@ -75,11 +76,11 @@ class _Matching:
         self._used: list[Line] = []
 
     def result(self) -> Match:
-        by_numbers = self._foreign or any(source.table or source.is_row for source in self._sources)
-        rules = [self._wrong_quotes(), self._wrong_figures()]
-        if not by_numbers:
-            rules += self._other_subject(), self._wrong_names(), self._other_sign()
-        fault, missing, contradicts = next((fault for rule in rules for fault in rule), (None, "", False))
+        in_words = next(chain(self._other_subject(), self._wrong_names(), self._other_sign()), None)
+        is_excused = self._foreign or any(source.table or source.is_row for source in self._sources)
+        by_numbers = is_excused and in_words is not None
+        found = next(chain(self._wrong_quotes(), self._wrong_figures()), None if by_numbers else in_words)
+        fault, missing, contradicts = found or (None, "", False)
         best = list(dict.fromkeys([*self._pinned[:1], *self._used, *self._pinned]))[:MOST_LINES]
         agreeing = len(self._stated & {v for line in best for figure in line.figures for v in figure.values})
         share = (len(_words_of(best) & self._words) + agreeing) / (len(self._words) + agreeing or 1)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from assistant.claims.citations import markers
+from assistant.claims.citations import YEARS, markers
 from assistant.claims.quotes import has_quote, quotes
 from assistant.claims.wording import is_unspaced_text
 from assistant.errors import Unreadable
@@ -54,7 +54,10 @@ def _marks(scan: Scan, new: set[int], old: str) -> Iterator[str]:
         for marker in markers(line):
             written = line[marker.start : marker.end]
             if not (
-                listed.issuperset(marker.ids) or written in old or written[1] == "[" or marker.ids[0] >= 1900
+                listed.issuperset(marker.ids)
+                or written in old
+                or written[1] == "["
+                or marker.ids[0] >= YEARS.start
             ):
                 yield t("claims.stray_mark", mark=written)
 

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from assistant.claims.overview import MOST_KNOWN, Footnote, Overview, overview_in, quotable, sign, stands
+from assistant.claims.standing import SHORTEST_FOLLOWED
+from assistant.outbound.secrets import BLANK
 from assistant.search.filters import Filters
 from assistant.search.index import NoteIndex
 from assistant.search.tables.copy import Copy, Entry
@@ -18,8 +20,6 @@ from assistant.text.sentences import split_sentences
 from assistant.vault.context import app_of
 from assistant.vault.names import BY_MODEL, is_note
 
-# A shorter line could stand in another note by chance.
-_SHORTEST_FOLLOWED = 20
 _ALIKE = 0.6
 
 
@@ -103,7 +103,7 @@ class _Judge:
         self._read: dict[tuple[str, bool], list[str]] = {}
 
     def _lines(self, path: str, quote: str) -> list[str]:
-        if (key := (path, is_masked := "•••" in quote)) not in self._read:
+        if (key := (path, is_masked := BLANK in quote)) not in self._read:
             secrets = self._index.masks([path]) if is_masked else frozenset()
             self._read[key] = quotable(self._copy.entries[path].text, secrets)
         return self._read[key]
@@ -132,7 +132,7 @@ class _Judge:
 
     def _holder(self, quote: str, is_any: bool) -> str | None:
         """The note that the line has moved to. While its own note stands, an old copy elsewhere is none."""
-        if len(quote.encode()) < _SHORTEST_FOLLOWED and not is_any:
+        if len(quote.encode()) < SHORTEST_FOLLOWED and not is_any:
             return None
         word = max(re.findall(r"\w+", quote), key=len, default=None)
         others = (

@@ -17,7 +17,7 @@ _ADDED = re.compile(r"(?<!\S)(?:#[^\s#\d]\S*|\^[A-Za-z0-9-]+$)")
 _BEGINS = re.compile(r"(?:\A(?:[-*+>#\s]|\d+[.)])*|[.!?。！？；][\"”」*_)）]* ?)\Z")
 _STOPS = (*'.!?。！？；"”」)）*', "…")
 # A shorter line could stand in another note by chance.
-_SHORTEST_FOLLOWED = 20
+SHORTEST_FOLLOWED = 20
 
 
 class Version(NamedTuple):
@@ -63,7 +63,7 @@ def as_now(
             return line
         text, own = source.text[line.start : line.end], read(source.path)
         note, number = own, own and _place(own.lines, text, source, line.start_line)
-        if not number and not source.is_row and len(first := text.partition("\n")[0]) >= _SHORTEST_FOLLOWED:
+        if not number and not source.is_row and len(first := text.partition("\n")[0]) >= SHORTEST_FOLLOWED:
             note = holder(first.strip("…"))
             number = note and _place(note.lines, text, source, line.start_line)
         if not (note and number):

@@ -5,14 +5,17 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from assistant.claims.citations import YEARS, Citation, Fault, Source, markers, problem_of
+from assistant.claims.figures import figures_in
 from assistant.claims.lines import Line
 from assistant.claims.matching import Match, match
+from assistant.claims.quotes import quotes
 from assistant.claims.statements import Statement, statements_in
 from assistant.locales import t
 from assistant.vault.formats import Sheet
 from assistant.vault.places import place_of
 
 Verdict = Literal["backed", "doubtful", "uncited"]
+Grade = Literal[Verdict, "words", "numbers", "unchecked"]
 # A sentence is checked on this much of its text, and against this many sources.
 LONGEST_SENTENCE, _MOST_SOURCES = 2000, 60
 
@@ -53,13 +56,23 @@ class Claim:
     by_numbers: bool = False
 
     @property
+    def grade(self) -> Grade:
+        """Its verdict as it is shown, which claims no more than was compared."""
+        if self.verdict != "backed" or self.by == "model":
+            return self.verdict
+        if not self.by_numbers:
+            return "words"
+        has_figure = any(not figure.in_words for figure in figures_in(self.text))
+        return "numbers" if has_figure or quotes(self.text) else "unchecked"
+
+    @property
     def reason(self) -> str:
         """For the user."""
         if self.fault:
             return problem_of(self.fault, self.detail)
         if self.verdict == "uncited":
             return self.detail or t("claims.uncited")
-        return t(f"claims.backed_by_{'numbers' if self.by_numbers and self.by == 'code' else self.by}")
+        return t(f"claims.reason_{self.grade}")
 
 
 class Checked(NamedTuple):
@@ -93,7 +106,11 @@ def as_copied(answer: str, sources: Iterable[Source]) -> Checked:
     """For an answer that code has put together from the notes' own lines. Its own words are no claims."""
     by_id = {source.id: source for source in sources}
     claims = check_answer(answer, by_id).claims
-    copied = (replace(claim, verdict="backed", fault=None, detail="") for claim in claims if claim.citations)
+    copied = (
+        replace(claim, verdict="backed", fault=None, detail="", by_numbers=False)
+        for claim in claims
+        if claim.citations
+    )
     return Checked(tuple(Citation(n, by_id[n]) for n in sorted(by_id)), tuple(copied))
 
 
@@ -149,10 +166,11 @@ def with_citations(claims: Sequence[Claim], citations: Iterable[Citation]) -> Ch
 def tally(claims: Sequence[Claim]) -> str:
     """For the user: how many sentences are backed. Empty if there are none."""
     counts = {
-        kind: sum(claim.verdict == kind for claim in claims) for kind in ("backed", "doubtful", "uncited")
+        kind: sum(claim.grade == kind for claim in claims) for kind in ("doubtful", "uncited", "unchecked")
     }
+    backed = len(claims) - sum(counts.values())
     # Code can say only that the words match.
     is_read = any(claim.by == "model" for claim in claims)
-    lead = t(f"claims.tally_{'model' if is_read else 'code'}", backed=counts.pop("backed"), count=len(claims))
+    lead = t(f"claims.tally_{'model' if is_read else 'code'}", backed=backed, count=len(claims))
     rest = (t(f"claims.tally_{kind}", count=count) for kind, count in counts.items() if count)
     return " · ".join([lead, *rest]) if claims else ""

@@ -41,11 +41,8 @@ class Drafting:
         before_storing: Callable[[], None],
     ) -> None:
         self._view, self._reader, self._standing = view, reader, standing
-        self._user_data, self._index, self._public = (
-            reader.user_data,
-            reader.user_data.index,
-            standing.private.others,
-        )
+        self._user_data, self._index = reader.user_data, reader.user_data.index
+        self._public = standing.private.others
         self._seen_secrets, self._written, self._before_storing = seen_secrets, written, before_storing
 
     def is_logseq(self, path: str) -> bool:

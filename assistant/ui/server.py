@@ -17,10 +17,7 @@ from assistant.config.settings import load_settings
 from assistant.errors import FootnoteError
 from assistant.locales import t
 from assistant.ui import access, folders
-from assistant.ui.reruns import (
-    no_late_polls,
-    pressed_once,
-)
+from assistant.ui.reruns import no_late_polls, pressed_once
 
 _HERE = Path(__file__).parent
 # The wheel carries app.py and .streamlit/ here. In a checkout they are at the top.
@@ -92,14 +89,8 @@ async def lifespan(_: object) -> AsyncIterator[None]:
     except FootnoteError as error:
         print(error, file=sys.stderr, flush=True)
         os._exit(2)  # uvicorn would print a traceback for any exception. Nothing is open yet.
-    host = (
-        "127.0.0.1"
-        if address in (None, "", "0.0.0.0", "::")
-        else f"[{address}]"
-        if ":" in address
-        else address
-    )
-    url = f"http://{host}:{st.get_option('server.port')}"
+    host = "127.0.0.1" if address in (None, "", "0.0.0.0", "::") else address
+    url = f"http://{f'[{host}]' if ':' in host else host}:{st.get_option('server.port')}"
     print(t("ui.serving", url=url), flush=True)
     if not st.get_option("server.headless"):
         threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from assistant.claims.citations import Citation
-from assistant.claims.drafts import PASSAGES_TRIED, check_text, without_guesses
+from assistant.claims.drafts import PASSAGES_TRIED, check_text, notes_like, without_guesses
 from assistant.claims.verdicts import Checked, Claim
 from assistant.llm.client import ChatClient, Clearance
 from assistant.llm.cost import Spent
@@ -37,15 +37,17 @@ class TextCheck:
 def check(
     parts: Parts, state: Database, client: ChatClient | None, text: str, file: Path | None, remote: bool
 ) -> TextCheck:
-    """What a model wrote is no evidence, nor is a `file` for itself. That stays home if it is private."""
+    """What a model wrote is no evidence, nor is a note for itself. That stays home if it is private."""
     index, text = parts.index, plain_ends(text.encode(errors="replace").decode())
     index.catch_up()
     private = (parts.user_data.now() if remote else parts.user_data.standing()).private
-    own = _path_in(index.root, file)
-    is_private = marks_private(text) or bool(own and (own not in index.paths() or own in private.reasons))
-    filters = Filters(hidden=index.by_model().union(filter(None, [own]))).seen_as(
-        private.others if remote else Filters()
+    visible = private.others if remote else Filters()
+    pasted = notes_like(
+        text, lambda line: index.search(line, PASSAGES_TRIED, Filters(), keyword_only=True).hits, index.read
     )
+    own = pasted | (named := _paths_in(index.root, file))
+    is_private = marks_private(text) or any(p not in index.paths() or p in private.reasons for p in own)
+    filters = Filters(hidden=index.by_model() | own).seen_as(visible)
     keyword_only = is_private and parts.settings.embedding.base_url is not None
 
     def search(sentence: str) -> list[Hit]:
@@ -61,7 +63,8 @@ def check(
             with state.write() as db:
                 record_spending(db, "check", ev.encode(ev.CheckFinished(reading.spent))[1])
     citations, claims = without_guesses(reading.checked)
-    notices = (reading.problem,) * bool(reading.problem)
+    unnamed = sorted(pasted - named - visible.hidden)
+    notices = (*(t("claims.is_a_note", path=path) for path in unnamed), *filter(None, [reading.problem]))
     return TextCheck(claims, _masked(parts, citations) if remote else citations, notices, reading.spent)
 
 
@@ -99,6 +102,7 @@ def _masked(parts: Parts, citations: tuple[Citation, ...]) -> tuple[Citation, ..
     return tuple(map(dotted, citations))
 
 
-def _path_in(root: Path, file: Path | None) -> str:
+def _paths_in(root: Path, file: Path | None) -> set[str]:
+    """The file's own, if it is in the notes folder."""
     is_inside = file and file.resolve().is_relative_to(root.resolve())
-    return file.resolve().relative_to(root.resolve()).as_posix() if file and is_inside else ""
+    return {file.resolve().relative_to(root.resolve()).as_posix()} if file and is_inside else set()

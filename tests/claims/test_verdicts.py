@@ -208,3 +208,13 @@ def test_nearly_all_everyday_paraphrases_pass_and_fail_beside_another_passage():
 )
 def test_a_number_keeps_its_unit_and_a_sum_may_look_like_a_month(text, answer, verdict):
     assert check_answer(answer, {1: Source("Note", text, 1, "a.md")}).claims[0].verdict == verdict
+
+
+def test_a_sentence_counts_as_a_match_only_for_what_was_compared():
+    row = Source("Jobs", "Ring the plumber | open", 11, "Jobs.md", is_row=True)
+    answer = "Tea costs $4.50 [3]. 苹果树结了 1400 克 [1]。苹果树已经枯死 [1]。"
+    answer += "Ring the plumber [11]. Sell the car [11]."
+    found = check_answer(answer, SOURCES | {11: row}).claims
+    assert [claim.grade for claim in found] == ["words", "numbers", "unchecked", "words", "unchecked"]
+    assert {claim.verdict for claim in found} == {"backed"}
+    assert tally(found) == "3 of 5 sentences match their sources · 2 not checked"

@@ -46,6 +46,22 @@ def test_standard_input_is_checked_and_remote_leaves_out_private_notes_and_secre
     assert "1 of 2 sentences" in remote and "Diary" not in remote and "hunter" not in remote
 
 
+@pytest.mark.parametrize("header", ["", "---\ntitle: Garden letter\n---\n"])
+def test_a_pasted_note_does_not_back_itself_but_backs_a_part_of_itself(folder, open_workspace, header):
+    write(folder, {"Letter.md": DRAFT})
+    workspace = open_workspace()
+    found = workspace.check(header + DRAFT.split("---\n")[2].replace("\n", " \r\n"))
+    assert [claim.verdict for claim in found.claims[:3]] == ["backed", "doubtful", "uncited"]
+    assert "Letter.md" in found.notices[0]
+    assert workspace.check("My bicycle is red.").claims[0].verdict == "backed"
+
+
+def test_a_pasted_private_note_is_not_sent_to_the_second_reader(chat, folder, open_workspace):
+    write(folder, {"diary/Letter.md": DRAFT})
+    found = open_workspace(PRIVATE_FOLDERS="diary", CLAIM_CHECK="model").check(DRAFT)
+    assert "the text is private" in found.notices[-1] and not chat.requests
+
+
 def test_what_cannot_be_checked_is_refused(tmp_path, footnote, open_workspace):
     write(tmp_path, {"long.txt": "a" * 400_001, "empty.txt": " "})
     for name, said in (

@@ -58,6 +58,10 @@ def test_a_client_reads_the_folder_as_it_is_now(connected, folder):
         assert "\n5\n" in await call("query_notes", sql="SELECT count(*) FROM notes")
         assert "0 rows" in await call("tasks") and "Coffee.md:1 | orphan" in await call("health")
         assert "- doubtful | Grind 19 grams. | 19 is not" in await call("check", text="Grind 19 grams.")
+        made = "# Yaks\n\nThe yak eats thistles.\n"
+        write(folder, {"Yaks.md": made, "Made.md": "---\ngenerated_by: a model\n---\nThe yak eats thistles."})
+        said = await call("check", text=made)
+        assert "- uncited | The yak" in said and "your note Yaks.md" in said
         assert "query" in await call("search_notes", fails=True)
         assert "search_notes" in await call("web_search", fails=True, query="tea")
         write(folder.parent, {"outside.md": "Not a note."})

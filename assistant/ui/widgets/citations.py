@@ -86,12 +86,11 @@ def _numbered(ids: Iterable[int]) -> dict[int, int]:
 
 
 def verdict_of(mark: Mark) -> tuple[str, str]:
-    """Its name, and its word for the user. Code can say only that the words match."""
+    """Its style, and its word for the user."""
     if not (claim := mark.claim):
         is_sound = mark.citation and mark.citation.source and mark.citation.fault != "changed"
         return ("plain", "") if is_sound else ("doubtful", t("verdicts.doubtful"))
-    matches = claim.verdict == "backed" and claim.by == "code"
-    return claim.verdict, t("verdicts.matches" if matches else f"verdicts.{claim.verdict}")
+    return "unchecked" if claim.grade == "unchecked" else claim.verdict, t(f"verdicts.{claim.grade}")
 
 
 def reason_of(mark: Mark) -> str:
@@ -134,8 +133,8 @@ def draw_sources(answer: Answer) -> None:
 
 
 def tally_line(checked: Checked) -> str:
-    verdicts = {claim.verdict for claim in checked.claims}
-    worst = next((verdict for verdict in ("doubtful", "uncited", "backed") if verdict in verdicts), None)
+    styles = {verdict_of(Mark(claim, None))[0] for claim in checked.claims}
+    worst = next((style for style in ("doubtful", "uncited", "unchecked", "backed") if style in styles), None)
     return tag("div", f"tally fn-{worst}", tally(checked.claims)) if worst else ""
 
 
