@@ -20,8 +20,8 @@ from assistant.config.sources import PRIVATE_SETTING, environment, setting_sourc
 from assistant.errors import SettingsError
 from assistant.locales import LANGUAGES, set_language, t
 
-# Placeholders such as "ollama" are ordinary words.
-_SHORTEST_SECRET = 12
+# A stand-in such as "ollama", "lm-studio" or "123456" is also ordinary text.
+_REAL_KEY = re.compile(r".{12,}|(?=.*[A-Za-z])(?=.*[0-9!@#$%^&*+]).{6,}")
 
 _SWITCHES = {"1": True, "true": True, "yes": True, "on": True}
 _SWITCHES |= {"0": False, "false": False, "no": False, "off": False}
@@ -128,7 +128,7 @@ class Settings:
     def masks(self) -> dict[str, str]:
         """Each configured key, and what is shown in its place."""
         keys = (*self.keys, self.notion_token, self.token)
-        return {key: "***" for key in keys if key and len(key) >= _SHORTEST_SECRET}
+        return {key: "***" for key in keys if key and _REAL_KEY.fullmatch(key)}
 
     def without_keys(self, text: str) -> str:
         """A key pasted into a question or kept in a note must reach no model, trace or export."""

@@ -53,7 +53,7 @@ _LABELLED = re.compile(
     rf"""(?: (?P<password>{_PASSWORD}) | (?P<short>{_SHORT_LABEL}) | {_TOKEN} ) ["'*`\]]*+
         (?: [ \t]*+ (?:\n(?=:[ ]))? (?P<sign>::?|：|=>?) (?:\*\*(?=\s))? [ \t]*+ (?P<below>\n[ \t>-]*+)?
           | [ ](?:for|of|to)[ ][^:\n]{{1,40}}: [ \t]*+
-          | [ \t]*+ (?: \| | is[ \t:] | [是为][:：]? ) [ \t]*+
+          | [ \t]*+ (?: \| | (?P<is> is[ \t:] | [是为][:：]? ) ) [ \t]*+
           | (?(password)[ ]|(?!))
         ) (?=(?P<rest>[^\n]{{1,300}}))""",
     re.IGNORECASE | re.VERBOSE,
@@ -80,13 +80,28 @@ _NO_SECRET = re.compile(
     r"|required|optional|pass|password]?|admin|root|guest|test|changed|unknown|unchanged",
     re.IGNORECASE,
 )
+# "The password is sunshine." gives it away, and "the password is wrong." or "is kept in the safe" does not.
+_CLOSING_WORD = re.compile(r"[A-Za-z]++(?: *(?:[,;!)|]|\.(?!\w)|[^\x00-\x7f]|$)| (?:and|but|now)\b| [(-])")
+_DESCRIBES = re.compile(
+    r"\w+(?:[^e]ed|[ai]ble|less)|(?:in|un)?(?:correct|valid|secure|safe|necessary|known|set)|wrong|right|empty|blank"
+    r"|missing|weak|strong|long|short|simple|easy|hard|good|fine|okay|different|unique|random|private|public|secret"
+    r"|hidden|shown|given|sent|kept|lost|forgotten|stolen|reset|written|read|below|above|here|there|this|that|what"
+    r"|enough|important|present|absent|mandatory|temporary|default|similar|identical|sensitive|text|plaintext",
+    re.IGNORECASE,
+)
+# Visa, Mastercard, American Express, JCB, Discover and UnionPay, with or without their gaps.
+_CARD = re.compile(
+    r"(?<![\w.,/=#-])(?:(?:4\d|5[1-5]|35|6[025])\d\d([ -]?)\d{4}\1\d{4}\1\d{4}(?P<more>\1\d{3})?"
+    r"|3[47]\d\d([ -]?)\d{6}\3\d{5})(?![A-Za-z0-9_-]|\.\d)",
+    re.ASCII,
+)
 # A shorter secret could be part of an ordinary word. A longer one is also known by its start, if it was cut.
 _WORD, _START = 12, 20
 _SHORTEST_PASSWORD, _SHORTEST_TOKEN, _LONGEST_PHRASE = 4, 10, 8
 
 
 def find_secrets(text: str) -> frozenset[str]:
-    found = {*_of_known_makes(text), *_labelled(text), *_in_columns(text)}
+    found = {*_of_known_makes(text), *_labelled(text), *_in_columns(text), *_cards(text)}
     for pattern in (_BEARER, _IN_AN_ADDRESS, _KEY_LINE):
         found.update(value for value in pattern.findall(text) if not _NO_SECRET.fullmatch(value))
     for block in _KEY_BLOCK.findall(text):
@@ -157,6 +172,8 @@ def _labelled(text: str) -> Iterator[str]:
             value = _first_word(rest)
         shortest = _SHORTEST_PASSWORD if found["password"] or found["short"] else _SHORTEST_TOKEN
         plausible = len(value.split()) <= _LONGEST_PHRASE if is_field else _looks_made_up(value)
+        if found["password"] and found["is"] and not plausible:
+            plausible = bool(quoted or (_CLOSING_WORD.match(rest) and not _DESCRIBES.fullmatch(value)))
         # With only a space before it, a year or a size is more likely than a password.
         is_loose = found[0] == f"{found['password']} "
         if is_loose and not re.search(r"[A-Za-z].*\d|\d{6}", value):
@@ -195,6 +212,15 @@ def _in_row(cells: list[str]) -> Iterator[str]:
     for login, cell, site in zip(cells, cells[1:], cells[2:], strict=False):
         if "@" in login and site.startswith("http") and re.search("[A-Za-z]", cell) and _looks_made_up(cell):
             yield cell
+
+
+def _cards(text: str) -> Iterator[str]:
+    """The last digit checks the others, by Luhn's rule. Three more digits may be its own, or its code."""
+    for found in _CARD.finditer(text):
+        for number in {found[0], found[0].removesuffix(found["more"] or "")}:
+            digits = [int(digit) for digit in reversed(number) if digit.isdecimal()]
+            if (sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10 == 0:
+                yield number
 
 
 def _is_no_blank(value: str) -> bool:

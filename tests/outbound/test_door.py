@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from assistant.config.settings import load_settings
 from assistant.config.sources import save_settings
 from assistant.outbound.secrets import PLACEHOLDER, find_secrets
 from assistant.react.events import TextStreamed
@@ -46,6 +47,12 @@ SECRETS = {
     "Zq44ru": "Пароль: {}",
     "swordfish": "- Password:: {}",
     "luyou8899": "路由器密码是{}，别告诉别人",
+    "sunshine": "The wifi password is {}, and the router is in the hall.",
+    "open the gate": 'The passphrase is "{}"',
+    "moonlight": "门禁密码是{}。",
+    "4111 1111 1111 1111": "Visa {} 737, until 03/31",
+    "6212345678901232": "银行卡号{}。",
+    "3782-822463-10005": "Amex ({})",
     "p@ss!w0rd": "postgres://admin:{}@db.example.org:5432/app",
 }
 BLOCK = "\n".join(["-----BEGIN PRIVATE" + " KEY-----", *KEY_LINES, "-----END PRIVATE KEY-----"])
@@ -71,6 +78,24 @@ def password_line(body):
 @pytest.mark.parametrize("secret", SECRETS)
 def test_a_secret_is_found_whole(secret):
     assert find_secrets(SECRETS[secret].format(secret)) == {secret}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The password is wrong. My password is expired, and the new password is kept in the safe.",
+        "Order 4111 1111 1111 1112 came on 20310503120000, and pi is not 3.4111111111111111.",
+    ],
+)
+def test_what_is_said_of_a_password_and_a_number_that_is_no_card_stay(text):
+    assert not find_secrets(text)
+
+
+@pytest.mark.parametrize(
+    ("key", "shown"), [("sk-1234", "***"), ("lm-studio", "lm-studio"), ("123456", "123456")]
+)
+def test_a_short_key_is_masked_unless_it_is_ordinary_text(key, shown):
+    assert load_settings(overrides={"LLM_API_KEY": key}).without_keys(f"Use {key}.") == f"Use {shown}."
 
 
 @pytest.mark.parametrize(
