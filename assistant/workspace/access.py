@@ -16,6 +16,7 @@ from assistant.config.sources import environment
 # Accounts below it run the system's own services, such as a proxy or a container's port.
 _FIRST_ORDINARY_ACCOUNT = 1000
 _ESTABLISHED = "01"
+_SHOWS_ACCOUNTS = sys.platform == "linux"
 _FREE_TRIES = 3
 _SECONDS_A_TRY = 1.0
 _LONGEST_WAIT = 10.0
@@ -24,9 +25,11 @@ _CLIENTS_KEPT = 10_000
 
 
 def is_from_another_account(scope: Mapping[str, Any]) -> bool:
-    """For an ASGI connection. Only Linux shows who made one."""
-    if sys.platform != "linux" or not (scope.get("client") and scope.get("server")):
+    """For an ASGI connection. Linux shows who made each. Elsewhere one sees only one's own."""
+    if not (scope.get("client") and scope.get("server")):
         return False
+    if not _SHOWS_ACCOUNTS:
+        return not _own_programs.made(tuple(scope["client"]), scope["server"][1])
     # A server believes this header from loopback, and then no longer knows the real port.
     is_relabelled = any(name == b"x-forwarded-for" for name, _ in scope["headers"])
     owners = {os.getuid(), int(environment().get("SUDO_UID") or os.getuid())}
@@ -51,6 +54,33 @@ def _is_loopback(digits: str) -> bool:
     words = (int(digits[at : at + 8], 16).to_bytes(4, sys.byteorder) for at in range(0, len(digits), 8))
     address = ipaddress.ip_address(b"".join(words))
     return (getattr(address, "ipv4_mapped", None) or address).is_loopback
+
+
+class _OwnPrograms:
+    def __init__(self) -> None:
+        # It is asked first, since a browser makes all its connections from one process.
+        self._last = os.getpid()
+
+    def made(self, client: tuple[str, int], port: int) -> bool:
+        import psutil
+
+        owner = psutil.Process().username()
+        for number in (self._last, *psutil.pids()):
+            with suppress(psutil.Error, OSError):  # It has ended, or is another account's.
+                process = psutil.Process(number)
+                if process.username() == owner and any(
+                    own.raddr
+                    and own.laddr
+                    and (own.laddr.ip.removeprefix("::ffff:"), own.laddr.port, own.raddr.port)
+                    == (*client, port)
+                    for own in process.net_connections("tcp")
+                ):
+                    self._last = number
+                    return True
+        return False
+
+
+_own_programs = _OwnPrograms()
 
 
 class Tries:

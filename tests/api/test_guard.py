@@ -123,6 +123,22 @@ def test_another_account_on_this_machine_needs_the_token(serve):
     assert status_for(1234, url, Authorization=f"Bearer {TOKEN}") == 200
 
 
+@needs_accounts
+def test_where_only_ones_own_programs_show_any_other_is_refused(serve, monkeypatch):
+    monkeypatch.setattr(access, "_SHOWS_ACCOUNTS", False)
+    url = str(serve().base_url.join("/search?q=tea"))
+    assert [status_for(account, url) for account in (0, 1234, 0, 33)] == [200, 403, 200, 403]
+
+
+def test_where_only_ones_own_programs_show_the_owner_needs_no_token(serve, monkeypatch):
+    monkeypatch.setattr(access, "_SHOWS_ACCOUNTS", False)
+    api = serve()
+    assert api.get("/search?q=tea").status_code == 200
+    assert access.is_from_another_account(
+        {"client": ("127.0.0.1", 1), "server": ("127.0.0.1", api.base_url.port)}
+    )
+
+
 def test_guesses_wait_their_turn_and_a_right_one_waits_as_long(serve, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(access.time, "monotonic", lambda: 5000.0)
