@@ -96,11 +96,6 @@ class ChatClient:
                 if loaded["name"] in (name, f"{name}:latest") and loaded["context_length"] > 0:
                     self.model = replace(self.model, context_tokens=int(loaded["context_length"]))
 
-    def request_body(
-        self, system: str, messages: Sequence[Message], tools: Sequence[Json] = (), allow_calls: bool = True
-    ) -> Json:
-        return request_body(self.model, system, messages, tools, allow_calls)
-
     def cost(self, reply: Reply) -> Cost | None:
         return cost_of(reply, datetime.now(UTC), self.model.price)
 
@@ -132,7 +127,7 @@ class ChatClient:
     ) -> Generator[Piece, None, Reply]:
         """Yield the reply as it arrives, then return it whole."""
         secrets = self._door.secrets(clearance.secrets, remote=not self.model.local)
-        body = self.request_body(system, masked(messages, secrets), tools, allow_calls)
+        body = request_body(self.model, system, masked(messages, secrets), tools, allow_calls)
         pieces = self._attempts(body, tools, allow_calls, stop, clearance)
         return (yield from restored(pieces, secrets) if secrets else pieces)
 
@@ -299,10 +294,10 @@ class ChatClient:
 class Exchange(threading.Thread):
     """One request, read on a thread of its own, so that the caller can leave while the server is silent."""
 
-    def __init__(self, source: Callable[[], Iterator[dict[str, Any]]]) -> None:
+    def __init__(self, source: Callable[[], Iterator[Json]]) -> None:
         super().__init__(name="chat-request", daemon=True)
         self._source = source
-        self._received: queue.SimpleQueue[dict[str, Any] | BaseException | None] = queue.SimpleQueue()
+        self._received: queue.SimpleQueue[Json | BaseException | None] = queue.SimpleQueue()
         self._socket: socket.socket | None = None
         self._abandoned = False
 
@@ -314,7 +309,7 @@ class Exchange(threading.Thread):
         except BaseException as error:
             self._received.put(error)
 
-    def chunks(self, stopped: Callable[[], bool]) -> Iterator[dict[str, Any]]:
+    def chunks(self, stopped: Callable[[], bool]) -> Iterator[Json]:
         """Empty ones come while the server is silent, so that the caller can watch the clock."""
         while not stopped():
             try:
@@ -328,7 +323,7 @@ class Exchange(threading.Thread):
             yield item
         raise Stopped
 
-    def trace(self, event: str, info: dict[str, Any]) -> None:
+    def trace(self, event: str, info: Json) -> None:
         """The HTTP library's trace hook is the only way to the socket before the headers arrive."""
         if event.endswith(("connect_tcp.complete", "start_tls.complete")):
             self._socket = info["return_value"].get_extra_info("socket")

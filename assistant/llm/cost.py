@@ -70,7 +70,7 @@ class Spent:
     def describe(self) -> str:
         """Empty when no model was used."""
         usage = self.usage
-        if not usage.prompt_tokens + usage.completion_tokens:
+        if not usage.total:
             return ""
         cached = t("react.cached", count=usage.cached_tokens) if usage.cached_tokens else ""
         reasoning = t("react.reasoning", count=usage.reasoning_tokens) if usage.reasoning_tokens else ""

@@ -18,21 +18,10 @@ from assistant.privacy.exposure import Seen
 from assistant.privacy.user_data import UserData, answer_mark, fact_mark, turn_mark
 from assistant.privacy.view import TurnedPrivate
 from assistant.react import events as ev
-from assistant.react.events import (
-    Advised,
-    Compressed,
-    Event,
-    Mode,
-    ModelReplied,
-    Reminded,
-    ToolFinished,
-    TurnEnded,
-    TurnStarted,
-)
 from assistant.react.prompts import prompt
 
-E = TypeVar("E", bound=Event)
-Log = Sequence[Event]
+E = TypeVar("E", bound=ev.Event)
+Log = Sequence[ev.Event]
 
 
 def of_kind(log: Log, kind: type[E]) -> list[E]:
@@ -40,7 +29,7 @@ def of_kind(log: Log, kind: type[E]) -> list[E]:
 
 
 def turn_starts(log: Log) -> list[int]:
-    return [at for at, event in enumerate(log) if isinstance(event, TurnStarted)]
+    return [at for at, event in enumerate(log) if isinstance(event, ev.TurnStarted)]
 
 
 def split_turns(log: Log) -> list[Log]:
@@ -53,53 +42,52 @@ def last_turn(log: Log) -> Log:
 
 
 def last_answer(log: Log) -> str:
-    return of_kind(log, ModelReplied)[-1].reply.content.strip()
+    return of_kind(log, ev.ModelReplied)[-1].reply.content.strip()
 
 
 def is_withdrawn(turn: Log) -> bool:
-    return any(event.withdrawn for event in of_kind(turn, TurnEnded))
+    return any(event.withdrawn for event in of_kind(turn, ev.TurnEnded))
 
 
 def replaced(log: Log) -> set[int]:
     """The numbers of the turns that have made way for another. A turn keeps its number for good."""
     numbers, count = set[int](), 0
     for event in log:
-        count += isinstance(event, TurnStarted)
+        count += isinstance(event, ev.TurnStarted)
         if isinstance(event, ev.Replaced):
             numbers.update(range(event.first, count))
     return numbers
 
 
-def last_compression(log: Log) -> Compressed:
+def last_compression(log: Log) -> ev.Compressed:
     """A summary lapses when a turn in it is replaced."""
     standing = math.inf
     for event in reversed(log):
         if isinstance(event, ev.Replaced):
             standing = min(standing, event.first)
-        elif isinstance(event, Compressed) and event.turns <= standing:
+        elif isinstance(event, ev.Compressed) and event.turns <= standing:
             return event
-    return Compressed("", 0)
+    return ev.Compressed("", 0)
 
 
 def source_book(log: Log) -> SourceBook:
-    return SourceBook(source for event in of_kind(log, ToolFinished) for source in event.sources)
+    return SourceBook(source for event in of_kind(log, ev.ToolFinished) for source in event.sources)
 
 
 def sources_not_withheld(log: Log, hidden: Set[str]) -> set[int]:
     """A withdrawn turn is sent to no model, and neither are its passages if a model guesses their numbers."""
-    turns = split_turns(screen(log, hidden))
-    standing = (turn for turn in turns if not any(end.withdrawn for end in of_kind(turn, ev.TurnEnded)))
+    standing = (turn for turn in split_turns(screen(log, hidden)) if not is_withdrawn(turn))
     return {number for turn in standing for number in source_book(turn).by_id}
 
 
 def sources_in_view(log: Log) -> set[int]:
     """The passages that this turn has shown, and that have not been dropped since."""
     start = max(turn_starts(log)[-1], last_compression(log).cleared)
-    return {source.id for event in of_kind(log[start:], ToolFinished) for source in event.sources}
+    return {source.id for event in of_kind(log[start:], ev.ToolFinished) for source in event.sources}
 
 
 def request(
-    log: Log, system: str, tools: list[dict[str, Any]], mode: Mode
+    log: Log, system: str, tools: list[dict[str, Any]], mode: ev.Mode
 ) -> tuple[str, list[Message], list[dict[str, Any]]]:
     """A round's system prompt, messages and tools."""
     if mode == "plain":
@@ -111,7 +99,7 @@ def messages(log: Log) -> list[Message]:
     """Each request extends the one before it, until a compression."""
     compression = last_compression(log)
     starts = turn_starts(log)
-    rules = (event.text for event in of_kind(last_turn(log), Reminded) if event.is_house_rules)
+    rules = (event.text for event in of_kind(last_turn(log), ev.Reminded) if event.is_house_rules)
     result: list[Message] = [UserMessage(_aside(text)) for text in rules]
     if compression.summary:
         result.append(UserMessage(_aside(prompt("summary_intro", summary=compression.summary))))
@@ -119,38 +107,40 @@ def messages(log: Log) -> list[Message]:
         if not is_withdrawn(log[start:end]):
             for at in range(start, end):
                 result += _messages_of(log[at], cleared=at < compression.cleared, after=result[-1:])
-                if isinstance(event := log[at], TurnStarted) and event.corrects:
+                if isinstance(event := log[at], ev.TurnStarted) and event.corrects:
                     result.append(_correction(log, *event.corrects))
     return _merged(result)
 
 
 def _correction(log: Log, turn: int, start: int, end: int) -> UserMessage:
-    ended, gone = of_kind(split_turns(log)[turn], TurnEnded)[-1], prompt("withheld")
+    ended, gone = of_kind(split_turns(log)[turn], ev.TurnEnded)[-1], prompt("withheld")
     sentence = gone if ended.withdrawn or ended.answer == gone else ended.answer[start:end]
     return UserMessage(_aside(prompt("correction", sentence=sentence)))
 
 
 def closing_events(
     log: Log, answer: str = "", error: str | None = None, withdrawn: bool = False, at: datetime | None = None
-) -> list[Event]:
+) -> list[ev.Event]:
     """What an open turn lacks to be whole: a result for each call, and an end. A crash has no `at`."""
     turn = last_turn(log)
-    if not turn or of_kind(turn, TurnEnded):
+    if not turn or of_kind(turn, ev.TurnEnded):
         return []
     open_calls: dict[str, str] = {}
     for event in turn:
-        if isinstance(event, ModelReplied):
+        if isinstance(event, ev.ModelReplied):
             open_calls = {call.id: call.name for call in event.reply.tool_calls}
-        elif isinstance(event, ToolFinished):
+        elif isinstance(event, ev.ToolFinished):
             open_calls.pop(event.call_id, None)
-    results = [ToolFinished(id, name, "stopped", prompt("interrupted")) for id, name in open_calls.items()]
+    results = [ev.ToolFinished(id, name, "stopped", prompt("interrupted")) for id, name in open_calls.items()]
     if of_kind(turn, ev.CheckRequested):  # The answer was whole.
         answer = last_answer(turn)
     citations, claims = check_answer(answer, source_book(log).by_id)
     if answer and error:
         error = t("react.cut_off", reason=error)
     seconds = max((at - turn[0].at).total_seconds(), 0) if at else 0
-    ended = TurnEnded("failed" if error else "stopped", answer, citations, error, withdrawn, seconds, claims)
+    ended = ev.TurnEnded(
+        "failed" if error else "stopped", answer, citations, error, withdrawn, seconds, claims
+    )
     return [*results, ended]
 
 
@@ -223,19 +213,19 @@ def screen(log: Log, hidden: Set[str]) -> Log:
     return list(_screened(log, hidden, gone)) if hidden or gone else log
 
 
-def _messages_of(event: Event, cleared: bool, after: list[Message]) -> Iterator[Message]:
+def _messages_of(event: ev.Event, cleared: bool, after: list[Message]) -> Iterator[Message]:
     match event:
-        case TurnStarted():
+        case ev.TurnStarted():
             yield UserMessage(
                 f"{event.question}\n\n{_aside(event.preface)}" if event.preface else event.question
             )
-        case ModelReplied() if event.reply.content or event.reply.tool_calls:
+        case ev.ModelReplied() if event.reply.content or event.reply.tool_calls:
             yield event.reply
-        case ToolFinished():
+        case ev.ToolFinished():
             yield ToolMessage(event.call_id, event.name, prompt("cleared") if cleared else event.result)
-        case Advised() | Reminded(is_house_rules=False):
+        case ev.Advised() | ev.Reminded(is_house_rules=False):
             yield UserMessage(_aside(event.text))
-        case TurnEnded() if not (after and isinstance(after[0], Reply)):
+        case ev.TurnEnded() if not (after and isinstance(after[0], Reply)):
             yield Reply(f"{event.answer}\n{prompt('no_answer')}".strip())
 
 

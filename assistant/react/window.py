@@ -67,8 +67,8 @@ class Window:
         if isinstance(last, ModelReplied) and last.reply.provider and not last.reply.usage.estimated:
             at = max((at for at, message in enumerate(messages) if message is last.reply), default=None)
             if at is not None:
-                usage, since = last.reply.usage, messages[at + 1 :]
-                counted = usage.prompt_tokens + usage.completion_tokens + self._count(since)
+                since = messages[at + 1 :]
+                counted = last.reply.usage.total + self._count(since)
                 # A server that silently drops old messages reports too few.
                 if counted > used / 2:
                     used, estimated = counted, estimated and bool(since)

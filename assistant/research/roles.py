@@ -46,11 +46,6 @@ class Team:
         self._logs = runs.logs(run.id)
         self._sources = transcript.source_book([e for log in self._logs.values() for e in log])
 
-    @property
-    def tokens(self) -> int:
-        usage = self._runs.get(self._run.id).spent.usage
-        return usage.prompt_tokens + usage.completion_tokens
-
     def has_played(self, name: str) -> bool:
         return name in self._logs
 
@@ -89,7 +84,7 @@ class Team:
             if isinstance(event, ev.RoundStarted):
                 if event.mode == "plain":
                     raise ModelError(t("research.needs_tools"))
-                if self.tokens >= role.allowance:
+                if self._runs.get(self._run.id).spent.usage.total >= role.allowance:
                     raise Stopped
             yield event
 

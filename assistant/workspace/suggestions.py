@@ -7,7 +7,7 @@ from datetime import datetime
 from assistant.claims.citations import Source
 from assistant.locales import catalog, language, t
 from assistant.react.no_model import best_sentences
-from assistant.search.results import Hit, NoteSummary
+from assistant.search.results import NoteSummary
 from assistant.search.tables.reports import tasks
 from assistant.text.languages import language_of
 from assistant.text.sentences import sentences
@@ -120,11 +120,7 @@ def _quoted(parts: Parts, question: str) -> list[tuple[str, str]]:
     """The answer with no model: each sentence's note, and the sentence."""
     # Keywords alone, because the embedding model may still be on its way.
     found = parts.index.search(question, _PASSAGES, keyword_only=True)
-    best = best_sentences(parts.index.term_weights(question), list(map(_source, found.hits)))
+    best = best_sentences(parts.index.term_weights(question), list(map(Source.of, found.hits)))
     quoted = [(source.path or "", text) for text, source in best]
     is_public = parts.index.private().reasons.keys().isdisjoint(path for path, _ in quoted)
     return quoted if found.relevant and is_public else []
-
-
-def _source(hit: Hit) -> Source:
-    return Source(title=hit.title, text=hit.text, path=hit.path, heading=hit.heading)

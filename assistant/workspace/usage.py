@@ -36,4 +36,4 @@ def by_day(state: Database, zone: tzinfo | None) -> list[DayOfUse]:
 
 
 def tokens(spent: Spent) -> int:
-    return spent.usage.prompt_tokens + spent.usage.completion_tokens
+    return spent.usage.total

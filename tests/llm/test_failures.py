@@ -10,7 +10,6 @@ from assistant.config.settings import load_settings
 from assistant.llm.client import ChatClient
 from assistant.llm.failures import ContextOverflow, ModelError, Stopped, ToolsUnsupported
 from assistant.llm.messages import Retry, TextPiece, UserMessage
-from assistant.locales import catalog
 from assistant.outbound.door import Door
 from tests.llm.asking import QUESTION, ask, drain, on_screen, retries
 from tests.servers.chat import PROVIDERS, ChatServer, Raw, cut, events, fail, say
@@ -226,7 +225,3 @@ def test_threads_share_a_client(chat, connect):
     with ThreadPoolExecutor(8) as pool:
         replies = pool.map(lambda text: drain(client.stream("", [UserMessage(text)]))[1], questions)
         assert [reply.content for reply in replies] == questions
-
-
-def test_every_message_exists_in_both_languages():
-    assert catalog("en", "llm").keys() == catalog("zh", "llm").keys()

@@ -2,9 +2,8 @@ import pytest
 
 from assistant.config.settings import load_settings
 from assistant.errors import SettingsError
-from assistant.llm.client import ChatClient
 from assistant.llm.presets import preset_for, providers, resolve_model
-from assistant.outbound.door import Door
+from assistant.llm.request import request_body
 from tests.llm.asking import QUESTION, TOOLS
 
 
@@ -90,10 +89,7 @@ def test_the_room_for_a_reply_follows_the_context(context, room):
     ],
 )
 def test_each_model_gets_only_the_parameters_it_accepts(provider, model, expected):
-    client = ChatClient(
-        resolve(LLM_PROVIDER=provider, LLM_MODEL=model, LLM_API_KEY="k", LLM_TEMPERATURE="2"),
-        Door(load_settings()),
-    )
-    body = client.request_body("", QUESTION, TOOLS)
+    resolved = resolve(LLM_PROVIDER=provider, LLM_MODEL=model, LLM_API_KEY="k", LLM_TEMPERATURE="2")
+    body = request_body(resolved, "", QUESTION, TOOLS, True)
     common = {"model", "messages", "tools", "stream", "stream_options"}
     assert {name: body[name] for name in body.keys() - common} == expected

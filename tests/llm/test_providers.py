@@ -4,6 +4,7 @@ import pytest
 from pydantic import TypeAdapter
 
 from assistant.llm.messages import Reply, ToolCall, ToolMessage, UserMessage
+from assistant.llm.request import request_body
 from tests.llm.asking import QUESTION, TOOLS, answered, ask, on_screen
 from tests.servers.chat import PROVIDERS, ChatServer, call, calls, say
 
@@ -31,7 +32,7 @@ def test_parallel_calls_and_their_reasoning_survive_a_reload(chat, connect):
     history = [*QUESTION, *answered(reloaded(first))]
     _, last = ask(client, history)
     assert (last.content, last.tool_calls, last.finish_reason) == ("Green tea [1].", (), "stop")
-    assert chat.requests[1] == client.request_body("Be brief.", history, TOOLS)
+    assert chat.requests[1] == request_body(client.model, "Be brief.", history, TOOLS, True)
     assert last.usage.prompt_tokens > first.usage.prompt_tokens > 0
     assert not last.usage.estimated
 
