@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
@@ -25,9 +26,10 @@ from assistant.llm.failures import (
 from assistant.llm.messages import Message, Piece, Reply, Retry, Usage
 from assistant.llm.parsing.stream import Draft, ReplyReader
 from assistant.llm.presets import Model
-from assistant.llm.request import Json, masked, request_body, restored
+from assistant.llm.request import Json, masked, prompt_tokens, request_body, restored
 from assistant.llm.responses import as_chunk, as_response_request
 from assistant.llm.sdk import keep_plain_headers, open_sdk
+from assistant.llm.tokens import with_margin
 from assistant.locales import t
 from assistant.outbound.door import Door, Purpose
 
@@ -38,6 +40,10 @@ if TYPE_CHECKING:
 MAX_REPLY_CHARACTERS = 300_000
 
 _POLL_SECONDS = 0.05
+# With room for fewer tokens than this, a reply is not worth its request.
+_SHORTEST_REPLY = 300
+# A reply is weighed against its allowance each time it has grown by so many characters.
+_WEIGHED_EVERY = 500
 
 
 @dataclass(frozen=True)
@@ -52,6 +58,24 @@ class Clearance:
 
 
 _PLAIN = Clearance()
+
+
+@dataclass
+class Allowance:
+    """The tokens that a turn's requests may use together, one after the other."""
+
+    limit: int
+    used: int = 0
+
+    def reply_room(self, prompt: int) -> int:
+        return self.limit - self.used - with_margin(prompt)
+
+    def covers(self, prompt: int, requests: int = 1) -> bool:
+        return self.reply_room(prompt * requests) >= _SHORTEST_REPLY * requests
+
+    def require(self, prompt: int) -> None:
+        if not self.covers(prompt):
+            raise ModelError(t("react.over_tokens", limit=self.limit))
 
 
 class ChatClient:
@@ -70,6 +94,7 @@ class ChatClient:
         patience: float = 300,
     ) -> None:
         self.model, self._door = model, door
+        self.allowance: Allowance | None = None
         self._backoff, self._deadline, self._patience = backoff, deadline, patience
         self._starts_thinking = model.preset.starts_thinking
         self._sdk: OpenAI | None = None
@@ -81,6 +106,13 @@ class ChatClient:
         self._closed.set()
         if self._sdk:
             self._sdk.close()
+
+    def within(self, tokens: int) -> "ChatClient":
+        """For a turn that nobody watches. It shares this one's connection, and is closed with it."""
+        self._connect()
+        limited = copy(self)
+        limited.allowance = Allowance(tokens)
+        return limited
 
     def learn_context(self) -> None:
         """From Ollama, if it has the model loaded. Until then, the least that it gives is planned for."""
@@ -149,16 +181,18 @@ class ChatClient:
             while not stopped():
                 if failures:
                     clearance.renew()
+                body = self._affordable(body)
                 self._door.record(self.model.base_url, clearance.purpose, body)
                 reader = ReplyReader(self.model, body, tools, allow_calls, self._starts_thinking)
                 try:
-                    return (yield from self._attempt(body, reader, stopped, ends))
+                    reply = yield from self._attempt(body, reader, stopped, ends)
+                    return replace(reply, usage=reply.usage + used)
                 except Transient as error:
                     failures.append(time.monotonic())
                     used += error.usage
                     wait, reason = self._wait_after(error, failures), str(error)
                     if isinstance(error, TooDear):
-                        body = body | {self.model.preset.limit_field or "max_tokens": error.tokens * 9 // 10}
+                        body = body | {self.model.preset.limit_field: error.tokens * 9 // 10}
                 yield Retry(len(failures), wait, reason)
                 resume = time.monotonic() + wait
                 while not stopped() and (left := resume - time.monotonic()) > 0:
@@ -167,6 +201,15 @@ class ChatClient:
         except (ModelError, Stopped) as error:
             error.usage += used
             raise
+
+    def _affordable(self, body: Json) -> Json:
+        if not self.allowance:
+            return body
+        self.allowance.require(prompt := prompt_tokens(body))
+        field = self.model.preset.limit_field
+        return body | {
+            field: min(body.get(field, self.model.reply_tokens), self.allowance.reply_room(prompt))
+        }
 
     def _wait_after(self, error: Transient, failures: list[float]) -> float:
         waits = self._backoff[:1] if isinstance(error, Unreachable) else self._backoff
@@ -196,6 +239,9 @@ class ChatClient:
                 error.usage = reader.usage(draft)
             yield from reader.break_off(draft)
             raise
+        finally:
+            if self.allowance and (draft.size or draft.usage):
+                self.allowance.used += reader.usage(draft).total
         if draft.finish_reason.startswith("content_filter"):
             refusal = Moderated(t("llm.moderation", host=self.model.host, detail=draft.finish_reason))
             refusal.usage = reader.usage(draft)
@@ -209,7 +255,7 @@ class ChatClient:
     ) -> Iterator[Piece]:
         """Fill `draft` until the stream ends or meets a limit. Once it has finished, no fault matters."""
         host, exchange = self.model.host, Exchange(lambda: self._chunks(body))
-        size, quiet_until = 0, time.monotonic() + self._patience
+        size, weighed, quiet_until = 0, 0, time.monotonic() + self._patience
         try:
             exchange.start()
             for chunk in exchange.chunks(stopped):
@@ -219,6 +265,12 @@ class ChatClient:
                 if draft.size > size:
                     yield from reader.advance(draft)
                     size, quiet_until = draft.size, time.monotonic() + self._patience
+                # Some servers leave the reasoning out of the limit that they are sent.
+                if self.allowance and size > weighed + _WEIGHED_EVERY and not draft.finish_reason:
+                    weighed, usage = size, reader.usage(draft)
+                    if usage.completion_tokens >= self.allowance.reply_room(usage.prompt_tokens):
+                        draft.finish_reason = "length"
+                        return
                 if time.monotonic() > min(quiet_until, ends):
                     if draft.finish_reason:
                         return

@@ -37,8 +37,9 @@ class Preset:
     # Ollama's /api/ps has the real one.
     states_context: bool = False
     reply_tokens: int = 16_384
-    # The name of the output limit. Empty leaves the limit to the provider.
-    limit_field: str = ""
+    # The name of the output limit, and whether to send one where the provider could be left to choose.
+    limit_field: str = "max_tokens"
+    always_limited: bool = False
     accepts_temperature: bool = True
     max_temperature: float = 2.0
     honours_tool_choice: bool = True

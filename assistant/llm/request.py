@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from assistant.llm.messages import Message, Piece, Reply, Retry, ToolMessage, UserMessage
 from assistant.llm.presets import Model
-from assistant.llm.tokens import estimate_tokens
+from assistant.llm.tokens import estimate_tokens, with_margin
 from assistant.outbound.door import Secrets, each_string, in_json
 
 Json = dict[str, Any]
@@ -38,9 +38,9 @@ def request_body(
             body["tool_choice"] = "none"
     if model.temperature is not None and preset.accepts_temperature:
         body["temperature"] = min(model.temperature, preset.max_temperature)
-    if preset.limit_field:
-        # A short prompt leaves a reasoning model more than the reserved room. The estimate may run low.
-        room = model.context_tokens - prompt_tokens(body) * 4 // 3
+    if preset.always_limited:
+        # A short prompt leaves a reasoning model more than the reserved room.
+        room = model.context_tokens - with_margin(prompt_tokens(body))
         body[preset.limit_field] = min(preset.reply_tokens, max(model.reply_tokens, room))
     # A file name or a terminal can bring in a lone surrogate, which UTF-8 cannot carry.
     sendable: Json = json.loads(json.dumps(body, ensure_ascii=False).encode(errors="replace"))

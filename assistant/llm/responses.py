@@ -19,6 +19,8 @@ def as_response_request(body: Json) -> Json:
         "store": False,
         "include": ["reasoning.encrypted_content"],
     }
+    if "max_completion_tokens" in body:
+        request["max_output_tokens"] = body["max_completion_tokens"]
     if "tools" in body:
         request["tools"] = [{"type": "function", **own["function"], "strict": False} for own in body["tools"]]
         request["tool_choice"] = body.get("tool_choice", "auto")

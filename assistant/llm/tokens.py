@@ -45,6 +45,11 @@ def estimate_tokens(text: str) -> int:
     return math.ceil(sum(weight * len(pattern.findall(text)) for pattern, weight in _WEIGHTS))
 
 
+def with_margin(estimate: int) -> int:
+    """A provider's own count can be higher."""
+    return estimate * 4 // 3
+
+
 class TokenCounter:
     def __init__(self, cache_dir: Path, url: str | None = None) -> None:
         self._file = cache_dir / "o200k_base.tiktoken"

@@ -45,8 +45,6 @@ class Agent:
     stop: threading.Event
     # Whether the model also checks the answer's sentences, after code has.
     reads_again: bool = False
-    # For a turn that nobody watches.
-    max_tokens: int | None = None
 
     def run(self, calls: Sequence[Call] = (), thought: str = "") -> Iterator[ev.Event]:
         """`calls` are made in a round before the model's, as to read the notes that the question names."""
@@ -73,8 +71,8 @@ class Agent:
                     break
             elif not reply.tool_calls:
                 return reply
-            if not self._can_afford(requests=2):
-                yield ev.Noticed(t("react.out_of_tokens", limit=self.max_tokens))
+            if notice := self._out_of_tokens(requests=2):
+                yield notice
                 yield ev.Advised(prompt("last_call"))
                 break
         else:
@@ -83,12 +81,14 @@ class Agent:
         return (yield from self._think(number + 1, "answer"))
 
     def _answer(self, reply: Reply) -> Iterator[ev.Event]:
+        if reply.finish_reason == "length" and (notice := self._out_of_tokens()):
+            yield notice
         if not (text := reply.content.strip()):
             raise ModelError(t("react.no_room" if reply.finish_reason == "length" else "react.empty_reply"))
         if reply.finish_reason == "length":
             yield ev.Noticed(t("react.cut_short"))
         checked = check_answer(text, self.toolbox.sources.by_id)
-        if self.reads_again and checked.citations and self._can_afford():
+        if self.reads_again and checked.citations and not self._out_of_tokens():
             checked = yield from self._read_again(checked)
         yield ev.TurnEnded("answered", text, checked.citations, claims=checked.claims)
 
@@ -123,8 +123,8 @@ class Agent:
 
     def _think(self, number: int, mode: ev.Mode) -> Generator[ev.Event, None, Reply]:
         """One model call, with room made for it."""
-        if not self._can_afford():
-            raise FootnoteError(t("react.over_tokens", limit=self.max_tokens))
+        if allowance := self.client.allowance:
+            allowance.require(self.window.state(self.log).used)
         yield from self.window.make_room(self.log, self.stop)
         model, withheld = self.client.model, self.window.screen.withheld(self.log, afresh=True)
         clearance = self.window.screen.clearance(self.log, withheld, "chat")
@@ -138,15 +138,12 @@ class Agent:
         yield ev.ModelReplied(number, thought_of(reply), reply, self.client.cost(reply))
         return reply
 
-    def _can_afford(self, requests: int = 1) -> bool:
-        """So many more, of the conversation's present size."""
-        if self.max_tokens is None:
-            return True
-        usage = turn_of(transcript.last_turn(self.log)).spent.usage
-        return (
-            usage.prompt_tokens + usage.completion_tokens + requests * self.window.state(self.log).used
-            <= self.max_tokens
-        )
+    def _out_of_tokens(self, requests: int = 1) -> ev.Noticed | None:
+        """Unless the turn can afford so many more, of the conversation's present size."""
+        allowance = self.client.allowance
+        if allowance is None or allowance.covers(self.window.state(self.log).used, requests):
+            return None
+        return ev.Noticed(t("react.out_of_tokens", limit=allowance.limit))
 
     def _stream(
         self, number: int, mode: ev.Mode, withheld: frozenset[str], clearance: Clearance

@@ -10,6 +10,7 @@ from assistant.llm.tokens import estimate_tokens
 from assistant.locales import t
 from assistant.privacy.view import Reader
 from assistant.react import events as ev
+from assistant.react import transcript
 from assistant.react.prompts import prompt
 from assistant.research.findings import Finding, Findings, compose_report, describe, finding_tools
 from assistant.research.roles import RESEARCHERS, Angle, Role, Team, angles_from
@@ -33,6 +34,8 @@ class Workflow:
     today: str
     # What is remembered about the user, if anything.
     memories: Sequence[ev.Reminded]
+    # For the writer alone: they say how to word a note, and would cost their tokens in each round of search.
+    house_rules: Sequence[ev.Reminded | ev.Noticed]
     # The most tokens that the findings may take in one request.
     room: int
     enter: Callable[[Stage], None]
@@ -102,8 +105,10 @@ class Workflow:
         system = prompt("writer", disagree=t("research.disagree"), unknown=t("research.unknown_heading"))
         # What was found wanting comes last, so it is the first to go if space runs out.
         ordered = sorted(findings, key=lambda finding: finding.verdict == "unsupported")
+        rules = transcript.of_kind(self.house_rules, ev.Reminded)
+        self.limits.extend(notice.text for notice in transcript.of_kind(self.house_rules, ev.Noticed))
         briefing = self._briefing(
-            *self.memories, *self._listed(ordered), *gaps, *map(ev.Reminded, self.limits)
+            *rules, *self.memories, *self._listed(ordered), *gaps, *map(ev.Reminded, self.limits)
         )
         end = self.team.play(Role("writer", system, briefing, self._budget))
         if end.error:

@@ -1,16 +1,23 @@
 """The file in which the user says how their notes are kept. It goes with every turn."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
 from assistant.config.settings import Settings
 from assistant.errors import Unreadable
+from assistant.llm.tokens import estimate_tokens
 from assistant.locales import t
+from assistant.privacy.view import Reader
+from assistant.react import events as ev
+from assistant.react.prompts import prompt
 from assistant.search.index import NoteIndex
 from assistant.vault.names import is_markdown
 from assistant.vault.walk import why_left_out
 
 MAX_CHARACTERS = 20_000
+# Of the room that the model has for a conversation.
+_SHARE = 0.3
 _USUAL_NAMES = ("agents.md", "claude.md")
 
 
@@ -43,6 +50,25 @@ def house_rules(settings: Settings, index: NoteIndex, remote: bool) -> HouseRule
     if sum(map(len, note.lines)) > MAX_CHARACTERS:
         return HouseRules(path, t("workspace.rules_too_long", path=path, limit=MAX_CHARACTERS))
     return HouseRules(path)
+
+
+def rules_for_model(
+    settings: Settings, index: NoteIndex, reader: Reader, room: int
+) -> Iterator[ev.Reminded | ev.Noticed]:
+    """Their text, or a notice of why it is not sent."""
+    if not (rules := house_rules(settings, index, reader.remote)) or rules.is_private:
+        return  # To keep them private is the user's own choice, and needs no notice.
+    if rules.obstacle:
+        yield ev.Noticed(rules.obstacle)
+        return
+    note = (view := reader.view()).read(rules.path)
+    text = settings.without_keys("\n".join(note.lines).strip()).replace("</footnote", "‹/footnote")
+    if estimate_tokens(text) > room * _SHARE:
+        yield ev.Noticed(t("workspace.rules_overflow", path=rules.path))
+    elif text:
+        yield ev.Reminded(
+            prompt("house_rules", path=rules.path, text=text), view.recorded(), is_house_rules=True
+        )
 
 
 def _usual(settings: Settings) -> list[str]:

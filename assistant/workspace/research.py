@@ -18,7 +18,6 @@ from assistant.llm.client import ChatClient
 from assistant.llm.failures import Stopped
 from assistant.locales import t
 from assistant.react import trace, transcript
-from assistant.react.transcript import turn_starts
 from assistant.research.findings import Findings, checked_against
 from assistant.research.roles import Team, angles_from
 from assistant.research.runs import ResearchRun, ResearchRuns, new_id
@@ -26,6 +25,7 @@ from assistant.research.workflow import Workflow
 from assistant.storage.database import Database
 from assistant.workspace.documents import Evidence
 from assistant.workspace.edits import Edits
+from assistant.workspace.house_rules import rules_for_model
 from assistant.workspace.sent import Sent, requests_of
 from assistant.workspace.turn import LARGEST_RESULT, Parts, agent_for, memories, preface, reader_for
 
@@ -115,7 +115,7 @@ class Research:
                 if role == "researcher"
                 else t(f"research.{role}", number=number)
             )
-            sent = partial(requests_of, self._parts, logs[name], len(turn_starts(logs[name])) - 1)
+            sent = partial(requests_of, self._parts, logs[name], len(transcript.turn_starts(logs[name])) - 1)
             actors.append(Actor(name, title, turns[name], sent))
         return actors
 
@@ -204,7 +204,8 @@ class Research:
         reader = reader_for(self._parts, [], remote=not client.model.local)
         if reader.remote:
             self._parts.user_data.check()
-        view = reader.view()
+        view, model = reader.view(), client.model
+        room = model.context_tokens - model.reply_tokens
         return Workflow(
             question=found.question,
             team=Team(self._runs, found, partial(agent_for, self._parts, client), stop),
@@ -213,6 +214,7 @@ class Research:
             reader=reader,
             today=preface(),
             memories=list(memories(view, found.question, LARGEST_RESULT)),
-            room=client.model.context_tokens // 3,
+            house_rules=list(rules_for_model(self._parts.settings, self._parts.index, reader, room)),
+            room=model.context_tokens // 3,
             enter=partial(self._runs.enter, run),
         )

@@ -36,15 +36,15 @@ from assistant.tools.builtin.memory import remember
 from assistant.tools.builtin.planning import record_debate
 from assistant.tools.tool import Tool
 from assistant.tools.toolbox import SummaryModel, Toolbox
-from assistant.workspace.house_rules import house_rules
+from assistant.workspace.house_rules import rules_for_model
 
 _EVERYTHING = Filters()
 _TOOLS_SHARE = 0.18
 LARGEST_RESULT = 6000
 _SMALLEST_RESULT = 300
 
-# Of the room for the conversation: what an overview's passages may take, and what the house rules may.
-_ERRAND_SHARE, _RULES_SHARE = 0.45, 0.3
+# Of the room for the conversation, what an overview's passages may take.
+_ERRAND_SHARE = 0.45
 _LARGEST_ERRAND = 40_000
 
 _MOST_SUBJECTS = 5
@@ -115,12 +115,14 @@ def respond(
         yield from answer_without_model(replace(toolbox, scope=within), scope.rest, log, stop)
         return
     client.learn_context()
+    if max_tokens:
+        client = client.within(max_tokens)
     tools = [] if is_small_talk(question) else tools_for(parts, persona, read_only or bool(errand))
     agent = agent_for(
         parts, client, system_prompt(persona), tools, log, stop, source_book(log), scope.filters
     )
-    agent = replace(agent, reads_again=parts.settings.reads_again(client.model.local), max_tokens=max_tokens)
-    yield from _house_rules(parts, agent)
+    agent = replace(agent, reads_again=parts.settings.reads_again(client.model.local))
+    yield from rules_for_model(parts.settings, parts.index, agent.toolbox.reader, agent.window.room)
     yield from _reminders(agent, log)
     if errand:
         yield from _carry_out(errand, agent, parts.index)
@@ -145,23 +147,6 @@ def _carry_out(errand: Errand, agent: Agent, index: NoteIndex) -> Iterator[ev.Ev
         [(errand.tool.name, errand.arguments)], t("overviews.gathering")
     ):
         yield from errand.finish(agent.log, event) if isinstance(event, ev.TurnEnded) else [event]
-
-
-def _house_rules(parts: Parts, agent: Agent) -> Iterator[ev.Event]:
-    reader = agent.toolbox.reader
-    if not (rules := house_rules(parts.settings, parts.index, reader.remote)):
-        return
-    if rules.obstacle:
-        yield from [ev.Noticed(rules.obstacle)] * (not rules.is_private)  # That is the user's own choice.
-        return
-    note = (view := reader.view()).read(rules.path)
-    text = parts.settings.without_keys("\n".join(note.lines).strip()).replace("</footnote", "‹/footnote")
-    if estimate_tokens(text) > agent.window.room * _RULES_SHARE:
-        yield ev.Noticed(t("workspace.rules_overflow", path=rules.path))
-    elif text:
-        yield ev.Reminded(
-            prompt("house_rules", path=rules.path, text=text), view.recorded(), is_house_rules=True
-        )
 
 
 def preface() -> str:

@@ -153,6 +153,22 @@ def test_memories_reach_the_team_and_gaps_the_writer_and_nobody_hears_a_finding_
     assert {count for counts in heard for count in counts.values()} == {1}
 
 
+@pytest.mark.parametrize(
+    ("rules", "readers", "is_too_long"),
+    [
+        ("Spell zqbritish.", ["writer"], False),
+        ("#private zqbritish", [], False),
+        ("zqbritish " * 3000, [], True),
+    ],
+    ids=["public", "private", "too long"],
+)
+def test_only_the_writer_gets_the_house_rules(chat, folder, open_workspace, rules, readers, is_too_long):
+    chat.respond_with(play_role)
+    study = research(open_workspace(write(folder, {"AGENTS.md": rules})))
+    assert [role_of(body) for body in chat.requests if "zqbritish" in str(body)] == readers
+    assert ("20,000 characters" in study.report) == is_too_long
+
+
 def test_the_report_says_that_web_search_failed_whatever_the_writer_says(chat, tavily, open_workspace):
     chat.respond_with(play_role)
     assert "Web search failed" not in research(open_workspace()).report

@@ -9,7 +9,7 @@ import select
 import threading
 import uuid
 from collections import deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
 from tests.servers import errors, rules, shapes
@@ -148,7 +148,7 @@ class ChatServer(LoopbackServer):
             return self._send_error(http, *refusal)
         match step or (self._responder and self._responder(body)):
             case Say() as step:
-                return self._stream(http, body, step)
+                return self._stream(http, body, self._limited(body, step))
             case Fail(what, message, retry_after):
                 return self._send_error(http, *self._error(what, message), retry_after)
             case Raw(content, status, headers):
@@ -179,6 +179,19 @@ class ChatServer(LoopbackServer):
                 return errors.named(self.provider, "overflow", limit=self.context_tokens, size=size)
             self.problems.append(f"Ollama would silently drop messages from a request of {size} tokens")
         return None
+
+    def _limited(self, body, step):
+        """DashScope is taken to leave the reasoning out of the limit."""
+        limit = body.get("max_tokens")
+        if self.provider not in ("deepseek", "ollama"):
+            limit = body.get("max_completion_tokens", limit)
+        if limit is None:
+            return step
+        reasoning = step.reasoning if self.provider == "dashscope" else step.reasoning[: 4 * limit]
+        text = step.text[: 4 * limit - (0 if self.provider == "dashscope" else len(reasoning))]
+        if (reasoning, text) == (step.reasoning, step.text):
+            return step
+        return replace(step, reasoning=reasoning, text=text, calls=(), finish="length")
 
     def _error(self, what, message=""):
         if isinstance(what, int):

@@ -125,7 +125,23 @@ def test_a_scheduled_run_keeps_within_its_tokens(chat, open_workspace):
     )
     ((_, turn),) = due(open_workspace(ROUTINE_MAX_TOKENS="9000"))
     assert turn.answer == "So far." and "ROUTINE_MAX_TOKENS" in turn.notices[-1]
-    assert 4000 < turn.spent.usage.prompt_tokens + turn.spent.usage.completion_tokens <= 9000
+    assert 4000 < turn.spent.usage.total <= 9000
+
+
+def test_the_last_reply_of_a_scheduled_run_is_cut_at_its_limit(chat, open_workspace):
+    routine("long.md", DAILY, days_ago=2)
+    chat.script(say("And so on. " * 5000, size=200))
+    ((_, turn),) = due(open_workspace(ROUTINE_MAX_TOKENS="9000"))
+    assert turn.answer.startswith("And so on.") and "ROUTINE_MAX_TOKENS" in turn.notices[0]
+    assert 7000 < turn.spent.usage.total <= 9000
+
+
+def test_a_tools_own_requests_count_towards_the_limit(chat, folder, open_workspace):
+    routine("summary.md", DAILY, days_ago=2)
+    write(folder, {"Long.md": "The heap was turned again today.\n\n" * 2000})
+    chat.script(call("summarize_note", {"filename": "Long"}), say("It is too long."))
+    ((_, turn),) = due(open_workspace(ROUTINE_MAX_TOKENS="12000"))
+    assert "ROUTINE_MAX_TOKENS" in turn.rounds[0].tool_calls[0].result and turn.spent.usage.total <= 12_000
 
 
 def test_a_broken_schedule_is_reported_and_the_others_run(chat, footnote):
