@@ -1,5 +1,6 @@
 """What replies cost, at the user's own price, as charged or at list price, added up and put into words."""
 
+import calendar
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -8,6 +9,8 @@ from assistant.config.settings import Price
 from assistant.llm.messages import Reply, Usage
 from assistant.llm.presets import preset_for, providers
 from assistant.locales import t
+
+_OFF_PEAK_HOUR = 12
 
 
 @dataclass(frozen=True)
@@ -27,10 +30,13 @@ def cost_of(reply: Reply, at: datetime, own: Price | None) -> Cost | None:
     if reply.charged is not None:
         return Cost(reply.charged, "USD")
     # By its name alone, a local or resold model would get its maker's price.
-    if reply.provider not in providers() or not (price_list := preset_for(reply.provider).price_list):
+    if reply.provider not in providers() or not (preset := preset_for(reply.provider)).price_list:
         return None
     import genai_prices
 
+    at = at.astimezone(UTC)
+    if preset.off_peak_on_weekends and at.weekday() >= calendar.SATURDAY:
+        at = at.replace(hour=_OFF_PEAK_HOUR)
     usage = genai_prices.Usage(
         input_tokens=prompt,
         cache_read_tokens=cached,
@@ -39,7 +45,7 @@ def cost_of(reply: Reply, at: datetime, own: Price | None) -> Cost | None:
     )
     try:
         price = genai_prices.calc_price(
-            usage, reply.model, provider_id=price_list, genai_request_timestamp=at.astimezone(UTC)
+            usage, reply.model, provider_id=preset.price_list, genai_request_timestamp=at
         )
     except LookupError:
         return None

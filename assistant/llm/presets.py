@@ -61,6 +61,8 @@ class Preset:
     states_cost: bool = False
     # The provider's id in genai-prices.
     price_list: str = ""
+    # That list knows the peak hours, but not that a weekend has none.
+    off_peak_on_weekends: bool = False
     extra: Mapping[str, Any] = field(default_factory=dict)
 
     def owns(self, url: str) -> bool:

@@ -27,11 +27,13 @@ def test_default_models_have_a_list_price_that_the_cache_lowers(provider):
     assert 0 < cached.amount < full.amount
 
 
-def test_the_time_of_day_sets_deepseeks_price():
+def test_the_day_and_the_hour_set_deepseeks_price():
     off_peak, peak = (
         cost_of(reply("deepseek", "deepseek-flash"), NOON.replace(hour=h), None) for h in (12, 2)
     )
     assert peak.amount == pytest.approx(2 * off_peak.amount)
+    saturday = NOON.replace(day=5, hour=2)
+    assert cost_of(reply("deepseek", "deepseek-flash"), saturday, None) == off_peak
 
 
 @pytest.mark.parametrize(
