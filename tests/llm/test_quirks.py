@@ -1,21 +1,26 @@
 """Where one provider differs from what the others do."""
 
+import os
+from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 
 import pytest
 
 from assistant.config.settings import load_settings
 from assistant.llm.cost import Cost, cost_of
-from assistant.llm.failures import ModelError, Moderated, failure
+from assistant.llm.failures import ModelError, Moderated
 from assistant.llm.presets import preset_for, resolve_model
 from assistant.notion.api import Api
 from assistant.notion.limits import Pace
-from assistant.outbound.door import Door
+from assistant.outbound.door import Door, host_of
 from tests.folders import ask as ask_in
 from tests.llm.asking import QUESTION, answered, ask, retries
-from tests.servers.chat import fail, say
+from tests.servers.chat import call, fail, say
+from tests.servers.notion import TOKEN, NotionServer
 from tests.servers.responses import DONE, ResponsesServer
+from tests.servers.socks import socks_proxy
 
 
 def of(provider):
@@ -32,15 +37,16 @@ def test_gemini_names_the_cause_of_a_filter_and_a_bad_call_is_tried_again(chat, 
 
 
 @pytest.mark.parametrize(
-    ("status", "message", "advice"),
+    ("chat", "status", "message", "advice"),
     [
-        (429, "Your prepayment credits are depleted.", "Top it up"),
-        (429, "Your project has exceeded its monthly spending cap.", "Top it up"),
-        (429, "Your account request reached organization TPD rate limit", "tomorrow"),
-        (404, "No endpoints found matching your data policy.", "matching your data policy"),
-        (404, "This model is no longer available to new users.", "to new users"),
-        (404, "Invalid URL (POST /chat/completions)", "Check LLM_BASE_URL"),
+        ("gemini", 429, "Your prepayment credits are depleted.", "Top it up"),
+        ("gemini", 429, "Your project has exceeded its monthly spending cap.", "Top it up"),
+        ("moonshot", 429, "Your account request reached organization TPD rate limit", "tomorrow"),
+        ("openrouter", 404, "No endpoints found matching your data policy.", "matching your data policy"),
+        ("gemini", 404, "This model is no longer available to new users.", "to new users"),
+        ("openai", 404, "Invalid URL (POST /chat/completions)", "Check LLM_BASE_URL"),
     ],
+    indirect=["chat"],
 )
 def test_a_failure_that_will_not_pass_is_named_at_once(chat, connect, status, message, advice):
     chat.script(fail(status, message))
@@ -49,9 +55,10 @@ def test_a_failure_that_will_not_pass_is_named_at_once(chat, connect, status, me
 
 
 @of("moonshot")
-def test_kimis_limit_for_a_minute_is_waited_out(chat, connect):
-    body = {"error": {"message": "Reached organization max RPM: 3, please try again after 1 seconds"}}
-    assert 60 <= 4 * failure(connect().model, 429, body, "1").wait < 90
+@pytest.mark.parametrize("limit", ["RPM: 3", "concurrency: 1"])
+def test_kimis_limit_for_a_minute_is_waited_out(chat, connect, limit):
+    chat.script(fail(429, f"Reached organization max {limit}, please try again after 1 seconds", 1))
+    assert 60 <= 4 * next(connect().stream("", QUESTION)).wait < 90
 
 
 @of("openrouter")
@@ -101,10 +108,46 @@ def test_each_family_has_its_own_limits(provider, model, context, has_temperatur
     assert (preset.context_tokens, preset.accepts_temperature) == (context, has_temperature)
 
 
-def test_a_socks_proxy_can_be_used(monkeypatch, connect):
-    monkeypatch.setenv("ALL_PROXY", "socks5://127.0.0.1:1080")
-    Api("ntn_x", None, Pace(), Door(load_settings())).close()
-    assert connect({"DEEPSEEK_API_KEY": "sk-d"})._connect()
+@pytest.mark.parametrize(
+    ("chat", "model"),
+    [
+        ("openai", "gpt-5.6"),
+        ("openai", "o4-mini"),
+        ("gemini", "gemini-4-argon"),
+        ("anthropic", "claude-sonnet-5-6"),
+    ],
+    indirect=["chat"],
+)
+def test_other_models_of_a_provider_take_tools_though_a_temperature_is_set(chat, connect, model):
+    chat.script(call("list_notes", {}))
+    assert ask(connect({"LLM_MODEL": model, "LLM_TEMPERATURE": "0.5"}))[1].tool_calls
+
+
+@pytest.fixture
+def use_proxy(monkeypatch):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    return partial(monkeypatch.setenv, "ALL_PROXY")
+
+
+def test_a_model_is_reached_through_a_socks_proxy_unless_it_is_on_this_machine(chat, connect, use_proxy):
+    # This is loopback too, in a spelling that Footnote takes for another machine's name.
+    elsewhere = chat.url.replace("127.0.0.1", "127.1")
+    chat.script(say("Near."), say("Far."))
+    with socks_proxy(chat) as (proxy, asked):
+        use_proxy(proxy)
+        assert ask(connect())[1].content == "Near." and not asked
+        assert ask(connect({"LLM_BASE_URL": elsewhere}))[1].content == "Far."
+    assert asked == [host_of(elsewhere)]
+
+
+def test_notion_is_reached_through_a_socks_proxy(use_proxy):
+    with NotionServer() as notion, socks_proxy(notion) as (proxy, asked):
+        use_proxy(proxy)
+        page = notion.add("Tea")
+        with closing(Api(TOKEN, notion.origin, Pace(), Door(load_settings()))) as api:
+            assert api.page(page)["object"] == "page"
+    assert asked == [host_of(notion.origin)]
 
 
 def test_openais_newest_models_call_tools_and_get_their_reasoning_back(connect):
@@ -127,7 +170,7 @@ def test_openais_newest_models_call_tools_and_get_their_reasoning_back(connect):
         reply = ask(client := connect(server.env))[1]
         last = ask(client, [*QUESTION, *answered(reply)])[1]
 
-    assert [call.name for call in reply.tool_calls] == ["list_notes"] and reply.usage.reasoning_tokens == 20
+    assert [made.name for made in reply.tool_calls] == ["list_notes"] and reply.usage.reasoning_tokens == 20
     assert (last.content, last.finish_reason) == ("Green tea.", "length")
     assert server.requests[-1]["input"][2]["encrypted_content"] == "sealed"
     assert server.requests[0]["store"] is False

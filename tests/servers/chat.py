@@ -164,8 +164,8 @@ class ChatServer(LoopbackServer):
         if broken := rules.refusal(self.provider, body, self._issued):
             self.problems.append(f"{self.provider} refused request {len(self.requests)}: {broken}")
             return errors.error(400, broken)
-        reasons = self.provider == "openai" and body.get("reasoning_effort") != "none"
-        if "tools" in body and (reasons or not self.tools):
+        is_recent = self.provider == "openai" and body["model"].startswith(("gpt-5.6", "gpt-6"))
+        if "tools" in body and ((is_recent and body.get("reasoning_effort") != "none") or not self.tools):
             return errors.named(self.provider, "tools", body["model"])
         if self.provider == "openrouter" and body.get("max_tokens", 65_536) > self.affordable:
             return errors.error(

@@ -89,6 +89,7 @@ def _parameters(provider, body):
             "moonshot": temperature != 1,
             "dashscope": temperature >= 2,
             "anthropic": True,
+            "gemini": body["model"].startswith("gemini-4"),
         }
         if refused.get(provider):
             yield "invalid temperature for this model"
