@@ -143,6 +143,8 @@ def health(context: click.Context, remote: bool, json: bool) -> None:
         _print_lines(f"  {line}" for line in lines)
         if lines:
             tell(f"  {t(f'cli.fix_{kind}')}")
+    for notice in found.notices:
+        print_notice(notice)
 
 
 def _stale_lines(stale: "Stale") -> Iterator[str]:

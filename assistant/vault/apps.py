@@ -32,6 +32,8 @@ class AppSettings:
     templates: tuple[str, ...] = ()
     # The settings name a folder of templates, so no other is taken for one by its name.
     names_templates: bool = False
+    # Logseq's `template::` marks a block as one. In Obsidian, that is a field like any other.
+    has_template_blocks: bool = True
     # Each box that the Tasks plug-in gives a meaning, with its status. That is empty if it makes no task.
     statuses: tuple[tuple[str, str], ...] = ()
     # The Tasks plug-in's global filter: a box makes a task only in a line that has this text.
@@ -80,6 +82,7 @@ def read_app_settings(root: Path) -> AppSettings:
         obsidian=True,
         templates=tuple(place for _, place in named),
         names_templates=any("folder" in key for key, _ in named),
+        has_template_blocks=(root / "logseq").is_dir(),
         statuses=tuple(
             (f"[{record['symbol']}]", _STATUSES.get(str(record["type"]), "open"))
             for record in tasks

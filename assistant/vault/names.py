@@ -12,7 +12,7 @@ from assistant.vault.formats import FORMATS, PICTURE, Format
 TRASH, CANVAS = ".trash", ".canvas"
 # The property that says which model wrote a note.
 BY_MODEL = "generated_by"
-_MARKDOWN = (".md", ".markdown", ".txt")
+MARKDOWN = (".md", ".markdown", ".txt")
 _SAVE_AS = {
     ".docx": ".doc .odt .rtf .pages .wps",
     ".xlsx": ".xls .xlsb .ods .numbers .et",
@@ -20,6 +20,7 @@ _SAVE_AS = {
     ".jpg": ".heic .heif",
     ".html": ".mht .mhtml .webarchive",
 }
+SHEETS = (".csv", ".tsv", ".xlsx", ".xlsm", *_SAVE_AS[".xlsx"].split())
 _NOTION_ID = re.compile(r" [0-9a-f]{32}$")
 
 
@@ -31,7 +32,7 @@ def why_no_format(path: str) -> str:
     suffix = name[name.rfind(".") :]
     if modern := next((modern for modern, others in _SAVE_AS.items() if suffix in others.split()), None):
         return t("vault.save_as", suffix=modern)
-    return t("vault.wrong_type", suffixes=", ".join([*_MARKDOWN, *filterfalse(is_picture, FORMATS)]))
+    return t("vault.wrong_type", suffixes=", ".join([*MARKDOWN, *filterfalse(is_picture, FORMATS)]))
 
 
 def is_note(name: str) -> bool:
@@ -40,7 +41,7 @@ def is_note(name: str) -> bool:
 
 def is_markdown(name: str) -> bool:
     """Only such a note can be edited, or marked as private."""
-    return name.lower().endswith(_MARKDOWN)
+    return name.lower().endswith(MARKDOWN)
 
 
 def format_of(name: str) -> Format | None:

@@ -7,7 +7,7 @@ left to `search/tables`.
 import json
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import takewhile
 
 from assistant.text.terms import UNSPACED
@@ -42,7 +42,7 @@ _NO_WORD = re.compile(r"[^\w\s](?<!\S.)[^\w\s]*+(?!\S)")
 
 
 def structure_of(note: Note) -> dict[str, list[Row]]:
-    """By the name of its table. One with no rows is left out. Obsidian's tags come apart if they differ."""
+    """By the name of its table. One with no rows is left out. `templates` has the lines of Logseq's."""
     scan = note.scan
     starts = list(scan.headings)
 
@@ -58,19 +58,16 @@ def structure_of(note: Note) -> dict[str, list[Row]]:
     if note.is_document:
         return {name: rows for name, rows in layout.items() if rows}
     header = list(_header_properties(note))
-    tags, obsidian_tags = (
-        [*_header_tags(header), *((tag.line + 1, tag.name) for tag in in_text)]
-        for in_text in (scan.tags, obsidian_tags_in(scan.parsed))
-    )
+    in_text = obsidian_tags_in(scan.parsed) if scan.app == "obsidian" else scan.tags
     tables: dict[str, list[Row]] = {
         "properties": [*header, *_inline_fields(scan)],
-        "tags": tags,
+        "tags": [*_header_tags(header), *((tag.line + 1, tag.name) for tag in in_text)],
         "links": list(_links(scan)),
         "tasks": list(_tasks(scan, heading_over)),
+        "templates": [(line + 1,) for line in _template_lines(scan)],
         **layout,
     }
-    differing = {"obsidian_tags": obsidian_tags} if obsidian_tags != tags else {}
-    return {name: rows for name, rows in tables.items() if rows} | differing
+    return {name: rows for name, rows in tables.items() if rows}
 
 
 def words_in(note: Note) -> int:
@@ -138,11 +135,14 @@ def _items(name: str, value: str) -> list[str]:
     return re.findall(_NAMED, value) if _NAMES.fullmatch(value) else [value]
 
 
-def _tasks(scan: Scan, heading_over: Callable[[int], str | None]) -> Iterator[Row]:
-    if not scan.tasks or ("template" in scan.header.properties and scan.header.style == "logseq"):
-        return
-    templates = scan.within_items({line for line, text in enumerate(scan.lines) if _TEMPLATE.match(text)})
+def _template_lines(scan: Scan) -> Iterable[int]:
+    if "template" in scan.header.properties and scan.header.style == "logseq":
+        return range(len(scan.lines))
+    lines = scan.prose.split("\n") if "template:: " in scan.prose else ()
+    return sorted(scan.within_items({line for line, text in enumerate(lines) if _TEMPLATE.match(text)}))
 
+
+def _tasks(scan: Scan, heading_over: Callable[[int], str | None]) -> Iterator[Row]:
     def carries_on(line: int) -> bool:
         text = scan.lines[line].lstrip(">")
         is_item = LIST_ITEM.match(text.lstrip(" \t>"))
@@ -150,7 +150,7 @@ def _tasks(scan: Scan, heading_over: Callable[[int], str | None]) -> Iterator[Ro
 
     for task in scan.tasks:
         line, written = task.line, scan.lines[task.line][task.column :]
-        is_hidden = task.state not in scan.uncommented.get(line, task.state) or line in templates
+        is_hidden = task.state not in scan.uncommented.get(line, task.state)
         # To Obsidian, a box is one only with a space after it.
         if is_hidden or written == task.state:
             continue

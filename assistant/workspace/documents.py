@@ -191,6 +191,7 @@ class FolderHealth(Document):
     duplicates: list[list[str]]
     empty: list[str]
     stale: list[Stale]
+    notices: list[str]
 
 
 class PrivateNote(Document):

@@ -9,13 +9,12 @@ from assistant.search.filters import Filters
 from assistant.search.indexing.store import get_meta
 from assistant.search.private_notes import PrivateNotes
 from assistant.search.tables.copy import Copy, Files, Sight, Snapshot
-from assistant.search.unread import not_searched, unread_files
+from assistant.search.unread import unread_files
 from assistant.vault.apps import read_app_settings
-from assistant.vault.names import format_of
+from assistant.vault.names import MARKDOWN, SHEETS, format_of
 from assistant.vault.walk import Listing
 
 _KEPT = 4
-_SHEETS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".xlsb", ".ods", ".numbers", ".et")
 
 
 class Copies:
@@ -30,15 +29,13 @@ class Copies:
         self, db: sqlite3.Connection, listing: Listing, filters: Filters, private: PrivateNotes | None
     ) -> Copy:
         """`private` is for a remote reader, and must be of the same moment as `db`."""
+        skipped = tuple(map(tuple, db.execute("SELECT path, kind FROM skipped")))
         # A link to a scan is not broken, though the scan has no text to read.
-        unread = (path for (path,) in db.execute("SELECT path FROM skipped") if format_of(path))
-        ignored = (*listing.ignored, *listing.ignored_attachments)
-        sheets = list(unread_files(db, listing, _SHEETS))
-        sheets = private.public_files(db, sheets) if private else sheets
-        files = Files(self._root, (*listing.attachments, *unread), ignored, not_searched(sheets))
+        others = (*listing.attachments, *(path for path, _ in skipped if format_of(path)))
+        files = Files(self._root, others, (*listing.ignored, *listing.ignored_attachments))
         app = read_app_settings(self._root)
         sight = Sight(private.others.hidden, private.lists) if private else None
-        key = filters, files, app, private and (private.others.hidden, tuple(private.listed))
+        key = filters, files, skipped, app, private and (private.others.hidden, tuple(private.listed))
         with self._lock:
             revision = get_meta(db, "revision")
             if self._snapshot is None or revision != self._revision:
@@ -47,6 +44,10 @@ class Copies:
             if key not in self._kept:
                 condition, values = filters.sql()
                 paths = [path for (path,) in db.execute(f"SELECT path FROM notes WHERE {condition}", values)]
+                # A note that is out of reach for now is counted as it was last read.
+                known = self._snapshot.entries
+                unread = [f for f in unread_files(db, listing, MARKDOWN + SHEETS) if f.path not in known]
+                files = files._replace(unread=tuple(private.public_files(db, unread) if private else unread))
                 self._kept[key] = Copy(self._snapshot, paths, files, app, self._keys, sight, filters.days)
                 if len(self._kept) > _KEPT:
                     self._kept.popitem(last=False)

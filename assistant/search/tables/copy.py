@@ -4,7 +4,8 @@ import json
 import sqlite3
 import threading
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
@@ -16,6 +17,7 @@ from assistant.locales import t
 from assistant.outbound.secrets import BLANK, any_of, blanked, find_secrets
 from assistant.search.catalog import joined
 from assistant.search.tables.results import Place, Task
+from assistant.search.unread import Unread, not_searched
 from assistant.text.terms import folded
 from assistant.text.values import number_in
 from assistant.vault.apps import AppSettings
@@ -23,6 +25,7 @@ from assistant.vault.formats import Sheet
 from assistant.vault.links import Targets, files_in
 from assistant.vault.markdown.inline import Link
 from assistant.vault.markdown.tasks import Details
+from assistant.vault.names import is_markdown
 
 COLUMNS = {
     "notes": ("path", "title", "folder", "kind", "date", "modified", "words"),
@@ -38,7 +41,7 @@ _TYPES = {"number": "REAL", **dict.fromkeys(("line", "level", "words"), "INTEGER
 _TYPES |= dict.fromkeys(("name", "value", "tag", "folder", "title"), "TEXT COLLATE NOCASE")
 # For the tables that are asked about once for each note.
 _INDEXES = {"properties": ("path, name", "name"), "links": ("path", "resolved"), "tags": ("path",)}
-_DATES_NAMED = 3
+_PLACES_NAMED = 3
 
 Row = tuple[Any, ...]
 
@@ -77,8 +80,8 @@ class Files(NamedTuple):
     attachments: tuple[str, ...]
     # Files and folders.
     ignored: tuple[str, ...]
-    # As `not_searched` names them, of those that the reader may know of.
-    unread_sheets: str = ""
+    # The notes and sheets that could not be read, as far as the reader may know of them.
+    unread: tuple[Unread, ...] = ()
 
 
 class Snapshot:
@@ -137,6 +140,8 @@ class Copy:
         self.entries = {path: snapshot.entries[path] for path in sorted(paths) if path not in hidden}
         self.files, self._keys, self._sight = files, keys, sight
         self._rows: dict[str, list[Row]] = {}
+        # For each table that has been made, the templates that would have had rows in it.
+        self._left_out = defaultdict[str, set[str]](set)
         self._image, self._in_image = b"", set[str]()
         self._lock = threading.RLock()
 
@@ -200,9 +205,19 @@ class Copy:
                 db.close()
             return self._image
 
-    def notices(self, about_tasks: bool) -> list[str]:
-        """Why a count may differ from what the user expects."""
-        return [*(problem.reason for problem in self.app.problems), *(self._of_tasks if about_tasks else ())]
+    def notices(self, tables: Collection[str]) -> list[str]:
+        """Why a count over these tables may differ from what the user expects."""
+        notices = [problem.reason for problem in self.app.problems]
+        if "tasks" in tables:
+            notices += self._of_tasks
+        for table in tables:
+            self.rows(table)
+        if templates := sorted({path for table in tables for path in self._left_out[table]}):
+            notices.append(t("tables.templates", count=len(templates), places=_first_of(templates)))
+        unread = (file for file in self.files.unread if "table_rows" in tables or is_markdown(file.path))
+        if tables and (kinds := not_searched(unread)):
+            notices.append(t("tables.unread", kinds=kinds))
+        return notices
 
     @cached_property
     def _of_tasks(self) -> list[str]:
@@ -213,12 +228,12 @@ class Copy:
             if Details(*details).unread and self.app.status(state, details[0]) == "open"
         ]
         if unread:
-            places = ", ".join(unread[:_DATES_NAMED]) + " …" * (len(unread) > _DATES_NAMED)
-            notices.append(t("tables.unread_dates", count=len(unread), places=places))
+            notices.append(t("tables.unread_dates", count=len(unread), places=_first_of(unread)))
         return notices
 
     def _made(self, table: str) -> Iterator[Row]:
         if table == "notes":
+            self._left_out[table].update(filter(self.app.is_template, self.entries))
             for entry in self.counted:
                 folder, _, name = entry.path.rpartition("/")
                 title, kind = blanked(entry.title, self.secrets(entry)), name.rpartition(".")[2].lower()
@@ -236,19 +251,23 @@ class Copy:
             yield entry.path, line, *row
 
     def _stored(self, table: str) -> Iterator[tuple[Entry, list[Any]]]:
-        for entry in self.counted:
-            if f'{table}"' in entry.structure:
-                stored = json.loads(entry.structure)
-                rows = stored.get(f"obsidian_{table}" if self.app.obsidian else table, stored.get(table, ()))
-                secrets = self.secrets(entry)
-                # A table's cells are JSON already, where a quote or a backslash is spelled otherwise.
-                secrets |= {json.dumps(secret, ensure_ascii=False)[1:-1] for secret in secrets}
-                hidden = any_of(secrets) if secrets else None
-                for row in (row for row in rows if self.has_line(entry, row[0])) if self._days else rows:
-                    yield (
-                        entry,
-                        [hidden.sub(BLANK, v) if isinstance(v, str) else v for v in row] if hidden else row,
-                    )
+        for entry in (entry for entry in self.entries.values() if f'"{table}"' in entry.structure):
+            stored = json.loads(entry.structure)
+            is_template = self.app.is_template(entry.path)
+            in_blocks = {line for (line,) in stored.get("templates", ()) if self.app.has_template_blocks}
+            secrets = self.secrets(entry)
+            # A table's cells are JSON already, where a quote or a backslash is spelled otherwise.
+            secrets |= {json.dumps(secret, ensure_ascii=False)[1:-1] for secret in secrets}
+            hidden = any_of(secrets) if secrets else None
+            for row in stored.get(table, ()):
+                if self._days and not self.has_line(entry, row[0]):
+                    continue
+                if is_template or row[0] in in_blocks:
+                    self._left_out[table].add(entry.path)
+                elif hidden:
+                    yield entry, [hidden.sub(BLANK, v) if isinstance(v, str) else v for v in row]
+                else:
+                    yield entry, row
 
     @cached_property
     def other_files(self) -> list[str]:
@@ -270,6 +289,10 @@ class Copy:
         entries = (entry for path, entry in self.snapshot.entries.items() if path not in hidden)
         notes = [(entry.path, entry.title, json.loads(entry.aliases)) for entry in entries]
         return Targets(notes, self.other_files, self.app.obsidian)
+
+
+def _first_of(places: list[str]) -> str:
+    return ", ".join(places[:_PLACES_NAMED]) + " …" * (len(places) > _PLACES_NAMED)
 
 
 def _text_and_parts(chunks: list[sqlite3.Row]) -> tuple[str, tuple[_Part, ...]]:

@@ -27,7 +27,7 @@ def tasks(copy: Copy, status: str = "open", due_until: str | None = None) -> Tas
         if status in (task.status, "all") and (not last or (task.due and task.due <= last.isoformat()))
     ]
     found.sort(key=lambda task: (task.day or "~", _URGENCY.get(task.priority or "", 3)))
-    return Tasks(found, copy.notices(about_tasks=True))
+    return Tasks(found, copy.notices(["tasks"]))
 
 
 def health(copy: Copy) -> Health:
@@ -46,6 +46,7 @@ def health(copy: Copy) -> Health:
         orphans=[e.path for e in copy.counted if e.path not in linked and is_markdown(e.path)],
         duplicates=[paths for paths in alike.values() if len(paths) > 1],
         empty=empty,
+        notices=copy.notices(["notes", "links"]),
     )
 
 

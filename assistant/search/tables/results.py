@@ -153,3 +153,4 @@ class Health:
     duplicates: list[list[str]]
     empty: list[str]
     stale: list[Stale] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)

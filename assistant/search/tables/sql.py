@@ -53,9 +53,7 @@ def query(copy: Copy, sql: str, keep: int = MAX_ROWS, traced: bool = False) -> T
     named = [name.lower() for name in columns]
     records = (dict(zip(named, row, strict=True)) for row in rows)
     places = [copy.place(record.get("path"), record.get("line")) for record in records]
-    table = Table(
-        columns, rows, total, places, notices=[*copy.notices("tasks" in tables), *_pitfalls(copy, sql)]
-    )
+    table = Table(columns, rows, total, places, notices=[*copy.notices(tables), *_pitfalls(copy, sql)])
     for tracing, shown in _tracings(sql) if traced and rows else ():
         try:
             _, again, _ = sandbox.run("query", image, tracing, keep)
@@ -86,8 +84,6 @@ def _pitfalls(copy: Copy, sql: str) -> Iterator[str]:
         yield t("tables.text_as_number")
     if re.search(r"(?is)not\s+in\s*\(\s*select\s+(?:distinct\s+)?[\w.]*resolved(?!.*not\s+null)", sql):
         yield t("tables.not_in_null")
-    if copy.files.unread_sheets and "table_rows" in sql.lower():
-        yield t("tables.unread_sheets", kinds=copy.files.unread_sheets)
     asked = {name.strip('"') for name in _COLUMN.findall(sql)}
     if re.search(r"(?i)\b(?:sum|avg|total) *\(", sql):
         yield from _mixed_units(copy, {name.lower() for name in _PROPERTY.findall(sql)}, asked)

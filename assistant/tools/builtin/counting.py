@@ -151,7 +151,8 @@ def health(
     kinds = kinds if only == "all" else {only: kinds[only]}
     rows: list[list[Value]] = [[*row[:2], kind, row[2]] for kind, own in kinds.items() for row in own]
     places: list[Place | None] = [Place(*row[:2]) for own in kinds.values() for row in own]
-    table = Table(["path", "line", "problem", "target"], rows[:_KEPT], len(rows), places[:_KEPT])
+    columns = ["path", "line", "problem", "target"]
+    table = Table(columns, rows[:_KEPT], len(rows), places[:_KEPT], notices=found.notices)
     counts = ", ".join(f"{kind}: {len(own)}" for kind, own in kinds.items())
     total = Source(t("tables.title_health"), f"{counts}.\n", query="health", table=table, asked_as="health")
     return _listed(view, total, scope, budget, "For the rest, use query_notes on links and notes.")
@@ -167,9 +168,9 @@ def _listed(view: View, total: Source, filters: Filters, budget: int, more: str)
     if not all(table.places):
         lines = [" | ".join(table.columns)]
         for row in table.rows:
-            if (budget := budget - 2 * estimate_tokens(line := _line(row, budget // len(row)))) < 0 and len(
-                lines
-            ) > 1:
+            line = _line(row, budget // len(row))
+            budget -= 2 * estimate_tokens(line)
+            if budget < 0 and len(lines) > 1:
                 break
             lines.append(line)
         if len(lines) <= table.total:

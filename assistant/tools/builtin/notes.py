@@ -120,6 +120,8 @@ def list_notes(
         in_use.append(_in_use(view, "properties"))
     notes = fitting_lines(page.notes, budget - estimate_tokens(str(in_use)) - 100, details)
     lines = [f"{len(notes)} of {page.total} matching notes.", *notes]
+    if templates := view.notes(filters, 0).total - page.total:
+        lines.append(f"Templates, not counted: {templates}.")
     if notes and (seen := offset + len(notes)) < page.total:
         lines.append(f"For more, set offset to {seen}.")
     if (since or until) and any(note.date_from_file for note in page.notes):

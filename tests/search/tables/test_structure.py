@@ -93,6 +93,43 @@ def test_the_vaults_settings_name_its_templates_and_its_tasks(vault):
     assert workspace.health().broken_links == [] and workspace.grep("#task e").notes == 2
 
 
+def test_a_folder_called_templates_is_named_as_left_out_unless_the_settings_choose_another(vault):
+    files = {"work/Templates/Offer.md": "- [ ] Send it", "模板/合同.md": "- [ ] 签字"}
+    assert vault(files, "plain").tasks().notices[0].endswith("work/Templates/Offer.md, 模板/合同.md")
+    workspace = vault(files | {".obsidian/templates.json": '{"folder": "Forms"}'})
+    assert len(workspace.tasks().tasks) == 2 and not workspace.tasks().notices
+    assert workspace.query("SELECT count(*) FROM notes").rows == [[2]]
+
+
+def test_a_count_names_the_templates_that_would_have_had_rows_in_it(vault):
+    files = {"Forms/Day.md": "- [ ] a", "Forms/Book.md": "#book", "Forms/Own.md": "#private\n- [ ] a"}
+    workspace = vault(files | {".obsidian/templates.json": '{"folder": "Forms"}'})
+    assert workspace.tasks().notices[0].endswith("2 notes: Forms/Day.md, Forms/Own.md")
+    assert workspace.tasks(remote=True).notices[0].endswith("They are in Forms/Day.md")
+    assert "3 notes" in workspace.query("SELECT count(*) FROM notes").notices[0]
+    assert "3 notes" in workspace.health().notices[0]
+    assert not workspace.query("SELECT count(*) FROM headings").notices
+
+
+def test_a_block_is_a_template_to_logseq_and_not_to_obsidian(vault):
+    files = {"a.md": "- Call\n  template:: call\n\t- TODO a #x\n\t  cost:: 1\n- TODO b\n  cost:: 2"}
+    files["b.md"] = "template:: [[Call]]\n\n- [ ] c"
+    logseq, obsidian = vault(files), vault(files | {".obsidian/app.json": ""}, "obsidian")
+    costs = logseq.query("SELECT sum(number) FROM properties WHERE name = 'cost'")
+    assert costs.rows == [[2]] and costs.notices[0].endswith("a.md, b.md")
+    assert [task.text for task in logseq.tasks().tasks] == ["b"]
+    assert len(obsidian.tasks().tasks) == 3 and not obsidian.tasks().notices
+
+
+def test_a_count_says_that_a_note_was_not_read(vault, tmp_path):
+    workspace = vault({"a.md": "- [ ] a", ".b.md.icloud": "", "Old.xls": "x"})
+    assert "not counted: 1 .md." in workspace.tasks().notices[0]
+    (tmp_path / "vault/a.md").rename(tmp_path / "vault/.a.md.icloud")
+    assert len(workspace.tasks().tasks) == 1 and "not counted: 1 .md." in workspace.tasks().notices[0]
+    (tmp_path / "vault/.b.md.icloud").unlink()
+    assert not workspace.tasks().notices
+
+
 def test_each_property_and_each_list_item_has_its_line(rows):
     text = """---
 Rating: 8

@@ -99,4 +99,5 @@ def test_templates_are_listed_only_when_they_are_asked_for(folder, tools):
     write(folder, {"Templates/Book.md": "#book", "Emma.md": "#book"})
     use = tools()
     assert use("list_notes", tag="book").text.startswith("1 of 1 matching notes.\n- Emma.md")
+    assert "Templates, not counted: 1." in use("list_notes", tag="book").text
     assert "Templates/Book.md" in use("list_notes", folder="Templates").text

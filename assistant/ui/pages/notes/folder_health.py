@@ -29,6 +29,7 @@ def draw(workspace: Workspace) -> None:
     listed = {kind: [(kind, row) for row in rows] for kind, rows in kinds.items() if rows}
     lists = groups.html(listed, _title, _with_fixes, health="folder")
     lead = tag("div", "meta", t("notes_page.folder_health_lead" if lists else "notes_page.all_well"))
+    lead += "".join(tag("div", "notice", notice) for notice in found.notices)
     st.html(f'{address.arrival()}<div class="fn-figures">{totals}</div>{lead}{lists}')
 
 
