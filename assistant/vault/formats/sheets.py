@@ -2,8 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, pairwise
+from collections.abc import Iterable, Iterator, Sequence, Set
+from itertools import islice, pairwise, takewhile
 from math import isclose
 
 from assistant.errors import Unreadable
@@ -14,6 +14,10 @@ from assistant.vault.formats.cells import Row, kind_of, make_plain
 
 MAX_ROWS, MAX_CELLS = 300_000, 5_000_000
 _SAMPLE = 200
+# So many rows at each end of a table are compared with what follows it.
+_NEAR = 20
+# In rows, with its header.
+_SHORTEST_LIST = 3
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _TOTAL = re.compile(
     r"(?:.{0,40} )?(?:(?:sub-?)?totals?|sum(?:me)?|gesamt\w*)(?P<rest>:? .{1,40})?|.{0,20}[合总總小][计計]",
@@ -46,15 +50,15 @@ class Allowance:
         return kept
 
 
-def sheet_of(rows: list[Row], name: str = "", separator: str = "") -> Part:
-    """With a `separator`, its numbers and dates were written out as text, in some country's way."""
+def sheet_of(rows: list[Row], name: str = "", separator: str = "", marked: Set[int] = frozenset()) -> Part:
+    """With a `separator`, its numbers and dates were written out as text, in some country's way.
+
+    The `marked` rows look like headers, whatever they say.
+    """
     while rows and not rows[-1]:
         rows.pop()
     lines, grids, warnings = [" · ".join(filter(None, row)) for row in rows], [], list[str]()
-    for first, stop in pairwise([*_table_starts(rows), len(rows)]):
-        # A table ends before the title of the next.
-        while stop < len(rows) and stop > first + 1 and _filled(rows[stop - 1]) < 2:
-            stop -= 1
+    for first, stop in _tables(rows, marked):
         own = rows[first:stop]
         margin, width = min(_margin(row) for row in own if row), max(map(len, own))
         has_header = not _is_data(own[0], next(filter(None, own[1:]), []))
@@ -67,8 +71,29 @@ def sheet_of(rows: list[Row], name: str = "", separator: str = "") -> Part:
     return Part("\n".join(lines), name, tuple(grids), warnings=tuple(warnings))
 
 
-def _table_starts(rows: list[Row]) -> Iterator[int]:
-    """The first row that is as wide as the data, and any later row of names that follows a gap."""
+def _tables(rows: list[Row], marked: Set[int]) -> Iterator[tuple[int, int]]:
+    """Where each starts and stops. Single cells below one are remarks, a list, or the title of the next."""
+    for first, stop in pairwise([*_table_starts(rows, marked), len(rows)]):
+        end = next((at + 1 for at in reversed(range(first, stop)) if _filled(rows[at]) > 1), stop)
+        gap = next((at for at in range(end, stop) if not rows[at]), None)
+        if gap is None:
+            yield first, stop if stop == len(rows) else end
+        elif stop == len(rows) and _has_loose_rows(rows[first:gap]):
+            yield first, stop
+        else:
+            yield first, gap
+            for before, after in pairwise([*(at for at in range(gap, stop) if not rows[at]), stop]):
+                if after - before > _SHORTEST_LIST:
+                    yield before + 1, after
+
+
+def _has_loose_rows(table: list[Row]) -> bool:
+    """It has rows of one cell, or a gap after each row, so one more of these is nothing new."""
+    return any(_filled(row) == 1 for row in table) or not any(table[1::2])
+
+
+def _table_starts(rows: list[Row], marked: Set[int]) -> Iterator[int]:
+    """The first row that is as wide as the data, and any other row of names that follows a gap."""
     sample = list(islice(filter(None, rows), _SAMPLE))
     if not sample:
         return
@@ -83,40 +108,90 @@ def _table_starts(rows: list[Row]) -> Iterator[int]:
 
     filled = [at for at, row in enumerate(rows) if row]
     if is_one_column or not wide:  # A title is set off from the column by a gap.
-        yield (
-            filled[1]
-            if len(filled) > 2 and filled[1] > filled[0] + 1 and filled[2] == filled[1] + 1
-            else filled[0]
-        )
-        return
-    first = next((at for at in filled[:_SAMPLE] if is_full(rows[at])), filled[0])
+        has_title = len(filled) > 2 and filled[1] > filled[0] + 1 and filled[2] == filled[1] + 1
+        first = filled[has_title]
+    else:
+        first = next((at for at in filled[:_SAMPLE] if is_full(rows[at])), filled[0])
+        above = rows[:first]
+        yield from (at for at in range(first) if _heads_narrow_table(above, at, marked))
     yield first
-    figures: set[int] = set()
     for at, below in pairwise(at for at in filled if at > first):
-        row = rows[at]
-        if _filled(rows[at - 1]) < 2 <= _filled(row) and _heads(row, rows[below], figures, len(rows[first])):
-            yield (first := at)
-            figures = set()
-        elif at < first + _SAMPLE:
-            figures.update(column for column, cell in enumerate(row) if kind_of(cell))
+        # Under a table of several columns, a single cell is a title or a label.
+        follows_gap = _filled(rows[at - 1]) < 2 <= _filled(rows[at]) if wide else not rows[at - 1]
+        if follows_gap and not any(map(kind_of, rows[at])):
+            table = rows[first : min(at, first + _NEAR)] + rows[max(first + _NEAR, at - _NEAR) : at]
+            block = _block_below(rows, at)
+            if (
+                (at in marked and below not in marked)
+                or (wide and _heads_figures(rows[at], rows[below], table))
+                or (wide and block and _heads_words(rows[at], block, table))
+            ):
+                yield (first := at)
 
 
-def _heads(row: Row, below: Row, figures: set[int], width: int) -> bool:
-    """It is all words, above figures, and does not fit the table so far."""
-    if any(map(kind_of, row)) or not any(
-        name and kind_of(cell) for name, cell in zip(row, below, strict=False)
-    ):
+def _heads_narrow_table(rows: list[Row], at: int, marked: Set[int]) -> bool:
+    """Above the widest table. A bank's statement has names and values there, which are no table."""
+    if _filled(rows[at]) < 2 or (at and _filled(rows[at - 1]) > 1) or any(map(_sort_of, rows[at])):
         return False
-    named = {
-        column for column, cell in enumerate(row) if len(cell) > 1 and cell.lower() not in ("n/a", "tbd")
-    }
-    return len(row) > width or bool(figures & named)
+    block = _block_below(rows, at)
+    if block and at in marked and at + 1 not in marked:
+        return True
+    kinds = ({*map(kind_of, _column(block, column))} for column in _named(rows[at]))
+    return len(block) >= _SHORTEST_LIST and any(own in ({"number"}, {"date"}) for own in kinds)
+
+
+def _heads_figures(row: Row, below: Row, table: list[Row]) -> bool:
+    """It stands above figures, and does not fit the table so far."""
+    if not (heading := {at for at, cell in enumerate(below[: len(row)]) if row[at] and kind_of(cell)}):
+        return False
+    columns = {at: set(_column(table[1:], at)) - {""} for at in _named(row)}
+    return len(row) > len(table[0]) or any(
+        any(map(kind_of, cells)) or (at in heading and cells and row[at] not in cells)
+        for at, cells in columns.items()
+    )
+
+
+def _heads_words(row: Row, block: list[Row], table: list[Row]) -> bool:
+    """It and the `block` below do not fit the table so far. A column's name is not among its values."""
+    names, *above = table
+    if any(_sort_of(cell) or (cell and cell in _column(above + block, at)) for at, cell in enumerate(row)):
+        return False
+    sorts = ([_sort_of(cell) for cell in _column(above, at) if cell] for at in range(len(names)))
+    figures = {at for at, own in enumerate(sorts) if 2 * own.count("") < len(own)}
+    lost = {at for at in figures if not any(map(_sort_of, _column(block, at)))}
+    # Where the rows above have labels between them, one more label opens a section and not a table.
+    layout = "".join(" 12"[min(_filled(own), 2)] for own in table)
+    has_title = re.fullmatch("[2 ]+ 1 *", layout)
+    return bool(
+        min(len(row), len(block[0])) > len(names)
+        or {row[at].casefold() for at in _named(row)}.intersection(map(str.casefold, names))
+        or lost & _named(row)
+        or (has_title and lost == figures and len(_named(row)) == _filled(row))
+    )
+
+
+def _block_below(rows: list[Row], at: int) -> list[Row]:
+    return list(takewhile(bool, rows[at + 1 : at + _NEAR]))
+
+
+def _named(row: Row) -> set[int]:
+    """The columns in which it has more than a mark for a missing value."""
+    return {at for at, cell in enumerate(row) if len(cell) > 1 and cell.lower() not in ("n/a", "tbd")}
+
+
+def _column(rows: list[Row], at: int) -> Iterator[str]:
+    return (row[at] for row in rows if at < len(row))
+
+
+def _sort_of(cell: str) -> str:
+    """Empty for words."""
+    return kind_of(cell) or "address" * bool(_ADDRESS.fullmatch(cell))
 
 
 def _is_data(row: Row, below: Row) -> bool:
     """A table with no header begins with figures or addresses, like its next row. Years may head columns."""
     pairs = [
-        (kind_of(own) or bool(_ADDRESS.fullmatch(own)), kind_of(other) or bool(_ADDRESS.fullmatch(other)))
+        (_sort_of(own), _sort_of(other))
         for own, other in zip(row, below, strict=False)
         if not _YEAR.fullmatch(own) and own
     ]

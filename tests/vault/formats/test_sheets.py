@@ -8,8 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl.comments import Comment
+from openpyxl.styles import Font
+from openpyxl.worksheet.table import Table
 
 from assistant.errors import NoWords
+from assistant.text.values import number_in
 from assistant.vault.structure import structure_of
 from tests.documents import archive, workbook
 
@@ -103,6 +106,81 @@ def test_a_csv_file_as_people_save_it_reads_like_a_clean_one(note, saved):
 )
 def test_the_header_is_the_row_that_a_person_would_take_for_it(note, text, rows):
     assert rows_of(note(text, "a.csv")) == rows
+
+
+PAID, ROLES = "Name,Paid\nAnna,3\nBo,4\n", "Name,Role\nAnna,Cook\nBo,Host\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "first_columns"),
+    [
+        (PAID + "\nGuest,Diet\nCy,vegan\nDi,none\n", "Name Name Guest Guest"),
+        (PAID + "\nGuest,Diet\nCy,vegan\n\nItem,Price\nTea,4\n", "Name Name Guest Item"),
+        ("Item,Shop,Price\nTea,Aldi,3\n\nGuests\nGuest,Diet\nCy,vegan\n", "Item Guest"),
+        ("Name,Mail\nAl,a@x.org\n\nGuest,Diet\nCy,vegan\n", "Name Guest"),
+        (ROLES + "\nGear\nItem,Owner\nTent,Anna\n", "Name Name Item"),
+        (ROLES + "\nItem,Name\nTent,Anna\n", "Name Name Item"),
+        ("A1,B1,C1\nup,to,us\n\nItem,Owner,Place,Use\nTent,Anna,Attic,Camp\n", "A1 Item"),
+        (PAID + "Cy,5\n\nItem,Owner,Place\nTent,Anna,Attic\nStove,Bo,Shed\n", "Name Name Name Item Item"),
+        (ROLES + "\nName,Role\nCy,Guest\n", "Name Name Name"),
+        (PAID + "\nShopping\nTea\nRice\n", "Name Name Shopping Shopping"),
+        (PAID + "\nPrices as of April\n", "Name Name"),
+        (PAID + "Cy\n\nItem,Price\nTea,4\n", "Name Name Name Item"),
+        # These go on with the table above.
+        (PAID + "\nCy,owes\nDi,owes\n", "Name Name Name Name"),
+        (PAID + "\nCy,n/a\nDi,-\n", "Name Name Name Name"),
+        (PAID + "Cy\n\nDi\n", "Name Name Name Name"),
+        (ROLES + "\nCy,Guest\nDi,Driver\n", "Name Name Name Name"),
+        (ROLES + "\nFamily\nCy,Cook\nDi,Driver\n", "Name Name Name Name Name"),
+        ("Name,Role\nFamily\n" + "Al,Cook\n" * 50 + "\nFriends\nCy,Host\nDi,Driver\n", "Name " * 54),
+        ("Name,Note\nAnna,2\nBo,likes tea\n\nCy,late\nDi,early\n", "Name Name Name Name"),
+        ("Name,Paid\n\nAnna\n", "Name"),
+        ((PAID + "Cy\n").replace("\n", "\n\n"), "Name Name Name"),
+    ],
+)
+def test_a_lower_table_of_words_has_its_own_columns(note, text, first_columns):
+    assert [next(iter(row)) for row in rows_of(note(text, "a.csv"))] == first_columns.split()
+
+
+@pytest.mark.parametrize("is_bold", [True, False])
+def test_a_header_in_bold_or_of_a_formatted_table_begins_a_table(note, is_bold):
+    def mark(book):
+        if is_bold:
+            book["Trip"]["A4"].font = book["Trip"]["B4"].font = Font(bold=True)
+        else:
+            book["Trip"].add_table(Table(displayName="Gear", ref="A4:B5"))
+
+    rows = [["Name", "Role"], ["Anna", "Cook"], [], ["Item", "Owner"], ["Tent", "Bo"]]
+    read = note(workbook(mark, Trip=rows), "a.xlsx")
+    assert rows_of(read) == [{"Name": "Anna", "Role": "Cook"}, {"Item": "Tent", "Owner": "Bo"}]
+
+
+@pytest.mark.parametrize(
+    ("value", "code", "shown", "number"),
+    [
+        (0.25, "0%", "25%", 25),
+        (0.07, "0.00%", "7%", 7),
+        (-0.12345, "+0.0%;[Red]-0.0%", "-12.345%", -12.345),
+        (25, '0"%"', "25%", 25),
+        (1200.5, '"$"#,##0.00', "$1200.5", 1200.5),
+        (-3, '_("$"* #,##0.00_);_("$"* \\(#,##0.00\\);_(@_)', "-$3", -3),
+        (9.9, "#,##0.00\\ [$€-407]", "9.9 €", 9.9),
+        (9.9, "[$CHF-807]\\ #,##0.00", "9.9 CHF", 9.9),
+        (8, '"￥"#,##0', "¥8", 8),
+        (1234, "00000", "01234", 1234),
+        (1234.567, "#,##0.0", "1234.567", 1234.567),
+        (1200000, '0.0,,"M"', "1200000", 1200000),
+        ("0.5", "0%", "0.5", 0.5),
+        (date(2031, 4, 9), "[$-409]d\\-mmm\\-yy", "2031-04-09", None),
+    ],
+)
+def test_a_number_keeps_the_unit_of_its_format_and_all_its_digits(note, value, code, shown, number):
+    def styled(book):
+        book["Rates"]["AB3"].number_format = code
+
+    margin = [None] * 26
+    read = note(workbook(styled, Rates=[[], [*margin, "Of", "Rate"], [*margin, "Tea", value]]), "a.xlsx")
+    assert rows_of(read) == [{"Of": "Tea", "Rate": shown}] and number_in(shown) == number
 
 
 @settings(max_examples=300)
