@@ -21,6 +21,7 @@ from assistant.edits.writer import is_logseq
 from assistant.memory.conversations import Conversations
 from assistant.storage.state import open_state
 from assistant.text.decoding import decode, decode_exactly
+from assistant.vault.names import is_markdown
 from assistant.vault.notes import read_note
 from assistant.vault.walk import walk
 
@@ -66,7 +67,7 @@ def measure(folder: Path) -> Report:
         database = open_state(Path(temporary) / "state.db")
         changes, conversation = Changes(database, root), Conversations(database).create("Tag all").id
         original = _files(root)
-        paths = [path for path in walk(root).files if not path.lower().endswith(".pdf")]
+        paths = list(filter(is_markdown, walk(root).files))
         report.notes = len(paths)
 
         started = time.perf_counter()

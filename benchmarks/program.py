@@ -30,9 +30,8 @@ class Program:
 
     def run(self, *arguments: str, lines: Sequence[str] = ()) -> Timed:
         env = os.environ | {"NOTES_DIR": str(self.notes), "FOOTNOTE_DATA_DIR": str(self.data)}
-        env.pop(
-            "PYTHONDONTWRITEBYTECODE", None
-        )  # An installed program does not compile itself at each start.
+        # An installed program does not compile itself at each start.
+        env.pop("PYTHONDONTWRITEBYTECODE", None)
         with (
             tempfile.TemporaryFile("w+", encoding="utf-8") as given,
             tempfile.TemporaryFile("w+", encoding="utf-8") as output,

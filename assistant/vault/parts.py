@@ -55,9 +55,7 @@ def _read(kind: Format, data: bytes) -> list[Part]:
         parts: list[Part] = read(data)
     except (Unreadable, KeyboardInterrupt, SystemExit):
         raise
-    except (
-        BaseException
-    ):  # A damaged file raises nearly any type, and a library in Rust one that is no Exception.
+    except BaseException:  # A damaged file raises nearly any type, and Rust one that is no Exception.
         raise Unreadable(t("vault.damaged_file")) from None
     return [part._replace(text=_NO_TEXT.sub("", part.text)) for part in parts]
 

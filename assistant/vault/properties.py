@@ -80,7 +80,8 @@ def is_private(scan: Scan) -> bool:
     strays = [found[1].strip("[] ").replace('"', "") for found in _TAG_LINE.finditer(prose)]
     labels = (
         *" ".join(_SPACED_TAGS.findall(head)).split(),
-        *listed_tags([*strays, *(value for key in TAG_KEYS for value in properties.get(key, ()))]),
+        *listed_tags(strays),
+        *header_tags(properties),
         *(tag.name for tag in tags_in(prose)),  # Also where an app would see none.
         *(value for key in _ACCESS_KEYS for value in properties.get(key, ())),
     )

@@ -68,7 +68,7 @@ def _authorize(action: int, first: str | None, *_: str | None) -> int:
 
 def _add_functions(db: sqlite3.Connection, sql: str) -> None:
     """Each is loaded only for a query that names it, since every query pays for its own start."""
-    if "number" in sql and "number(" in sql.replace(" ", ""):
+    if "number(" in sql.replace(" ", ""):
         from assistant.text.values import number_in
 
         db.create_function("number", 1, lambda v: number_in(v) if isinstance(v, str) else v)
