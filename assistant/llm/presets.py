@@ -17,6 +17,8 @@ from assistant.locales import t
 from assistant.outbound.door import host_of
 
 # One reply, with its retries, is ended after this long.
+# As a provider. It outranks any key that is set.
+NO_MODEL = "none"
 _REPLY_SECONDS = 900
 
 
@@ -123,7 +125,7 @@ def preset_for(provider: str, model: str = "") -> Preset:
 def resolve_model(settings: ModelSettings) -> Model | None:
     """`None` when no chat model is configured."""
     provider = settings.provider or _implied_provider(settings)
-    if provider is None:
+    if provider is None or provider == NO_MODEL:
         return None
     if provider not in providers():
         raise SettingsError(t("llm.unknown_provider", value=provider, known=", ".join(providers())))

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from assistant.edits.undo import Blocked
     from assistant.errors import Problem, Unreadable
     from assistant.llm.cost import Spent
-    from assistant.llm.presets import Model, preset_for, providers
+    from assistant.llm.presets import NO_MODEL, Model, preset_for, providers
     from assistant.memory.conversations import Conversation, UnknownConversation
     from assistant.memory.facts import Fact, Facts
     from assistant.notion.pages import Page, Report

@@ -8,7 +8,7 @@ from functools import cached_property
 from assistant.config.settings import Settings, load_settings
 from assistant.config.sources import save_settings, setting_sources
 from assistant.errors import FootnoteError, SettingsError
-from assistant.llm.presets import preset_for, providers, resolve_model
+from assistant.llm.presets import NO_MODEL, preset_for, providers, resolve_model
 from assistant.locales import t
 from assistant.storage.private_list import PrivateList
 from assistant.vault.walk import walk
@@ -67,10 +67,17 @@ class Setup:
         chosen = {"LLM_PROVIDER": named, "LLM_BASE_URL": address, "LLM_API_KEY": ""}
         return chosen | {self.key_name(provider, address): key}
 
-    def no_model(self) -> dict[str, str]:
-        """Any provider's key would choose that provider, so they go too."""
-        keys = filter(None, (preset_for(provider).key_variable for provider in providers()))
-        return dict.fromkeys((*_OF_A_MODEL, *keys), "")
+    @property
+    def provider_keys(self) -> list[str]:
+        """The names of those that are set."""
+        return list(filter(self.value, (preset_for(provider).key_variable for provider in providers())))
+
+    def no_model(self, removes_keys: bool) -> dict[str, str]:
+        """A key or an address that stays would choose a provider, unless none is chosen by name."""
+        wanted = dict.fromkeys((*_OF_A_MODEL, *self.provider_keys * removes_keys), "")
+        choosing = filter(self.value, ("LLM_BASE_URL", *self.provider_keys))
+        stays = any(name in self.overridden or name not in wanted for name in choosing)
+        return wanted | {"LLM_PROVIDER": NO_MODEL if stays else ""}
 
     def changes(self, wanted: Mapping[str, str]) -> dict[str, str]:
         return {

@@ -134,7 +134,7 @@ def test_a_model_that_cannot_be_used_is_mended_on_the_page_that_reports_it(visit
     tab = visit()
     expect(tab.main).to_contain_text("The provider openai needs a key")
     tab.pick("Provider", "None: quote my notes")
-    expect(tab.main).to_contain_text("Saving removes the model keys")
+    expect(tab.main.get_by_label("API key", exact=True)).to_have_count(0)
     tab.button("Save").click()
     expect(tab.main).to_contain_text("No chat model is set up")
 

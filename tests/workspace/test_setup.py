@@ -65,6 +65,17 @@ def test_a_saved_key_follows_neither_a_new_address_nor_a_new_provider(folder, sa
         key_at("openai", "")
 
 
+@pytest.mark.parametrize("removes_keys", [False, True])
+def test_choosing_no_model_keeps_the_providers_keys_unless_they_are_to_go(folder, removes_keys):
+    keys = {"DEEPSEEK_API_KEY": "sk-one", "OPENAI_API_KEY": "sk-two"}
+    save_settings(keys | {"LLM_MODEL": "deepseek-flash"})
+    setup = read_setup(load_settings(folder))
+    setup.save(setup.no_model(removes_keys), [])
+    after = read_setup(load_settings(folder))
+    assert after.provider is None and after.settings.llm.keys == ({} if removes_keys else keys)
+    assert after.saved_key("openai", "") == ("" if removes_keys else "sk-two")
+
+
 def test_a_setting_from_elsewhere_is_named_and_not_saved(folder, monkeypatch):
     Path(".env").write_text("LLM_MODEL=mine\nLLM_PROVIDER=ollama")
     monkeypatch.setenv("LLM_API_KEY", "sk-outside")

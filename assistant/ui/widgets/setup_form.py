@@ -12,9 +12,7 @@ from assistant.locales import LANGUAGES, t
 from assistant.ui import folders
 from assistant.ui.html.escaping import literal, tag
 from assistant.ui.widgets.status import ADVANCED_FIELDS, in_page_words
-from assistant.workspace import Setup, check_services, preset_for, providers, read_setup
-
-_NO_MODEL = "none"
+from assistant.workspace import NO_MODEL, Setup, check_services, preset_for, providers, read_setup
 
 
 def draw(settings: Settings) -> None:
@@ -66,10 +64,12 @@ def _model(setup: Setup) -> dict[str, str]:
     left, right = st.columns(2)
     with left:
         provider = _provider(setup)
-    if provider == _NO_MODEL:
-        if setup.provider:
-            st.html(tag("div", "notice", t("setup.keys_go")))
-        return setup.no_model() if setup.provider else {}
+    if provider == NO_MODEL:
+        if setup.provider and setup.settings.llm.api_key:
+            st.html(tag("div", "notice", t("setup.key_goes")))
+        is_saved = set(setup.provider_keys).difference(setup.overridden)
+        removes = bool(is_saved and st.checkbox(t("setup.remove_keys"), key=_key("remove_keys")))
+        return setup.no_model(removes) if setup.provider or removes else {}
 
     def saved(name: str) -> str:
         return setup.value(name) if provider == setup.provider or name in setup.overridden else ""
@@ -96,14 +96,12 @@ def _model(setup: Setup) -> dict[str, str]:
 
 
 def _provider(setup: Setup) -> str:
-    # A key or an address from elsewhere would choose a provider all the same.
-    forced = any(setup.value(name) for name in setup.no_model() if name in setup.overridden)
-    options = [*([] if forced and setup.provider else [_NO_MODEL]), *providers()]
+    options = [NO_MODEL, *providers()]
     with st.container(gap="xxsmall"):
         provider: str = st.selectbox(
             t("setup.llm_provider"),
             options,
-            options.index(setup.provider or _NO_MODEL),
+            options.index(setup.provider or NO_MODEL),
             format_func=lambda name: t(f"setup.provider_{name}"),
             key=_key("provider"),
             disabled="LLM_PROVIDER" in setup.overridden or bool(setup.tied_by),
@@ -183,7 +181,7 @@ def _secret(setup: Setup, name: str, field: str, saved: str, scope: str = "", hi
             disabled=locked,
         ).strip()
         _note(setup, name, hint)
-        # A provider that needs a key loses it with the choice of no model.
+        # A provider that needs a key can lose it only with the choice of no model.
         removable = saved and not locked and name == field
         if removable and st.checkbox(t("setup.remove_key"), key=_key("remove", field, scope)):
             saved = ""
