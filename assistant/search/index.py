@@ -1,35 +1,28 @@
-"""The index of one notes folder: searching it, reading from it and keeping it up to date.
+"""The index of one notes folder: searching it and reading from it. `upkeep.py` keeps it up to date.
 
 A one-shot search pays for each import, so what keywords alone don't need is imported where it is used.
 """
 
-import logging
-import sqlite3
 import threading
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial, wraps
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 from assistant.config.settings import Settings
-from assistant.errors import FootnoteError, SettingsError
+from assistant.errors import SettingsError
 from assistant.locales import t
 from assistant.search import catalog
 from assistant.search.filters import Condition, Filters
-from assistant.search.indexing.pictures import Pictures
-from assistant.search.indexing.progress import Reporter
 from assistant.search.indexing.store import IndexFile
 from assistant.search.indexing.survey import KeptDates, context_of
-from assistant.search.indexing.updater import Look, Updater
-from assistant.search.indexing.watcher import Watcher
+from assistant.search.indexing.updater import Look
 from assistant.search.note_secrets import NoteSecrets
 from assistant.search.private_notes import PrivateNotes, private_notes
 from assistant.search.ranking import rank
 from assistant.search.ranking.candidates import having
 from assistant.search.ranking.forgiving import Blanker
 from assistant.search.ranking.query import parse_query
-from assistant.search.ranking.second_look import Reranker
 from assistant.search.results import (
     Hit,
     IndexStatus,
@@ -41,9 +34,8 @@ from assistant.search.results import (
     SearchResult,
 )
 from assistant.search.unread import Unread, by_kind, not_searched, unread_files
-from assistant.search.vectors.errors import ModelUnsupported
-from assistant.search.vectors.models import Models
-from assistant.storage.database import Database, is_damage, needs_room
+from assistant.search.upkeep import Upkeep
+from assistant.storage.database import Database
 from assistant.storage.private_list import PrivateList
 from assistant.text.terms import terms_of
 from assistant.vault.names import BY_MODEL, is_markdown
@@ -58,33 +50,16 @@ if TYPE_CHECKING:
     from assistant.vault.notes import Note
 
 MAX_HITS = 1000
-# How long a followed folder waits after embedding has failed.
-_RETRY_SECONDS = 60
 _ALL = Filters()
 
 P = ParamSpec("P")
 T = TypeVar("T")
-_log = logging.getLogger(__name__)
 
 
 def _healing(method: Callable[Concatenate["NoteIndex", P], T]) -> Callable[Concatenate["NoteIndex", P], T]:
-    """Damage to `index.db` shows only when a bad page is read. Rebuild it then, and try once more."""
-
     @wraps(method)
     def healed(index: "NoteIndex", /, *args: P.args, **kwargs: P.kwargs) -> T:
-        try:
-            with needs_room(index._file.path.parent):
-                try:
-                    return method(index, *args, **kwargs)
-                except sqlite3.DatabaseError as error:
-                    if not is_damage(error):
-                        raise
-                    index._rebuild(error)
-                    return method(index, *args, **kwargs)
-        except (sqlite3.OperationalError, OSError) as error:
-            raise FootnoteError(
-                t("search.storage_failed", path=index._file.path.parent, reason=error)
-            ) from error
+        return index._upkeep.healed(partial(method, index, *args, **kwargs))
 
     return healed
 
@@ -94,43 +69,24 @@ class NoteIndex:
         self.root = settings.notes_dir
         self._file = IndexFile(settings.data_dir / "index.db")
         self.private_list = PrivateList(settings)
-        self._reporter, self._closing = Reporter(), threading.Event()
-        shared = (settings, self._file, self.private_list, self._reporter, self._closing)
-        self._updater, self._models, self._reranker = (
-            Updater(*shared, kept_dates),
-            Models(*shared),
-            Reranker(settings),
-        )
-        self._pictures, self._secrets = Pictures(self.root, self._file, self._reporter), NoteSecrets()
+        self._upkeep = upkeep = Upkeep(settings, self._file, self.private_list, kept_dates)
+        self._updater, self._models, self._reranker = upkeep.updater, upkeep.models, upkeep.reranker
+        self._secrets = NoteSecrets()
         self._keys = frozenset(settings.masks)
-        self._watcher: Watcher | None = None
         self._converted: tuple[object, Note] | None = None
-        self._retry_at = 0.0
-        self._rebuilt = False
         self._foreign_question = False
 
     @property
     def progress(self) -> Progress | None:
-        return self._reporter.progress
+        return self._upkeep.reporter.progress
 
     def on_progress(self, report: Callable[[Progress], None]) -> None:
-        self._reporter.on_progress = report
+        self._upkeep.reporter.on_progress = report
 
     @_healing
     def update(self, *, keyword_only: bool = False) -> int:
         """Bring everything up to date, downloading the models if need be. Returns how many were embedded."""
-        self._updater.read_folder()
-        embedded = [0 if keyword_only else self._fill()]
-
-        def take_in() -> None:
-            self._updater.read_folder()
-            embedded.append(0 if keyword_only else self._models.embed_all())
-
-        self._pictures.read_all(take_in)
-        for part in (self._models, self._reranker):
-            if isinstance(part.failure, ModelUnsupported) and not part.automatic:
-                raise SettingsError(str(part.failure))
-        return sum(embedded)
+        return self._upkeep.update(keyword_only)
 
     @_healing
     def catch_up(
@@ -142,7 +98,7 @@ class NoteIndex:
         """
         if look := self._updater.look_for_changes():
             self._updater.read(look, stop)
-        self._embed_briefly(keyword_only, only_if_few)
+        self._upkeep.embed_briefly(keyword_only, only_if_few)
 
     @_healing
     def refresh(self) -> None:
@@ -151,16 +107,11 @@ class NoteIndex:
 
     def follow(self) -> None:
         """Keep up with the folder in the background, until `close`."""
-        self._watcher = self._watcher or Watcher(
-            self.root, self._updater.read_saved, self.refresh, self._keep_filling, self._closing
-        )
+        self._upkeep.follow()
 
     @_healing
     def use_multilingual_model(self) -> None:
-        self._models.want_multilingual()
-        self._retry_at = 0
-        if self._watcher:
-            self._watcher.wake()
+        self._upkeep.use_multilingual_model()
 
     @_healing
     def search(
@@ -196,7 +147,7 @@ class NoteIndex:
             if found := self._search_ahead(look, query, count, filters, keyword_only, rerank):
                 return found
             self._updater.read(look)
-        self._embed_briefly(keyword_only, only_if_few=True)
+        self._upkeep.embed_briefly(keyword_only, only_if_few=True)
         return self.search(query, count, filters, keyword_only=keyword_only, rerank=rerank)
 
     @_healing
@@ -435,9 +386,7 @@ class NoteIndex:
             notes, chunks, skipped = self._file.memo(db, catalog.totals)
         filling = self._models.embedders().filling
         embedded, total = filling.coverage() if filling else (0, 0)
-        starting = self._watcher and not self._watcher.first_read.is_set()
-        part = self._updater.partly_read()
-        reading = starting or (part and self._watcher and not self._watcher.failure)
+        starting, part = self._upkeep.is_starting, self._updater.partly_read()
         return IndexStatus(
             whole=part is None,
             notes=notes,
@@ -446,19 +395,15 @@ class NoteIndex:
             model=filling.name if filling else None,
             embedded=embedded,
             to_embed=total - embedded,
-            progress=self.progress or (Progress("reading", *(part or (0, 0))[:2]) if reading else None),
-            notices=() if starting else self._notices(foreign_question=False),
+            progress=self._upkeep.progress(part),
+            notices=() if starting else tuple(self._upkeep.notices(foreign_question=False)),
             offer_multilingual=self._models.could_switch(self._foreign_question),
             no_second_look=str(self._reranker.failure) if self._reranker.failure else None,
         )
 
     def close(self) -> None:
-        self._closing.set()
-        self._pictures.close()
-        if self._watcher:
-            self._watcher.join()
-        for part in (self._updater, self._models, self._reranker, self._file):
-            part.close()
+        self._upkeep.close()
+        self._file.close()
 
     @cached_property
     def _copies(self) -> "Copies":
@@ -480,7 +425,7 @@ class NoteIndex:
         )
         foreign = ranking.query.language != "English"
         self._foreign_question |= foreign
-        return ranking.result(count, self._notices(foreign, keyword_only))
+        return ranking.result(count, tuple(self._upkeep.notices(foreign, keyword_only)))
 
     def _screen(self, filters: Filters) -> Blanker | None:
         """A guess at a word could spell out a password to a reader who may not have it."""
@@ -509,54 +454,3 @@ class NoteIndex:
         if self._updater.partly_read():
             self._updater.read_folder()
         return self._file.database()
-
-    def _rebuild(self, damage: sqlite3.DatabaseError) -> None:
-        _log.warning("Rebuilding %s from the notes: %s", self._file.path, damage)
-        self._file.discard()
-        self._rebuilt = True
-        self._updater.read_folder()
-
-    def _embed_briefly(self, keyword_only: bool, only_if_few: bool) -> None:
-        if self._watcher:
-            self._watcher.wake()
-        elif not keyword_only:
-            self._models.embed_briefly(only_if_few)
-
-    def _fill(self) -> int:
-        """The small model for the second look is fetched first, since embedding can take an hour."""
-        with self._file.database().read() as db:
-            languages = self._file.memo(db, catalog.languages)
-        self._reranker.fetch(languages, partial(self._reporter.report, "downloading"))
-        self._reporter.finish("downloading")
-        return self._models.embed_all()
-
-    @_healing
-    def _keep_filling(self) -> None:
-        def take_in() -> None:
-            self._updater.read_folder()
-            self._fill_when_due()
-
-        self._fill_when_due()
-        self._pictures.read_all(take_in)
-
-    def _fill_when_due(self) -> None:
-        self._models.serving()
-        if time.monotonic() >= self._retry_at:
-            self._fill()
-            self._retry_at = time.monotonic() + _RETRY_SECONDS if self._models.failure else 0
-
-    def _notices(self, foreign_question: bool, keyword_only: bool = False) -> tuple[str, ...]:
-        of_meaning = () if keyword_only else self._models.notices(foreign_question, self._watcher is not None)
-        return (*self._keyword_notices(), *of_meaning)
-
-    def _keyword_notices(self) -> Iterator[str]:
-        if self._watcher and self._watcher.failure:
-            yield self._watcher.failure
-        if self._pictures.failure:
-            yield self._pictures.failure
-        if self._rebuilt:
-            yield t("search.rebuilt")
-        with self._file.database().read() as db:
-            notes = self._file.memo(db, catalog.totals)[0]
-        if not (notes or self._updater.partly_read()):
-            yield t("search.empty_folder", path=self.root)
