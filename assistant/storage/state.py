@@ -24,7 +24,7 @@ def open_state(path: Path) -> Database:
             with database.write() as db:
                 for script in MIGRATIONS[_version(db) :]:
                     run_script(db, script.read_text(encoding="utf-8"))
-                erase_recalled(db)  # Format 5 kept those copies.
+                erase_recalled(db)  # A file of format 5 or less may still hold such text.
                 db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
     except BaseException:
         database.close()

@@ -5,12 +5,11 @@ import sqlite3
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from assistant.search.catalog import link_resolver
 from assistant.search.indexing.reading import Batch, File, read_batch, read_batches
 from assistant.search.indexing.rows import NoteRows, add_notes, remove_notes
-from assistant.search.indexing.store import IN_LIST, as_list, get_meta, revise, set_meta
+from assistant.search.indexing.store import IN_LIST, as_list, drop_meta, get_meta, revise, set_meta
 from assistant.search.indexing.survey import (
     FOLDER,
     PARTLY_READ,
@@ -22,6 +21,7 @@ from assistant.search.indexing.survey import (
     context_of,
     holds_all,
     is_quick,
+    newest_note,
     partly_read,
     plan,
     wording,
@@ -39,11 +39,6 @@ _BATCH_FILES = 1000
 _BATCH_BYTES = 500_000
 
 
-class _Known(NamedTuple):
-    digest: str
-    embedded_title: str
-
-
 def update_keywords(
     database: Database, root: Path, seen: Survey, kept: KeptDates
 ) -> Generator[tuple[int, int], None, None]:
@@ -52,7 +47,7 @@ def update_keywords(
     context = context_of(database)
     with database.read() as db:
         changed, gone, skipped, skips = plan(db, seen)
-    moved_titles = dict(_known(database, gone).values())
+    moved_titles = _embedded_titles(database, gone)
     batches = list(_batches(_files(database, {path: seen.listing.files[path] for path in sorted(changed)})))
 
     done = 0
@@ -82,7 +77,7 @@ def update_keywords(
                 set_meta(db, TO_ERASE, "yes")
             db.execute("DELETE FROM skipped")
             db.executemany("INSERT INTO skipped VALUES (?, ?, ?, ?)", [(p, *s) for p, s in skips.items()])
-            _unsettle(db)
+            drop_meta(db, FOLDER)
     if (gone or changed) and seen.listing.files:
         with database.read() as db:
             digests = {
@@ -97,7 +92,9 @@ def update_keywords(
 def update_saved(database: Database, root: Path, paths: list[str], kept: KeptDates) -> bool:
     """Read known notes again without walking the folder. False if that may not cover what changed."""
     states = {}
-    for path in _known(database, paths):
+    with database.read() as db:
+        known = db.execute(f"SELECT path FROM notes WHERE path {IN_LIST}", (as_list(paths),)).fetchall()
+    for (path,) in known:
         with suppress(OSError):
             if why_left_out(root, path) is None and is_quick(path, (status := (root / path).stat()).st_size):
                 states[path] = file_state(status, status.st_ino)
@@ -108,9 +105,7 @@ def read_now(
     database: Database, root: Path, states: dict[str, FileState], gone: list[str], kept: KeptDates
 ) -> int:
     """Reads a few notes, whoever else is reading, and returns how many it could. Links are left for later."""
-    batch = read_batch(
-        root, _files(database, states), dict(_known(database, gone).values()), context_of(database)
-    )
+    batch = read_batch(root, _files(database, states), _embedded_titles(database, gone), context_of(database))
     if done := len(batch.fresh) + len(batch.touched):
         with database.write() as db:
             batch.fresh[:] = [rows for rows in batch.fresh if rows.digest == file_digest(root, rows.path)]
@@ -155,9 +150,8 @@ def _mark_whole(database: Database, seen: Survey) -> None:
         if not (partly_read(db) or holds_all(db, seen)):  # A file has to be looked at again next time.
             return
     with database.write() as db:
-        db.execute("DELETE FROM meta WHERE key = ?", (PARTLY_READ,))
-        newest = db.execute("SELECT coalesce(max(id), 0) FROM notes").fetchone()[0]
-        if holds_all(db, seen._replace(newest_note=newest)):
+        drop_meta(db, PARTLY_READ)
+        if holds_all(db, seen._replace(newest_note=newest_note(db))):
             set_meta(db, FOLDER, seen.fingerprint)
 
 
@@ -169,7 +163,7 @@ def _erase_deleted(database: Database) -> None:
     with database.write() as db:
         for table in ("chunk_terms", "note_terms"):
             db.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
-        db.execute("DELETE FROM meta WHERE key = ?", (TO_ERASE,))
+        drop_meta(db, TO_ERASE)
     database.erase_log()
 
 
@@ -183,7 +177,7 @@ def _follow_settings(database: Database, seen: Survey) -> None:
         return
     affected = {"language": "warnings != '[]'", "app": "1", "day orders": f"path {IN_LIST}"}
     with database.write() as db:
-        _unsettle(db)
+        drop_meta(db, FOLDER)
         for key in changed:
             values = [as_list(dated)] * ("?" in affected[key])
             db.execute(f"UPDATE notes SET stamp = ? WHERE {affected[key]}", (READ_AGAIN, *values))
@@ -192,12 +186,11 @@ def _follow_settings(database: Database, seen: Survey) -> None:
             db.execute("UPDATE skipped SET stamp = NULL")
 
 
-def _known(database: Database, paths: list[str]) -> dict[str, _Known]:
+def _embedded_titles(database: Database, paths: list[str]) -> dict[str, str]:
+    """By digest."""
     with database.read() as db:
-        rows = db.execute(
-            f"SELECT path, digest, embedded_title FROM notes WHERE path {IN_LIST}", (as_list(paths),)
-        )
-        return {path: _Known(*rest) for path, *rest in rows}
+        sql = f"SELECT digest, embedded_title FROM notes WHERE path {IN_LIST}"
+        return dict(db.execute(sql, (as_list(paths),)).fetchall())
 
 
 def _files(database: Database, states: dict[str, FileState]) -> list[File]:
@@ -231,7 +224,7 @@ def _not_overtaken(db: sqlite3.Connection, root: Path, seen: Survey, fresh: list
 
 
 def _write(db: sqlite3.Connection, batch: Batch, kept: KeptDates) -> None:
-    _unsettle(db)
+    drop_meta(db, FOLDER)
     db.executemany("UPDATE notes SET stamp = ?1 WHERE path = ?3", batch.touched)
     redated = db.executemany(
         "UPDATE notes SET modified = ?2, date = iif(date_from_file, ?2, date)"
@@ -253,7 +246,3 @@ def _remove(db: sqlite3.Connection, paths: list[str]) -> None:
     if paths:
         remove_notes(db, paths)
         set_meta(db, "links", "stale")
-
-
-def _unsettle(db: sqlite3.Connection) -> None:
-    db.execute("DELETE FROM meta WHERE key = ?", (FOLDER,))

@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 
 from assistant.errors import FootnoteError
 from assistant.search.indexing.progress import Reporter
-from assistant.search.indexing.store import IN_LIST, IndexFile, as_list
+from assistant.search.indexing.store import IN_LIST, IndexFile, as_list, drop_meta
 from assistant.search.indexing.survey import FOLDER, READ_AGAIN, transcripts_of
 from assistant.search.indexing.workers import Worker, WorkerEnded
 from assistant.vault.transcripts import can_transcribe
@@ -95,7 +95,7 @@ class Pictures:
         with self._file.database().write() as db:
             for table in ("notes", "skipped"):
                 db.execute(f"UPDATE {table} SET stamp = ? WHERE path {IN_LIST}", (READ_AGAIN, as_list(done)))
-            db.execute("DELETE FROM meta WHERE key = ?", (FOLDER,))
+            drop_meta(db, FOLDER)
         done.clear()
 
 

@@ -24,7 +24,7 @@ CREATE TABLE IF NOT EXISTS details (
     FOREIGN KEY (model, key) REFERENCES vectors (model, key) ON DELETE CASCADE
 );
 CREATE INDEX IF NOT EXISTS details_with_tokens ON details (model, key) WHERE tokens IS NOT NULL;
--- Up to format 4, the sentences followed the whole in `vectors`.
+-- A file of format 4 or less has the sentences after the whole in `vectors`. They are moved, not embedded again.
 INSERT INTO details SELECT model, key, NULL, substr(data, width + 1) FROM vectors WHERE length(data) > width;
 UPDATE vectors SET data = substr(data, 1, width) WHERE length(data) > width;
 UPDATE details SET tokens = NULL;

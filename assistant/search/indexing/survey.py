@@ -67,11 +67,15 @@ class Reading(NamedTuple):
 def survey(database: Database, root: Path) -> Survey:
     began = time.time_ns()
     with database.read() as db:
-        newest = db.execute("SELECT coalesce(max(id), 0) FROM notes").fetchone()[0]
+        newest = newest_note(db)
     listing, app = walk(root), app_of(root)
     # Numbers hash alike in every process, and text does not.
     facts = [wording(), app, repr(listing.skipped), str(hash(tuple(listing.files.values()))), *listing.files]
     return Survey(listing, newest, began, app, hashlib.sha256("\0".join(facts).encode()).hexdigest())
+
+
+def newest_note(db: sqlite3.Connection) -> int:
+    return int(db.execute("SELECT coalesce(max(id), 0) FROM notes").fetchone()[0])
 
 
 def wording() -> str:
