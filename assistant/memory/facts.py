@@ -1,16 +1,15 @@
-"""Lasting facts about the user, and keeping from every model the turns that state a forgotten one."""
+"""Lasting facts about the user."""
 
 import json
-import re
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from datetime import datetime
-from itertools import groupby
 
 from assistant.errors import SettingsError
 from assistant.llm.tokens import estimate_tokens
 from assistant.locales import t
+from assistant.memory.forgetting import TakenBack, withhold_turns
 from assistant.memory.matching import (
     Embedder,
     Meanings,
@@ -19,13 +18,10 @@ from assistant.memory.matching import (
     notes_of,
     nothing,
     searchable,
-    wanted_terms,
     without_subject,
 )
 from assistant.search.ranking.query import MAX_QUERY_LENGTH
 from assistant.storage.database import Database, timestamp
-from assistant.storage.events import Cause, withhold
-from assistant.text.terms import is_unspaced, term_set
 
 MAX_FACT_LENGTH = 500
 # While facts cost little, all are offered: no measure of likeness sees every way in which one can matter.
@@ -37,24 +33,6 @@ _RELEVANT = 0.05
 _MOST_RELEVANT = 8
 _SIMILAR = 0.25
 _MOST_SIMILAR = 3
-
-# A message states a fact if it has this share of its terms.
-_STATES = 0.6
-_NAME = re.compile(r"(?<=\s)[A-Z]\w+|\b(?=\w{3})\w*\d\w*", re.ASCII)
-_OF_ANY_CHAT = frozenset(term_set("answer reply response question note 回答 回复 问题 笔记"))
-# Each event's conversation and kind, what was said or given in it, and whether it is a recall.
-_SAID = """
-    SELECT conversation, kind, CASE
-        WHEN kind = 'TurnStarted' THEN json_extract(data, '$.question')
-        WHEN kind = 'ModelReplied'
-            THEN json_extract(data, '$.reply.content', '$.reply.tool_calls')
-        WHEN kind = 'TurnEnded' THEN json_extract(data, '$.answer')
-        WHEN kind = 'ToolFinished'
-            THEN json_extract(data, iif(json_extract(data, '$.name') = 'recall', '$.result', '$.sources'))
-        WHEN kind = 'Reminded' THEN json_extract(data, '$.memories')
-    END, json_extract(data, '$.name') IS 'recall'
-    FROM events WHERE conversation IS NOT NULL ORDER BY conversation, id
-"""
 
 
 class UnknownFact(SettingsError):
@@ -96,7 +74,7 @@ class Facts:
             if enabled:
                 db.execute("DELETE FROM withheld_turns WHERE cause = 'paused'")
             else:
-                _withhold_facts(db, _every_text(db), "paused")
+                withhold_turns(db, _every_fact(db), "paused")
 
     def add(
         self,
@@ -146,7 +124,8 @@ class Facts:
             if (same := _same(db, text)) and same.id != fact:
                 raise SettingsError(t("facts.same", id=fact, other=same.id))
             db.execute("UPDATE facts SET text = ?, at = ? WHERE id = ?", (text, timestamp(), fact))
-            _withhold_facts(db, {old.text: text}, "forgotten")
+            if _key(text) != _key(old.text):
+                withhold_turns(db, [TakenBack(fact, old.text, text)], "forgotten")
             db.execute("DELETE FROM facts_vectors WHERE record = ?", (fact,))
         self._database.erase_log()
         return self.get(fact)
@@ -157,14 +136,14 @@ class Facts:
 
     def forget(self, fact: int) -> None:
         with self._database.write() as db:
-            _withhold_facts(db, {_get(db, fact).text: ""}, "forgotten")
+            withhold_turns(db, [TakenBack(fact, _get(db, fact).text)], "forgotten")
             db.execute("DELETE FROM facts WHERE id = ?", (fact,))
         self._database.erase_log()
 
     def forget_all(self) -> int:
         """Returns how many there were."""
         with self._database.write() as db:
-            _withhold_facts(db, _every_text(db), "forgotten")
+            withhold_turns(db, _every_fact(db), "forgotten")
             count = db.execute("DELETE FROM facts").rowcount
         self._database.erase_log()
         return count
@@ -204,16 +183,6 @@ class Facts:
         return sorted(scored, key=lambda pair: -pair[0])
 
 
-@dataclass
-class _Turn:
-    # The terms of each message that could state a fact, and how much of `given` there was by then.
-    messages: list[tuple[set[str], int]] = field(default_factory=list)
-    # The question, and the passages from notes and pages.
-    given: str = ""
-    offered: list[str] = field(default_factory=list)
-    is_open: bool = True
-
-
 def _checked(text: str) -> str:
     text = " ".join(text.encode(errors="replace").decode().replace("\0", "").split())
     if not 0 < len(text) <= MAX_FACT_LENGTH:
@@ -241,72 +210,17 @@ def _get(db: sqlite3.Connection, fact: int) -> Fact:
 
 def _confirm(db: sqlite3.Connection, fact: int) -> Fact:
     if (new := _get(db, fact)).replaces is not None:
-        _withhold_facts(db, {_get(db, new.replaces).text: new.text}, "forgotten", spare=new.conversation)
+        old = TakenBack(new.replaces, _get(db, new.replaces).text, new.text)
+        withhold_turns(db, [old], "forgotten", spare=new.conversation)
         db.execute("DELETE FROM facts WHERE id = ?", (new.replaces,))
     db.execute("UPDATE facts SET confirmed = 1 WHERE id = ?", (fact,))
     return _get(db, fact)
 
 
-def _every_text(db: sqlite3.Connection) -> dict[str, str]:
-    return {text: "" for (text,) in db.execute("SELECT text FROM facts")}
+def _every_fact(db: sqlite3.Connection) -> list[TakenBack]:
+    return [TakenBack(*row) for row in db.execute("SELECT id, text FROM facts")]
 
 
 def _fact(row: sqlite3.Row) -> Fact:
     at, confirmed = datetime.fromisoformat(row["at"]), bool(row["confirmed"])
     return Fact(row["id"], row["text"], at, row["conversation"], notes_of(row), confirmed, row["replaces"])
-
-
-def _withhold_facts(
-    db: sqlite3.Connection, facts: Mapping[str, str], cause: Cause, spare: str | None = None
-) -> None:
-    """`facts` maps each text to its correction, if any. The running turn of `spare` is making that."""
-    wordings = [(text, *wording) for text, new in facts.items() if (wording := _wording(text, new))[1]]
-    for conversation, rows in groupby(db.execute(_SAID).fetchall() if wordings else (), lambda row: row[0]):
-        offered: set[str] = set()
-        for number, turn in enumerate(_turns(rows)):
-            offered.update(turn.offered)
-            if not (turn.is_open and conversation == spare) and any(
-                _states(turn, terms, lost, names if text in offered else ())
-                or (turn.is_open and text in offered)
-                for text, terms, lost, names in wordings
-            ):
-                withhold(db, conversation, number, cause)
-
-
-def _wording(fact: str, correction: str) -> tuple[set[str], set[str], set[str]]:
-    """Its terms, those that the correction drops, and its point: the names, the numbers and the last word."""
-    terms = wanted_terms(without_subject(fact))
-    terms = [term for term in terms if len(term) > 1 or not is_unspaced(term)] or terms
-    lost = set(terms) - term_set(correction)
-    return set(terms), lost, (lost & {*term_set(" ".join(_NAME.findall(fact))), *terms[-1:]}) - _OF_ANY_CHAT
-
-
-def _states(turn: _Turn, terms: set[str], lost: set[str], names: Iterable[str]) -> bool:
-    """A word of its point that only the fact could have given the model is enough."""
-    return any(
-        (len(terms & said) >= _STATES * len(terms) and not lost.isdisjoint(said))
-        or any(name in said and turn.given.find(name, 0, known) < 0 for name in names)
-        for said, known in turn.messages
-    )
-
-
-def _turns(rows: Iterator[sqlite3.Row]) -> list[_Turn]:
-    turns: list[_Turn] = []
-    for _, kind, text, is_recall in rows:
-        if kind == "TurnStarted":
-            for dead in turns[-1:]:
-                dead.is_open = False
-            turns.append(_Turn())
-        if not turns or text is None:
-            continue
-        turn = turns[-1]
-        if kind == "Reminded":
-            turn.offered += json.loads(text)
-            continue
-        if kind in ("TurnStarted", "ToolFinished") and not is_recall:
-            turn.given += text.casefold()
-        if kind != "ToolFinished" or is_recall:
-            said = re.sub(r"\\+[nt]", " ", text) if kind == "ModelReplied" else text  # That is JSON.
-            turn.messages.append((term_set(said), len(turn.given)))
-        turn.is_open &= kind != "TurnEnded"
-    return turns
