@@ -5,7 +5,7 @@ import os
 import sqlite3
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -82,13 +82,11 @@ class Database:
 
     @contextmanager
     def _alone(self) -> Iterator[None]:
-        """Up to SQLite 3.51.2, a checkpoint beside another connection's write can corrupt the file."""
         with ExitStack() as held:
             if self._durable:
-                lock = FileLock(self.path.with_suffix(".write"))
                 try:
                     with needs_room(self.path.parent):
-                        held.enter_context(lock.acquire(_BUSY_SECONDS, poll_interval=0.005))
+                        held.enter_context(sole_writer(self.path, _BUSY_SECONDS))
                 except OSError as error:
                     raise sqlite3.OperationalError(error.strerror or "database is locked") from error
             yield
@@ -143,6 +141,11 @@ class Database:
             connection.close()
             raise
         return connection
+
+
+def sole_writer(path: Path, wait: float) -> AbstractContextManager[object]:
+    """Up to SQLite 3.51.2, a checkpoint beside another connection's write can corrupt the file."""
+    return FileLock(path.with_suffix(".write")).acquire(wait, poll_interval=0.005)
 
 
 def run_script(connection: sqlite3.Connection, script: str) -> None:

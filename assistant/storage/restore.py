@@ -29,7 +29,7 @@ from assistant.storage.backup import (
     scratch_folder,
     write_backup,
 )
-from assistant.storage.database import is_damage, is_sound, needs_room
+from assistant.storage.database import is_damage, is_sound, needs_room, sole_writer
 from assistant.storage.locks import Locks
 from assistant.storage.private_list import FILES, PrivateList, saved_in
 from assistant.storage.state import MIGRATIONS, open_state
@@ -298,8 +298,15 @@ def _overwrite(state: Path, source: Path, when_locked: Callable[[], None]) -> No
         if waiting:
             waiting.pop()()
 
-    with closing(sqlite3.connect(source)) as new, closing(sqlite3.connect(state, _BUSY_SECONDS)) as old:
-        new.backup(old, pages=1, progress=on_step)
+    try:
+        with (
+            sole_writer(state, _BUSY_SECONDS),
+            closing(sqlite3.connect(source)) as new,
+            closing(sqlite3.connect(state, _BUSY_SECONDS)) as old,
+        ):
+            new.backup(old, pages=1, progress=on_step)
+    except Timeout:
+        raise FootnoteError(t("backup.busy")) from None
 
 
 def _has_data(state: Path) -> bool:

@@ -2,7 +2,7 @@
 
 import random
 import threading
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
@@ -113,3 +113,21 @@ def test_the_way_back_from_damage_works_while_footnote_stays_open(folder, open_w
     read_everything(workspace)
     workspace.facts.add("I work nights")
     assert len(open_workspace().facts.all()) == 2
+
+
+def test_no_checkpoint_runs_beside_a_write_or_a_restore(folder, open_workspace, monkeypatch):
+    """Older builds of SQLite can corrupt the file if one does."""
+    settings, refusals = load_settings(folder), []
+    open_workspace().facts.add("I live in Leeds")
+    monkeypatch.setattr("assistant.storage.database._BUSY_SECONDS", 0)
+
+    def checkpoint(*_):
+        with pytest.raises(FootnoteError, match="database is locked") as refusal:
+            Database(settings.data_dir / "state.db", durable=True).erase_log()
+        refusals.append(refusal)
+
+    with closing(Database(settings.data_dir / "state.db", durable=True)) as writer, writer.write():
+        checkpoint()
+    monkeypatch.setattr("assistant.storage.restore.write_backup", checkpoint)  # Called in mid-restore.
+    restore_backup(settings, FIXTURES / "backup-1.zip", replace=True)
+    assert len(refusals) == 2
