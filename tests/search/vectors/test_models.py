@@ -2,6 +2,7 @@ import gc
 import json
 import shutil
 import weakref
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -223,6 +224,25 @@ def test_a_mirror_may_answer_a_bare_404_for_a_file_that_a_model_can_do_without(t
     with BareHub("some/model", save_tiny_model(tmp_path / "m")) as hub:
         env = {"HF_ENDPOINT": hub.origin, "HF_HUB_CACHE": str(tmp_path / "hub"), "EMBEDDING_MODEL": hub.name}
         assert footnote("index", "--json", **env).json["embedded"] == 4
+
+
+def test_large_files_come_from_the_mirror_though_it_passes_on_the_hubs_offer_of_xet(tmp_path, footnote):
+    class XetHub(HubServer):
+        def handle(self, http, body):
+            if http.path.endswith("model.safetensors"):
+                offer = {"X-Xet-Hash": "b" * 64, "X-Xet-Refresh-Route": f"{self.origin}/xet"}
+                send = http.send
+                http = SimpleNamespace(
+                    path=http.path,
+                    command=http.command,
+                    send=lambda status, data, headers: send(status, data, headers | offer),
+                )
+            return super().handle(http, body)
+
+    with XetHub("some/model", save_tiny_model(tmp_path / "m")) as hub:
+        env = {"HF_ENDPOINT": hub.origin, "HF_HUB_CACHE": str(tmp_path / "hub"), "EMBEDDING_MODEL": hub.name}
+        done = footnote("index", "--json", HF_HUB_DISABLE_XET="0", HF_XET_CACHE=str(tmp_path / "xet"), **env)
+    assert done.json["embedded"] == 4 and "/xet" not in hub.requests
 
 
 @pytest.mark.parametrize("status", [401, 403, 404])
