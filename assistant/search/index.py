@@ -143,7 +143,7 @@ class NoteIndex:
         rerank: bool = False,
     ) -> SearchResult:
         """In the folder as it is now. It is for the owner: privacy is known only once all is read."""
-        if look := self._updater.look_for_changes():
+        if look := self._updater.look_for_changes(for_owner=True):
             if found := self._search_ahead(look, query, count, filters, keyword_only, rerank):
                 return found
             self._updater.read(look)
@@ -153,7 +153,7 @@ class NoteIndex:
     @_healing
     def search_saved(self, query: str, count: int) -> SearchResult | None:
         """While the folder is being read: the result, if its best hit was saved a moment ago."""
-        look = self._updater.look_for_changes()
+        look = self._updater.look_for_changes(for_owner=True)
         return look and self._search_ahead(look, query, count, _ALL, keyword_only=True, rerank=False)
 
     @_healing

@@ -109,7 +109,7 @@ def _copies(
 def _attached(
     db: sqlite3.Connection, private: Mapping[str, Reason], once_attached: frozenset[str]
 ) -> Iterator[tuple[str, Reason]]:
-    """Files that no public note embeds or links to, and that a private one names, or did."""
+    """Files that no public note embeds or links to, and that a private or ignored one names, or did."""
     users: dict[str, list[str]] = {}
     query = (
         "SELECT file.path, user.path FROM notes AS file LEFT JOIN links ON resolved = file.id"
@@ -130,16 +130,19 @@ def _attached(
 
 
 def _named(db: sqlite3.Connection, notes: Iterable[str], files: Iterable[str]) -> Iterator[tuple[str, str]]:
-    """Each note with each file whose name it has. Apps and plugins have too many ways to embed one."""
+    query = f"SELECT path, text FROM notes CROSS JOIN chunks ON note = notes.id WHERE path {IN_LIST}"
+    if files := list(files):
+        yield from files_named(db.execute(query, (as_list(notes),)), files)
+
+
+def files_named(texts: Iterable[tuple[str, str]], files: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Each note with each file whose name its text has. Apps and plugins have too many ways to embed one."""
     by_name: dict[str, list[str]] = {}
     for file in files:
         by_name.setdefault(_name_of(file), []).append(file)
-    if not by_name:
-        return
     endings = re.compile("|".join({re.escape(name[name.rfind(".") :]) + r"\b" for name in by_name}), re.I)
     lengths = set(map(len, by_name))
-    query = f"SELECT path, text FROM notes CROSS JOIN chunks ON note = notes.id WHERE path {IN_LIST}"
-    for note, written in db.execute(query, (as_list(notes),)):
+    for note, written in texts:
         text = fold(percent_decoded(written)) if endings.search(written) else ""
         for end in (found.end() for found in endings.finditer(text)):
             for start in (end - length for length in lengths if length <= end):

@@ -155,7 +155,7 @@ class PrivateList:
             self.extend((), new)  # Which also stamps a listed folder that was made anew.
 
     def remember_attached(self, files: Collection[str]) -> None:
-        """A scan must not become public because the private note that embedded it is deleted."""
+        """A scan must not be public because the note that embedded it is ignored, or private and deleted."""
         _record(self._attached, set(map(sign_of, files)))
 
     def once_attached(self) -> frozenset[str]:

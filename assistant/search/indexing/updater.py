@@ -7,7 +7,8 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from typing import NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from filelock import FileLock, Timeout
 
@@ -33,6 +34,9 @@ from assistant.search.indexing.survey import (
 from assistant.search.private_notes import PrivateNotes, private_notes
 from assistant.storage.private_list import PrivateList
 from assistant.vault.walk import Listing
+
+if TYPE_CHECKING:
+    from assistant.search.indexing.ignored import IgnoredNotes
 
 _POLL_SECONDS = 0.2
 # A shorter wait for another run is not worth showing.
@@ -86,13 +90,17 @@ class Updater:
             self.private()
         return is_enough
 
-    def look_for_changes(self) -> Look | None:
+    def look_for_changes(self, for_owner: bool = False) -> Look | None:
         """None where the system vouches that nothing has changed since the last walk."""
         check_folder(self._settings)
-        if self._sentinel.is_quiet() and not self.partly_read():
+        is_quiet = self._sentinel.is_quiet() and not self.partly_read()
+        look = None if is_quiet else self._look()
+        # The owner's own search sends nothing, unless a service embeds what it has read.
+        if not for_owner or self._settings.embedding.base_url:
+            self._hide_files_of_ignored(look.seen.listing if look else self.listing())
+        if is_quiet:
             self.private()
-            return None
-        return self._look()
+        return look
 
     def listing(self) -> Listing:
         """The latest walk's."""
@@ -103,7 +111,9 @@ class Updater:
 
     def read_folder(self) -> None:
         check_folder(self._settings)
-        self.read(self._look())
+        look = self._look()
+        self._hide_files_of_ignored(look.seen.listing)
+        self.read(look)
 
     def read(self, look: Look, stop: threading.Event | None = None) -> None:
         """Update the keyword index. It returns only once that holds the whole folder, whoever reads it."""
@@ -160,6 +170,17 @@ class Updater:
 
     def close(self) -> None:
         self._sentinel.close()
+
+    @cached_property
+    def _ignored(self) -> "IgnoredNotes":
+        from assistant.search.indexing.ignored import IgnoredNotes
+
+        return IgnoredNotes(self._settings.notes_dir)
+
+    def _hide_files_of_ignored(self, listing: Listing) -> None:
+        """Before they are read, so that they are never in the index as public ones."""
+        if listing.ignored:
+            self._ignored.look_through(listing, self._private_list.remember_attached)
 
     def _look(self) -> Look:
         root, walk = self._settings.notes_dir, self._sentinel.before_walk()
