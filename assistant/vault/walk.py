@@ -117,7 +117,7 @@ def why_left_out(root: Path, path: str) -> str | None:
         return t("vault.not_a_file")
     if not is_note(path):
         return why_no_format(path)
-    return t("vault.in_cloud") if _is_in_cloud(status) else None
+    return t("vault.in_cloud") if is_in_cloud(status) else None
 
 
 def _visit(root: Path, entry: os.DirEntry[str], path: str, rules: IgnoreRules, listing: Listing) -> bool:
@@ -154,7 +154,7 @@ def _visit(root: Path, entry: os.DirEntry[str], path: str, rules: IgnoreRules, l
 
 def _add_note(listing: Listing, path: str, entry: os.DirEntry[str]) -> None:
     status = entry.stat(follow_symlinks=False)
-    if _is_in_cloud(status):
+    if is_in_cloud(status):
         _out_of_reach(listing, path, t("vault.in_cloud"))
         return
     # On Windows, the status of an entry has no inode.
@@ -163,7 +163,7 @@ def _add_note(listing: Listing, path: str, entry: os.DirEntry[str]) -> None:
         listing.hard_linked.append(path)
 
 
-def _is_in_cloud(status: os.stat_result) -> bool:
+def is_in_cloud(status: os.stat_result) -> bool:
     return bool(
         getattr(status, "st_flags", 0) & _DATALESS or getattr(status, "st_file_attributes", 0) & _TO_RECALL
     )

@@ -16,7 +16,7 @@ from assistant.storage.database import Database, is_damage, run_script
 from assistant.text.values import holds
 
 # Raise it when the schema, the terms or the parsing change. Notes are then read again; embeddings stay.
-VERSION = 6
+VERSION = 7
 # For a list bound with `as_list`, which has no limit on its length.
 IN_LIST = "IN (SELECT value FROM json_each(?))"
 # Each write renews one of these. Embedding writes all the time, and must not void what is known of the notes.
