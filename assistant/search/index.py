@@ -409,7 +409,7 @@ class NoteIndex:
     def _copies(self) -> "Copies":
         from assistant.search.tables.copies import Copies
 
-        return Copies(self.root, self._keys)
+        return Copies(self.root, self._keys, self._secrets)
 
     def _search(
         self, query: str, count: int, filters: Filters, keyword_only: bool, rerank: bool

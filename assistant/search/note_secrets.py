@@ -13,10 +13,15 @@ class NoteSecrets:
     def __init__(self) -> None:
         self._found: dict[str, tuple[object, frozenset[str]]] = {}
 
-    def within(self, db: sqlite3.Connection, paths: Iterable[str]) -> frozenset[str]:
-        from assistant.outbound.secrets import find_secrets
+    def of(self, path: str, version: tuple[str, int], text: str) -> frozenset[str]:
+        """`version` is the note's digest and its count of words, since a scan gains words as it is read."""
+        if (found := self._found.get(path)) is None or found[0] != version:
+            from assistant.outbound.secrets import find_secrets
 
-        # A PDF gains words when its scanned pages are read, though its bytes stay.
+            found = self._found[path] = version, find_secrets(text)
+        return found[1]
+
+    def within(self, db: sqlite3.Connection, paths: Iterable[str]) -> frozenset[str]:
         rows = db.execute(
             f"SELECT path, digest, words FROM notes JOIN structure ON note = id WHERE path {IN_LIST}",
             (as_list(paths),),
@@ -25,5 +30,5 @@ class NoteSecrets:
         found = {path: self._found.get(path, (None, frozenset[str]())) for path in versions}
         if changed := [path for path, version in versions.items() if found[path][0] != version]:
             for path, (_, text) in catalog.texts(db, changed).items():
-                found[path] = self._found[path] = versions[path], find_secrets(text)
+                found[path] = versions[path], self.of(path, versions[path], text)
         return frozenset(secret for _, secrets in found.values() for secret in secrets)

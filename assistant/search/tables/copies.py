@@ -7,6 +7,7 @@ from pathlib import Path
 
 from assistant.search.filters import Filters
 from assistant.search.indexing.store import get_meta
+from assistant.search.note_secrets import NoteSecrets
 from assistant.search.private_notes import PrivateNotes
 from assistant.search.tables.copy import Copy, Files, Sight, Snapshot
 from assistant.search.unread import unread_files
@@ -18,8 +19,8 @@ _KEPT = 4
 
 
 class Copies:
-    def __init__(self, root: Path, keys: frozenset[str]) -> None:
-        self._root, self._keys = root, keys
+    def __init__(self, root: Path, keys: frozenset[str], secrets: NoteSecrets) -> None:
+        self._root, self._keys, self._secrets = root, keys, secrets
         self._lock = threading.Lock()
         self._revision: str | None = None
         self._snapshot: Snapshot | None = None
@@ -40,7 +41,7 @@ class Copies:
             revision = get_meta(db, "revision")
             if self._snapshot is None or revision != self._revision:
                 self._kept.clear()
-                self._snapshot, self._revision = Snapshot(db, self._snapshot), revision
+                self._snapshot, self._revision = Snapshot(db, self._secrets), revision
             if key not in self._kept:
                 condition, values = filters.sql()
                 paths = [path for (path,) in db.execute(f"SELECT path FROM notes WHERE {condition}", values)]

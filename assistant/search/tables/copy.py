@@ -14,8 +14,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from assistant.locales import t
-from assistant.outbound.secrets import BLANK, any_of, blanked, find_secrets
+from assistant.outbound.secrets import BLANK, any_of, blanked
 from assistant.search.catalog import joined
+from assistant.search.note_secrets import NoteSecrets
 from assistant.search.tables.results import Place, Task
 from assistant.search.unread import Unread, not_searched
 from assistant.text.terms import folded
@@ -87,7 +88,7 @@ class Files(NamedTuple):
 class Snapshot:
     """Every note of the index, at one moment. Copies for different readers share it."""
 
-    def __init__(self, db: sqlite3.Connection, earlier: "Snapshot | None") -> None:
+    def __init__(self, db: sqlite3.Connection, secrets: NoteSecrets) -> None:
         chunks = db.execute("SELECT note, start_line, page, sheet, above, day, text FROM chunks ORDER BY id")
         texts = {note: _text_and_parts(list(rows)) for note, rows in groupby(chunks, itemgetter(0))}
         rows = db.execute(
@@ -95,20 +96,14 @@ class Snapshot:
             " FROM notes JOIN structure ON note = id ORDER BY path"
         )
         self.entries = {row[0]: Entry._make((*row, *texts[note])) for note, *row in rows}
-        # By text. Looking for them is slow, so they are kept for the notes that have not changed.
-        known = earlier._secrets if earlier else {}
-        self._secrets: dict[str, frozenset[str]] = {
-            entry.text: known[entry.text] for entry in self.entries.values() if known and entry.text in known
-        }
+        self._secrets = secrets
 
     @cached_property
     def folded(self) -> dict[str, str]:
         return {path: folded(entry.text) for path, entry in self.entries.items()}
 
     def secrets(self, entry: Entry) -> frozenset[str]:
-        if entry.text not in self._secrets:
-            self._secrets[entry.text] = find_secrets(entry.text)
-        return self._secrets[entry.text]
+        return self._secrets.of(entry.path, (entry.digest, entry.words), entry.text)
 
 
 @dataclass(frozen=True)
