@@ -36,6 +36,7 @@ def clean_environment(monkeypatch, tmp_path):
         if name.startswith(OWN_PREFIXES) or name.endswith("_API_KEY"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "share"))
     monkeypatch.setenv("FOOTNOTE_DATA_DIR", str(tmp_path / "data"))
     monkeypatch.setenv("FOOTNOTE_CACHE_DIR", str(tmp_path / "cache"))
     monkeypatch.setenv("FOOTNOTE_LANG", "en")

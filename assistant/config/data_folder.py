@@ -94,13 +94,13 @@ def notes_folders(root: Path) -> dict[Path, Path]:
     return {folder: Path(record.path) for folder, record in _records(root).items()}
 
 
-def neighbours(root: Path, notes: Path) -> dict[Path, Path]:
-    """The other notes folders that lie inside this one or around it, by their data folders."""
+def neighbours(roots: Iterable[Path], notes: Path) -> dict[Path, Path]:
+    """The notes folders that are this one, or lie inside it or around it, by their data folders."""
     return {
         folder: other
+        for root in roots
         for folder, record in _records(root).items()
-        if (other := Path(record.path)) != notes
-        and (other.is_relative_to(notes) or notes.is_relative_to(other))
+        if ((other := Path(record.path)).is_relative_to(notes) or notes.is_relative_to(other))
         and record.is_at_home()
     }
 

@@ -13,8 +13,14 @@ from pathlib import Path
 from filelock import FileLock
 
 from assistant.config.data_folder import neighbours, places_of, replace_text, stamp_of
-from assistant.config.settings import Settings, listed_names, private_folders_in, private_path
-from assistant.config.sources import save_settings, setting_sources
+from assistant.config.settings import (
+    Settings,
+    default_data_root,
+    listed_names,
+    private_folders_in,
+    private_path,
+)
+from assistant.config.sources import config_file, save_settings, setting_sources
 from assistant.errors import FootnoteError, SettingsError
 from assistant.locales import t
 from assistant.storage.database import needs_room
@@ -44,7 +50,7 @@ class PrivateList:
 
     def entries(self) -> tuple[str, ...]:
         """The list, with whatever the settings and the notes folders around or inside this one add to it."""
-        own = self.own()
+        self._announce(own := self.own())
         offered = [*self._given, *self._in_settings(), *self._next_door()]
         known = {*map(folder_key, own), ""}
         new = [name for name in offered if folder_key(name) not in known]
@@ -105,6 +111,7 @@ class PrivateList:
     def extend(self, paths: Iterable[str], record: Iterable[str] = ()) -> None:
         with _changing(self._file) as own:
             own += paths
+        self._announce(own)
         folders = filter(Path.is_dir, (self._root / name for name in own))
         _record(self._stamps, set(filter(None, map(stamp_of, folders))))
         _record(self._record, set(record))
@@ -132,7 +139,7 @@ class PrivateList:
             kept = (path for path in named if folder_key(private_path(path, self._root)) != key)
             save_settings({"PRIVATE_FOLDERS": ", ".join(kept)})
         self._given = [path for path in self._given if folder_key(path) != key]
-        folders = {self._file.parent: self._root} | neighbours(self._data_root, self._root)
+        folders = {self._file.parent: self._root} | self._neighbours()
         for folder, notes in folders.items():
             with _changing(folder / LIST_FILE) as own:
                 gone = [path for path in own if folder_key(self._seen_from_here(notes / path)) == key]
@@ -173,8 +180,20 @@ class PrivateList:
                 found.setdefault(name, []).append(origin)
         return found
 
+    def _announce(self, own: Sequence[str]) -> None:
+        if own and self._data_root != default_data_root():
+            with suppress(FootnoteError):  # As in a container, whose home can't be written.
+                _record(_moved_roots(), {str(self._data_root)})
+
+    def _neighbours(self) -> dict[Path, Path]:
+        """Also with or without FOOTNOTE_DATA_DIR: an MCP client or cron starts Footnote without that."""
+        usual = default_data_root()
+        others = map(Path, _read_list(_moved_roots())) if self._data_root == usual else [usual]
+        near = neighbours([self._data_root], self._root).items()
+        return neighbours(others, self._root) | {data: notes for data, notes in near if notes != self._root}
+
     def _next_door(self) -> list[str]:
-        lists = neighbours(self._data_root, self._root).items()
+        lists = self._neighbours().items()
         paths = (notes / name for folder, notes in lists for name in _read_list(folder / LIST_FILE))
         return [name for name in map(self._seen_from_here, paths) if name]
 
@@ -200,6 +219,11 @@ class PrivateList:
         for part in filter(None, folder_key(name).split("/")):
             places = [inner for place in places for inner in _inside(place) if folder_key(inner.name) == part]
         return places[0].relative_to(self._root).as_posix() if places else None
+
+
+def _moved_roots() -> Path:
+    """It lists each FOOTNOTE_DATA_DIR that has held a private list."""
+    return config_file().with_name("data-folders.json")
 
 
 def _covers(entry: str, path: str) -> bool:

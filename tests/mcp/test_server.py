@@ -72,6 +72,21 @@ def test_a_client_reads_the_folder_as_it_is_now(connected, folder):
     connected(scene, LLM_PROVIDER="not-a-provider")
 
 
+def test_the_private_list_holds_in_a_server_that_is_started_without_the_data_folder(
+    connected, open_workspace
+):
+    private = open_workspace().private
+
+    async def scene(call, _):
+        assert "Tea.md" in await call("list_notes")
+        private.add("Tea.md")
+        assert "Tea.md" not in await call("list_notes")
+        private.remove("Tea.md")
+        assert "Tea.md" in await call("list_notes")
+
+    connected(scene, FOOTNOTE_DATA_DIR="")
+
+
 def test_private_notes_stay_hidden_even_with_a_local_model(connected, folder):
     write(folder, {"Diary.md": "---\nprivate: true\ntags: [quokka]\n---\nA quokka drank sencha. [[Tea]]\n"})
 
