@@ -114,20 +114,17 @@ class Changes:
                 if conversation in (None, owner) and folded(without_suffix(path)) == stem
             ]
 
-    def proposed_during(
-        self, conversation: str, spans: Sequence[tuple[datetime, datetime]]
-    ) -> dict[str, bool]:
-        """The pending edits that were last changed in these spans, each with whether it began in them too."""
+    def take_back(self, conversation: str, spans: Sequence[tuple[datetime, datetime]], reason: str) -> int:
+        """Leaves its pending edits as they were before these spans. Returns the rejection's id, or 0."""
 
         def is_during(at: str) -> bool:
             return bool(at) and any(first <= datetime.fromisoformat(at) <= last for first, last in spans)
 
-        with self._reading() as db:
-            rows = db.execute(
-                f"SELECT id, first_at, last_at FROM edits WHERE {PENDING} AND kind != 'links'",
-                (conversation,),
-            )
-            return {identifier: is_during(first) for identifier, first, last in rows if is_during(last)}
+        with self._alone():
+            if rejected := self._pending.take_back(conversation, is_during):
+                return self._decide(conversation, (), rejected, reason).id
+            self._pending.preview_links(conversation)
+            return 0
 
     def moved_to(self, path: str) -> str:
         """Where the moves that stand have taken a note."""
@@ -215,10 +212,11 @@ class Changes:
                 if edit.id not in plan.steps:
                     problem = plan.conflicts.get(edit.id, "")
                     drop(db, edit.id, "conflict" if problem else "rejected", problem)
+                    db.execute("UPDATE edits SET change_set = ? WHERE id = ?", (change_set, edit.id))
             # An edit that was overtaken before its review is reported with this decision.
             db.execute(
                 "UPDATE edits SET change_set = ?"
-                " WHERE change_set IS NULL AND conversation = ? AND status != 'pending'",
+                " WHERE change_set IS NULL AND conversation = ? AND status IN ('applying', 'conflict')",
                 (change_set, conversation),
             )
         obstacles = self._journal.run(change_set)

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
 from assistant.edits import writer
-from assistant.edits.records import drop
+from assistant.edits.records import SET_ASIDE, drop
 from assistant.errors import FootnoteError
 from assistant.locales import t
 from assistant.storage.database import Database, needs_room
@@ -173,7 +173,7 @@ class Journal:
         for path, count in unused:
             writer.remove_empty_folders(self._root, path, count)
         with self._database.write() as db:
-            _settle(db, is_undo=kind == "undone")
+            _settle(db, change_set, is_undo=kind == "undone")
             db.execute("UPDATE change_sets SET progress = 'finished' WHERE id = ?", (change_set,))
             is_done = db.execute("SELECT 1 FROM steps WHERE state = 'done'").fetchone()
             has_edits = db.execute("SELECT 1 FROM edits WHERE change_set = ?", (change_set,)).fetchone()
@@ -235,7 +235,7 @@ class Journal:
         return t("edits.interrupted", path=step.path, copy=copy)
 
 
-def _settle(db: sqlite3.Connection, is_undo: bool) -> None:
+def _settle(db: sqlite3.Connection, change_set: int, is_undo: bool) -> None:
     """An edit keeps the bytes that were really written, so that the way back is exact."""
     status, before, after = ("undone", "after", "before") if is_undo else ("applied", "before", "after")
     done = "FROM steps WHERE edit = edits.id AND state = 'done'"
@@ -248,6 +248,11 @@ def _settle(db: sqlite3.Connection, is_undo: bool) -> None:
     for edit, problem in db.execute("SELECT edit, problem FROM steps WHERE state = 'conflict'").fetchall():
         drop(db, edit, "conflict", problem)
     db.execute("UPDATE edits SET status = 'pending', change_set = NULL WHERE status = 'applying'")
+    db.execute(
+        f"DELETE FROM edits WHERE {SET_ASIDE} AND (conversation, path, kind) IN"
+        " (SELECT conversation, path, kind FROM edits WHERE change_set = ?)",
+        (change_set,),
+    )
     moves = "SELECT path, moved_to FROM steps WHERE state = 'done' AND moved_to IS NOT NULL ORDER BY position"
     for source, target in db.execute(moves).fetchall():
         _follow(db, source, target)
@@ -256,14 +261,9 @@ def _settle(db: sqlite3.Connection, is_undo: bool) -> None:
 def _follow(db: sqlite3.Connection, source: str, target: str) -> None:
     """Other edits, and the facts that were drawn from a note, go where it has gone."""
     to_trash = is_within(target, TRASH)
-    statuses = "'applied', 'undone'" + ", 'pending'" * (not to_trash)
-    db.execute(
-        f"UPDATE OR IGNORE edits SET {_MOVED} AND kind != 'move' AND status IN ({statuses})", (source, target)
-    )
-    db.execute(
-        f"UPDATE edits SET {_MOVED.replace('path', 'merged_into')} AND status IN ({statuses})",
-        (source, target),
-    )
+    follows = "status IN ('applied', 'undone')" + f" OR status = 'pending' OR {SET_ASIDE}" * (not to_trash)
+    db.execute(f"UPDATE OR IGNORE edits SET {_MOVED} AND kind != 'move' AND ({follows})", (source, target))
+    db.execute(f"UPDATE edits SET {_MOVED.replace('path', 'merged_into')} AND ({follows})", (source, target))
     for fact, listed in () if to_trash else db.execute("SELECT id, notes FROM facts").fetchall():
         # A fact's mark begins with its note's path, and a slash.
         marks = [target + m[len(source) :] if is_within(m, source) else m for m in json.loads(listed)]

@@ -16,7 +16,17 @@ from assistant.edits import writer
 from assistant.edits.diff import diff_of, diff_of_move
 from assistant.edits.journal import Step
 from assistant.edits.rebase import rebased
-from assistant.edits.records import MEND, Edit, Move, drop, edits_where, moves_of, tied_to_moves, versions_of
+from assistant.edits.records import (
+    MEND,
+    SET_ASIDE,
+    Edit,
+    Move,
+    drop,
+    edits_where,
+    moves_of,
+    tied_to_moves,
+    versions_of,
+)
 from assistant.edits.relink import Graph, Mends
 from assistant.edits.splices import Exists, Refused
 from assistant.errors import FootnoteError
@@ -97,10 +107,7 @@ class Pending:
         with self._database.write() as db:
             identifiers = [self._store(db, conversation, each) for each in staged]
             for move in new_moves:
-                db.execute(
-                    f"DELETE FROM edits WHERE {PENDING} AND kind = 'move' AND path = ?",
-                    (conversation, move.path),
-                )
+                _set_aside(db, conversation, move.path, "move")
                 taken = (
                     texts.get(move.path, writer.current(self._root, move.path)) if move.merged_into else None
                 )
@@ -126,7 +133,7 @@ class Pending:
         ):
             with self._database.read() as db:
                 row = db.execute("SELECT * FROM edits WHERE id = ?", (edit.id,)).fetchone()
-            if row is None:  # Another process has replaced it.
+            if row is None:  # Another process has taken it back.
                 continue
             before, after = row["before"], row["after"]
             try:
@@ -178,8 +185,29 @@ class Pending:
         db.executemany("UPDATE edits SET status = 'applying' WHERE id = ?", ((step.edit,) for step in steps))
         return sorted(steps, key=lambda step: (step.together, step.moved_to is not None))
 
+    def take_back(self, conversation: str, is_during: Callable[[str], bool]) -> list[str]:
+        """Restores the edits that were replaced at such a time. Returns the ids of the rest from then."""
+        with self._database.write() as db:
+            columns = "SELECT id, path, kind, first_at, last_at FROM edits"
+            rows = db.execute(f"{columns} WHERE {PENDING} AND kind != 'links'", (conversation,))
+            waiting = {(row["path"], row["kind"]): row for row in rows}
+            own = {key: row["id"] for key, row in waiting.items() if is_during(row["first_at"])}
+            rows = db.execute(
+                f"{columns} WHERE {SET_ASIDE} AND conversation = ? ORDER BY last_at", (conversation,)
+            )
+            earlier = {
+                (row["path"], row["kind"]): row["id"]
+                for row in rows
+                if is_during(row["last_at"]) and not is_during(row["first_at"])
+            }
+            for key, identifier in earlier.items():
+                if key in own or key not in waiting:
+                    db.execute("DELETE FROM edits WHERE id = ?", (own.pop(key, None),))
+                    db.execute("UPDATE edits SET status = 'pending' WHERE id = ?", (identifier,))
+        return list(own.values())
+
     def preview_links(self, conversation: str) -> None:
-        """For the moves that a decision has left waiting."""
+        """For the moves that are left waiting."""
         with self._database.read() as db:
             moves = waiting_moves(db, conversation)
         with suppress(FootnoteError):  # Their approval meets the same obstacle, and reports it.
@@ -208,9 +236,9 @@ class Pending:
         actions, fields = [action], dict[str, object](before=before, after=after, in_empty_folder=is_first)
         fields["template"] = template if before is None else None
         if earlier and builds:
-            db.execute("DELETE FROM edits WHERE id = ?", (earlier["id"],))
+            _set_aside(db, conversation, path, "text")
             actions[:0] = json.loads(earlier["actions"])
-            fields |= {name: earlier[name] for name in ("position", "unticked", "first_at", "template")}
+            fields |= {name: earlier[name] for name in ("position", "unticked", "template")}
         elif earlier:
             drop(db, earlier["id"], "conflict", t("edits.overtaken", path=path))
         if after == before:
@@ -233,6 +261,15 @@ class Pending:
 
 def waiting_moves(db: sqlite3.Connection, conversation: str) -> list[Move]:
     return moves_of(edits_where(db, f"{PENDING} AND kind = 'move'", conversation))
+
+
+def _set_aside(db: sqlite3.Connection, conversation: str, path: str, kind: str) -> None:
+    """It gives up its position, for the edit that follows it."""
+    db.execute(
+        "UPDATE edits SET status = 'rejected', last_at = ?, position = (SELECT max(position) + 1 FROM edits)"
+        f" WHERE {PENDING} AND path = ? AND kind = ?",
+        (timestamp(), conversation, path, kind),
+    )
 
 
 def _carried_over(edit: sqlite3.Row, now: bytes | None) -> bytes | None:

@@ -15,6 +15,9 @@ Kind = Literal["approved", "rejected", "undone", "redone"]
 Mark = Literal["printed", "unticked"]
 # Actions, which `summary.py` puts into words. The last ends that of an edit which marks its note private.
 CREATE, CREATE_PRIVATE, MEND, AND_PRIVATE = "create", "create private", "mend links", ", and mark private"
+# A pending edit that a later one has taken the place of. It belongs to no decision, and is kept until the
+# next one on its note, so that asking again can bring it back. It stood from `first_at` to `last_at`.
+SET_ASIDE = "(status = 'rejected' AND change_set IS NULL)"
 
 
 class Move(NamedTuple):

@@ -2,9 +2,10 @@
 
 import json
 from collections import OrderedDict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import cache, lru_cache, partial
 from itertools import takewhile
 from pathlib import Path
@@ -93,15 +94,16 @@ class History:
         return starts[position]
 
     def replace_from(self, conversation: str, position: int, question: str) -> None:
-        """That turn and all after it make way for the next. The edits that they left pending are rejected."""
+        """That turn and all after it make way for the next. What they proposed is taken back."""
         with self.conversations.hold(conversation):
             log = self.log(conversation)
             if position in transcript.replaced(log):
                 raise FootnoteError(t("workspace.already_replaced"))
             for event in transcript.closing_events(log):  # Left open by a process that died.
                 self.save(conversation, event)
-            since = log[transcript.turn_starts(log)[position] :]
-            self.save(conversation, ev.Replaced(position, _reject_edits(self._changes, conversation, since)))
+            spans = list(_spans(log[transcript.turn_starts(log)[position] :]))
+            rejection = self._changes.take_back(conversation, spans, t("workspace.edits_replaced"))
+            self.save(conversation, ev.Replaced(position, rejection))
         old = self.start_of(conversation, position).question
         if question != old and transcript.replaced(log) >= set(range(position)):
             self._retitle(conversation, old, question)
@@ -200,18 +202,14 @@ def _version(index: NoteIndex, path: str, _digest: str) -> Version | None:
     return None
 
 
-def _reject_edits(changes: Changes, conversation: str, log: transcript.Log) -> int:
-    """Those that `log` proposed. Returns the decision's id, or 0 if the model has to hear of it.
-
-    It has to when one of them built on an edit from an earlier turn, which then goes with it.
-    """
-    turns = (transcript.of_kind(turn, ev.ToolFinished) for turn in transcript.split_turns(log))
-    starts = transcript.of_kind(log, ev.TurnStarted)
-    spans = [(start.at, calls[-1].at) for start, calls in zip(starts, turns, strict=False) if calls]
-    if not (own := changes.proposed_during(conversation, spans)):
-        return 0
-    decision = changes.reject(conversation, t("workspace.edits_replaced"), list(own))
-    return decision.id if all(own.values()) else 0
+def _spans(log: transcript.Log) -> Iterator[tuple[datetime, datetime]]:
+    """When its turns could propose edits. One that died is given its end later, so that does not count."""
+    for turn in transcript.split_turns(log):
+        ends = (
+            end for end in transcript.of_kind(turn, ev.TurnEnded) if end.status not in ("stopped", "failed")
+        )
+        if steps := [*transcript.of_kind(turn, ev.ToolFinished), *ends]:
+            yield turn[0].at, steps[-1].at
 
 
 def _stamp(file: Path) -> tuple[int, ...]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -119,7 +119,7 @@ class Overviews:
                 )
             else:
                 yield ev.Noticed(t("overviews.nothing_cited"))
-            yield replace(ended, citations=checked.citations, claims=checked.claims)
+            yield _ending(ended, checked)
 
         return Errand(gather_notes, {"topic": topic}, prompt("overview", topic=topic), finish)
 
@@ -139,7 +139,7 @@ class Overviews:
             checked = notation.without_overviews(Checked(ended.citations, ended.claims))
             self._index.catch_up(keyword_only=True)
             self._refresh(path, log, ended.answer, checked)
-            yield replace(ended, citations=checked.citations, claims=checked.claims)
+            yield _ending(ended, checked)
 
         needless = "" if stale.sources else t("overviews.holds", path=path)
         return Errand(review_overview, {"filename": path}, prompt("refresh"), finish, needless)
@@ -198,6 +198,11 @@ class Overviews:
             return [next((line for line in standing if part in line), part) for part in whole if part]
 
         return quotes
+
+
+def _ending(ended: ev.TurnEnded, checked: Checked) -> ev.TurnEnded:
+    """After the proposal, which is known as the turn's own by its time."""
+    return replace(ended, citations=checked.citations, claims=checked.claims, at=datetime.now(UTC))
 
 
 def _read_in(log: transcript.Log) -> set[str]:

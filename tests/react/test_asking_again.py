@@ -84,8 +84,8 @@ def test_only_its_own_pending_edits_are_rejected_and_a_retry_does_not_build_on_t
 
     ask(workspace, "Add more to tea", conversation)
     again(workspace, conversation, 3)
-    assert workspace.edits.pending(conversation) == [compost]
-    assert "Tea.md: rejected" in chat.requests[-1]["messages"][-1]["content"]
+    assert workspace.edits.pending(conversation) == [compost, tea]
+    assert "rejected" not in str(chat.requests[-1]["messages"][1:])
 
 
 def test_what_is_private_or_forgotten_stays_hidden_after_a_replacement(chat, folder, open_workspace):
