@@ -1,13 +1,16 @@
 """Knowing which files the mirror wrote, through any kill: by `state.db`, and by lines in their headers."""
 
 import re
+import sqlite3
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, astuple, dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from assistant.edits import writer
+from assistant.edits.rebase import rebased
 from assistant.edits.splices import Refused
 from assistant.notion.pages import Page
 from assistant.storage.database import Database
@@ -72,6 +75,35 @@ class Ledger:
                 {"id": page.id, "parent": parent, "title": page.title},
             ).fetchone()
         return row["digest"] if row else None
+
+    def is_only_mended(self, page: str, data: bytes) -> bool:
+        """Whether it differs from what was synced only by links that a move, or its undo, has changed."""
+        pairs = [{digest(mend["before"]), digest(mend["after"])} for mend in self._mends.get(page, ())]
+        reached = {self.get(page).digest}
+        for _ in pairs:
+            reached.update(*[pair for pair in pairs if pair & reached])
+        return digest(data) in reached
+
+    def mended(self, page: str, data: bytes) -> bytes:
+        """Notion's version with the links that were mended here, unless it has changed their lines."""
+        for mend in self._mends.get(page, ()):
+            if mend["status"] == "applied":
+                with suppress(writer.Conflict):
+                    data = sealed(rebased(mend["path"], mend["before"], mend["after"], data) or data)
+        return data
+
+    @cached_property
+    def _mends(self) -> dict[str | None, list[sqlite3.Row]]:
+        """By page, oldest first."""
+        mends: dict[str | None, list[sqlite3.Row]] = {}
+        with self._database.read() as db:
+            for row in db.execute(
+                "SELECT path, status, before, after FROM edits WHERE kind = 'links' AND instr(before, ?)"
+                " AND status IN ('applied', 'undone') ORDER BY change_set",
+                (b"notion_id: ",),
+            ):
+                mends.setdefault(page_of(row["before"]), []).append(row)
+        return mends
 
     def save(self, entry: Entry) -> None:
         if entry == self.entries.get(entry.id):

@@ -30,6 +30,8 @@ from assistant.vault.walk import walk
 _SETTLING = timedelta(minutes=2)
 # This many pages failing in a row means that the service is.
 _OUTAGE = 3
+# Raise it when more of a page is fetched, and the next sync reads every page again.
+_EDITION = 2
 
 
 def mirror_folder(root: Path, name: str) -> str:
@@ -107,7 +109,7 @@ class Mirror:
         entry = self._ledger.get(key)
         self._titles[key] = page.title
         # Formulas and rollups change without moving the edit time.
-        version = digest_of(ascii(page).encode())
+        version = digest_of(ascii((_EDITION, page)).encode())
         missing = entry.path is not None and not os.path.lexists(self._root / entry.path)
         if missing and (key in self._restore or "all" in self._restore):
             entry = replace(entry, path=None, digest=None, version=None)
@@ -116,7 +118,7 @@ class Mirror:
             self._ledger.save(replace(entry, theirs=None))
             return self._unchanged(entry, missing)
         settled = self._api.now - page.edited >= _SETTLING
-        new = changed(self._note(page), place)
+        new = self._ledger.mended(key, changed(self._note(page), place))
         if digest(new) == entry.digest:
             self._unchanged(entry, missing)
         elif not self._write(page, entry, new):
@@ -165,7 +167,7 @@ class Mirror:
             self._ledger.save(replace(entry, theirs=changed(entry.theirs, wanted)))
 
     def _file(self, key: str) -> tuple[Entry, bytes | None]:
-        """A file that is as some sync wrote it is the mirror's, whatever the ledger remembers."""
+        """A file that is as some sync wrote it is the mirror's, also once a move has mended its links."""
         entry = self._ledger.get(key)
         path = entry.path
         if not (path and os.path.lexists(self._root / path)):
@@ -174,6 +176,8 @@ class Mirror:
         if data and page_of(data) == key and is_untouched(data):
             found = replace(entry, path=path, digest=digest(data))
             self._ledger.save(entry if found == entry else replace(found, version=None))
+        elif data and self._ledger.is_only_mended(key, data):
+            self._ledger.save(replace(entry, digest=digest(data)))
         return self._ledger.get(key), data
 
     @cached_property

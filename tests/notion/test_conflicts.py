@@ -67,3 +67,32 @@ def test_only_what_was_shown_is_settled(server, notion, page, file):
     notion.sync()
     with pytest.raises(FootnoteError, match="no longer in conflict"):
         notion.settle(shown, "mine")
+
+
+@pytest.mark.parametrize("syncs_between", [False, True])
+def test_a_mended_link_is_no_conflict_and_stays_mended(server, workspace, notion, file, syncs_between):
+    page = server.add("Plan", "See [[Compost]].\nFirst.")
+    notion.sync()
+    for old, new in [("Compost", "Heap"), ("Heap", "Pile")]:
+        workspace.edits.approve(workspace.tidying.move(old, new).conversation)
+        assert not (syncs_between and notion.sync().updated)
+    for text in ("Second.", "Third."):
+        server.edit(page, f"See [[Compost]].\n{text}")
+        assert notion.sync().updated and file.read_text().endswith(f"See [[Pile]].\n\n{text}\n")
+    workspace.edits.undo()
+    server.edit(page, "See [[Compost]].\nFourth.")
+    assert notion.sync().updated and file.read_text().endswith("See [[Heap]].\n\nFourth.\n")
+
+
+@pytest.mark.parametrize("edits_first", [False, True])
+def test_the_users_edit_beside_a_mended_link_is_still_kept(server, workspace, notion, file, edits_first):
+    page = server.add("Plan", "See [[Compost]].\nFirst.")
+    notion.sync()
+    steps = [
+        lambda: workspace.edits.approve(workspace.tidying.move("Compost", "Heap").conversation),
+        lambda: file.write_text(file.read_text().replace("First.", "Mine.")),
+    ]
+    for step in reversed(steps) if edits_first else steps:
+        step()
+    server.edit(page, "See [[Compost]].\nTheirs.")
+    assert notion.sync().conflicts and file.read_text().endswith("See [[Heap]].\n\nMine.\n")

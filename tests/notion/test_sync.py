@@ -320,3 +320,18 @@ def test_what_was_said_in_a_meeting_is_mirrored(server, notion, folder):
     )
     notion.sync()
     assert "We agreed on quince." in mirrored(folder)["Call.md"]
+
+
+def test_a_page_that_an_earlier_release_mirrored_gets_its_transcript(server, notion, folder, monkeypatch):
+    server.add("Call", "<meeting-notes>\n\t<transcript>\n\t\tQuince.\n\t</transcript>\n</meeting-notes>")
+    server.add("Other", "Text.")
+    server.sleep(600)
+    with monkeypatch.context() as patch:
+        patch.setattr("assistant.notion.mirror._EDITION", 1)
+        patch.setattr(
+            "assistant.notion.api.Api.markdown",
+            lambda api, page: api._client.pages.retrieve_markdown(page_id=page),
+        )
+        notion.sync()
+    assert "Quince" not in mirrored(folder)["Call.md"]
+    assert notion.sync().updated == ["Notion/Call.md"] and "Quince" in mirrored(folder)["Call.md"]
