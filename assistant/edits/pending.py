@@ -58,7 +58,7 @@ class Proposed(NamedTuple):
     edits: list[Edit]
     # Why, by path.
     refused: dict[str, str]
-    # Of all the conversation's moves.
+    # Of all the conversation's moves. Only the user's review names ignored notes.
     mends: Mends
 
 
@@ -99,10 +99,10 @@ class Pending:
         moves = list({move.path: move for move in (*earlier, *proposal.moves)}.values())
         texts = self._texts(conversation) | {s.change.path: s.after for s in staged} if moves else {}
         _check_together(moves, [path for path in texts if not writer.exists(self._root, path)])
-        mends = self._graph().mends(self._root, moves, texts) if moves else Mends({}, {})
+        mends = self._mends(moves, texts)
         new_moves = [move for move in proposal.moves if move not in earlier]
         if not (staged or new_moves):
-            return Proposed([], refused, mends)
+            return Proposed([], refused, mends.without_ignored())
         before_storing()
         with self._database.write() as db:
             identifiers = [self._store(db, conversation, each) for each in staged]
@@ -122,7 +122,7 @@ class Pending:
             if moves:
                 _store_mends(db, conversation, mends)
             edits = edits_where(db, "id IN (SELECT value FROM json_each(?))", json.dumps(identifiers))
-        return Proposed(edits, refused, mends)
+        return Proposed(edits, refused, mends.without_ignored())
 
     def as_of_now(self, edits: Sequence[Edit]) -> tuple[dict[str, Step], dict[str, str]]:
         """By id, the step for each edit that can be carried over to the folder, and why the others can't."""
@@ -164,9 +164,7 @@ class Pending:
         steps, conflicts = self.as_of_now(chosen)
         moves = moves_of(edit for edit in chosen if edit.id in steps)
         texts = {step.path: step.after for step in steps.values() if step.after is not None}
-        return Plan(
-            steps, conflicts, moves, self._graph().mends(self._root, moves, texts) if moves else Mends({}, {})
-        )
+        return Plan(steps, conflicts, moves, self._mends(moves, texts))
 
     def commit_to(self, db: sqlite3.Connection, conversation: str, plan: Plan) -> list[Step]:
         """Marks the plan's edits as being applied. Texts come first, then links, and moves last."""
@@ -212,9 +210,12 @@ class Pending:
             moves = waiting_moves(db, conversation)
         with suppress(FootnoteError):  # Their approval meets the same obstacle, and reports it.
             if moves:
-                mends = self._graph().mends(self._root, moves, self._texts(conversation))
+                mends = self._mends(moves, self._texts(conversation))
                 with self._database.write() as db:
                     _store_mends(db, conversation, mends)
+
+    def _mends(self, moves: Sequence[Move], texts: Mapping[str, bytes]) -> Mends:
+        return self._graph().mends(moves, texts) if moves else Mends({}, {})
 
     def _staged(self, conversation: str, change: Change) -> _Staged | None:
         base = before = writer.current(self._root, change.path)
@@ -314,8 +315,10 @@ def _store_mends(db: sqlite3.Connection, conversation: str, mends: Mends) -> dic
         if path not in kept:
             fields = {"kind": "links", "before": before, "after": after}
             kept[path] = _insert(db, conversation, path, [MEND], diff_of(path, before, after), fields)
-    for path, places in mends.breaking.items():
-        warnings = json.dumps([t("edits.breaks_link", path=source, line=line) for source, line in places])
+    unmended = [t("edits.unmended", path=path, reason=reason) for path, reason in mends.unmended.items()]
+    for number, (path, places) in enumerate(mends.breaking.items()):
+        broken = [t("edits.breaks_link", path=source, line=line) for source, line in places]
+        warnings = json.dumps(broken if number else broken + unmended)
         db.execute(
             f"UPDATE edits SET warnings = ? WHERE {PENDING} AND kind = 'move' AND path = ?",
             (warnings, conversation, path),

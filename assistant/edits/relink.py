@@ -4,26 +4,30 @@ import json
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from contextlib import suppress
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
 from assistant.edits import writer
 from assistant.edits.records import Move
 from assistant.edits.splices import NoteText, Refused, Splice, with_splices
+from assistant.errors import Unreadable
 from assistant.locales import t
 from assistant.search.tables.copy import Copy
 from assistant.text.decoding import decode
+from assistant.text.lines import split_lines
 from assistant.text.terms import folded
 from assistant.vault.context import App, app_of
+from assistant.vault.files import read_bytes
 from assistant.vault.links import Targets
 from assistant.vault.markdown.header import Header
 from assistant.vault.markdown.inline import Link, links_in, places
 from assistant.vault.markdown.scan import Scan
 from assistant.vault.names import CANVAS, TRASH, clean_name, is_markdown, is_within, moved, percent_decoded
 from assistant.vault.notes import parse_note
+from assistant.vault.walk import is_only_ignored
 
 _HTML = re.compile(r"""<(?:a|video|audio|source)\b[^<>]{0,300}?\b(?:src|href)=["']([^"'<>#?:\n]+)[#?"']""")
 _CANVAS_TEXT = re.compile(r'"(file|background|text)"\s*:\s*("(?:[^"\\]|\\.)*+")')
@@ -47,25 +51,45 @@ class Mends(NamedTuple):
     notes: dict[str, tuple[bytes, bytes]]
     # For each move to the trash, the note and line of each link that it breaks.
     breaking: dict[str, list[tuple[str, int]]]
+    ignored: Set[str] = frozenset()
+    # Why, for each ignored note whose links can't be mended. It stops no move.
+    unmended: Mapping[str, str] = {}
+
+    def without_ignored(self) -> "Mends":
+        return Mends(
+            {path: versions for path, versions in self.notes.items() if path not in self.ignored},
+            {
+                path: [place for place in places if place[0] not in self.ignored]
+                for path, places in self.breaking.items()
+            },
+        )
 
 
 class Graph:
-    """The folder's files and their links, private ones too."""
+    """The folder's files and their links, private and ignored ones too."""
 
     def __init__(self, copy: Copy) -> None:
-        self._copy, self._obsidian, self._app = copy, copy.app.obsidian, app_of(copy.files.root)
+        self._copy, self._root = copy, copy.files.root
+        self._obsidian, self._app = copy.app.obsidian, app_of(self._root)
+        self._ignored = {
+            path
+            for path in set(copy.other_files).difference(copy.files.attachments)
+            if (is_markdown(path) or _is_canvas(path)) and is_only_ignored(self._root, path)
+        }
         self._notes = {path: (entry.title, json.loads(entry.aliases)) for path, entry in copy.entries.items()}
+        # Or a link to one would be taken for a link to its namesake in the index.
+        self._notes |= {path: (clean_name(path), []) for path in self._ignored if is_markdown(path)}
+        self._others = [path for path in copy.other_files if path not in self._notes]
 
     def affected(self, moves: Sequence[Move]) -> Iterator[str]:
         """The notes that may have a link which these moves would break."""
         return self._affected(self._shift(moves, {}))
 
-    def mends(self, root: Path, moves: Sequence[Move], texts: Mapping[str, bytes]) -> Mends:
+    def mends(self, moves: Sequence[Move], texts: Mapping[str, bytes]) -> Mends:
         """`texts` has the notes that are about to be changed or created, as they will be."""
-        shift, mends = self._shift(moves, texts), Mends({}, {move.path: [] for move in moves})
-        canvases = (
-            path for path in (*self._notes, *self._copy.files.attachments) if path.lower().endswith(CANVAS)
-        )
+        shift, unmended = self._shift(moves, texts), dict[str, str]()
+        mends = Mends({}, {move.path: [] for move in moves}, self._ignored, unmended)
+        canvases = filter(_is_canvas, (*self._notes, *self._copy.files.attachments, *self._ignored))
         for path in sorted({*self._affected(shift), *texts, *canvases}):
             if is_within(shift.place(path), TRASH):
                 continue
@@ -78,26 +102,28 @@ class Graph:
                 return shift.respelled(source, link)
 
             try:
-                if (data := texts[path] if path in texts else writer.current(root, path)) is None:
+                if (data := texts[path] if path in texts else writer.current(self._root, path)) is None:
                     continue
                 if (new := _relinked(path, data, retarget, shift.home, self._app)) != data:
-                    writer.check_writable(root, path, new)
+                    writer.check_writable(self._root, path, new)
                     mends.notes[path] = data, new
             except Refused as error:
-                # A canvas is read on the chance that it has such a link.
-                if is_markdown(path) or not isinstance(error, writer.OutOfReach):
+                if _is_canvas(path) and isinstance(error, writer.OutOfReach):
+                    continue  # It is read on the chance that it has such a link.
+                if path not in self._ignored:
                     raise Unmendable(path, str(error)) from None
+                unmended[path] = str(error)
         return mends
 
     def as_if_at(self, path: str, data: bytes, place: str) -> bytes:
         """A note's text for use in another, with its links still on the same files."""
-        targets = self._targets(self._notes, self._copy.other_files)
+        targets = self._targets(self._notes, self._others)
         shift = _Shift(targets, targets, lambda _: place, lambda file: file)
         return _relinked(path, data, lambda link: shift.respelled(path, link), shift.home, self._app)
 
     def pointed_at(self, path: str, data: bytes, target: str, file: str) -> bytes:
         """With each link to `target` leading to `file`."""
-        targets = self._targets(self._notes, self._copy.other_files)
+        targets = self._targets(self._notes, self._others)
 
         def is_meant(link: Link) -> bool:
             return folded(link.target).removesuffix(".md") == folded(target).removesuffix(".md")
@@ -114,8 +140,8 @@ class Graph:
     def linked_spots(self, paths: Iterable[str]) -> dict[str, set[str]]:
         """For each of these notes, the `spot_key` of each heading and block that a link leads to."""
         targets, spots = self._targets(self._notes, ()), {path: set[str]() for path in paths}
-        for source, entry in self._copy.entries.items():
-            for opening, target, spot in _TO_A_SPOT.findall(entry.text):
+        for source, text in self._texts():
+            for opening, target, spot in _TO_A_SPOT.findall(text):
                 link = Link(percent_decoded(target.strip()), opening == "[[")
                 if (file := targets.resolve(source, link) if link.target else source) in spots:
                     spots[file].add(spot_key(percent_decoded(spot.rpartition("#")[2])))
@@ -136,10 +162,9 @@ class Graph:
             place(path): (clean_name(place(path)) if title == clean_name(path) else title, aliases)
             for path, (title, aliases) in (self._notes | coming).items()
         }
-        others = self._copy.other_files
         return _Shift(
-            self._targets(coming | self._notes, others),
-            self._targets(after, map(place, others)),
+            self._targets(coming | self._notes, self._others),
+            self._targets(after, map(place, self._others)),
             place,
             lambda path: place(heirs.get(path, path)),
         )
@@ -149,14 +174,30 @@ class Graph:
         return Targets(kept, [path for path in others if not is_within(path, TRASH)], self._obsidian)
 
     def _affected(self, shift: "_Shift") -> Iterator[str]:
-        """By the index, and generously: what looks like a link in code counts too."""
-        for path, entry in self._copy.entries.items():
-            if is_markdown(path):
-                links = [*links_in(entry.text, entry.text.split("\n"), self._app), *_html_links(entry.text)]
-                if '"links"' in entry.structure:  # A header may spell one with an escape.
-                    links += [Link(*row[1:]) for row in json.loads(entry.structure).get("links", ())]
-                if any(shift.is_broken(path, Link(*link)) for link in {link[:2] for link in links}):
-                    yield path
+        for path, text in self._texts():
+            links = self._likely_links(path, text) if is_markdown(path) else ()
+            if any(shift.is_broken(path, Link(*link)) for link in {link[:2] for link in links}):
+                yield path
+
+    def _likely_links(self, path: str, text: str) -> list[Link]:
+        """For a note of the index, without a scan and so generously: what looks like one in code counts."""
+        if not (entry := self._copy.entries.get(path)):
+            return _links(Scan(split_lines(text), app=self._app))
+        links = [*links_in(text, text.split("\n"), self._app), *_html_links(text)]
+        if '"links"' in entry.structure:  # A header may spell one with an escape.
+            links += [Link(*row[1:]) for row in json.loads(entry.structure).get("links", ())]
+        return links
+
+    def _texts(self) -> Iterator[tuple[str, str]]:
+        """By the index. An ignored note is read from the disk, and its text is not kept."""
+        yield from ((path, entry.text) for path, entry in self._copy.entries.items())
+        for path in sorted(self._ignored):
+            with suppress(Unreadable, UnicodeError):
+                yield path, decode(read_bytes(self._root, path))
+
+
+def _is_canvas(path: str) -> bool:
+    return path.lower().endswith(CANVAS)
 
 
 def spot_key(name: str) -> str:

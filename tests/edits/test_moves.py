@@ -417,3 +417,52 @@ def test_a_move_and_a_merge_killed_at_any_step_are_finished_whole(vault, open_wo
             workspace.privacy.check()
         seen.add(notes.files() == end)
     assert seen == {True, False}
+
+
+IGNORED = {".footnoteignore": "old/\n*.draft.md\n", "Plan.md": "## Aims\n"}
+
+
+@pytest.mark.parametrize("obsidian", [True, False])
+def test_links_in_ignored_notes_are_mended_and_undone(vault, obsidian):
+    left = dict.fromkeys(
+        ("old/node_modules/a/b.md", "old/.git/a.md", "old/a (conflicted copy).md"), "[[Plan]]"
+    )
+    left |= {"old/own/Plan.md": "", "old/own/a.md": "[its own](Plan.md)", "old/binary.txt": b"\0\1\2" * 9}
+    linking = {
+        "old/a.md": '---\nup: "[[Plan]]"\n---\n[it](../Plan.md)',
+        "b.draft.md": "[[Plan#Aims]]",
+        "old/c.canvas": '{"nodes": [{"file": "Plan.md"}]}',
+    }
+    if obsidian:  # To which a whole path from the top comes before the note next door.
+        left["old/own/a.md"] = "[its own](./Plan.md)"
+    notes = vault(IGNORED | left | linking, obsidian)
+    (notes.root / "old/link.md").symlink_to("a.md")
+    before = notes.files()
+    changed = {edit.path for edit in notes.do("move", "Plan.md", "Goal").edits}
+    assert changed == {"Plan.md", *linking} and notes.workspace.index.paths() == {"Goal.md"}
+    assert all(notes.text(path) == text.replace("Plan", "Goal") for path, text in linking.items())
+    notes.edits.undo()
+    assert notes.files() == before
+
+
+def test_an_ignored_note_that_moves_with_its_folder_keeps_its_own_links(vault):
+    notes = vault(IGNORED | {"a/n.md": "", "a/b.draft.md": "[it](../Plan.md)"})
+    notes.do("move", "a", "deep/a")
+    assert notes.text("deep/a/b.draft.md") == "[it](../../Plan.md)"
+
+
+def test_the_review_names_the_links_of_ignored_notes_that_will_break(vault):
+    notes = vault(IGNORED | {"old/a.md": "\n[[Plan]]"})
+    (edit,) = notes.edits.pending(notes.tidying.trash(["Plan"]).conversation)
+    assert edit.warnings == ("The link in old/a.md, line 2, will break.",)
+    (notes.root / "old/a.md").chmod(0o444)
+    (edit,) = notes.edits.pending(chat := notes.tidying.move("Plan", "Goal").conversation)
+    assert "old/a.md or its folder is read-only" in edit.warnings[0]
+    assert notes.edits.approve(chat).edits[0].status == "applied"
+
+
+def test_a_merge_sends_no_link_of_an_ignored_note_to_the_wrong_heading(vault):
+    notes = vault(IGNORED | {"Main.md": "Text\n## Aims\nOther", "Plan.md": "A\n## Aims\nB"})
+    write(notes.root, {"old/a.md": "[[Plan#Aims]]"})
+    with pytest.raises(Refused, match="both have"):
+        notes.tidying.merge(["Plan"], "Main")

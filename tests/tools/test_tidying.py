@@ -74,6 +74,22 @@ def test_private_notes_are_mended_and_retagged_but_never_shown_or_counted(chat, 
     assert leaks == [] and "moves (1)" in sent
 
 
+@pytest.mark.parametrize("local", ["true", "false"])
+def test_no_model_hears_of_the_ignored_notes_that_link_to_what_moves(chat, folder, open_workspace, local):
+    links = {"Zq/a.md": "[[Compost]] zqword", "Zq/b.md": "[[Compost]]", "Zq/c.md": "[[Tea]]"}
+    workspace = open_workspace(write(folder, links | {".footnoteignore": "Zq/"}), LLM_LOCAL=local)
+    (folder / "Zq/b.md").chmod(0o444)
+    moves = ("move_note", {"filename": "Compost", "to": "Heap"}), ("trash_note", {"filename": "Tea"})
+    chat.script(calls(*moves), say("Proposed."), say("Waiting."), say("Good."))
+    conversation, _ = ask(workspace, "Rename the compost note")
+    ask(workspace, "Is it done?", conversation)
+    workspace.edits.approve(conversation)
+    ask(workspace, "And now?", conversation)
+    assert (folder / "Zq/a.md").read_text() == "[[Heap]] zqword"
+    sent = json.dumps(chat.requests)
+    assert re.findall(r"(?i:zq)|will break", sent) == [] and "moves (1)" in sent
+
+
 @pytest.mark.parametrize("name", ["Diary", "Diary/Zq.md", "Zqmarked", "Diary/scan.png"])
 def test_a_remote_reader_cannot_move_what_it_cannot_see(folder, open_workspace, name):
     client = McpCalls(
