@@ -138,7 +138,7 @@ class Pending:
             before, after = row["before"], row["after"]
             try:
                 if edit.moved_to:
-                    self._check_move(edit.path, edit.moved_to, before, texts)
+                    check_move(self._root, edit.path, edit.moved_to, before, texts)
                     before = None
                 else:
                     now = writer.current(self._root, edit.path)
@@ -252,12 +252,14 @@ class Pending:
             edits = edits_where(db, f"{PENDING} AND kind = 'text'", conversation)
         return {step.path: step.after for step in self.as_of_now(edits)[0].values() if step.after is not None}
 
-    def _check_move(self, path: str, to: str, taken: bytes | None, texts: Mapping[str, bytes | None]) -> None:
-        writer.check_movable(self._root, path, to, is_coming=path in texts)
-        if taken is not None and taken != (
-            texts[path] if path in texts else writer.current(self._root, path)
-        ):
-            raise writer.Conflict(t("edits.changed", path=path))
+
+def check_move(
+    root: Path, path: str, to: str, taken: bytes | None, texts: Mapping[str, bytes | None]
+) -> None:
+    """`texts` are written before it. A note that is merged must still have the text that was `taken`."""
+    writer.check_movable(root, path, to, is_coming=texts.get(path) is not None)
+    if taken is not None and taken != (texts[path] if path in texts else writer.current(root, path)):
+        raise writer.Conflict(t("edits.changed", path=path))
 
 
 def waiting_moves(db: sqlite3.Connection, conversation: str) -> list[Move]:

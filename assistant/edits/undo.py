@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 from assistant.edits import writer
 from assistant.edits.journal import Step
+from assistant.edits.pending import check_move
 from assistant.edits.rebase import Overlap, rebased
 from assistant.edits.records import Edit, tied_to_moves, versions_of
 from assistant.errors import FootnoteError
 from assistant.locales import t
+from assistant.vault.names import moved
 
 _NAMED = 5
 
@@ -52,7 +54,7 @@ def way_of(
         step = step.reversed() if back else step
         try:
             if step.moved_to:
-                _check_move(root, step, must_hold=None if back else step.before, now=notes.get(step.path))
+                check_move(root, step.path, step.moved_to, None if back else step.before, notes)
                 way.steps.append(step._replace(before=None))
             elif step.before == step.after:
                 raise writer.Conflict(t("edits.not_kept", path=edit.path))
@@ -70,14 +72,18 @@ def way_of(
             way.obstacles[edit.id] = _in_the_way(db, root, edit, step, error)
             if edit.id in tied:
                 return way_of(db, root, edits, back, way.obstacles[edit.id])
-    return way
+    return way._replace(steps=_removals_last(way.steps))
 
 
-def _check_move(root: Path, step: Step, must_hold: bytes | None, now: bytes | None) -> None:
-    """A note that is merged must still have the text that was taken from it."""
-    writer.check_movable(root, step.path, step.moved_to or "")
-    if must_hold not in (None, now) and must_hold != writer.current(root, step.path):
-        raise writer.Conflict(t("edits.changed", path=step.path))
+def _removals_last(steps: Sequence[Step]) -> list[Step]:
+    """A note that the set created and moved has to move back before it goes."""
+    places = {step.path: step.moved_to for step in steps if step.moved_to}
+    removals = [step for step in steps if not step.moved_to and step.after is None]
+    gone = {step.edit for step in removals}
+    return [
+        *(step for step in steps if step.edit not in gone),
+        *(step._replace(path=moved(step.path, places)) for step in removals),
+    ]
 
 
 def _in_the_way(db: sqlite3.Connection, root: Path, edit: Edit, step: Step, error: FootnoteError) -> str:

@@ -466,3 +466,21 @@ def test_a_merge_sends_no_link_of_an_ignored_note_to_the_wrong_heading(vault):
     write(notes.root, {"old/a.md": "[[Plan#Aims]]"})
     with pytest.raises(Refused, match="both have"):
         notes.tidying.merge(["Plan"], "Main")
+
+
+@pytest.mark.parametrize(
+    "chore", [("move", "New.md", "sub/Newer"), ("move", "a.md", "sub/b"), ("merge", ["a.md"], "New.md")]
+)
+def test_a_set_that_creates_and_moves_is_undone_and_redone(vault, chore):
+    notes = vault({"a.md": "[[New]]"})
+    before, chat = notes.files(), notes.edits.new_conversation("Both")
+    notes.edits.propose_note(chat, "", "[it](./a.md)", (), path="New")
+    notes.stage(chat, *chore)
+    notes.edits.approve(chat)
+    after = notes.files()
+    notes.edits.undo()
+    assert notes.files() == before != after and not (notes.root / "sub").exists()
+    notes.edits.redo()
+    assert notes.files() == after
+    notes.edits.undo()
+    assert notes.files() == before
