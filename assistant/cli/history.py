@@ -112,7 +112,7 @@ def print_turns(workspace: "Workspace", conversation: str, last: int = 0) -> Non
     turns = workspace.turns(conversation)
     workspace.conversations.mark_read(conversation)
     if debate := debate_in(turns):
-        show(t("workspace.debate", topic=debate.topic, side=debate.side, verdict=debate.verdict or "-"))
+        show(debate.text)
     for turn in turns[-last:]:
         show(f"\n› {turn.question}  ({local_time(turn.at)})", "bold")
         print_answer(turn)

@@ -300,8 +300,7 @@ class Changes:
             return
         private, marked = self._index.private(), {edit.path for edit in edits if edit.makes_private}
         for path, _, into in moves:
-            is_covered = not into or into in marked or into in private.reasons or private.lists(into)
-            if not is_covered and (path in private.reasons or private.lists(path)):
+            if into and private.includes(path) and not (into in marked or private.includes(into)):
                 raise FootnoteError(t("edits.now_private", path=path))
         self._index.private_list.extend(
             path

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from functools import partial
 
-from assistant.edits import body, properties, writer
+from assistant.edits import body, naming, properties, writer
 from assistant.edits.front_matter import typed
 from assistant.edits.merge import merged
 from assistant.edits.pending import Change, Proposal
@@ -62,7 +62,7 @@ class Chores:
         )
 
     def move(self, path: str, to: str) -> Proposal:
-        target = writer.destination(self._root, path, to)
+        target = naming.destination(self._root, path, to)
         for ignored in filter(partial(is_within, place=path), self._index.ignored()):
             slash = "/" * (self._root / ignored).is_dir()
             # The rules inside a folder go with it, so only those around it are asked.
@@ -80,7 +80,7 @@ class Chores:
         moves: list[Move] = []
         for path in dict.fromkeys(paths):
             taken = [move.to for move in (*self._waiting, *moves) if move.path != path]
-            moves.append(Move(path, writer.place_in_trash(self._root, path, taken), merged_into))
+            moves.append(Move(path, naming.place_in_trash(self._root, path, taken), merged_into))
             writer.check_movable(self._root, path, moves[-1].to)
         return Proposal(moves=moves)
 
@@ -89,10 +89,10 @@ class Chores:
         others = [path for path in dict.fromkeys(paths) if path != into]
         if not others:
             raise SettingsError(t("edits.merge_needs_two"))
-        graph, logseq = Graph(self._index.copy()), writer.is_logseq(self._root, into)
+        graph, logseq = Graph(self._index.copy()), naming.is_logseq(self._root, into)
         texts = {path: graph.as_if_at(path, self._latest(path) or b"", into) for path in others}
         linked, private = graph.linked_spots(others), self._index.private()
-        marks = not (into in private.reasons or private.lists(into)) and any(map(private.reasons.get, others))
+        marks = not private.includes(into) and any(map(private.includes, others))
 
         def change(data: bytes | None) -> bytes:
             data = data or b""
@@ -123,7 +123,7 @@ class Chores:
             if not value.strip():
                 return properties.without_property(path, data, name)
             return properties.with_property(
-                path, data, name, typed(value), writer.is_logseq(self._root, path)
+                path, data, name, typed(value), naming.is_logseq(self._root, path)
             )
 
         name = name.strip()
@@ -151,7 +151,7 @@ class Chores:
             raise SettingsError(t("edits.no_text"))
         item = text if LIST_ITEM.match(text) else f"- {textwrap.indent(text, '  ')[2:]}"
         try:
-            path, template = writer.new_path(self._root, path), self._beginning(daily, now)
+            path, template = naming.new_path(self._root, path), self._beginning(daily, now)
         except Exists as taken:
             path, template = taken.path, b""
 

@@ -9,8 +9,8 @@ from collections.abc import Callable
 from datetime import datetime, time
 from urllib.parse import quote
 
+from assistant.edits.naming import UNLINKABLE, is_logseq
 from assistant.edits.splices import Splice, with_splices
-from assistant.edits.writer import UNLINKABLE, is_logseq
 from assistant.search.index import NoteIndex
 from assistant.text.code import outside_code, unquoted
 from assistant.text.dates import date_in_name, is_only_date

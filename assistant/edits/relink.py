@@ -10,7 +10,7 @@ from functools import cache
 from typing import NamedTuple
 from urllib.parse import quote
 
-from assistant.edits import writer
+from assistant.edits import naming, writer
 from assistant.edits.records import Move
 from assistant.edits.splices import NoteText, Refused, Splice, with_splices
 from assistant.errors import Unreadable
@@ -277,7 +277,7 @@ def _spelled(targets: Targets, source: str, link: Link, file: str, style: _Style
     elif "/" not in link.target and targets.is_only_one(file):
         liked = [posixpath.basename(whole)]
     for target in (*liked, whole, f"/{whole}", dotted, file, f"/{file}"):
-        can_be_written = not (link.wiki and writer.UNLINKABLE.search(target))
+        can_be_written = not (link.wiki and naming.UNLINKABLE.search(target))
         if can_be_written and targets.resolve(source, link._replace(target=target)) == file:
             return target
     raise Refused(t("edits.unlinkable", path=file))

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from assistant.edits.records import AND_PRIVATE, Edit
+from assistant.edits.records import AND_PRIVATE, MEND, Edit
 from assistant.locales import t
 
 # Each action, by the name of its phrase. Any other is an edit of the text.
@@ -19,7 +19,7 @@ _ACTIONS = {
         "set": r"set (?P<what>.*)",
         "unset": r"unset (?P<what>.*)",
         "create": r"create(?: private)?",
-        "links": "mend links",
+        "links": MEND,
         **{f"task_{status}": f"task {status}" for status in ("done", "cancelled", "open")},
         **{name: name for name in ("move", "trash", "merge", "merged", "capture", "relink")},
     }.items()

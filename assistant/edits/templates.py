@@ -5,7 +5,7 @@ import textwrap
 from datetime import datetime
 from itertools import dropwhile, pairwise
 
-from assistant.edits import body, properties, writer
+from assistant.edits import body, naming, properties
 from assistant.edits.front_matter import typed
 from assistant.edits.splices import Refused
 from assistant.errors import Unreadable
@@ -62,7 +62,7 @@ def from_own_template(
 ) -> tuple[bytes, bytes]:
     """The template with its date and title filled in, and that with the content in its places."""
     start = data = from_template(index.root, template, now, clean_name(path)).encode()
-    logseq, new = writer.is_logseq(index.root, path), Scan(split_lines(content))
+    logseq, new = naming.is_logseq(index.root, path), Scan(split_lines(content))
     for name, values in new.header.properties.items():
         if name in TAG_KEYS:
             data = properties.with_tags(path, data, listed_tags(values), logseq)

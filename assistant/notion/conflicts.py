@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
-from assistant.edits import writer
+from assistant.edits import naming, writer
 from assistant.edits.diff import diff_of
 from assistant.edits.splices import Exists, Refused
 from assistant.errors import FootnoteError
@@ -87,6 +87,6 @@ def _free_path(root: Path, ledger: Ledger, path: str) -> str:
     for number in count(1):
         name = f"{path.removesuffix('.md')} ({t('notion.my_version')}{f' {number}' * (number > 1)}).md"
         with suppress(Exists):
-            if not ledger.has_path(free := writer.new_path(root, name)):
+            if not ledger.has_path(free := naming.new_path(root, name)):
                 return free
     raise AssertionError

@@ -10,7 +10,7 @@ from datetime import timedelta
 from functools import cache, cached_property
 from pathlib import Path, PurePosixPath
 
-from assistant.edits import writer
+from assistant.edits import naming, writer
 from assistant.edits.splices import Refused
 from assistant.errors import FootnoteError, SettingsError
 from assistant.locales import t
@@ -36,7 +36,7 @@ _EDITION = 2
 
 def mirror_folder(root: Path, name: str) -> str:
     try:
-        folder = writer.new_path(root, f"{name}/{'0' * 32}").rpartition("/")[0]
+        folder = naming.new_path(root, f"{name}/{'0' * 32}").rpartition("/")[0]
         writer.check_writable(root, f"{folder or '.'}/{'0' * 32}.md", None)
     except Refused as error:
         raise SettingsError(t("notion.bad_folder", value=name, reason=error)) from None

@@ -12,8 +12,9 @@ from pathlib import Path
 
 import yaml
 
+from assistant.edits.naming import new_path
 from assistant.edits.splices import Exists, Refused
-from assistant.edits.writer import current, new_path
+from assistant.edits.writer import current
 from assistant.notion import ledger
 from assistant.notion.pages import Page, id_in
 from assistant.text.dates import date_in_name

@@ -48,12 +48,13 @@ def address_of(page: str) -> str:
     return f"https://www.notion.so/{page}"
 
 
-def one_line(text: str) -> str:
+def printable(text: str) -> str:
+    """On one line, and with no control character."""
     return " ".join(_UNPRINTABLE.sub(" ", text).split())
 
 
 def plain_text(runs: list[Json] | None) -> str:
-    return one_line("".join(run.get("plain_text") or "" for run in runs or ()))
+    return printable("".join(run.get("plain_text") or "" for run in runs or ()))
 
 
 def read_page(data: Json) -> Page:
@@ -61,11 +62,11 @@ def read_page(data: Json) -> Page:
         fields = data["properties"]
         titles = (plain_text(field["title"]) for field in fields.values() if field.get("type") == "title")
         dates = (field["date"] for field in fields.values() if field.get("type") == "date")
-        values = {one_line(name): _values(field) for name, field in fields.items()}
+        values = {printable(name): _values(field) for name, field in fields.items()}
         return Page(
             id=page_id(data["id"]),
             title=next(titles, "") or "Untitled",
-            url=one_line(data["url"]),
+            url=printable(data["url"]),
             created=datetime.fromisoformat(data["created_time"]).astimezone(UTC),
             edited=datetime.fromisoformat(data["last_edited_time"]).astimezone(UTC),
             trashed=bool(data.get("in_trash")),
@@ -148,5 +149,5 @@ def _values(field: Json) -> list[Value]:
             found = [
                 item.get("name") or item.get("state") if isinstance(item, dict) else item for item in items
             ]
-    found = [one_line(item) if isinstance(item, str) else item for item in found]
+    found = [printable(item) if isinstance(item, str) else item for item in found]
     return [item for item in found if isinstance(item, Value) and item != ""]

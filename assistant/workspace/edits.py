@@ -13,11 +13,11 @@ from assistant.edits.chores import on_note
 from assistant.edits.diff import diff_of
 from assistant.edits.front_matter import Value
 from assistant.edits.linking import with_working_links
+from assistant.edits.naming import is_logseq, name_from, new_path, usual_folder
 from assistant.edits.properties import with_property
 from assistant.edits.records import AND_PRIVATE, CREATE, CREATE_PRIVATE, ChangeSet, Edit, Mark
 from assistant.edits.splices import Exists
 from assistant.edits.summary import is_worded
-from assistant.edits.writer import is_logseq, name_from, new_path, usual_folder
 from assistant.errors import FootnoteError
 from assistant.llm.presets import Model
 from assistant.locales import t
@@ -26,7 +26,8 @@ from assistant.react.small_talk import is_small_talk
 from assistant.text.decoding import decode
 from assistant.vault.names import BY_MODEL, TRASH, is_within, without_suffix
 from assistant.vault.notes import marks_private
-from assistant.workspace.history import History, conversation_markdown
+from assistant.workspace.export import caveats_markdown, conversation_markdown
+from assistant.workspace.history import History
 from assistant.workspace.overviews import Overviews
 from assistant.workspace.turn import Parts, reader_for
 
@@ -37,7 +38,7 @@ class Edits:
     def __init__(self, parts: Parts, history: History, model: Model | None) -> None:
         self._parts, self._model = parts, model.name if model else None
         self._history = history
-        self.overviews = Overviews(parts, history, self, not model.local if model else None)
+        self.overviews = Overviews(parts, self, not model.local if model else None)
 
     def pending(self, conversation: str | None = None) -> list[Edit]:
         return self._parts.user_data.changes.pending(conversation)
@@ -110,7 +111,11 @@ class Edits:
 
     def save_answer(self, conversation: str, position: int = -1, path: str | None = None) -> Edit:
         """As an overview. Without a `path`, in the usual place."""
-        return self.overviews.save_answer(conversation, position, path)
+        turns = self._history.turns(conversation)
+        if not (-len(turns) <= position < len(turns) and (turn := turns[position]).answer):
+            raise FootnoteError(t("workspace.nothing_to_save"))
+        answer, notes = "\n\n".join([turn.answer, *caveats_markdown(turn)]), self._history.notes(conversation)
+        return self.overviews.propose(conversation, turn.question, answer, turn.checked, notes, path=path)
 
     def journal_text(self, conversation: str) -> tuple[str, str]:
         """A dated record of the conversation: its title and its Markdown."""

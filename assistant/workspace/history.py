@@ -1,24 +1,22 @@
-"""Saved conversations: read back from their logs, asked again, and as Markdown for export and for notes."""
+"""Saved conversations: read back from their logs, checked against today's notes, and asked again."""
 
-import json
 from collections import OrderedDict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 from functools import cache, lru_cache, partial
 from itertools import takewhile
 from pathlib import Path
 
 from assistant.claims.citations import Citation, without_markers
-from assistant.claims.export import inert, source_markdown, verdicts_markdown
 from assistant.claims.standing import Version, as_now, renamed
 from assistant.claims.verdicts import Checked, check_answer
 from assistant.edits.changes import Changes
 from assistant.errors import FootnoteError, SettingsError, Unreadable
 from assistant.llm.cost import Spent
 from assistant.locales import t
-from assistant.memory.conversations import Conversation, Conversations
+from assistant.memory.conversations import Conversations
 from assistant.memory.recall import PastTurn
 from assistant.react import events as ev
 from assistant.react import trace, transcript
@@ -27,11 +25,11 @@ from assistant.search.index import NoteIndex
 from assistant.search.tables.grep import MAX_PATTERN, grep
 from assistant.storage.events import Stored
 from assistant.text.lines import one_line
-from assistant.tools.builtin.planning import record_debate
-from assistant.tools.tool import validate
 from assistant.vault.files import file_digest
+from assistant.workspace.export import conversation_markdown
 
 _LOGS_KEPT = 32
+_VERSIONS_KEPT = 64
 _TITLE_LENGTH = 60
 
 
@@ -39,6 +37,7 @@ class History:
     def __init__(self, conversations: Conversations, index: NoteIndex, changes: Changes) -> None:
         self.conversations = conversations
         self._index, self._changes = index, changes
+        self._version = lru_cache(_VERSIONS_KEPT)(partial(_version, index))
         self._logs: OrderedDict[str, tuple[object, list[ev.Event]]] = OrderedDict()
         # By digest, where a cited note was last seen. Once it is edited as well, nothing else leads there.
         self._homes: dict[str, str] = {}
@@ -150,7 +149,7 @@ class History:
 
     def _as_now(self, checked: Checked, digest: Callable[[str], str | None]) -> Checked:
         def read(path: str) -> Version | None:
-            return _version(self._index, path, now) if (now := digest(path)) else None
+            return self._version(path, now) if (now := digest(path)) else None
 
         def holder(line: str) -> Version | None:
             with suppress(FootnoteError):  # A conversation can be read while its notes are away.
@@ -194,8 +193,8 @@ def _with_claims(turn: Turn) -> Checked:
     return check_answer(turn.answer, turn.checked.sources)
 
 
-@lru_cache(maxsize=64)
 def _version(index: NoteIndex, path: str, _digest: str) -> Version | None:
+    """The digest is the key for a cache."""
     with suppress(Unreadable):
         note = index.read(path)
         return Version(path, note.digest, note.lines, note.chunk_at)
@@ -218,58 +217,3 @@ def _stamp(file: Path) -> tuple[int, ...]:
     except OSError:
         return ()
     return status.st_mtime_ns, status.st_ctime_ns, status.st_size
-
-
-@dataclass(frozen=True)
-class Debate:
-    topic: str
-    side: str
-    # Empty while it goes on.
-    verdict: str
-
-
-def debates_in(turns: Sequence[Turn]) -> list[tuple[int, Debate]]:
-    """Each with the position of the turn that last added to it. A verdict closes a debate."""
-    debates: list[tuple[int, Debate]] = []
-    for position, turn in enumerate(turns):
-        for call in () if turn.replaced else (call for each in turn.rounds for call in each.tool_calls):
-            if call.name != record_debate.name or call.status != "ok":
-                continue
-            given = validate(record_debate, json.dumps(call.arguments))
-            debate, last = Debate(**given), debates[-1][1] if debates else None
-            if last and not last.verdict:
-                debate = Debate(debate.topic or last.topic, debate.side or last.side, debate.verdict)
-                debates.pop()
-            elif last and debate.verdict and (debate.topic, debate.side) == (last.topic, last.side):
-                debates.pop()  # The verdict was corrected.
-            debates.append((position, debate))
-    return debates
-
-
-def debate_in(turns: Sequence[Turn]) -> Debate | None:
-    """The latest."""
-    return next((debate for _, debate in reversed(debates_in(turns))), None)
-
-
-def conversation_markdown(conversation: Conversation, turns: Sequence[Turn]) -> str:
-    parts = [inert(f"# {conversation.title}")]
-    for _, debate in debates_in(turns):
-        parts.append(
-            inert(t("workspace.debate", topic=debate.topic, side=debate.side, verdict=debate.verdict or "-"))
-        )
-    for turn in (turn for turn in turns if not turn.replaced):
-        heading = one_line(turn.question, 120)
-        parts += [inert(f"## {heading}"), f"*{turn.at.astimezone():%Y-%m-%d %H:%M}*"]
-        if heading != turn.question:
-            parts.append(inert("\n".join(f"> {line}" for line in turn.question.splitlines())))
-        parts.append(answer_markdown(turn) or f"*{t('workspace.no_answer')}*")
-        if turn.status in ("stopped", "failed"):
-            ending = t(f"workspace.turn_{turn.status}", seconds=turn.seconds)
-            parts.append(f"*{' · '.join(filter(None, [ending, turn.spent.describe()]))}*")
-    return "\n\n".join(parts) + "\n"
-
-
-def answer_markdown(turn: Turn) -> str:
-    marks = (f"*{mark}*" for mark in (*[t("react.unfinished")] * turn.is_cut_off, *turn.caveats))
-    sources = "\n".join(map(source_markdown, turn.citations))
-    return "\n\n".join(filter(None, [inert(turn.answer), *marks, sources, verdicts_markdown(turn.claims)]))

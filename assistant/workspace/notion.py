@@ -16,7 +16,7 @@ from assistant.errors import FootnoteError, SettingsError
 from assistant.locales import t
 from assistant.notion.ledger import Ledger, conflicted
 from assistant.notion.limits import Pace, Rejected
-from assistant.notion.pages import Page, Progress, Report, id_in, one_line, page_id, read_page
+from assistant.notion.pages import Page, Progress, Report, id_in, page_id, printable, read_page
 from assistant.react import transcript
 from assistant.storage.database import Database
 from assistant.workspace.edits import Edits
@@ -201,7 +201,7 @@ class Notion:
         text = to_notion(markdown.partition("\n")[2])
         if len(text.encode()) > _JOURNAL_KB * 1000 or text.count("\n") >= _JOURNAL_LINES:
             raise FootnoteError(t("notion.journal_too_long", size=_JOURNAL_KB, lines=_JOURNAL_LINES))
-        return one_line(title), text
+        return printable(title), text
 
     def as_shown(self, text: str) -> str:
         """A record in Notion's dialect, as the ordinary Markdown that shows what its page will."""

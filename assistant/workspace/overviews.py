@@ -1,4 +1,4 @@
-"""Making an overview, saving an answer as one, and refreshing it. The agent writes; code keeps the record."""
+"""Making an overview, and refreshing it. The agent writes; code keeps the record."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -18,7 +18,7 @@ from assistant.claims.verdicts import Checked, Evidence
 from assistant.edits.front_matter import Value
 from assistant.edits.records import Edit
 from assistant.edits.splices import NoteText
-from assistant.errors import FootnoteError, SettingsError
+from assistant.errors import SettingsError
 from assistant.locales import t
 from assistant.outbound.secrets import blanked
 from assistant.react import events as ev
@@ -29,7 +29,6 @@ from assistant.text.lines import one_line
 from assistant.tools.builtin.overviews import gather_notes, review_overview
 from assistant.vault.context import app_of
 from assistant.vault.names import is_markdown
-from assistant.workspace.history import History
 from assistant.workspace.turn import Errand, Parts
 
 if TYPE_CHECKING:
@@ -40,9 +39,9 @@ _LONGEST_TOPIC = 200
 
 
 class Overviews:
-    def __init__(self, parts: Parts, history: History, edits: "Edits", is_remote: bool | None) -> None:
+    def __init__(self, parts: Parts, edits: "Edits", is_remote: bool | None) -> None:
         """`is_remote` says where the chat model is, and is None if there is none."""
-        self._parts, self._index, self._history, self._edits = parts, parts.index, history, edits
+        self._parts, self._index, self._edits = parts, parts.index, edits
         self._is_remote, self._notes = is_remote, Notes(parts.index, remote=False)
 
     def stale(self, path: str) -> Stale | None:
@@ -63,15 +62,6 @@ class Overviews:
         if self._is_remote is None and not errand.needless:
             raise SettingsError(t("overviews.needs_model"))
         return errand
-
-    def save_answer(self, conversation: str, position: int = -1, path: str | None = None) -> Edit:
-        """Without a `path`, in the usual place."""
-        turns = self._history.turns(conversation)
-        if not (-len(turns) <= position < len(turns) and (turn := turns[position]).answer):
-            raise FootnoteError(t("workspace.nothing_to_save"))
-        caveats = [f"*{mark}*" for mark in (*[t("react.unfinished")] * turn.is_cut_off, *turn.caveats)]
-        answer, notes = "\n\n".join([turn.answer, *caveats]), self._history.notes(conversation)
-        return self.propose(conversation, turn.question, answer, turn.checked, notes, path=path)
 
     def propose(
         self,

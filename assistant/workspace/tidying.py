@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from assistant.edits.changes import Changes
 from assistant.edits.chores import Chores
+from assistant.edits.naming import beside, new_path
 from assistant.edits.pending import Proposal
 from assistant.edits.summary import summary_of
 from assistant.edits.tags import tag_name
-from assistant.edits.writer import beside, new_path
 from assistant.errors import FootnoteError, SettingsError
 from assistant.locales import t
 from assistant.memory.conversations import Conversations

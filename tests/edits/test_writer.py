@@ -6,8 +6,9 @@ from io import FileIO
 
 import pytest
 
+from assistant.edits.naming import is_logseq, name_from, new_path
 from assistant.edits.splices import Exists, Refused
-from assistant.edits.writer import Conflict, current, is_empty, is_logseq, mend, name_from, new_path, write
+from assistant.edits.writer import Conflict, current, is_empty, mend, write
 from assistant.vault.files import MAX_TEXT_MB
 
 

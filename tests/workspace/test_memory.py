@@ -2,7 +2,7 @@ import pytest
 
 from assistant import SettingsError
 from assistant.config.sources import config_file
-from assistant.workspace.history import Debate, debate_in
+from assistant.workspace.export import Debate, debate_in
 from tests.folders import ask, write
 from tests.servers.chat import call, say
 
