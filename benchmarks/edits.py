@@ -15,9 +15,9 @@ from pathlib import Path
 import yaml
 
 from assistant.edits.changes import Changes
+from assistant.edits.naming import is_logseq
 from assistant.edits.properties import with_tags
 from assistant.edits.splices import Refused
-from assistant.edits.writer import is_logseq
 from assistant.memory.conversations import Conversations
 from assistant.storage.state import open_state
 from assistant.text.decoding import decode, decode_exactly

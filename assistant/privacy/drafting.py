@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from assistant.edits import writer
+from assistant.edits import naming
 from assistant.edits.chores import Chores
 from assistant.edits.linking import with_working_links
 from assistant.edits.pending import Change, Proposal, Proposed
@@ -46,7 +46,7 @@ class Drafting:
         self._seen_secrets, self._written, self._before_storing = seen_secrets, written, before_storing
 
     def is_logseq(self, path: str) -> bool:
-        return writer.is_logseq(self._index.root, path)
+        return naming.is_logseq(self._index.root, path)
 
     def linked(self, path: str, text: str) -> str:
         """With its links spelled as the folder's own app needs them."""
@@ -72,9 +72,9 @@ class Drafting:
 
     def new_path(self, name: str) -> str:
         """A name with no folder is meant for the one in which the user's app makes new notes."""
-        folder = "" if "/" in name.replace("\\", "/") else writer.usual_folder(self._index.root)
+        folder = "" if "/" in name.replace("\\", "/") else naming.usual_folder(self._index.root)
         is_top = name.startswith("/") and name.count("/") == 1
-        path = writer.new_path(self._index.root, name[1:] if is_top else posixpath.join(folder, name.strip()))
+        path = naming.new_path(self._index.root, name[1:] if is_top else posixpath.join(folder, name.strip()))
         # The same name again revises that proposal, but two spellings of it could not both be written.
         for edit in self._user_data.changes.pending_new(self._reader.conversation, path):
             if edit.path != path:
@@ -84,7 +84,7 @@ class Drafting:
     def proposed(self, name: str) -> str | None:
         """The path of a note that this conversation has proposed to create, or to give this name."""
         changes, conversation = self._user_data.changes, self._reader.conversation
-        names = name, posixpath.join(writer.usual_folder(self._index.root), name)
+        names = name, posixpath.join(naming.usual_folder(self._index.root), name)
         new = (
             e.path
             for own in names

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from assistant.edits.changes import Changes
+from assistant.edits.naming import is_logseq
 from assistant.edits.properties import with_property
-from assistant.edits.writer import is_logseq
 from assistant.errors import SettingsError
 from assistant.memory.conversations import Conversations
 from assistant.memory.facts import Facts

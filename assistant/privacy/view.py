@@ -352,9 +352,7 @@ class View:
 
     def may_know(self, path: str) -> bool:
         """Also of a note that does not exist yet."""
-        return not (
-            self._reader.remote and (path in self._public.hidden or self._standing.private.lists(path))
-        )
+        return not (self._reader.remote and self._standing.private.includes(path))
 
     def tell_of(self, paths: Iterable[str]) -> None:
         """A result names these, or counts them."""

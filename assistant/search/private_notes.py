@@ -45,6 +45,10 @@ class PrivateNotes:
         """Also for a note that does not exist yet."""
         return _entry_over(path, self.listed) is not None
 
+    def includes(self, path: str) -> bool:
+        """For any reason, and also a file that the index does not have."""
+        return path in self.reasons or self.lists(path)
+
     def public_files(self, db: sqlite3.Connection, files: list[Unread]) -> list[Unread]:
         """Of unread files, leaves out those on the list, and those that only private notes name."""
         users: dict[str, set[bool]] = {}
@@ -56,8 +60,7 @@ class PrivateNotes:
         return [
             file
             for file in files
-            if not (file.path in self.reasons or self.lists(file.path))
-            and users.get(_name_of(file.path)) != {True}
+            if not self.includes(file.path) and users.get(_name_of(file.path)) != {True}
         ]
 
 

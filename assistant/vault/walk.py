@@ -88,6 +88,21 @@ def is_of_saved_page(path: str, listing: Listing) -> bool:
     return bool(found) and (f"{page}.html" in listing.files or f"{page}.htm" in listing.files)
 
 
+def is_only_ignored(root: Path, path: str) -> bool:
+    """Whether only the user's rules keep it out: it is no link, copy or package, nor in the cloud."""
+    *folders, name = path.split("/")
+    if name.startswith(".") or not _is_utf8(path) or any(copies in f"/{path}" for copies in _LOGSEQ_COPIES):
+        return False
+    if why_not_a_note(name, False) or any(why_not_a_note(folder, True) for folder in folders):
+        return False
+    try:
+        status = (root / path).lstat()
+    except OSError:
+        return False
+    is_linked = (root / path).resolve() != root.resolve() / path
+    return stat.S_ISREG(status.st_mode) and not (is_linked or is_in_cloud(status))
+
+
 def why_left_out(root: Path, path: str) -> str | None:
     """Why `walk` does not list `path`, or None if it does."""
     parts = [part for part in path.split("/") if part != "."]

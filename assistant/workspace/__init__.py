@@ -71,8 +71,8 @@ if TYPE_CHECKING:
     from assistant.workspace.checking import TextCheck
     from assistant.workspace.doctor import check_services, diagnose
     from assistant.workspace.excerpts import excerpt, excerpt_of, matches, opening_of, task_words
+    from assistant.workspace.export import Debate, answer_markdown, debate_in, debates_in
     from assistant.workspace.folder import Folder
-    from assistant.workspace.history import Debate, answer_markdown, debate_in, debates_in
     from assistant.workspace.mcp_calls import MCP_TOOLS, McpCalls
     from assistant.workspace.models import Choice
     from assistant.workspace.privacy import traffic

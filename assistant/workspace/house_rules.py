@@ -45,7 +45,7 @@ def house_rules(settings: Settings, index: NoteIndex, remote: bool) -> HouseRule
         note, private = index.read(path), index.private()
     except Unreadable as error:
         return HouseRules(path, t("workspace.rules_unread", path=path, reason=error))
-    if remote and (note.private or path in private.reasons or private.lists(path)):
+    if remote and (note.private or private.includes(path)):
         return HouseRules(path, t("workspace.rules_private", path=path), is_private=True)
     if sum(map(len, note.lines)) > MAX_CHARACTERS:
         return HouseRules(path, t("workspace.rules_too_long", path=path, limit=MAX_CHARACTERS))

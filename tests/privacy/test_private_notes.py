@@ -3,7 +3,7 @@ import json
 import pytest
 
 from assistant import SettingsError
-from assistant.workspace.history import conversation_markdown
+from assistant.workspace.export import conversation_markdown
 from tests.folders import ask, write
 from tests.servers.chat import PROVIDERS, call, calls, say
 

@@ -7,7 +7,7 @@ import pytest
 from assistant.cli.turns import print_answer
 from assistant.react import events as ev
 from assistant.workspace import documents
-from assistant.workspace.history import Debate, debates_in
+from assistant.workspace.export import Debate, debates_in
 from tests.folders import ask
 from tests.servers.chat import call, cut, fail, say
 

@@ -12,7 +12,7 @@ import pytest
 from assistant.config.settings import load_settings
 from assistant.llm.cost import Spent
 from assistant.storage.restore import restore_backup
-from assistant.workspace.history import Debate, debate_in
+from assistant.workspace.export import Debate, debate_in
 from tests.folders import NOTES, ask, write
 from tests.servers.chat import say
 
