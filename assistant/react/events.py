@@ -228,7 +228,7 @@ class Replaced(Event):
 
     phase = "understand"
     first: int
-    # The decision that rejected their pending edits, if the model knows of those only from these turns.
+    # The decision that rejected their pending edits, of which the model is not told.
     decision: int = 0
 
 
