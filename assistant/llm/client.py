@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
-from assistant.llm.cost import Cost, cost_of
+from assistant.llm.cost import Cost, Spent, cost_of
 from assistant.llm.failures import (
     ModelError,
     Moderated,
@@ -127,6 +127,15 @@ class ChatClient:
             for loaded in reply["models"]:
                 if loaded["name"] in (name, f"{name}:latest") and loaded["context_length"] > 0:
                     self.model = replace(self.model, context_tokens=int(loaded["context_length"]))
+
+    def unfinished(self, error: Stopped | ModelError) -> Reply:
+        """It has no text, and stands for the tokens that the request had used."""
+        return Reply(
+            "", "", (), error.usage, self.model.provider, self.model.name, finish_reason="unfinished"
+        )
+
+    def spent(self, reply: Reply) -> Spent:
+        return Spent.on(reply.usage, self.cost(reply)) if reply.usage.total else Spent()
 
     def cost(self, reply: Reply) -> Cost | None:
         return cost_of(reply, datetime.now(UTC), self.model.price)

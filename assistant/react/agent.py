@@ -157,8 +157,7 @@ class Agent:
             return (yield from _streamed(pieces))
         except (Stopped, ModelError) as error:
             if error.usage.prompt_tokens and not isinstance(error, ContextOverflow | ToolsUnsupported):
-                model = self.client.model
-                used = Reply("", "", (), error.usage, model.provider, model.name, finish_reason="unfinished")
+                used = self.client.unfinished(error)
                 yield ev.ModelReplied(number, "", used, self.client.cost(used))
             raise
 

@@ -15,7 +15,7 @@ from assistant.claims.verdicts import Checked, Claim, Verdict, evidence_of, with
 from assistant.errors import FootnoteError
 from assistant.llm.client import ChatClient, Clearance
 from assistant.llm.cost import Spent
-from assistant.llm.failures import Stopped
+from assistant.llm.failures import ModelError, Stopped
 from assistant.llm.messages import UserMessage
 from assistant.llm.tokens import estimate_tokens
 from assistant.locales import language, t
@@ -82,11 +82,11 @@ def read_again(
         reply = client.complete(
             instructions(), [UserMessage(request_text(checked, places))], stop, (), clearance
         )
-    except Stopped:
-        return Reading(checked, problem=t("claims.not_read", reason=t("claims.stopped")))
+    except (Stopped, ModelError) as error:
+        reason = t("claims.stopped") if isinstance(error, Stopped) else error
+        return Reading(checked, client.spent(client.unfinished(error)), t("claims.not_read", reason=reason))
     except FootnoteError as error:
         return Reading(checked, problem=t("claims.not_read", reason=error))
-    spent = Spent.on(reply.usage, client.cost(reply))
     claims, lines = list(checked.claims), _lines(checked, places)
     for entry in _entries(reply.content):
         if 1 <= (number := next(iter(_numbers(entry.get("sentence"))), 0)) <= len(places):
@@ -97,7 +97,7 @@ def read_again(
     # Those that did not fit, or may not be sent, have passed by their words alone too.
     if read < len(places) or any(claim.verdict == "backed" and claim.by == "code" for claim in claims):
         problem = t("claims.partly_read" if read else "claims.not_read", reason=t("claims.unusable"))
-    return Reading(with_citations(claims, checked.citations), spent, problem)
+    return Reading(with_citations(claims, checked.citations), client.spent(reply), problem)
 
 
 def _as_read(claim: Claim, entry: dict[str, Any], lines: Sequence[Line], unsupported: Verdict) -> Claim:

@@ -128,11 +128,12 @@ class Window:
                 )
                 yield request
                 reply = self._client.complete(system, [summary_input(request, turns)], stop, (), clearance)
+                spent.append(self._client.spent(reply))
                 if not reply.content.strip():
                     raise ModelError(t("react.empty_reply"))
                 summary = clip(reply.content.strip(), size)
-                spent.append(Spent.on(reply.usage, self._client.cost(reply)))
         except ModelError as error:
+            spent.append(self._client.spent(self._client.unfinished(error)))
             yield Noticed(t("react.summary_failed", reason=error))
             latest = heard[-max(size // 100, 1) :]
             asked = (f"The user asked: {clip(turn_of(turns[n]).question, 40)}" for n in latest)

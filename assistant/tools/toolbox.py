@@ -14,7 +14,7 @@ from assistant.claims.citations import Source, SourceBook
 from assistant.config.settings import Settings
 from assistant.errors import FootnoteError
 from assistant.llm.client import ChatClient, Clearance
-from assistant.llm.failures import Stopped
+from assistant.llm.failures import ModelError, Stopped
 from assistant.llm.messages import Reply, ToolCall, UserMessage
 from assistant.llm.tokens import clip, estimate_tokens
 from assistant.outbound.door import Door, Purpose, each_string, host_of
@@ -232,7 +232,11 @@ class _Job:
         self.view.confirm()
         self._requests.append(text := self._toolbox.settings.without_keys(text))
         clearance = Clearance("summary", self.view.secrets(), self.view.confirm)
-        reply = model.client.complete(model.system, [UserMessage(text)], self._stop, (), clearance)
+        try:
+            reply = model.client.complete(model.system, [UserMessage(text)], self._stop, (), clearance)
+        except ModelError as error:
+            self.replies.append(model.client.unfinished(error))
+            raise
         self.replies.append(reply)
         return reply.content.strip()
 

@@ -63,6 +63,12 @@ def test_the_verdicts_by_code_stand_when_the_reading_fails_and_the_turn_says_so(
     assert turn.status == "answered" and "Only the words were compared" in turn.caveats[0]
 
 
+def test_a_reading_that_is_refused_halfway_still_counts(chat, workspace):
+    chat.script(READ, say(ANSWER), say("[{", finish="content_filter"))
+    (finished,) = (event for event in workspace.ask("Who?") if isinstance(event, ev.CheckFinished))
+    assert finished.problem and finished.spent.usage.total
+
+
 def test_a_stop_or_a_closed_program_during_the_reading_keeps_the_answer(chat, workspace):
     chat.script(READ, say(ANSWER), READ, say(ANSWER))
     for stop in (threading.Event(), None):
