@@ -47,14 +47,17 @@ def search(
 
     if batch == bool(query):
         raise SettingsError(t("cli.query_or_batch"))
-    filters = make_filters(**narrowing)
+    filters = asked = make_filters(**narrowing)
     folder = open_folder(context)
-    notes, find = folder.index, folder.index.search_now
-    if batch or remote:
-        filters, find = _caught_up(folder, filters, remote, keyword_only), notes.search
+    notes = folder.index
+    find = notes.search if batch or remote else notes.search_now
+    if batch:
+        _caught_up(folder, asked, remote, keyword_only)
     said: set[str] = set()
     for line in sys.stdin if batch else [" ".join(query)]:
         text = line.removeprefix("\ufeff").strip()
+        if remote:  # For each query, since a note may become private while a batch waits for its next line.
+            filters = _caught_up(folder, asked, remote, keyword_only)
         try:
             with showing_progress(notes):
                 result = find(text, k, filters, keyword_only=keyword_only, rerank=rerank)

@@ -1,6 +1,9 @@
 import json
+import subprocess
+import sys
 
 from tests.folders import write
+from tests.program import AGENT
 
 
 def test_index_reports_counts_skips_and_warnings(folder, footnote, tiny_model):
@@ -34,6 +37,24 @@ def test_batch_prints_one_line_for_each_line(footnote):
         [],
     ]
     assert [r["relevant"] for r in results] == [True, False, True, False]
+
+
+def test_a_remote_batch_keeps_back_what_becomes_private_while_it_runs(folder, footnote):
+    command = [sys.executable, AGENT, "search", "--batch", "--remote", "--notes", str(folder)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8") as batch:
+
+        def found(query):
+            print(query, file=batch.stdin, flush=True)
+            return [hit["path"] for hit in json.loads(batch.stdout.readline())["hits"]]
+
+        assert "Tea.md" in found("sencha") and "garden/Compost.md" in found("heap")
+        footnote("private", "add", "Tea.md")
+        assert "Tea.md" not in found("sencha")
+        write(folder, {"Diary.md": "#private\n\nI dreamt of a walrus."})
+        footnote("index")
+        assert found("walrus") == []
+        write(folder, {"garden/Compost.md": "#private\n\nTurn the heap."})
+        assert "garden/Compost.md" not in found("heap")
 
 
 def test_explain_prints_the_rank(footnote):
