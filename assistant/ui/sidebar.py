@@ -8,7 +8,7 @@ import streamlit as st
 from assistant.locales import t
 from assistant.ui import folders, place
 from assistant.ui.html.escaping import literal, tag
-from assistant.ui.widgets import dialogs, personas
+from assistant.ui.widgets import dialogs, lists, personas
 from assistant.ui.widgets.status import POLL_SECONDS, draw_notice, draw_progress, on_refusal
 from assistant.ui.widgets.times import local_time
 from assistant.workspace import (
@@ -117,25 +117,18 @@ def _memory(workspace: Workspace) -> None:
         if state.summary:
             st.html(tag("div", "section", t("ui.summary")) + tag("div", "verbatim", state.summary))
         if spent:
-            st.html(tag("div", "section", t("ui.spent")) + tag("div", "meta fn-spent", spent))
+            st.html(tag("div", "section", t("ui.spent")) + tag("div", "meta", spent))
 
 
 def _conversations(workspace: Workspace) -> None:
-    shown = st.session_state.get("conversations_shown", _AT_A_TIME)
-    recent = workspace.conversations.recent(shown + 1)
+    recent = workspace.conversations.recent(lists.needed("conversations", _AT_A_TIME))
     if not recent:
         st.html(tag("div", "meta", t("ui.no_conversations")))
     elif query := _query():
         _matches(workspace, query)
         return
-    for conversation in recent[:shown]:
+    for conversation in lists.shown("conversations", recent, _AT_A_TIME):
         _row(workspace, conversation)
-    if len(recent) > shown:
-        st.button(
-            t("ui.show_more"),
-            type="tertiary",
-            on_click=lambda: st.session_state.update(conversations_shown=shown + 2 * _AT_A_TIME),
-        )
 
 
 def _query() -> str:

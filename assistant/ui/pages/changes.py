@@ -7,7 +7,7 @@ import streamlit as st
 from assistant.locales import t
 from assistant.ui import place
 from assistant.ui.html.escaping import literal, tag
-from assistant.ui.widgets import edits
+from assistant.ui.widgets import edits, lists
 from assistant.ui.widgets.status import redraw_on_change
 from assistant.ui.widgets.times import local_time
 from assistant.workspace import ChangeSet, Edit, Workspace
@@ -16,8 +16,8 @@ _AT_A_TIME = 10
 
 
 def draw(workspace: Workspace) -> None:
-    shown = st.session_state.get("changes_shown", _AT_A_TIME)
-    pending, history, _ = drawn = _read(workspace, shown)
+    read = partial(_read, workspace, lists.needed("changes", _AT_A_TIME))
+    pending, history, _ = drawn = read()
     st.title(t("ui.page_changes"), anchor=False)
     st.html(tag("div", "lead", t("ui.changes_lead")))
     with st.container(key="pending"):
@@ -27,24 +27,17 @@ def draw(workspace: Workspace) -> None:
         st.subheader(t("ui.written"), anchor=False)
         if not history:
             st.html(tag("div", "empty", t("ui.nothing_written")))
-        for change_set in history[:shown]:
+        for change_set in lists.shown("changes", history, _AT_A_TIME):
             edits.draw_decision(workspace, change_set, _origin(workspace, change_set))
-        if len(history) > shown:
-            st.button(
-                t("ui.show_more"),
-                key="more_changes",
-                type="tertiary",
-                on_click=lambda: st.session_state.update(changes_shown=shown + 2 * _AT_A_TIME),
-            )
-    redraw_on_change(partial(_read, workspace, shown), drawn)
+    redraw_on_change(read, drawn)
 
 
-def _read(workspace: Workspace, shown: int) -> tuple[list[Edit], list[ChangeSet], object]:
+def _read(workspace: Workspace, limit: int) -> tuple[list[Edit], list[ChangeSet], object]:
     """While edits wait, any change of the notes may have made one a conflict."""
     pending = workspace.edits.pending()
     return (
         pending,
-        workspace.edits.history(shown + 1, with_rejected=True),
+        workspace.edits.history(limit, with_rejected=True),
         pending and workspace.index.revision(),
     )
 

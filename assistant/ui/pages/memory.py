@@ -9,8 +9,9 @@ import streamlit as st
 from assistant.errors import FootnoteError
 from assistant.locales import t
 from assistant.ui import place
-from assistant.ui.html.escaping import html_text, tag
-from assistant.ui.widgets import dialogs
+from assistant.ui.html import figures
+from assistant.ui.html.escaping import tag
+from assistant.ui.widgets import dialogs, lists
 from assistant.ui.widgets.status import on_refusal, redraw_on_change
 from assistant.ui.widgets.times import local_time
 from assistant.workspace import UPLOAD_MB, Contents, Fact, Holdings, Restored, Workspace, restore_command
@@ -71,16 +72,9 @@ def _add(workspace: Workspace) -> None:
 def _list(workspace: Workspace, facts: list[Fact]) -> None:
     if not facts:
         st.html(tag("div", "empty", t("ui.no_facts")))
-    shown, texts = st.session_state.get("facts_shown", _AT_A_TIME), {fact.id: fact.text for fact in facts}
-    for fact in sorted(facts, key=lambda fact: (fact.confirmed, -fact.id))[:shown]:
+    texts = {fact.id: fact.text for fact in facts}
+    for fact in lists.shown("facts", sorted(facts, key=lambda fact: (fact.confirmed, -fact.id)), _AT_A_TIME):
         _row(workspace, fact, texts.get(fact.replaces or 0))
-    if len(facts) > shown:
-        st.button(
-            t("ui.show_more"),
-            key="more_facts",
-            type="tertiary",
-            on_click=lambda: st.session_state.update(facts_shown=shown + 2 * _AT_A_TIME),
-        )
 
 
 def _row(workspace: Workspace, fact: Fact, replaced: str | None) -> None:
@@ -189,11 +183,10 @@ def _comparison(workspace: Workspace, contents: Contents) -> str:
     now: Holdings | None = None
     with suppress(FootnoteError):  # Damage is what a restore is for.
         now = workspace.holdings()
-    rows = [("", t("backup.in_backup"), t("backup.here_now"))]
+    rows = []
     for kind in ("conversations", "facts", "research"):
         here = f"{getattr(now, kind):,}" if now else t("backup.unknown_count")
         rows.append((t(f"backup.count_{kind}"), f"{getattr(contents.holdings, kind):,}", here))
-    table = "".join(f"<tr>{''.join(f'<td>{html_text(cell)}</td>' for cell in row)}</tr>" for row in rows)
     notices = []
     if contents.notes_dir not in ("", str(workspace.settings.notes_dir)):
         notices.append(t("backup.other_folder", path=contents.notes_dir))
@@ -201,7 +194,8 @@ def _comparison(workspace: Workspace, contents: Contents) -> str:
         notices += [t(f"backup.{key}", names=", ".join(names))] * bool(names)
     made = t("backup.made", time=local_time(contents.created_at)) if contents.created_at else ""
     return (
-        f'{tag("div", "card-title", made)}<table class="fn-holdings">{table}</table>'
+        tag("div", "card-title", made)
+        + figures.table("holdings", ("", t("backup.in_backup"), t("backup.here_now")), rows)
         + "".join(tag("div", "notice", notice) for notice in notices)
         + tag("div", "value", t("backup.warning"))
     )

@@ -1,7 +1,7 @@
 """The Research page: the list of runs, or the report, evidence and rounds of the one named in the URL."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -13,7 +13,7 @@ from assistant.locales import t
 from assistant.ui import place
 from assistant.ui.html.escaping import literal, tag
 from assistant.ui.html.markdown import link
-from assistant.ui.widgets import citations, dialogs, edits, saving, sources, turns
+from assistant.ui.widgets import citations, dialogs, edits, lists, saving, sources, turns
 from assistant.ui.widgets.citations import Answer
 from assistant.ui.widgets.status import draw_error, in_page_words, on_refusal, redraw_on_change
 from assistant.ui.widgets.times import local_time
@@ -68,24 +68,16 @@ def _form(workspace: Workspace) -> None:
 
 
 def _past(workspace: Workspace) -> None:
-    def statuses() -> list[tuple[str, str]]:
-        return [(run.id, run.status) for run in workspace.research.recent()]
-
-    drawn, runs = statuses(), workspace.research.recent()
-    shown = st.session_state.get("runs_shown", _AT_A_TIME)
-    if runs:
+    if runs := workspace.research.recent():
         st.subheader(t("research_page.past"), anchor=False)
     with st.container(gap="xxsmall"):
-        for run in runs[:shown]:
+        for run in lists.shown("runs", runs, _AT_A_TIME):
             _row(run)
-    if len(runs) > shown:
-        st.button(
-            t("ui.show_more"),
-            key="more_runs",
-            type="tertiary",
-            on_click=lambda: st.session_state.update(runs_shown=shown + 2 * _AT_A_TIME),
-        )
-    redraw_on_change(statuses, drawn)
+    redraw_on_change(lambda: _statuses(workspace.research.recent()), _statuses(runs))
+
+
+def _statuses(runs: Sequence[ResearchRun]) -> list[tuple[str, str]]:
+    return [(run.id, run.status) for run in runs]
 
 
 def _row(run: ResearchRun) -> None:

@@ -1,6 +1,6 @@
 """The Usage page: tokens and cost over time."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from datetime import date, datetime, timedelta
 from pathlib import Path
@@ -8,6 +8,7 @@ from pathlib import Path
 import streamlit as st
 
 from assistant.locales import t
+from assistant.ui.html import figures
 from assistant.ui.html.escaping import html_text, tag
 from assistant.ui.widgets.times import browser_zone
 from assistant.workspace import DayOfUse, Spent, Workspace, tokens
@@ -54,22 +55,23 @@ def _figures(workspace: Workspace) -> None:
         bars = _bars(uses, _cost_in(cost.currency))
         _chart(t("usage.cost_by_day", currency=cost.currency), bars, days, colours, (",~r", ",.4~r"))
     _chart(t("usage.tokens_by_day"), _bars(uses, tokens), days, colours, (t("usage.axis_format"), ","))
-    st.html(_table(t("usage.model"), uses, lambda use: _model_cell(use.model, colours[use.model])))
+    st.html(_table(t("usage.model"), uses, lambda use: _name(use.model)))
     st.html(_table(t("usage.kind"), uses, lambda use: t(f"usage.for_{use.purpose}")))
     st.html(tag("div", "meta", t("usage.scope")))
 
 
 def _headline(total: Spent) -> None:
-    figures = [(t("usage.cost"), total.describe_cost())]
-    figures += [(t("usage.tokens"), f"{'≈' * total.usage.estimated}{tokens(total):,}")]
-    cells = (f"<div>{tag('div', 'section', name)}{tag('div', 'figure', n)}</div>" for name, n in figures)
+    totals = {
+        t("usage.cost"): html_text(total.describe_cost()),
+        t("usage.tokens"): f"{'≈' * total.usage.estimated}{tokens(total):,}",
+    }
     notices = {
         "usage.unpriced": total.unpriced,
         "usage.currencies": len(total.costs) > 1,
         "usage.estimated": total.usage.estimated,
     }
     said = "".join(tag("div", "notice", t(key)) for key, applies in notices.items() if applies)
-    st.html(f'<div class="fn-figures">{"".join(cells)}</div>{said}')
+    st.html(figures.headline(totals) + said)
 
 
 def _cost_in(currency: str) -> Callable[[Spent], float]:
@@ -117,8 +119,11 @@ def _chart(
             {"field": "amount", "type": "quantitative", "title": t("usage.amount"), "format": formats[1]},
         ],
     }
-    shown = dict.fromkeys(model for _, model in bars)
-    legend = "".join(f"<span>{_model_cell(model, colours[model])}</span>" for model in shown)
+    legend = "".join(
+        f'<span><span class="fn-swatch" style="background: {colours[model]}"></span>'
+        f"{html_text(_name(model))}</span>"
+        for model in dict.fromkeys(model for _, model in bars)
+    )
     st.html(f'{tag("div", "card-title", title)}<div class="fn-legend">{legend}</div>')
     st.vega_lite_chart(rows, {"mark": "bar", "encoding": encoding, "description": title}, height=200)
 
@@ -127,24 +132,16 @@ def _name(model: str) -> str:
     return model or t("usage.unnamed")
 
 
-def _model_cell(model: str, colour: str) -> str:
-    return f'<span class="fn-swatch" style="background: {colour}"></span>{html_text(_name(model))}'
-
-
 def _table(heading: str, uses: Sequence[DayOfUse], label: Callable[[DayOfUse], str]) -> str:
-    """One row for each `label`, which is HTML. The heaviest first."""
-    sizes: Counter[str] = Counter()
-    for use in uses:
-        sizes[label(use)] += tokens(use.spent)
-    headings = (heading, t("usage.tokens_in"), t("usage.tokens_out"), t("usage.cost"))
-    rows = "<tr>" + "".join(f'<th scope="col">{html_text(text)}</th>' for text in headings) + "</tr>"
-    for name, _ in sizes.most_common():
-        spent = Spent.total(use.spent for use in uses if label(use) == name)
+    """One row for each `label`. The heaviest first."""
+    totals = {
+        name: Spent.total(use.spent for use in uses if label(use) == name)
+        for name in dict.fromkeys(map(label, uses))
+    }
+    rows = []
+    for name, spent in sorted(totals.items(), key=lambda total: -tokens(total[1])):
         about, used = "≈" * spent.usage.estimated, spent.usage
-        cells = (
-            f"{about}{used.prompt_tokens:,}",
-            f"{about}{used.completion_tokens:,}",
-            spent.describe_cost(),
-        )
-        rows += f"<tr><td>{name}</td>{''.join(f'<td>{html_text(cell)}</td>' for cell in cells)}</tr>"
-    return f'<table class="fn-usage">{rows}</table>'
+        counts = (f"{about}{count:,}" for count in (used.prompt_tokens, used.completion_tokens))
+        rows.append((name, *counts, spent.describe_cost()))
+    headings = (heading, t("usage.tokens_in"), t("usage.tokens_out"), t("usage.cost"))
+    return figures.table("usage", headings, rows)

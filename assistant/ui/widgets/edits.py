@@ -1,7 +1,7 @@
 """The card on which edits are approved or rejected, and the one that says what became of them."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
 from functools import partial
 
@@ -10,7 +10,9 @@ import streamlit as st
 from assistant.errors import FootnoteError
 from assistant.locales import t
 from assistant.ui import place
-from assistant.ui.html.escaping import html_text, literal, tag
+from assistant.ui.html.diffs import diff_html
+from assistant.ui.html.escaping import literal, tag
+from assistant.ui.widgets import lists
 from assistant.ui.widgets.status import draw_error, on_refusal
 from assistant.workspace import (
     Blocked,
@@ -20,15 +22,13 @@ from assistant.workspace import (
     Workspace,
     groups_of,
     summary_of,
-    with_marked_words,
     with_whole_merges,
 )
 
 _PATHS_NAMED, _MOST_NAMED = 3, 8
-# So many edits of a group are drawn at once, and so many more each time that the rest are asked for.
+# So many edits of a group are drawn at once, and so many when the fold with the rest is opened.
 _IN_VIEW, _AT_A_TIME = 10, 30
 _STATUSES = ("applied", "undone", "conflict", "rejected")
-_STYLES = {"+": ("ins", "added"), "-": ("del", "removed"), " ": ("div", "kept")}
 
 
 def draw_review(workspace: Workspace, conversation: str, edits: Sequence[Edit]) -> None:
@@ -126,22 +126,8 @@ def _draw_group(workspace: Workspace, group: Group, edits: Sequence[Edit], untic
             fold = st.expander(label, type="compact", key=f"fold_{first.id}", on_change="rerun")
             if fold.open:
                 with fold:
-                    for edit in _paged(f"paged_{first.id}", rest):
+                    for edit in lists.shown(f"rest_{first.id}", rest, _AT_A_TIME):
                         draw(edit)
-
-
-def _paged(key: str, edits: Sequence[Edit]) -> Iterator[Edit]:
-    count = st.session_state.get(key, _AT_A_TIME)
-    yield from edits[:count]
-    if count < len(edits):
-        more = {key: count + 2 * _AT_A_TIME}
-        st.button(
-            t("ui.show_more"),
-            key=f"more_{key}",
-            type="tertiary",
-            on_click=st.session_state.update,
-            args=(more,),
-        )
 
 
 def _with_its_merge(own: Sequence[Edit], edits: Sequence[Edit]) -> list[str]:
@@ -209,9 +195,8 @@ def draw_decision(workspace: Workspace, change_set: ChangeSet, origin: str = "")
             fold = st.expander(t("ui.show_diffs"), type="compact", key=key, on_change="rerun")
             if fold.open:
                 with fold:
-                    for edit in _paged(
-                        f"paged_{key}", [e for group in groups_of(written) for e in group.edits]
-                    ):
+                    in_order = [edit for group in groups_of(written) for edit in group.edits]
+                    for edit in lists.shown(key, in_order, _AT_A_TIME):
                         st.html(tag("div", "path", edit.name) + _diff(edit))
 
 
@@ -251,9 +236,4 @@ def _diff(edit: Edit) -> str:
     lines = edit.diff.removesuffix("\n").split("\n")
     # The path is shown above the diff, so its header stays only if it spells out a hidden character.
     header = lines[:2] if "⟨U+" in "".join(lines[:2]) else []
-    rows = [tag("div", "hunk", line) for line in header]
-    for stretches in with_marked_words(lines[2:]):
-        name, style = _STYLES.get(stretches[0][0][:1], ("div", "hunk"))
-        inner = "".join(tag("mark", "word", text) if on else html_text(text) for text, on in stretches)
-        rows.append(f'<{name} class="fn-{style}">{inner}</{name}>')
-    return f'<div class="fn-diff">{"".join(rows)}</div>' if rows else ""
+    return diff_html(lines[2:], header)

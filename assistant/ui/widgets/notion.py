@@ -8,6 +8,7 @@ from pathlib import Path
 import streamlit as st
 
 from assistant.locales import t
+from assistant.ui.html.diffs import diff_html
 from assistant.ui.html.escaping import html_text, literal, tag
 from assistant.ui.html.markdown import link, to_html
 from assistant.ui.widgets import dialogs
@@ -18,7 +19,6 @@ from assistant.workspace import Page, Report, Workspace
 _POLL_SECONDS = 1
 _CONVERSATIONS = 100
 _PROBLEMS_SHOWN = 50
-_STYLES = {"+": ("ins", "added"), "-": ("del", "removed"), " ": ("div", "kept")}
 
 
 def draw(workspace: Workspace) -> None:
@@ -112,9 +112,9 @@ def _difference(diff: str) -> str:
     if not diff:
         return tag("div", "empty", t("notion.same_now"))
     lines = (line for line in diff.removesuffix("\n").split("\n")[3:] if not line.startswith("\\"))
-    rows = (tag(*_STYLES[line[0]], line) if line[0] in _STYLES else tag("div", "hunk", "⋯") for line in lines)
+    rows = diff_html(["⋯" if line.startswith("@@") else line for line in lines])
     key = tag("span", "removed", t("notion.only_mine")) + tag("span", "added", t("notion.only_theirs"))
-    return f'<div class="fn-sides">{key}</div><div class="fn-diff">{"".join(rows)}</div>'
+    return f'<div class="fn-sides">{key}</div>{rows}'
 
 
 def _journal(workspace: Workspace) -> None:

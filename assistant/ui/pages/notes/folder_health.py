@@ -4,6 +4,7 @@ import streamlit as st
 
 from assistant.locales import t
 from assistant.ui.html.escaping import html_text, tag
+from assistant.ui.html.figures import headline
 from assistant.ui.pages.notes import address, fixes, groups, stale
 from assistant.workspace import BrokenLink, Stale, Workspace
 
@@ -25,12 +26,12 @@ def draw(workspace: Workspace) -> None:
     }
     st.html(address.back_link(t("notes_page.back"), page=0))
     st.title(t("notes_page.folder_health"), anchor=False)
-    totals = "".join(_total(kind, len(rows)) for kind, rows in kinds.items())
+    totals = headline({_title(kind): _total(kind, len(rows)) for kind, rows in kinds.items()})
     listed = {kind: [(kind, row) for row in rows] for kind, rows in kinds.items() if rows}
     lists = groups.html(listed, _title, _with_fixes, health="folder")
     lead = tag("div", "meta", t("notes_page.folder_health_lead" if lists else "notes_page.all_well"))
     lead += "".join(tag("div", "notice", notice) for notice in found.notices)
-    st.html(f'{address.arrival()}<div class="fn-figures">{totals}</div>{lead}{lists}')
+    st.html(address.arrival() + totals + lead + lists)
 
 
 def _title(kind: str) -> str:
@@ -38,9 +39,7 @@ def _title(kind: str) -> str:
 
 
 def _total(kind: str, count: int) -> str:
-    figure = tag("div", "figure", f"{count:,}")
-    linked = address.link(figure, health="folder", group=kind, page=0) if count else figure
-    return f"<div>{tag('div', 'section', _title(kind))}{linked}</div>"
+    return address.link(f"{count:,}", health="folder", group=kind, page=0) if count else "0"
 
 
 def _with_fixes(row: tuple[str, _Finding]) -> str:

@@ -6,6 +6,7 @@ import streamlit as st
 
 from assistant.locales import t
 from assistant.ui.html.escaping import html_text, tag
+from assistant.ui.html.figures import headline
 from assistant.ui.pages.notes import address, search
 from assistant.ui.widgets.status import draw_notice, on_refusal
 from assistant.workspace import LeftOut, NoteIndex, Problem, Workspace
@@ -23,15 +24,12 @@ def draw(workspace: Workspace) -> None:
         "skipped": status.skipped,
         "warnings": len(problems.warnings),
     }
-    cells = "".join(
-        f"<div>{tag('div', 'section', t(f'notes_page.total_{name}'))}{tag('div', 'figure', f'{n:,}')}</div>"
-        for name, n in totals.items()
-    )
+    cells = headline({t(f"notes_page.total_{name}"): f"{count:,}" for name, count in totals.items()})
     model = t("notes_page.no_model")
     if status.model:
         total = status.embedded + status.to_embed
         model = t("notes_page.model", model=status.model, done=status.embedded, total=total)
-    st.html(f'<div class="fn-figures">{cells}</div>{tag("div", "value", model)}')
+    st.html(cells + tag("div", "value", model))
     for notice in status.notices:
         draw_notice(notice)
     _explain(workspace)

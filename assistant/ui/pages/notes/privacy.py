@@ -3,7 +3,8 @@
 import streamlit as st
 
 from assistant.locales import t
-from assistant.ui.html.escaping import html_text, tag
+from assistant.ui.html import figures
+from assistant.ui.html.escaping import tag
 from assistant.ui.pages.notes import address, groups, health
 from assistant.ui.widgets.status import on_refusal
 from assistant.workspace import Workspace, traffic
@@ -43,7 +44,4 @@ def _traffic(workspace: Workspace) -> None:
         for row in traffic(workspace.settings)[:_AT_A_TIME]
     ]
     names = (t(f"privacy.column_{name}") for name in ("day", "host", "purpose", "requests", "size"))
-    head = "".join(f'<th scope="col">{html_text(name)}</th>' for name in names)
-    body = "".join(f"<tr>{''.join(f'<td>{html_text(cell)}</td>' for cell in row)}</tr>" for row in rows)
-    table = f'<table class="fn-traffic"><tr>{head}</tr>{body}</table>'
-    st.html(table if rows else tag("div", "empty", t("privacy.nothing_sent")))
+    st.html(figures.table("traffic", names, rows) if rows else tag("div", "empty", t("privacy.nothing_sent")))
