@@ -16,14 +16,14 @@ if TYPE_CHECKING:
 
 _conversation_option = click.option("--conversation", metavar="ID", help=t("help.conversation"))
 _persona_option = click.option("--persona", metavar="NAME", help=t("help.persona"))
-_EXIT = {"answered": 0, "awaiting_approval": 0, "failed": 1, "stopped": 1}
+yes_option = click.option("--yes", is_flag=True, help=t("help.yes"))
 
 
 @click.command(help=t("help.ask"))
 @click.argument("question", nargs=-1, required=True, help=t("help.question"))
 @_conversation_option
 @_persona_option
-@click.option("--yes", is_flag=True, help=t("help.yes"))
+@yes_option
 @json_option
 @click.pass_context
 def ask(
@@ -35,14 +35,8 @@ def ask(
     json: bool,
 ) -> None:
     workspace = open_workspace(context)
-    put(
-        workspace,
-        sys.stdin.read() if question == ("-",) else " ".join(question),
-        yes,
-        json,
-        conversation,
-        persona,
-    )
+    text = sys.stdin.read() if question == ("-",) else " ".join(question)
+    put(workspace, text, yes, json, conversation, persona)
 
 
 def put(
@@ -68,13 +62,13 @@ def put(
     ]
     if yes and own and turn.status == "awaiting_approval":
         edits.print_decision(decision := workspace.edits.approve(conversation, shown=own))
-    if not json:
-        decision = edits.review(workspace, conversation) or decision
     if json:
         pending = workspace.edits.pending(conversation)
         print_json(printed(workspace, turn, conversation, pending, decision))
         edits.mark_printed(workspace, pending)
-    sys.exit(_EXIT[turn.status or "failed"] or int(edits.has_conflict(decision)))
+    else:
+        decision = edits.review(workspace, conversation) or decision
+    sys.exit(int(turn.status not in ("answered", "awaiting_approval") or edits.has_conflict(decision)))
 
 
 def printed(

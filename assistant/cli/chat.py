@@ -69,13 +69,10 @@ class Chat:
 
     def _prompt(self) -> Callable[[], str]:
         # Past questions are the input history, so deleting a conversation leaves no copy of them.
+        asked, commands = InMemoryHistory(self._workspace.conversations.questions()), self._described()
         session: PromptSession[str] = PromptSession(
-            history=InMemoryHistory(self._workspace.conversations.questions()),
-            completer=WordCompleter(
-                list(self._described()),
-                sentence=True,
-                meta_dict=self._described(),
-            ),
+            history=asked,
+            completer=WordCompleter(list(commands), sentence=True, meta_dict=commands),
             reserve_space_for_menu=4,
         )
         return lambda: session.prompt("\n› ", rprompt=self._progress, refresh_interval=1)
@@ -115,7 +112,7 @@ class Chat:
         propose(self._current())
         self._review()
 
-    def _again(self, command: str, run: Callable[[], "ChangeSet"]) -> None:
+    def _again(self, command: str, run: Callable[[], ChangeSet]) -> None:
         with edits.offering_part(command):
             edits.print_decision(run())
 

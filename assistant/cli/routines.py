@@ -4,18 +4,16 @@ import sys
 
 import click
 
-from assistant.cli.ask import printed, put
+from assistant.cli.ask import printed, put, yes_option
 from assistant.cli.options import json_option, open_workspace
 from assistant.cli.output import local_time, print_error, print_json, show, tell
 from assistant.errors import SettingsError
 from assistant.locales import t
 
-_yes_option = click.option("--yes", is_flag=True, help=t("help.yes"))
-
 
 @click.command(help=t("help.overview"))
 @click.argument("topic", nargs=-1, required=True)
-@_yes_option
+@yes_option
 @json_option
 @click.pass_context
 def overview(context: click.Context, topic: tuple[str, ...], yes: bool, json: bool) -> None:
@@ -24,7 +22,7 @@ def overview(context: click.Context, topic: tuple[str, ...], yes: bool, json: bo
 
 @click.command(help=t("help.refresh"))
 @click.argument("note", nargs=-1, required=True)
-@_yes_option
+@yes_option
 @json_option
 @click.pass_context
 def refresh(context: click.Context, note: tuple[str, ...], yes: bool, json: bool) -> None:
@@ -56,7 +54,7 @@ def routines(context: click.Context, json: bool) -> None:
 @click.argument("name", required=False)
 @click.argument("text", nargs=-1)
 @click.option("--due", is_flag=True, help=t("help.due"))
-@_yes_option
+@yes_option
 @json_option
 @click.pass_context
 def run(
