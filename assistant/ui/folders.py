@@ -118,10 +118,6 @@ def open_chooser() -> None:
     dialogs.open_dialog(t("ui.change_folder"), draw_chooser)
 
 
-def draw_inline_form() -> None:
-    st.button(t("setup.own_folder"), icon=":material/folder_open:", on_click=open_chooser)
-
-
 def draw_chooser() -> None:
     refusal, recent = st.container(), list[Path]()
     with suppress(FootnoteError):  # A bad setting is reported above.

@@ -51,7 +51,8 @@ def _folder(workspace: Workspace) -> None:
         if workspace.conversations.unread() != st.session_state.get("unread", []):
             st.rerun()  # A routine has run, and belongs in the list.
         status = workspace.index.status()
-        label = f"{literal(workspace.settings.notes_dir.name)} *{t('ui.notes', count=status.notes)}*"
+        name = t("ui.sample_notes") if workspace.settings.sample else workspace.settings.notes_dir.name
+        label = f"{literal(name)} *{t('ui.notes', count=status.notes)}*"
         if st.button(label, "change_folder", type="tertiary", icon=":material/folder_open:"):
             folders.open_chooser()
             st.rerun()

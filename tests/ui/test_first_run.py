@@ -45,6 +45,8 @@ def test_a_new_user_goes_from_the_samples_to_a_cited_answer_from_their_own_folde
         tab.open_folder(notes / "nowhere")
         expect(tab.dialog.get_by_role("alert")).to_contain_text("There is no folder at")
         tab.open_folder(notes)
+        expect(tab.button("Tell me about “Rhubarb”")).to_be_visible()
+        expect(tab.button("Use your own notes")).to_have_count(0)
         tab.button("Tell me about “Rhubarb”").click()
         expect(tab.answers).to_contain_text("sunny corner")
         expect(tab.sources.first).to_contain_text("Rhubarb.md")
@@ -53,6 +55,15 @@ def test_a_new_user_goes_from_the_samples_to_a_cited_answer_from_their_own_folde
         server.stop()
 
     expect(visit(serve(STREAMLIT).url).main).to_contain_text("Ask about anything in “garden”")
+
+
+def test_another_folder_is_offered_only_while_this_one_is_empty(tmp_path, serve, visit):
+    (empty := tmp_path / "empty").mkdir()
+    tab = visit(serve((*STREAMLIT, "--notes", str(empty))).url)
+    expect(tab.main).to_contain_text("This folder has no notes yet")
+    expect(tab.button("Use your own notes")).to_be_visible()
+    (empty / "Rhubarb.md").write_text("It needs a sunny corner of the plot.")
+    expect(tab.button("Use your own notes")).to_have_count(0)
 
 
 def test_the_form_tests_and_saves_a_model_without_harming_a_turn_or_showing_a_key(

@@ -1,7 +1,6 @@
 """The Chat page. It only watches: a turn runs on the workspace's thread, and outlives any script run."""
 
 from collections import defaultdict
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from urllib.parse import quote
@@ -28,9 +27,8 @@ from assistant.workspace import (
 
 _TURNS_AT_A_TIME = 6
 _STREAM_SECONDS = 0.25
-_CLIPBOARD = (Path(__file__).parent / "clipboard.js").read_text(encoding="utf-8")
-
 _WELCOME_SECONDS = 1.5
+_CLIPBOARD = (Path(__file__).parent / "clipboard.js").read_text(encoding="utf-8")
 
 
 def draw(workspace: Workspace) -> None:
@@ -50,11 +48,11 @@ def draw(workspace: Workspace) -> None:
         if conversation and history:
             _draw_history(workspace, conversation, history, run)
         else:
-            _welcome(workspace, partial(_ask, workspace))
+            _welcome(workspace)
         if conversation and not (run or elsewhere) and (pending := workspace.edits.pending(conversation)):
             edits.draw_review(workspace, conversation, pending)
     with st.container(key="unseen"):
-        _listen_for_copies()
+        st.components.v2.component("clipboard", js=_CLIPBOARD)(key="clipboard")
         mentions.listen(workspace)
     correct = partial(_offer_correction, workspace, history)
     sources.draw(workspace, partial(_answer_at, history), correct)
@@ -96,9 +94,8 @@ def _draw_history(workspace: Workspace, conversation: str, history: list[Turn], 
                 if run and not later:
                     _stream(run, position, show_sent)
                     continue
-                with (
-                    st.container()
-                ):  # A fragment adds one too, so an open card stays open when the turn ends.
+                # A fragment adds a container too, so an open card stays open when the turn ends.
+                with st.container():
                     turns.draw_reply(turn, position, latest=not later, show_sent=show_sent)
             if turn.status:
                 _draw_actions(workspace, conversation, turn, position, latest=not later, busy=busy)
@@ -258,11 +255,6 @@ def _offer_correction(workspace: Workspace, history: list[Turn], position: int, 
         st.button(t("verdicts.correct"), "correct", icon=":material/rule:", on_click=correct)
 
 
-def _listen_for_copies() -> None:
-    """Once on each page that has such buttons."""
-    st.components.v2.component("clipboard", js=_CLIPBOARD)(key="clipboard")
-
-
 def _copy_button(text: str) -> None:
     labels = {"idle": t("ui.copy"), "done": t("ui.copied"), "failed": t("ui.copy_failed")}
     data = {"copy": quote(text, errors="replace"), **labels}
@@ -270,7 +262,7 @@ def _copy_button(text: str) -> None:
     st.html(f'<button type="button" class="fn-copy"{attributes}>{t("ui.copy")}</button>', width="content")
 
 
-def _welcome(workspace: Workspace, ask: Callable[[str], None]) -> None:
+def _welcome(workspace: Workspace) -> None:
     settings = workspace.settings
     with st.container(key="welcome"):
         st.title(t("ui.welcome"), anchor=False)
@@ -278,10 +270,7 @@ def _welcome(workspace: Workspace, ask: Callable[[str], None]) -> None:
         st.html(tag("div", "lead", t("setup.sample_lead") if settings.sample else lead))
         if place.conversation():
             return
-        _questions(workspace, ask)
-        if settings.sample or not workspace.index.paths():
-            with st.container(key="own_folder"):
-                folders.draw_inline_form()
+        _beginnings(workspace)
         if workspace.model:
             personas.draw_picker()
         else:
@@ -291,21 +280,29 @@ def _welcome(workspace: Workspace, ask: Callable[[str], None]) -> None:
 
 
 @st.fragment(run_every=_WELCOME_SECONDS)
-def _questions(workspace: Workspace, ask: Callable[[str], None]) -> None:
+def _beginnings(workspace: Workspace) -> None:
+    """What is offered depends on the notes, which may still be being read."""
+    is_empty = False
     with st.container(key="suggestions"), on_refusal():
         progress = (status := workspace.index.status()).progress
         reading = not status.whole or (progress is not None and progress.step == "reading")
         with st.container(horizontal=True, gap="xsmall"):
             for question in _suggested(workspace, status.notes, reading):
                 if st.button(literal(question), icon=":material/arrow_outward:"):
-                    ask(question)
+                    _ask(workspace, question)
                     st.rerun()
+        is_empty = not (reading or status.notes)
         if progress:
             with st.container(gap="xxsmall"):
                 draw_progress(progress)
                 st.html(tag("div", "meta", "" if reading else t("setup.ask_meanwhile")))
-        elif status.whole and not status.notes:
+        elif is_empty:
             st.html(tag("div", "notice", t("setup.no_notes")))
+    if workspace.settings.sample or is_empty:
+        with st.container(key="own_folder"):
+            if st.button(t("setup.own_folder"), icon=":material/folder_open:"):
+                folders.open_chooser()
+                st.rerun()
 
 
 def _suggested(workspace: Workspace, notes: int, reading: bool) -> list[str]:

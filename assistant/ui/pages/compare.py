@@ -216,7 +216,7 @@ def _own_price(choice: Choice | None) -> dict[str, str]:
 
 def _ask(workspace: Workspace, names: Sequence[str], running: bool) -> None:
     with st.form("compare_form", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
-        question = st.text_input(t("compare.question"), key="compare_question", persist_state="session")
+        question = st.text_input(t("ui.question"), key="compare_question", persist_state="session")
         submitted = st.form_submit_button(t("compare.start"), type="primary", disabled=running)
     if submitted and not running:
         with on_refusal():
@@ -249,7 +249,7 @@ def _results(comparison: _Comparison) -> None:
 
 def _column(model: Model, run: Run, position: int) -> None:
     turn = run.turn
-    spent = [t("compare.seconds", seconds=turn.seconds), turn.spent.describe_cost()] if turn.seconds else []
+    spent = [t("ui.seconds", seconds=turn.seconds), turn.spent.describe_cost()] if turn.seconds else []
     st.html(
         tag("div", "card-title", model.label)
         + tag("div", "meta", f"{model.host} · {_reach(model)}")

@@ -121,13 +121,15 @@ def _draw_run(workspace: Workspace, run: ResearchRun) -> None:
 
 
 def _checked(workspace: Workspace, run: ResearchRun) -> Answer:
-    """Its limits are Footnote's own words, and no claims."""
+    """Its limits, and the line of a section that has nothing, are Footnote's own words and no claims."""
     body, checked = workspace.research.checked(run.id) if run.report else ("", Checked((), ()))
     found, heading, limits = body.rpartition(f"\n## {t('research.limits')}\n")
     if heading:
         body = found + heading + in_page_words(limits)
-        checked = checked._replace(claims=tuple(c for c in checked.claims if c.end <= len(found)))
-    return Answer(0, body, workspace.history.as_now(checked))
+    end = len(found) if heading else len(body)
+    own = {t(f"research.no_{section}") for section in ("findings", "dispute", "unknown")}
+    claims = tuple(claim for claim in checked.claims if claim.end <= end and claim.text not in own)
+    return Answer(0, body, workspace.history.as_now(checked._replace(claims=claims)))
 
 
 def _revision(workspace: Workspace, run: str) -> object:
@@ -209,7 +211,6 @@ def _body(workspace: Workspace, run: ResearchRun, report: Answer) -> None:
     with tabs["work"]:
         if run.report:
             _progress(run, workspace.settings.research_tokens)
-            st.html(tag("div", "meta", run.spent.describe()))
         if not actors and run.status == "running":
             st.caption(f":shimmer[{t('ui.preparing')}]")
         with st.container(key="actors"):
@@ -238,7 +239,7 @@ def _progress(run: ResearchRun, budget: int) -> None:
 def _report(run: ResearchRun, report: Answer) -> None:
     citations.draw_text(report)
     citations.draw_sources(report)
-    st.html(tag("div", "meta fn-closing", t("research_page.cost", cost=run.spent.describe_cost())))
+    st.html(tag("div", "meta fn-closing", run.spent.describe()))
 
 
 def _actor(actor: Actor, unfinished: str) -> None:

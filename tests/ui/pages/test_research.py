@@ -90,3 +90,5 @@ def test_with_no_model_nothing_runs_and_a_report_owns_up_to_a_failed_web_search(
     expect(tab.main).not_to_contain_text("Running")
     tab.page.goto(f"{tab.url}?run={done}")
     expect(tab.answers).to_contain_text("Web search failed")
+    expect(tab.answers).to_contain_text("No finding was disputed.")
+    expect(tab.answers.locator(".fn-sentence", has_text="No finding was disputed")).to_have_count(0)

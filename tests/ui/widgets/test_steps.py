@@ -14,6 +14,7 @@ def test_every_tool_has_words_of_its_own_for_every_outcome(monkeypatch, language
     names = [*(tool.name for tool in TOOLS), "record_debate", "post_finding", "judge_finding"]
     said = {in_words([ToolTrace(name, {}, status=status)]) for name in names for status in STATUSES}
     assert len(said) == len(names) * len(STATUSES) and not any("_" in words for words in said)
+    assert not any("正在" in words.removeprefix("正在") for words in said)
     assert all(f"did_{name}" in locales.catalog(language, "chat") for name in names)
     assert all(in_words([ToolTrace(name, {}, status="empty")]) for name in names)
 

@@ -85,7 +85,7 @@ def draw(files: Attachments, path: str) -> None:
         case _:
             shown = tag("div", "empty", t("notes_page.download_only"))
     facts = tag("div", "meta", f"{path} · {len(file.data) / 1000:,.1f} kB")
-    download = f'<a class="fn-download" {data} download="{html_text(name)}">{t("notes_page.download")}</a>'
+    download = f'<a class="fn-download" {data} download="{html_text(name)}">{t("ui.download")}</a>'
     st.html(
         f"{address.arrival()}{tag('h1', 'note-title', name)}{facts}{download}"
         f'<div class="fn-reading fn-file">{shown}</div>'

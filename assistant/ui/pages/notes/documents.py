@@ -9,7 +9,7 @@ from assistant.locales import t
 from assistant.ui.html.escaping import html_text, tag
 from assistant.ui.pages.notes import dialect
 from assistant.ui.pages.notes.rendering import Renderer
-from assistant.workspace import Note, Sheet, format_of
+from assistant.workspace import Note, Sheet, format_of, one_line
 
 _PAGES_A_PART = 10
 _ROWS_A_PART = 200
@@ -68,7 +68,8 @@ def _rows(note: Note, sheet: Sheet | None, lines: list[int], target: int) -> str
 
     def row(line: int, cell: str) -> str:
         mark = '<span class="fn-target"></span>' * (line == target)
-        cells = (f"<{cell}>{html_text(own.text[:_LONGEST_CELL])}</{cell}>" for own in scan.cells(line - 1))
+        texts = (one_line(own.text, _LONGEST_CELL) for own in scan.cells(line - 1))
+        cells = (f"<{cell}>{html_text(text)}</{cell}>" for text in texts)
         return f'<tr><td class="fn-meta">{mark}{line - above}</td>{"".join(cells)}</tr>'
 
     html = tag("div", "section", name) if name else ""

@@ -106,7 +106,7 @@ def _actions(workspace: Workspace, note: Note, private: Reason | None) -> None:
         if asked and obstacle:
             st.info(literal(obstacle), icon=":material/lock:")
             if is_withheld:
-                place.link("settings", t("notes_page.to_settings"), ":material/settings:")
+                place.link("settings", t("setup.open_settings"), ":material/tune:")
             else:
                 st.html(address.link(t("notes_page.health"), 'class="fn-way"', health=1, about=path))
 
