@@ -29,7 +29,12 @@ class Privacy:
     def masked(self, result: "SearchResult") -> "SearchResult":
         """With placeholders for its secrets."""
         secrets = self._door.secrets(self._index.secrets(hit.path for hit in result.hits))
-        return replace(result, hits=tuple(replace(hit, text=secrets.masked(hit.text)) for hit in result.hits))
+        mask = secrets.masked
+        hits = (
+            replace(hit, title=mask(hit.title), heading=mask(hit.heading), text=mask(hit.text))
+            for hit in result.hits
+        )
+        return replace(result, hits=tuple(hits))
 
     def masked_lines(self, found: "Matches") -> "Matches":
         secrets = self._door.secrets(self._index.secrets(match.path for match in found.matches))

@@ -65,3 +65,10 @@ def test_filters_that_no_note_passes_are_blamed(footnote):
     done = footnote("search", "sencha", "--folder", "nowhere", "--json")
     assert done.json["hits"] == [] and "No note passes these filters" in done.stderr
     assert "filters" not in footnote("search", "sencha", "--tag", "garden").stderr
+
+
+def test_a_remote_search_masks_a_key_in_a_title_or_a_heading(folder, footnote):
+    key = "sk-proj-abcdefghijklmnopqrstuvwxyz0123456789ABCD"
+    write(folder, {"Router.md": f"# Router {key}\n\n## Key {key}\n\nIt is called walrus."})
+    done = footnote("search", "walrus", "--remote", "--json")
+    assert done.json["hits"] and key not in done.stdout
