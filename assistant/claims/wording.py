@@ -19,7 +19,9 @@ _UNSPACED = re.compile(f"[{UNSPACED}]")
 _NOT = re.compile(
     r"\b(?:not(?! only| just)|never|no(?!\W*$| doubt| matter| wonder)|none|nobody|nothing|neither|cannot"
     r"|without|(?:refus|declin|fail)\w+ to|unable)\b|n't\b(?! wait| believe)"
-    r"|不(?![仅但少错过断久同管论])|不(?=同意)|[没未无](?![来论])|拒绝"
+    r"|不(?![仅但少错过断久同管论])|不(?=同意)|拒绝"
+    # In 淹没 and 水没过肉, the character means "to cover".
+    r"|(?<![淹沉埋])(?!(?<=[水汤油])没过)[没未无](?![来论])"
 )
 # As in "unpaid", which is about the word "paid".
 _UN = re.compile(r"\bun(?!der|i)(?=[a-z]+(?:ed|aid|ent|one|ead|own)\b)", re.IGNORECASE)

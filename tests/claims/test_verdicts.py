@@ -210,6 +210,12 @@ def test_a_number_keeps_its_unit_and_a_sum_may_look_like_a_month(text, answer, v
     assert check_answer(answer, {1: Source("Note", text, 1, "a.md")}).claims[0].verdict == verdict
 
 
+def test_water_that_covers_something_is_no_denial():
+    sources = {1: Source("Note", "加热水没过肉，小火炖 70 分钟。\n\n茶水没烧开。", 1, "a.md")}
+    found = check_answer("肉要用小火炖 70 分钟 [1]。茶水烧开了 [1]。", sources).claims
+    assert [claim.fault for claim in found] == [None, "negation"]
+
+
 def test_a_sentence_counts_as_a_match_only_for_what_was_compared():
     row = Source("Jobs", "Ring the plumber | open", 11, "Jobs.md", is_row=True)
     answer = "Tea costs $4.50 [3]. 苹果树结了 1400 克 [1]。苹果树已经枯死 [1]。"
