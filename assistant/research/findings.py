@@ -147,9 +147,15 @@ def describe(finding: Finding) -> str:
 
 
 def checked_against(text: str, findings: Sequence[Finding]) -> Checked:
-    """Only a source with a finding that the reviewer let stand may be cited."""
+    """Only a source with a finding that the reviewer let stand may be cited.
+
+    The limits, and the line of a section that has nothing, are Footnote's own words and no claims.
+    """
     sources = {f.source.id: f.source for f in findings if f.source and f.verdict != "unsupported"}
-    return check_answer(text, sources)
+    checked = check_answer(text, sources)
+    end = len(text.rpartition(f"\n## {t('research.limits')}\n")[0] or text)
+    own = {t("research.no_findings"), t("research.no_dispute"), t("research.no_unknown")}
+    return checked._replace(claims=tuple(c for c in checked.claims if c.end <= end and c.text not in own))
 
 
 def compose_report(question: str, draft: str, findings: Sequence[Finding], limits: Sequence[str]) -> str:

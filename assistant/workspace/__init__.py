@@ -80,7 +80,7 @@ if TYPE_CHECKING:
     from assistant.workspace.sent import Sent
     from assistant.workspace.setup import Setup, has_unusable_model, read_setup
     from assistant.workspace.tidying import Chore, Tidying
-    from assistant.workspace.usage import DayOfUse, tokens
+    from assistant.workspace.usage import DayOfUse
     from assistant.workspace.workspace import LongRunningWorkspace, Workspace
 else:  # Hidden from mypy, which would take any misspelt name for an export.
     import ast

@@ -33,7 +33,3 @@ def by_day(state: Database, zone: tzinfo | None) -> list[DayOfUse]:
                 name = f"{provider}/{model}" if provider else ""
                 groups[at.astimezone(zone).date(), name, purpose].append(spent)
     return [DayOfUse(*key, Spent.total(groups[key])) for key in sorted(groups)]
-
-
-def tokens(spent: Spent) -> int:
-    return spent.usage.total

@@ -121,15 +121,11 @@ def _draw_run(workspace: Workspace, run: ResearchRun) -> None:
 
 
 def _checked(workspace: Workspace, run: ResearchRun) -> Answer:
-    """Its limits, and the line of a section that has nothing, are Footnote's own words and no claims."""
     body, checked = workspace.research.checked(run.id) if run.report else ("", Checked((), ()))
     found, heading, limits = body.rpartition(f"\n## {t('research.limits')}\n")
     if heading:
         body = found + heading + in_page_words(limits)
-    end = len(found) if heading else len(body)
-    own = {t(f"research.no_{section}") for section in ("findings", "dispute", "unknown")}
-    claims = tuple(claim for claim in checked.claims if claim.end <= end and claim.text not in own)
-    return Answer(0, body, workspace.history.as_now(checked._replace(claims=claims)))
+    return Answer(0, body, workspace.history.as_now(checked))
 
 
 def _revision(workspace: Workspace, run: str) -> object:
@@ -229,7 +225,7 @@ def _progress(run: ResearchRun, budget: int) -> None:
         )
         for number, stage in enumerate(stages)
     )
-    used = run.spent.usage.prompt_tokens + run.spent.usage.completion_tokens
+    used = run.spent.usage.total
     st.html(
         f'<ol class="fn-stages">{steps}</ol>'
         + tag("div", "meta", t("research_page.budget_used", share=used / budget))

@@ -11,7 +11,7 @@ from assistant.locales import t
 from assistant.ui.html import figures
 from assistant.ui.html.escaping import html_text, tag
 from assistant.ui.widgets.times import browser_zone
-from assistant.workspace import DayOfUse, Spent, Workspace, tokens
+from assistant.workspace import DayOfUse, Spent, Workspace
 
 _PERIODS = (7, 30, 90, 0)
 _MOST_DAY_LABELS = 7
@@ -54,7 +54,13 @@ def _figures(workspace: Workspace) -> None:
     for cost in total.costs:
         bars = _bars(uses, _cost_in(cost.currency))
         _chart(t("usage.cost_by_day", currency=cost.currency), bars, days, colours, (",~r", ",.4~r"))
-    _chart(t("usage.tokens_by_day"), _bars(uses, tokens), days, colours, (t("usage.axis_format"), ","))
+    _chart(
+        t("usage.tokens_by_day"),
+        _bars(uses, lambda spent: spent.usage.total),
+        days,
+        colours,
+        (t("usage.axis_format"), ","),
+    )
     st.html(_table(t("usage.model"), uses, lambda use: _name(use.model)))
     st.html(_table(t("usage.kind"), uses, lambda use: t(f"usage.for_{use.purpose}")))
     st.html(tag("div", "meta", t("usage.scope")))
@@ -63,7 +69,7 @@ def _figures(workspace: Workspace) -> None:
 def _headline(total: Spent) -> None:
     totals = {
         t("usage.cost"): html_text(total.describe_cost()),
-        t("usage.tokens"): f"{'≈' * total.usage.estimated}{tokens(total):,}",
+        t("usage.tokens"): f"{'≈' * total.usage.estimated}{total.usage.total:,}",
     }
     notices = {
         "usage.unpriced": total.unpriced,
@@ -139,7 +145,7 @@ def _table(heading: str, uses: Sequence[DayOfUse], label: Callable[[DayOfUse], s
         for name in dict.fromkeys(map(label, uses))
     }
     rows = []
-    for name, spent in sorted(totals.items(), key=lambda total: -tokens(total[1])):
+    for name, spent in sorted(totals.items(), key=lambda total: -total[1].usage.total):
         about, used = "≈" * spent.usage.estimated, spent.usage
         counts = (f"{about}{count:,}" for count in (used.prompt_tokens, used.completion_tokens))
         rows.append((name, *counts, spent.describe_cost()))
