@@ -1,6 +1,7 @@
 """A note, and reading one from its file."""
 
 import datetime
+import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -24,6 +25,8 @@ from assistant.vault.parts import parts_of
 from assistant.vault.properties import aliases_of, is_private, properties_of, tags_of
 
 _ALONE = Context()
+# A template's line is no valid header or date until its app has filled this in, and needs no mending.
+_BLANK = re.compile(r"{{|<%")
 _TELLING = {"notion_gone": "vault.gone_from_notion", BY_MODEL: "vault.by_model"}
 _EXCALIDRAW_HEADINGS = ("Excalidraw Data", "Text Elements")
 
@@ -107,7 +110,7 @@ def parse_note(path: str, text: str, digest: str, context: Context = _ALONE) -> 
         warnings=tuple(
             t("vault.warning", path=path, line=fault.line, reason=fault.reason)
             for fault in (scan.header.fault, *faults, *unclear)
-            if fault
+            if fault and not any(map(_BLANK.search, scan.lines[fault.line - 1 : fault.line]))
         ),
         digest=digest,
         last_date=last_date,

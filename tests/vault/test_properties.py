@@ -84,6 +84,12 @@ def test_a_broken_header_warns_with_file_and_line_and_loses_no_text(note, text, 
     assert [chunk.text for chunk in read.chunks] == [text.strip()]
 
 
+@pytest.mark.parametrize("line", ["created: {{date}}", 'created: <% tp.date.now("YYYY: MM") %>'])
+def test_a_templates_blank_is_nothing_to_mend(note, line):
+    read = note(f"---\ntags: [album]\n{line}\n---\n")
+    assert (read.tags, read.warnings) == (("album",), ())
+
+
 def test_one_bad_line_keeps_the_other_properties(note):
     read = note("---\ntitle: Dune: notes\ntags:\n  - book\ncreated: 2031-04-09\n---\n")
     assert (read.title, read.tags, read.date) == ("Dune: notes", ("book",), date(2031, 4, 9))
