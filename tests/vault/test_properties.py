@@ -69,7 +69,7 @@ def test_notion_properties_under_the_title_are_read(note):
     ("text", "line"),
     [
         ("---\ntags: [a]\ntitle: a: b\n---\nquince", 3),
-        ("---\na: b\nday: {{date}}\n---\nquince", 3),
+        ("---\na: b\nday: @home\n---\nquince", 3),
         ("---\na: b\nc: [d\ne: f\n---\nquince", 3),
         ("---\na: b\n\tc: d\n---\nquince", 3),
         ("\n---\na: b\nquince", 2),

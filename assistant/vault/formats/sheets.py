@@ -18,6 +18,8 @@ _SAMPLE = 200
 _NEAR = 20
 # In rows, with its header.
 _SHORTEST_LIST = 3
+# In characters.
+_SHORTEST_REMARK = 10
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _TOTAL = re.compile(
     r"(?:.{0,40} )?(?:(?:sub-?)?totals?|sum(?:me)?|gesamt\w*)(?P<rest>:? .{1,40})?|.{0,20}[合总總小][计計]",
@@ -72,24 +74,21 @@ def sheet_of(rows: list[Row], name: str = "", separator: str = "", marked: Set[i
 
 
 def _tables(rows: list[Row], marked: Set[int]) -> Iterator[tuple[int, int]]:
-    """Where each starts and stops. Single cells below one are remarks, a list, or the title of the next."""
+    """Where each starts and stops. Single cells after a gap are rows, remarks, or the next one's title."""
     for first, stop in pairwise([*_table_starts(rows, marked), len(rows)]):
         end = next((at + 1 for at in reversed(range(first, stop)) if _filled(rows[at]) > 1), stop)
         gap = next((at for at in range(end, stop) if not rows[at]), None)
-        if gap is None:
-            yield first, stop if stop == len(rows) else end
-        elif stop == len(rows) and _has_loose_rows(rows[first:gap]):
-            yield first, stop
+        if stop < len(rows):
+            yield first, gap or end
         else:
-            yield first, gap
-            for before, after in pairwise([*(at for at in range(gap, stop) if not rows[at]), stop]):
-                if after - before > _SHORTEST_LIST:
-                    yield before + 1, after
+            yield first, gap if gap and _are_remarks(rows[gap:], rows[first:gap]) else stop
 
 
-def _has_loose_rows(table: list[Row]) -> bool:
-    """It has rows of one cell, or a gap after each row, so one more of these is nothing new."""
-    return any(_filled(row) == 1 for row in table) or not any(table[1::2])
+def _are_remarks(below: list[Row], table: list[Row]) -> bool:
+    """Each is much longer than anything in its column, so it is no row that has only its name yet."""
+    columns = {len(row) - 1 for row in below if row}
+    longest = {at: max(map(len, _column(table, at)), default=0) for at in columns}
+    return all(len(row[-1]) > max(2 * longest[len(row) - 1], _SHORTEST_REMARK) for row in below if row)
 
 
 def _table_starts(rows: list[Row], marked: Set[int]) -> Iterator[int]:
@@ -112,6 +111,7 @@ def _table_starts(rows: list[Row], marked: Set[int]) -> Iterator[int]:
         first = filled[has_title]
     else:
         first = next((at for at in filled[:_SAMPLE] if is_full(rows[at])), filled[0])
+        first = _narrower_header(rows, first)
         above = rows[:first]
         yield from (at for at in range(first) if _heads_narrow_table(above, at, marked))
     yield first
@@ -122,16 +122,32 @@ def _table_starts(rows: list[Row], marked: Set[int]) -> Iterator[int]:
             table = rows[first : min(at, first + _NEAR)] + rows[max(first + _NEAR, at - _NEAR) : at]
             block = _block_below(rows, at)
             if (
-                (at in marked and below not in marked)
+                (at in marked and below not in marked and not _repeats(rows[at], table[1:]))
                 or (wide and _heads_figures(rows[at], rows[below], table))
                 or (wide and block and _heads_words(rows[at], block, table))
             ):
                 yield (first := at)
 
 
+def _narrower_header(rows: list[Row], first: int) -> int:
+    """If the last columns have no names, the first row that fills them is data, and the header is above."""
+    block = [row for row in _block_below(rows, first) if row != rows[first]]
+    if block and (_is_data(rows[first], block[0]) or _repeats(rows[first], block)):
+        for at in reversed(range(first)):
+            pairs = list(zip(rows[at + 1], rows[first], strict=False))
+            if _opens_with_words(rows, at) and pairs and all(_sort_of(a) == _sort_of(b) for a, b in pairs):
+                return at
+    return first
+
+
+def _opens_with_words(rows: list[Row], at: int) -> bool:
+    follows_gap = not at or _filled(rows[at - 1]) < 2
+    return follows_gap and _filled(rows[at]) > 1 and not any(map(_sort_of, rows[at]))
+
+
 def _heads_narrow_table(rows: list[Row], at: int, marked: Set[int]) -> bool:
     """Above the widest table. A bank's statement has names and values there, which are no table."""
-    if _filled(rows[at]) < 2 or (at and _filled(rows[at - 1]) > 1) or any(map(_sort_of, rows[at])):
+    if not _opens_with_words(rows, at):
         return False
     block = _block_below(rows, at)
     if block and at in marked and at + 1 not in marked:
@@ -152,22 +168,23 @@ def _heads_figures(row: Row, below: Row, table: list[Row]) -> bool:
 
 
 def _heads_words(row: Row, block: list[Row], table: list[Row]) -> bool:
-    """It and the `block` below do not fit the table so far. A column's name is not among its values."""
+    """It and the `block` below do not fit the table so far."""
     names, *above = table
-    if any(_sort_of(cell) or (cell and cell in _column(above + block, at)) for at, cell in enumerate(row)):
+    if any(map(_sort_of, row)) or _repeats(row, above + block):
         return False
     sorts = ([_sort_of(cell) for cell in _column(above, at) if cell] for at in range(len(names)))
     figures = {at for at, own in enumerate(sorts) if 2 * own.count("") < len(own)}
     lost = {at for at in figures if not any(map(_sort_of, _column(block, at)))}
-    # Where the rows above have labels between them, one more label opens a section and not a table.
-    layout = "".join(" 12"[min(_filled(own), 2)] for own in table)
-    has_title = re.fullmatch("[2 ]+ 1 *", layout)
     return bool(
         min(len(row), len(block[0])) > len(names)
         or {row[at].casefold() for at in _named(row)}.intersection(map(str.casefold, names))
-        or lost & _named(row)
-        or (has_title and lost == figures and len(_named(row)) == _filled(row))
+        or any(any(_column(block, at)) for at in lost & _named(row))
     )
+
+
+def _repeats(row: Row, others: list[Row]) -> bool:
+    """A column's name is not among its values."""
+    return any(cell and cell in _column(others, at) for at, cell in enumerate(row))
 
 
 def _block_below(rows: list[Row], at: int) -> list[Row]:

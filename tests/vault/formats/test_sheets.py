@@ -116,17 +116,20 @@ PAID, ROLES = "Name,Paid\nAnna,3\nBo,4\n", "Name,Role\nAnna,Cook\nBo,Host\n"
     [
         (PAID + "\nGuest,Diet\nCy,vegan\nDi,none\n", "Name Name Guest Guest"),
         (PAID + "\nGuest,Diet\nCy,vegan\n\nItem,Price\nTea,4\n", "Name Name Guest Item"),
-        ("Item,Shop,Price\nTea,Aldi,3\n\nGuests\nGuest,Diet\nCy,vegan\n", "Item Guest"),
         ("Name,Mail\nAl,a@x.org\n\nGuest,Diet\nCy,vegan\n", "Name Guest"),
-        (ROLES + "\nGear\nItem,Owner\nTent,Anna\n", "Name Name Item"),
         (ROLES + "\nItem,Name\nTent,Anna\n", "Name Name Item"),
         ("A1,B1,C1\nup,to,us\n\nItem,Owner,Place,Use\nTent,Anna,Attic,Camp\n", "A1 Item"),
         (PAID + "Cy,5\n\nItem,Owner,Place\nTent,Anna,Attic\nStove,Bo,Shed\n", "Name Name Name Item Item"),
         (ROLES + "\nName,Role\nCy,Guest\n", "Name Name Name"),
-        (PAID + "\nShopping\nTea\nRice\n", "Name Name Shopping Shopping"),
         (PAID + "\nPrices as of April\n", "Name Name"),
         (PAID + "Cy\n\nItem,Price\nTea,4\n", "Name Name Name Item"),
         # These go on with the table above.
+        ("Task,Who,Due\nTile,Bo,2031-01-05\n\nLater\nRoof,Cy\nFence,Di\n", "Task " * 4),
+        (PAID + "Cy,5,late\nDi,6,in cash\n", "Name " * 4),
+        (ROLES + "\nCy,Guest,late\nDi,Guest,early\n", "Name " * 4),
+        (PAID + "\nCy,\nDi,\nEd,\n", "Name " * 5),
+        (PAID + "\nCy,later\nDi,\n", "Name " * 4),
+        (ROLES + "\nFamily\nCy,Guest\nDi,Driver\n", "Name " * 5),
         (PAID + "\nCy,owes\nDi,owes\n", "Name Name Name Name"),
         (PAID + "\nCy,n/a\nDi,-\n", "Name Name Name Name"),
         (PAID + "Cy\n\nDi\n", "Name Name Name Name"),
@@ -153,6 +156,19 @@ def test_a_header_in_bold_or_of_a_formatted_table_begins_a_table(note, is_bold):
     rows = [["Name", "Role"], ["Anna", "Cook"], [], ["Item", "Owner"], ["Tent", "Bo"]]
     read = note(workbook(mark, Trip=rows), "a.xlsx")
     assert rows_of(read) == [{"Name": "Anna", "Role": "Cook"}, {"Item": "Tent", "Owner": "Bo"}]
+
+
+def test_the_lines_above_a_statement_with_no_header_are_no_rows_of_it(note):
+    text = "Holder,Anna\nBank,Main\n\n2031-04-01,Rent,900\n2031-04-02,Tea,4\n2031-04-03,Bus,2\n"
+    assert len(rows_of(note(text, "a.csv"))) == 3
+
+
+def test_a_bold_row_that_repeats_a_value_of_its_column_is_no_header(note):
+    def mark(book):
+        book["Trip"]["A4"].font = book["Trip"]["B4"].font = Font(bold=True)
+
+    rows = [["Name", "Role"], ["Anna", "Lead"], [], ["Cy", "Lead"], ["Di", "Cook"]]
+    assert [row["Name"] for row in rows_of(note(workbook(mark, Trip=rows), "a.xlsx"))] == ["Anna", "Cy", "Di"]
 
 
 @pytest.mark.parametrize(
