@@ -88,8 +88,10 @@ class PrivateList:
         try:
             yield
         finally:
-            with _changing(self._file) as own:
-                own[:] = (n for n in own if n not in (*inside, *carried) or os.path.lexists(self._root / n))
+            gone = {self._root / n for n in (*inside, *carried) if not os.path.lexists(self._root / n)}
+            for folder, notes in ({self._file.parent: self._root} | self._neighbours()).items():
+                with _changing(folder / LIST_FILE) as own:
+                    own[:] = (name for name in own if notes / name not in gone)
 
     def own(self) -> list[str]:
         return _read_list(self._file)

@@ -73,7 +73,7 @@ def test_a_client_reads_the_folder_as_it_is_now(connected, folder):
 
 
 def test_the_private_list_holds_in_a_server_that_is_started_without_the_data_folder(
-    connected, open_workspace
+    connected, folder, open_workspace
 ):
     private = open_workspace().private
 
@@ -81,8 +81,11 @@ def test_the_private_list_holds_in_a_server_that_is_started_without_the_data_fol
         assert "Tea.md" in await call("list_notes")
         private.add("Tea.md")
         assert "Tea.md" not in await call("list_notes")
-        private.remove("Tea.md")
-        assert "Tea.md" in await call("list_notes")
+        with private.moving("Tea.md", "Sencha.md"):
+            (folder / "Tea.md").rename(folder / "Sencha.md")
+        assert "Sencha.md" not in await call("list_notes")
+        private.remove("Sencha.md")
+        assert "Sencha.md" in await call("list_notes")
 
     connected(scene, FOOTNOTE_DATA_DIR="")
 
