@@ -81,17 +81,23 @@ _NO_SECRET = re.compile(
     re.IGNORECASE,
 )
 # "The password is sunshine." gives it away, and "the password is wrong." or "is kept in the safe" does not.
-_CLOSING_WORD = re.compile(r"[A-Za-z]++(?: *(?:[,;!)|]|\.(?!\w)|[^\x00-\x7f]|$)| (?:and|but|now)\b| [(-])")
+_CLOSING_WORD = re.compile(
+    r"[A-Za-z]++(?: *(?:[,;!)|]|\.(?!\w)|[^\x00-\x7f]|$)| (?:and|but|now|for|on|at)\b| [(-])"
+)
+_SUPPOSING = re.compile(
+    r"(?i)\b(?:if|when|once|unless|until|whether|while|because|which|what)\b[^.,;:!?\n]*\Z"
+)
 _DESCRIBES = re.compile(
     r"\w+(?:[^e]ed|[ai]ble|less)|(?:in|un)?(?:correct|valid|secure|safe|necessary|known|set)|wrong|right|empty|blank"
     r"|missing|weak|strong|long|short|simple|easy|hard|good|fine|okay|different|unique|random|private|public|secret"
     r"|hidden|shown|given|sent|kept|lost|forgotten|stolen|reset|written|read|below|above|here|there|this|that|what"
-    r"|enough|important|present|absent|mandatory|temporary|default|similar|identical|sensitive|text|plaintext",
-    re.IGNORECASE,
+    r"|enough|important|present|absent|mandatory|temporary|default|similar|identical|sensitive|text|plaintext"
+    r"|ready|mine|yours|ours|theirs|generic|changing|still|often|always|never|also|only|just|bad"
 )
 # Visa, Mastercard, American Express, JCB, Discover and UnionPay, with or without their gaps.
 _CARD = re.compile(
-    r"(?<![\w.,/=#-])(?:(?:4\d|5[1-5]|35|6[025])\d\d([ -]?)\d{4}\1\d{4}\1\d{4}(?P<more>\1\d{3})?"
+    r"(?<![\w/=-])(?<!\d[.,])"
+    r"(?:(?:2[2-7]|4\d|5[1-5]|35|6[025])\d\d([ -]?)\d{4}\1\d{4}\1\d{4}(?P<more>\1\d{3})?"
     r"|3[47]\d\d([ -]?)\d{6}\3\d{5})(?![A-Za-z0-9_-]|\.\d)",
     re.ASCII,
 )
@@ -173,7 +179,9 @@ def _labelled(text: str) -> Iterator[str]:
         shortest = _SHORTEST_PASSWORD if found["password"] or found["short"] else _SHORTEST_TOKEN
         plausible = len(value.split()) <= _LONGEST_PHRASE if is_field else _looks_made_up(value)
         if found["password"] and found["is"] and not plausible:
-            plausible = bool(quoted or (_CLOSING_WORD.match(rest) and not _DESCRIBES.fullmatch(value)))
+            is_supposed = _SUPPOSING.search(text[max(found.start() - 60, 0) : found.start()])
+            describes = is_supposed or (value.islower() and _DESCRIBES.fullmatch(value))
+            plausible = bool(quoted or (_CLOSING_WORD.match(rest) and not describes))
         # With only a space before it, a year or a size is more likely than a password.
         is_loose = found[0] == f"{found['password']} "
         if is_loose and not re.search(r"[A-Za-z].*\d|\d{6}", value):

@@ -49,6 +49,9 @@ SECRETS = {
     "luyou8899": "路由器密码是{}，别告诉别人",
     "sunshine": "The wifi password is {}, and the router is in the hall.",
     "open the gate": 'The passphrase is "{}"',
+    "daffodil": "The wifi password is {} for guests.",
+    "Mildred": "The safe's password is {}.",
+    "2223 0031 2200 3222": "card#{}",
     "moonlight": "门禁密码是{}。",
     "4111 1111 1111 1111": "Visa {} 737, until 03/31",
     "6212345678901232": "银行卡号{}。",
@@ -84,6 +87,7 @@ def test_a_secret_is_found_whole(secret):
     "text",
     [
         "The password is wrong. My password is expired, and the new password is kept in the safe.",
+        "When the password is final, tell Anna. The password is mine, and that password is still on paper.",
         "Order 4111 1111 1111 1112 came on 20310503120000, and pi is not 3.4111111111111111.",
     ],
 )
