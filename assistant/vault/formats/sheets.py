@@ -25,6 +25,9 @@ _TOTAL = re.compile(
     r"(?:.{0,40} )?(?:(?:sub-?)?totals?|sum(?:me)?|gesamt\w*)(?P<rest>:? .{1,40})?|.{0,20}[合总總小][计計]",
     re.IGNORECASE,
 )
+_MISSING = re.compile(
+    r".?|\W+|n/?a|tb[acd]|unknown|none|null|missing|pending|未知|不详|待定|暂无", re.IGNORECASE
+)
 _ADDRESS = re.compile(r"https?://\S+|[^\s@]+@[^\s@.]+\.\S+")
 
 
@@ -193,7 +196,7 @@ def _block_below(rows: list[Row], at: int) -> list[Row]:
 
 def _named(row: Row) -> set[int]:
     """The columns in which it has more than a mark for a missing value."""
-    return {at for at, cell in enumerate(row) if len(cell) > 1 and cell.lower() not in ("n/a", "tbd")}
+    return {at for at, cell in enumerate(row) if not _MISSING.fullmatch(cell)}
 
 
 def _column(rows: list[Row], at: int) -> Iterator[str]:
