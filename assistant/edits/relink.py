@@ -137,6 +137,16 @@ class Graph:
             raise Refused(t("edits.no_such_link", path=path, target=target))
         return _relinked(path, data, retarget, lambda file: file, self._app)
 
+    def linked(self) -> set[str]:
+        """The notes that a link leads to."""
+        targets = self._targets(self._notes, ())
+        return {
+            file
+            for source, text in self._texts()
+            for link in self._likely_links(source, text)
+            if (file := targets.resolve(source, link))
+        }
+
     def linked_spots(self, paths: Iterable[str]) -> dict[str, set[str]]:
         """For each of these notes, the `spot_key` of each heading and block that a link leads to."""
         targets, spots = self._targets(self._notes, ()), {path: set[str]() for path in paths}

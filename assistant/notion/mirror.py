@@ -44,14 +44,26 @@ def mirror_folder(root: Path, name: str) -> str:
 
 
 class Mirror:
-    """`restore` holds the ids of pages to write again if their file is missing, or "all"."""
+    """`restore` holds the ids of pages to write again if their file is missing, or "all".
 
-    def __init__(self, api: Api, root: Path, folder: str, ledger: Ledger, restore: Collection[str]) -> None:
+    `named` gives the files that the user refers to by name. They keep it when their page is renamed.
+    """
+
+    def __init__(
+        self,
+        api: Api,
+        root: Path,
+        folder: str,
+        ledger: Ledger,
+        restore: Collection[str],
+        named: Callable[[], Collection[str]],
+    ) -> None:
         self._api = api
         self._root = root
         self._folder = folder
         self._ledger = ledger
         self._restore = restore
+        self._named = cache(named)
         self._listing = reading.Listing()
         self._titles: dict[str, str] = {}
         self._queue: deque[str] = deque()
@@ -216,10 +228,8 @@ class Mirror:
             self._ledger.save(replace(entry, path=path, theirs=new))
             self._conflict(page.id, path, "notion.deleted_here" if old is None else "notion.changed_here")
             return False
-        names = (entry.title, clean_name(path))
-        if entry.path and folded(note.safe_name(page.title)) not in (
-            folded(note.safe_name(n)) for n in names
-        ):
+        title, *known = (folded(note.safe_name(n)) for n in (page.title, entry.title, clean_name(path)))
+        if entry.path and title not in known and path not in self._named():
             # It stays in its folder, which may be a private one.
             path, old = self._free_path(page, path.rpartition("/")[0] or "."), None
         put(self._root, self._ledger, entry, path, old, new)

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Literal
 from filelock import FileLock, Timeout
 from pydantic import TypeAdapter
 
+from assistant.edits.relink import Graph
 from assistant.errors import FootnoteError, SettingsError
 from assistant.locales import t
 from assistant.notion.ledger import Ledger, conflicted
@@ -102,7 +103,7 @@ class Notion:
         try:
             with self._connected() as api, self._locked("sync", lambda: tell(Progress("waiting"))):
                 tell(Progress("listing"))
-                report = Mirror(api, self._settings.notes_dir, *self._ledger(), wanted).run(tell)
+                report = Mirror(api, self._settings.notes_dir, *self._ledger(), wanted, self._named).run(tell)
                 now = datetime.now(UTC)
                 self._save(SyncState(report=report, time=now, synced=now))
                 return report
@@ -227,6 +228,10 @@ class Notion:
 
     def _ledger(self) -> tuple[str, Ledger]:
         return (folder := self._folder()), Ledger(self._database, folder)
+
+    def _named(self) -> set[str]:
+        (index := self._parts.index).refresh()
+        return Graph(index.copy()).linked().union(index.private().listed.values())
 
     def _saved(self) -> SyncState:
         with self._database.read() as db, self._database.decoding():

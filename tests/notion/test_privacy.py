@@ -34,6 +34,14 @@ def test_a_listed_database_or_page_covers_its_subpages_and_rows_that_move_in(ser
     assert private(workspace) == ["Below", "Child", "Monday", "Moved", "Top"]
 
 
+def test_a_listed_page_stays_private_with_its_subpages_when_it_is_renamed(server, workspace):
+    server.add("Below", parent=(top := server.add("Top")))
+    workspace.notion.sync()
+    workspace.private.add("Notion/Top.md")
+    server.edit(top, "Quite other words.", title="Renamed")
+    assert private(workspace) == ["Below", "Top"]
+
+
 def test_a_tick_holds_while_the_file_has_a_conflict(server, workspace, folder):
     page = server.add("Row")
     assert private(workspace) == []

@@ -123,6 +123,25 @@ def test_a_renamed_page_moves_and_a_renamed_database_keeps_its_folder(server, no
     assert sorted(mirrored(folder)) == ["Diary/Later.md", "Diary/New.md"]
 
 
+@pytest.mark.parametrize(
+    "own",
+    [
+        {"Mine.md": "See [[Old]]."},
+        {"Mine.md": "See [it](Notion/Old.md#Aims)."},
+        {"Mine.md": "See ![[Old]].", ".footnoteignore": "Mine.md"},
+        {"Board.canvas": '{"nodes": [{"id": "a", "type": "file", "file": "Notion/Old.md"}]}'},
+    ],
+)
+def test_a_renamed_page_keeps_its_file_if_a_link_leads_there(server, notion, folder, own):
+    linked, other = server.add("Old"), server.add("Other")
+    notion.sync()
+    write(folder, own)
+    server.edit(linked, title="New")
+    server.edit(other, title="Another")
+    assert sorted(notion.sync().updated) == ["Notion/Another.md", "Notion/Old.md"]
+    assert sorted(found := mirrored(folder)) == ["Another.md", "Old.md"] and "New" in found["Old.md"]
+
+
 def test_what_the_user_changed_deleted_or_had_first_stays_so(server, notion, folder):
     write(folder, {"Notion/first.md": "Mine."})
     edited, deleted, first = map(server.add, ("Edited", "Deleted", "First"))
