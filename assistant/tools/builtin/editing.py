@@ -138,6 +138,8 @@ def _propose(view: View, change: Change, start: bytes | None = None) -> Result:
         return new
 
     if not view.drafting.propose(Proposal([change._replace(change=recorded)])).edits:
+        if versions and versions[-1][0] != versions[-1][1]:
+            return Result(f"That takes back what was proposed for {change.path}. It stays as it is.")
         return Result(
             f"Nothing to change: {change.path} has that already, or it is already proposed.", status="empty"
         )

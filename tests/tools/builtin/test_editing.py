@@ -42,3 +42,14 @@ def test_what_a_note_already_had_is_not_held_against_an_edit(chat, folder, open_
     )
     text = ask(open_workspace(), "Reword it.")[1].rounds[0].tool_calls[0].result
     assert "Proposed" in text and "Mend" not in text
+
+
+def test_the_model_is_told_when_it_has_taken_back_its_own_proposal(chat, folder, open_workspace):
+    write(folder, {"Old.md": "Rent is due.\n"})
+    chat.script(
+        call("edit_note", {"filename": "Old", "old_text": "due", "content": "paid"}),
+        call("edit_note", {"filename": "Old", "old_text": "paid", "content": "due"}),
+        say("I left it."),
+    )
+    conversation, turn = ask(workspace := open_workspace(), "Change it, or rather don't.")
+    assert "takes back" in turn.rounds[1].tool_calls[0].result and not workspace.edits.pending(conversation)
