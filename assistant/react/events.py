@@ -81,6 +81,14 @@ class Compressed(Event):
 
 
 @dataclass(frozen=True)
+class CompressionStopped(Event):
+    """Nothing was summarized, but the attempt is paid for."""
+
+    phase = "understand"
+    spent: Spent
+
+
+@dataclass(frozen=True)
 class SummaryRequested(Event):
     """A request beside the rounds: to summarize a note's `text`, or to add `turns` to the summary so far."""
 

@@ -136,7 +136,8 @@ def turn_of(log: Log, replaced: bool = False) -> Turn:
         for begin, until in zip(begins, [*begins[1:], len(log)], strict=False)
     )
     checks = of_kind(log, ev.CheckFinished)
-    spent = [each.spent for kind in (rounds, of_kind(log, ev.Compressed), checks) for each in kind]
+    summaries = [event for event in log if isinstance(event, ev.Compressed | ev.CompressionStopped)]
+    spent = [each.spent for kind in (rounds, summaries, checks) for each in kind]
     caveats = (*(_web_failures(rounds) if end and end.answer else ()), *[t("react.replaced")] * replaced)
     caveats += tuple(check.problem for check in checks if check.problem)
     return Turn(

@@ -7,12 +7,19 @@ from dataclasses import dataclass, replace
 
 from assistant.llm.client import ChatClient
 from assistant.llm.cost import Spent
-from assistant.llm.failures import ContextOverflow, ModelError
+from assistant.llm.failures import ContextOverflow, ModelError, Stopped
 from assistant.llm.messages import Message, Reply, UserMessage
 from assistant.llm.tokens import TokenCounter, clip
 from assistant.locales import t
 from assistant.react import transcript
-from assistant.react.events import Compressed, Event, ModelReplied, Noticed, SummaryRequested
+from assistant.react.events import (
+    Compressed,
+    CompressionStopped,
+    Event,
+    ModelReplied,
+    Noticed,
+    SummaryRequested,
+)
 from assistant.react.prompts import prompt
 from assistant.react.trace import turn_of
 from assistant.react.transcript import Log, Screen
@@ -132,8 +139,11 @@ class Window:
                 if not reply.content.strip():
                     raise ModelError(t("react.empty_reply"))
                 summary = clip(reply.content.strip(), size)
-        except ModelError as error:
+        except (ModelError, Stopped) as error:
             spent.append(self._client.spent(self._client.unfinished(error)))
+            if isinstance(error, Stopped):
+                yield CompressionStopped(Spent.total(spent))
+                raise
             yield Noticed(t("react.summary_failed", reason=error))
             latest = heard[-max(size // 100, 1) :]
             asked = (f"The user asked: {clip(turn_of(turns[n]).question, 40)}" for n in latest)

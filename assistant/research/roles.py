@@ -89,7 +89,7 @@ class Team:
             yield event
 
     def _save(self, actor: str, event: ev.Event) -> None:
-        spent = event.spent if isinstance(event, ev.Compressed) else None
+        spent = event.spent if isinstance(event, ev.Compressed | ev.CompressionStopped) else None
         if isinstance(event, ev.ModelReplied):
             spent = Spent.on(event.reply.usage, event.cost)
         self._runs.append(self._run.id, Stored(*ev.encode(event), actor), spent)

@@ -67,6 +67,17 @@ def test_the_turn_goes_on_when_the_summary_call_fails(chat, open_workspace):
     assert any("summarized" in notice for turn in workspace.turns(conversation) for notice in turn.notices)
 
 
+def test_a_summary_that_is_stopped_changes_nothing_and_still_counts(chat, open_workspace):
+    stop = threading.Event()
+    chat.respond_with(talker(summary=lambda: (stop.set(), say("Tea."))[1]))
+    workspace, conversation = open_workspace(LLM_CONTEXT_TOKENS="6000"), None
+    while not stop.is_set():
+        conversation = next(iter(list(workspace.ask("Tea?", conversation, stop=stop)))).conversation
+    last = workspace.turns(conversation)[-1]
+    assert last.status == "stopped" and not workspace.context(conversation).summary
+    assert last.spent.usage.total > sum(trace.spent.usage.total for trace in last.rounds)
+
+
 def test_an_overflow_compresses_and_tries_again(chat, open_workspace):
     chat.context_tokens = 6000
     chat.respond_with(talker())
