@@ -37,8 +37,8 @@ from assistant.vault.markdown.header import parse_header
 from assistant.vault.markdown.inline import Link, links_in, readable
 from assistant.vault.names import BY_MODEL
 
-# Beyond so many notes on a topic, a new one is known by its file time.
-MOST_KNOWN = 300
+# If a topic takes more signs than this, what is new is known by its file's time.
+MOST_KNOWN = 1000
 WARNING = "⚠"
 RECORD = re.compile(
     r"^<!-- Footnote knows these notes on the topic:([\w ]*); and wrote these sentences:([\w ]*) -->$", re.M
@@ -85,8 +85,8 @@ class Overview:
     # Words that a note has if it is on the topic.
     topic: str
     checked: str
-    # As `sign` gives them: the paths and the versions of the notes that were on the topic, and each sentence
-    # as the model wrote it.
+    # As `sign` gives them: the notes and their sentences that were on the topic, and each sentence as the
+    # model wrote it.
     known: frozenset[str]
     wrote: frozenset[str]
     sentences: list[Sentence]

@@ -1,12 +1,13 @@
-"""Which overviews no longer hold: a quoted line has changed or gone, or a new note is on their topic.
+"""Which overviews no longer hold: a quoted line has changed or gone, or the notes say more on their topic.
 
 It takes no model, and nothing but the notes themselves.
 """
 
 import difflib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from assistant.claims.overview import MOST_KNOWN, Footnote, Overview, overview_in, quotable, sign, stands
@@ -16,11 +17,16 @@ from assistant.search.filters import Filters
 from assistant.search.index import NoteIndex
 from assistant.search.tables.copy import Copy, Entry
 from assistant.search.tables.results import Stale, StaleSentence, StaleSource
+from assistant.text.dictionary import simplified
+from assistant.text.sentences import sentences as sentences_in
 from assistant.text.sentences import split_sentences
+from assistant.text.terms import FILLER, FILLER_RUNS, is_unspaced, term_set
 from assistant.vault.context import app_of
+from assistant.vault.markdown.header import parse_header
 from assistant.vault.names import BY_MODEL, is_note
 
 _ALIKE = 0.6
+_HEADING = re.compile(r"[\s-]*#{1,6} ")
 
 
 class Stand(NamedTuple):
@@ -79,20 +85,44 @@ class Notes:
                         sentences.append(
                             StaleSentence(line, text, number, stand.path, stand.change, quote, stand.now)
                         )
-        others = self.on_topic(overview.topic, path in self.index.private().reasons)
-        is_cut = len(overview.known) >= 1.9 * MOST_KNOWN
-        new = [
-            entry.path
-            for entry in others
-            if entry.path not in cited
-            and overview.known.isdisjoint(signs_of(entry))
-            and not (is_cut and entry.modified <= overview.checked)
-        ]
+        known = overview.known | {sign(part) for own in sentences for part in sentences_in(own.now)}
+        new, added = list[str](), dict[str, list[str]]()
+        for entry in self.on_topic(overview.topic, path in self.index.private().reasons):
+            if len(overview.known) >= MOST_KNOWN and entry.modified <= overview.checked:
+                continue
+            if entry.path not in cited and overview.known.isdisjoint(_signs_of(entry)):
+                new.append(entry.path)
+            elif entry.modified >= overview.checked:
+                said = self._said(entry, overview.topic)
+                if unknown := [own for own in said if sign(own) not in known]:
+                    added[entry.path] = unknown
         changes = dict.fromkeys(StaleSource(own.path, own.change) for own in sentences)
-        return Stale(path, [*changes, *(StaleSource(other, "new") for other in new)], sentences)
+        new += (other for other in added if StaleSource(other, "changed") not in changes)
+        return Stale(path, [*changes, *(StaleSource(other, "new") for other in new)], sentences, added)
+
+    def known(self, entries: Sequence[Entry], topic: str) -> set[str]:
+        """The signs by which an overview tells later what is new."""
+        said = (sign(sentence) for entry in entries for sentence in self._said(entry, topic))
+        signs = set[str]()
+        for own in chain(chain.from_iterable(map(_signs_of, entries)), said):
+            signs.add(own)
+            if len(signs) == MOST_KNOWN:
+                break
+        return signs
+
+    def _said(self, entry: Entry, topic: str) -> Iterator[str]:
+        """Its sentences that have the topic's words. The note's title may give some of them, but not all."""
+        terms = term_set(FILLER_RUNS.sub(" ", simplified(topic))) - FILLER
+        wanted = {term for term in terms if len(term) > 1 or not is_unspaced(term)} or terms
+        needed, lines = wanted - term_set(entry.title), entry.text.split("\n")
+        body = "\n".join(line for line in lines[parse_header(lines).end :] if not _HEADING.match(line))
+        for line in quotable(body, self.index.masks([entry.path])):
+            for sentence in sentences_in(line):
+                if needed <= (own := term_set(sentence)) and wanted & own:
+                    yield sentence
 
 
-def signs_of(entry: Entry) -> tuple[str, str]:
+def _signs_of(entry: Entry) -> tuple[str, str]:
     """A note is still known once it has been either edited or moved."""
     return sign(entry.path), sign(entry.text[:2000])
 

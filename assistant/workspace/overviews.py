@@ -12,7 +12,7 @@ from assistant.claims.citations import Source
 from assistant.claims.export import inert
 from assistant.claims.overview import Footnoter, Overview, overview_in, quotable, quoted, stands
 from assistant.claims.refresh import next_number, refreshed
-from assistant.claims.stale import Notes, signs_of
+from assistant.claims.stale import Notes
 from assistant.claims.statements import statements_in
 from assistant.claims.verdicts import Checked, Evidence
 from assistant.edits.front_matter import Value
@@ -81,7 +81,7 @@ class Overviews:
         evidence = "\n".join(f"{source.title} {source.text}" for source in cited if source.path)
         topic = question if read is not None else notation.topic_of(question, evidence)
         on_topic = self._notes.on_topic(topic or question, self._parts.user_data.now().covers(notes))
-        known = (own for entry in on_topic[: notation.MOST_KNOWN] for own in signs_of(entry))
+        known = self._notes.known(on_topic, topic or question)
         wrote = (notation.sign(statement.text) for statement in statements_in(body) if statement.ids)
         title = f"# {one_line(question)}"
         cites = [notation.record(known, wrote), "\n".join(footnoter.definitions)]
@@ -146,19 +146,18 @@ class Overviews:
             # A new note that did not fit stays new, and so is read by the next refresh.
             new = {source.path for source in stale.sources if source.change == "new"}
             on_topic = self._notes.on_topic(overview.topic, is_private)
-            seen = [entry for entry in on_topic if entry.path not in new - read][: notation.MOST_KNOWN]
+            seen = [entry for entry in on_topic if entry.path not in new - read]
             footnoter = Footnoter(
                 answer, checked, self._quoter(), flags_uncited=True, first=next_number(overview)
             )
-            known = (own for entry in seen for own in signs_of(entry))
+            known = self._notes.known(seen, overview.topic)
             text = refreshed(
                 overview, stale, footnoter, known, lambda own: self._edits.linked(path, own, is_private)
             )
             about = _today()
             if before := re.match(r"\d+", "".join(note.header.properties.get("notes_read", ()))):
-                about["notes_read"] = (
-                    f"{min(int(before[0]) + len(new & read), len(on_topic))} / {len(on_topic)}"
-                )
+                count = int(before[0]) + len((new & read).difference(stale.added))
+                about["notes_read"] = f"{min(count, len(on_topic))} / {len(on_topic)}"
             return note.rewritten(text), about
 
         self._edits.propose_refresh(_conversation(log), path, change, is_private)

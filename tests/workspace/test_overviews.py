@@ -111,6 +111,41 @@ def test_a_line_that_has_only_moved_is_not_stale(folder, made):
     assert stale(made) == {}
 
 
+@pytest.mark.parametrize(
+    ("path", "text", "is_new"),
+    [
+        ("garden/Fig.md", "Update: figs do better in the shade.\n", True),
+        ("2024-05-01.md", "- Lost the fig after all.\n", True),
+        ("2024-05-01.md", "- Rang Bo.\n", False),
+        ("2024-05-01.md", "\n## The fig\n\n- The fig likes a south wall.\n", False),
+    ],
+)
+def test_a_known_note_that_says_more_on_the_topic_is_new(folder, made, path, text, is_new):
+    write(folder, {path: FIGS[path] + text})
+    assert stale(made) == ({NAME: [(path, "new")]} if is_new else {})
+
+
+def test_a_sentence_added_to_a_long_log_reaches_the_model_and_is_then_known(chat, folder, open_workspace):
+    days = "".join(f"## Day {n}\n\nThe quince had {n} buds. {'It rained. ' * 80}\n\n" for n in range(150))
+    workspace = open_workspace(age(write(folder, {"Log.md": days}), 3), LLM_CONTEXT_TOKENS="16000")
+    run(chat, workspace, "/overview quince", "The quince had buds [Log.md].")
+    assert stale(workspace) == {}
+    write(folder, {"Log.md": f"{days}## Last\n\n{'It snowed. ' * 90}A storm felled the quince.\n"})
+    assert stale(workspace) == {"quince (overview).md": [("Log.md", "new")]}
+    run(chat, workspace, "/refresh quince (overview)", "Nothing to add.")
+    assert "It snowed" in str(chat.requests[-1]) and stale(workspace) == {}
+
+
+def test_the_title_gives_some_of_the_topics_words_also_in_chinese(chat, folder, open_workspace):
+    text = "二月底修剪。\n"
+    workspace = open_workspace(age(write(folder, {"梨树.md": text}), 3))
+    run(chat, workspace, "/overview 梨树的修剪", "二月底修剪[梨树.md]。")
+    write(folder, {"梨树.md": f"{text}\n院子里还有一棵树。\n"})
+    assert stale(workspace) == {}
+    write(folder, {"梨树.md": f"{text}\n改到八月修剪。\n"})
+    assert list(stale(workspace).values()) == [[("梨树.md", "new")]]
+
+
 def test_a_refresh_changes_only_what_is_stale_and_keeps_what_the_user_wrote(chat, folder, made):
     change(folder / NAME, "## Frost\n", "Ask Anna for a cutting.\n\n## Frost\n")
     change(folder / "garden/Fig.md", "once a week", "twice a week")
@@ -120,6 +155,7 @@ def test_a_refresh_changes_only_what_is_stale_and_keeps_what_the_user_wrote(chat
     said = "Water the fig twice a week in summer [garden/Fig.md].\nA south wall is what the fig likes"
     run(chat, made, "/refresh fig (overview)", f"{said} [garden/Fig.md].\nFigs make good jam [Jam.md].")
 
+    assert "New sentences" not in str(chat.requests[-1])
     after = (folder / NAME).read_text()
     lines = [line for line in difflib.ndiff(before.split("\n"), after.split("\n")) if line[0] in "+-"]
     assert [line for line in lines if re.match(r". [A-Z-]", line)] == [

@@ -143,6 +143,8 @@ class Stale:
     path: str
     sources: list[StaleSource]
     sentences: list[StaleSentence]
+    # By path, the sentences on the topic that a note has gained since the overview knew it.
+    added: dict[str, list[str]]
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ _SEARCHED = 600
 # Of the best hits, so many are read even if they have the topic only in other words.
 _BY_MEANING = 8
 _UNREAD_NAMED = 30
+_MOST_ADDED = 60
 
 
 @tool(timeout=300)
@@ -53,10 +54,15 @@ def review_overview(view: View, scope: Filters, budget: Budget, /, filename: str
                 (hits if is_stale else others).extend(found)
     changed = [source.path for source in stale.sources if source.change != "gone"]
     view.tell_of(changed)
+    added = [(path, own) for path, said in stale.added.items() for own in said][:_MOST_ADDED]
+    for path, own in added:
+        hits += view.passages_on(own, [path], scope, 1)
+    new = (path for path, change in stale.sources if change == "new" and path not in stale.added)
     hits += *view.passages_on(overview.topic, changed, scope, _SEARCHED), *others
     parts = {
         "Sentences that no longer hold": lines,
-        "New notes on the topic": [f"- {source.path}" for source in stale.sources if source.change == "new"],
+        "New notes on the topic": [f"- {path}" for path in new],
+        "New sentences in known notes": [f"- {path}: “{own}”" for path, own in added],
         "Sentences that still hold, and stay": holding,
     }
     said = (f"{title}:\n" + "\n".join(own) for title, own in parts.items() if own)
