@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 from assistant.claims.citations import Source
 from assistant.claims.export import inert, source_markdown, verdicts_markdown
 from assistant.claims.quotes import has_quote
-from assistant.claims.verdicts import Checked, check_answer, tally
+from assistant.claims.verdicts import Checked, Claim, check_answer, tally
 from assistant.locales import t
 from assistant.privacy.view import View
 from assistant.research.runs import FINDINGS, ResearchRuns
@@ -149,28 +149,26 @@ def describe(finding: Finding) -> str:
 def checked_against(text: str, findings: Sequence[Finding]) -> Checked:
     """Only a source with a finding that the reviewer let stand may be cited.
 
-    The limits, and the line of a section that has nothing, are Footnote's own words and no claims.
+    The limits, and what cites nothing in a section that code filled in, are Footnote's words and no claims.
     """
     sources = {f.source.id: f.source for f in findings if f.source and f.verdict != "unsupported"}
     checked = check_answer(text, sources)
     end = len(text.rpartition(f"\n## {t('research.limits')}\n")[0] or text)
-    own = {t("research.no_findings"), t("research.no_dispute"), t("research.no_unknown")}
-    return checked._replace(claims=tuple(c for c in checked.claims if c.end <= end and c.text not in own))
+    lines = [f"- {line}" for lines in _sections(findings).values() for line in lines]
+    own = {*lines, *map(inert, lines)}
+
+    def is_claim(claim: Claim) -> bool:
+        line = text[text.rfind("\n", 0, claim.start) + 1 :].partition("\n")[0]
+        return claim.end <= end and bool(claim.citations or line not in own)
+
+    return checked._replace(claims=tuple(filter(is_claim, checked.claims)))
 
 
 def compose_report(question: str, draft: str, findings: Sequence[Finding], limits: Sequence[str]) -> str:
     """The writer's draft, with any section that it lacks filled in by code."""
-    standing = [finding for finding in findings if finding.verdict != "unsupported"]
-    disputed = [finding for finding in standing if finding.verdict == "disputed" or finding.against]
-    unsupported = [t("research.not_shown", claim=f.claim) for f in findings if f.verdict == "unsupported"]
-    sections = {
-        t("research.disagree"): list(map(_line, disputed)) or [t("research.no_dispute")],
-        t("research.unknown_heading"): unsupported or [t("research.no_unknown")],
-    }
-    if not draft:
-        sections = {
-            t("research.findings"): list(map(_line, standing)) or [t("research.no_findings")]
-        } | sections
+    sections = _sections(findings)
+    if draft:
+        del sections[t("research.findings")]
     added = (
         _section(title, lines) for title, lines in sections.items() if title.lower() not in draft.lower()
     )
@@ -185,6 +183,17 @@ def compose_report(question: str, draft: str, findings: Sequence[Finding], limit
         sources = "\n".join(map(source_markdown, citations))
         parts += [f"## {t('research.sources')}", sources, verdicts_markdown(claims) or f"*{tally(claims)}*"]
     return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _sections(findings: Sequence[Finding]) -> dict[str, list[str]]:
+    standing = [finding for finding in findings if finding.verdict != "unsupported"]
+    disputed = [finding for finding in standing if finding.verdict == "disputed" or finding.against]
+    unsupported = [t("research.not_shown", claim=f.claim) for f in findings if f.verdict == "unsupported"]
+    return {
+        t("research.findings"): list(map(_line, standing)) or [t("research.no_findings")],
+        t("research.disagree"): list(map(_line, disputed)) or [t("research.no_dispute")],
+        t("research.unknown_heading"): unsupported or [t("research.no_unknown")],
+    }
 
 
 def _line(finding: Finding) -> str:

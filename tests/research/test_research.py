@@ -1,6 +1,7 @@
 import re
 import threading
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
@@ -59,6 +60,19 @@ def test_a_run_plans_researches_in_parallel_reviews_and_writes(chat, tavily, ope
     saved = (workspace.settings.notes_dir / edit.path).read_text()
     assert saved.startswith('---\ngenerated_by: "deepseek-flash"\nquestion: "How do I run the garden?"\n')
     assert "Brew at 70 degrees[^1]." in saved and "\n[^1]: [[Tea]]: “Brew sencha at 70" in saved
+
+
+@pytest.mark.parametrize("more", ["", " Turn the heap."])
+def test_what_code_adds_to_a_report_is_no_claim_without_a_source(chat, tavily, open_workspace, more):
+    def respond(body):
+        step = play_role(body)
+        return replace(step, text=step.text + more) if role_of(body) == "writer" else step
+
+    chat.respond_with(respond)
+    study = research(workspace := open_workspace())
+    claims = workspace.research.checked(study.id)[1].claims
+    assert "Not shown by its source: Turn the heap." in study.report and "(So.)" in study.report
+    assert [claim.text for claim in claims if not claim.citations] == [more.strip()] * bool(more)
 
 
 def test_it_works_on_the_notes_alone_and_survives_a_failing_researcher(chat, open_workspace):
