@@ -5,6 +5,7 @@ with ChatServer("gemini") as chat:
 """
 
 import json
+import re
 import select
 import threading
 import uuid
@@ -78,6 +79,17 @@ def call(name, arguments, thought="", reasoning="", **options):
 def calls(*pairs, thought="", reasoning="", **options):
     written = [(name, a if isinstance(a, str) else json.dumps(a, ensure_ascii=False)) for name, a in pairs]
     return Say(thought, reasoning, tuple(written), **options)
+
+
+def citing(text):
+    """A reply in which `[path]` becomes the number of that note's passage."""
+
+    def reply(body):
+        shown = "\n".join(message["content"] or "" for message in body["messages"])
+        numbers = {path: n for n, path in re.findall(r"^\[(\d+)\] .*? \| ([^|]+\.md)", shown, re.MULTILINE)}
+        return say(re.sub(r"\[([^\]]+\.md)\]", lambda found: f"[{numbers[found[1]]}]", text))
+
+    return reply
 
 
 def cut(text, how="clean"):

@@ -3,8 +3,8 @@
 import pytest
 
 from tests.folders import ask, write
-from tests.servers.chat import call, say
-from tests.workspace.test_overviews import FIGS, SAID, citing
+from tests.servers.chat import call, citing, say
+from tests.workspace.test_overviews import FIGS, SAID
 
 APPEND = "edit_note", {"filename": "Compost", "content": "Kept."}
 MOVE = "move_note", {"filename": "Compost", "to": "Heap"}

@@ -9,7 +9,7 @@ import pytest
 from assistant.errors import SettingsError
 from assistant.workspace import McpCalls
 from tests.folders import age, ask, write
-from tests.servers.chat import call, say
+from tests.servers.chat import call, citing, say
 
 FIGS = {
     "garden/Fig.md": "## Care\n\nWater the fig once a week in summer.\nThe fig likes a south wall.\n",
@@ -23,17 +23,6 @@ SAID = (
     "- The nursery says that the fig needs no fleece [2025-06-02.md]."
 )
 NAME = "fig (overview).md"
-
-
-def citing(text):
-    """A reply in which `[path]` becomes the number of that note's passage."""
-
-    def reply(body):
-        shown = "\n".join(message["content"] or "" for message in body["messages"])
-        numbers = {path: n for n, path in re.findall(r"^\[(\d+)\] .*? \| ([^|]+\.md)", shown, re.MULTILINE)}
-        return say(re.sub(r"\[([^\]]+\.md)\]", lambda found: f"[{numbers[found[1]]}]", text))
-
-    return reply
 
 
 def run(chat, workspace, command, text):

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from assistant.routines.files import routines_dir
 from tests.folders import write
-from tests.servers.chat import say
+from tests.servers.chat import citing, say
 
 
 def test_a_question_becomes_a_routine_and_a_scheduled_run_is_unread(chat, notes, visit):
@@ -32,16 +32,20 @@ def test_a_question_becomes_a_routine_and_a_scheduled_run_is_unread(chat, notes,
 
 
 def test_a_stale_overview_shows_its_sentence_and_is_refreshed(chat, notes, visit):
-    chat.script(say("Prune the apple tree in late February [1]."), say("Prune the apple tree in August [1]."))
+    chat.respond_with(citing("Prune the apple tree in late February [apple.md]."))
+    (notes / "log.md").write_text("The apple tree has buds.\n")
     tab = visit()
     tab.ask("/overview apple tree")
     tab.button("Approve").click()
     expect(tab.decisions).to_be_visible()
     source = notes / "apple.md"
     source.write_text(source.read_text().replace("late February", "August"))
+    (notes / "log.md").write_text("The apple tree has buds.\n\nThe apple tree has *canker* & rot.\n")
 
     tab.page.goto(f"{tab.url}/notes?health=folder")
     tab.main.get_by_role("link", name="apple tree (overview).md").first.click()
     expect(tab.main.locator(".st-key-stale")).to_contain_text("now says “Prune the apple tree in August")
+    expect(tab.main.locator(".st-key-stale")).to_contain_text("log.md“The apple tree has canker & rot.”")
+    chat.respond_with(citing("Prune the apple tree in August [apple.md]."))
     tab.button("Refresh").click()
     expect(tab.review).to_contain_text("August")

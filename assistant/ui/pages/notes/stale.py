@@ -5,13 +5,14 @@ from itertools import groupby
 import streamlit as st
 
 from assistant.locales import t
+from assistant.text.lines import one_line
 from assistant.ui import place
 from assistant.ui.html.escaping import html_text, tag
 from assistant.ui.pages.notes import address
 from assistant.ui.widgets.status import on_refusal
 from assistant.workspace import Stale, StaleSentence, Workspace
 
-_MOST = 30
+_MOST, _MOST_QUOTED = 30, 3
 
 
 def draw(workspace: Workspace, path: str) -> None:
@@ -33,10 +34,15 @@ def draw(workspace: Workspace, path: str) -> None:
 
 def details(stale: Stale) -> str:
     rows = [_sentence(stale.path, *own) for _, own in groupby(stale.sentences, lambda own: own[:2])]
-    new = (address.link(html_text(path), note=path, page=0) for path, how in stale.sources if how == "new")
-    rows += (f'<div class="fn-meta">{t("overviews.new_note")} {link}</div>' for link in new)
+    rows += (_news(path, stale.added.get(path, [])) for path, how in stale.sources if how == "new")
     rest = tag("div", "meta", t("notes_page.more", count=len(rows) - _MOST)) if len(rows) > _MOST else ""
     return "".join(f'<div class="fn-stale">{row}</div>' for row in rows[:_MOST]) + rest
+
+
+def _news(path: str, added: list[str]) -> str:
+    link = address.link(html_text(path), note=path, page=0)
+    quotes = (tag("div", "meta", f"“{one_line(sentence, 300)}”") for sentence in added[-_MOST_QUOTED:])
+    return f'<div class="fn-meta">{t("overviews.new_note")} {link}</div>{"".join(quotes)}'
 
 
 def _sentence(path: str, *findings: StaleSentence) -> str:
