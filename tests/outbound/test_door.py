@@ -12,7 +12,7 @@ from assistant.outbound.secrets import PLACEHOLDER, find_secrets
 from assistant.react.events import TextStreamed
 from assistant.workspace import McpCalls
 from tests.folders import ask, write
-from tests.servers.chat import call, calls, say
+from tests.servers.chat import call, calls, say, without_ids
 
 # Put together here, so that no scanner takes this file for a leak.
 KEY_LINES = ["MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7VJTUt9Us8cKj", "Lm0dTqo3yJ2eWw=="]
@@ -71,7 +71,7 @@ def server_note(folder):
 
 
 def leaked(sent):
-    return [secret for secret in (*SECRETS, *KEY_LINES) if json.dumps(secret)[1:-1] in json.dumps(sent)]
+    return [secret for secret in (*SECRETS, *KEY_LINES) if json.dumps(secret)[1:-1] in without_ids(sent)]
 
 
 def password_line(body):

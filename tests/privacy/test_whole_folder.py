@@ -6,7 +6,7 @@ import pytest
 
 from assistant.search.tables.copy import COLUMNS
 from tests.folders import ask, write
-from tests.servers.chat import call, say
+from tests.servers.chat import call, say, without_ids
 
 PUBLIC = {
     "a/Bill.md": "---\namount: 10\n---\n# Bill\n- [ ] Pay #t [[Loan]] [[Old]] ![[x.png]]\n\n|k|\n|-|\n|1|"
@@ -70,7 +70,7 @@ def test_a_sum_is_withheld_once_any_further_note_is_hidden(chat, folder, open_wo
     change, withheld = CHANGES[what]
     change(folder)
     ask(workspace, "Sure?", conversation)
-    assert turn.citations[0].verified and ("4331" not in json.dumps(chat.requests[-1])) == withheld
+    assert turn.citations[0].verified and ("4331" not in without_ids(chat.requests[-1])) == withheld
 
 
 @pytest.mark.parametrize(

@@ -92,6 +92,11 @@ def citing(text):
     return reply
 
 
+def without_ids(sent):
+    """As JSON, for a test that looks for a short number, which a random id or placeholder may have too."""
+    return re.sub(r"(?<=_)[0-9a-f]{8,}", "", json.dumps(sent))
+
+
 def cut(text, how="clean"):
     return Say(text, cut=how)
 

@@ -4,7 +4,7 @@ from assistant import SettingsError
 from assistant.config.sources import config_file
 from assistant.workspace.export import Debate, debate_in
 from tests.folders import ask, write
-from tests.servers.chat import call, say
+from tests.servers.chat import call, say, without_ids
 
 
 def result(turn):
@@ -18,7 +18,7 @@ def test_two_hundred_turns_stay_in_budget_and_the_first_can_be_recalled(chat, op
     conversation, _ = ask(workspace, "The gate code at the allotment is 4711")
     for number in range(199):
         assert list(workspace.ask(f"Filler number {number}", conversation))[-1].status == "answered"
-    assert chat.refusals == [] and "4711" not in str(chat.requests[-1])
+    assert chat.refusals == [] and "4711" not in without_ids(chat.requests[-1])
 
     chat.script(call("recall", {"query": "allotment gate code"}), say("You said 4711 [1]."))
     _, turn = ask(workspace, "What was the code?", conversation)
