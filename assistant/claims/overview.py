@@ -37,7 +37,7 @@ from assistant.vault.markdown.header import parse_header
 from assistant.vault.markdown.inline import Link, links_in, readable
 from assistant.vault.names import BY_MODEL
 
-# If a topic takes more signs than this, what is new is known by its file's time.
+# In signs. A note takes two, and beyond so many, a new note is known by its file time.
 MOST_KNOWN = 1000
 WARNING = "⚠"
 RECORD = re.compile(

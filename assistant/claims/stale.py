@@ -7,7 +7,7 @@ import difflib
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from assistant.claims.overview import MOST_KNOWN, Footnote, Overview, overview_in, quotable, sign, stands
@@ -26,6 +26,8 @@ from assistant.vault.markdown.header import parse_header
 from assistant.vault.names import BY_MODEL, is_note
 
 _ALIKE = 0.6
+# Among the signs, it says that they cover every sentence on the topic.
+_ALL_SENTENCES = "all"
 _HEADING = re.compile(r"[\s-]*#{1,6} ")
 
 
@@ -86,13 +88,14 @@ class Notes:
                             StaleSentence(line, text, number, stand.path, stand.change, quote, stand.now)
                         )
         known = overview.known | {sign(part) for own in sentences for part in sentences_in(own.now)}
+        is_cut = _ALL_SENTENCES not in known and len(overview.known) >= 0.95 * MOST_KNOWN
         new, added = list[str](), dict[str, list[str]]()
         for entry in self.on_topic(overview.topic, path in self.index.private().reasons):
-            if len(overview.known) >= MOST_KNOWN and entry.modified <= overview.checked:
+            if is_cut and entry.modified <= overview.checked:
                 continue
             if entry.path not in cited and overview.known.isdisjoint(_signs_of(entry)):
                 new.append(entry.path)
-            elif entry.modified >= overview.checked:
+            elif _ALL_SENTENCES in known and entry.modified >= overview.checked:
                 said = self._said(entry, overview.topic)
                 if unknown := [own for own in said if sign(own) not in known]:
                     added[entry.path] = unknown
@@ -101,14 +104,11 @@ class Notes:
         return Stale(path, [*changes, *(StaleSource(other, "new") for other in new)], sentences, added)
 
     def known(self, entries: Sequence[Entry], topic: str) -> set[str]:
-        """The signs by which an overview tells later what is new."""
+        """The signs by which an overview tells what is new later: of all the sentences, or of none."""
+        notes = {own for entry in entries[: MOST_KNOWN // 2] for own in _signs_of(entry)}
         said = (sign(sentence) for entry in entries for sentence in self._said(entry, topic))
-        signs = set[str]()
-        for own in chain(chain.from_iterable(map(_signs_of, entries)), said):
-            signs.add(own)
-            if len(signs) == MOST_KNOWN:
-                break
-        return signs
+        whole = {*notes, *islice(said, MOST_KNOWN), _ALL_SENTENCES}
+        return whole if len(whole) < MOST_KNOWN and not any(said) else notes
 
     def _said(self, entry: Entry, topic: str) -> Iterator[str]:
         """Its sentences that have the topic's words. The note's title may give some of them, but not all."""

@@ -125,6 +125,16 @@ def test_a_sentence_added_to_a_long_log_reaches_the_model_and_is_then_known(chat
     assert "It snowed" in str(chat.requests[-1]) and stale(workspace) == {}
 
 
+def test_a_topic_with_too_many_sentences_to_record_is_not_stale_for_that(chat, folder, open_workspace):
+    workspace = open_workspace(
+        write(folder, {"Log.md": "".join(f"- Quince {n} fell.\n" for n in range(1200))})
+    )
+    run(chat, workspace, "/overview quince", "A quince fell [Log.md].")
+    assert stale(workspace) == {} and len((folder / "quince (overview).md").read_text()) < 2000
+    write(folder, {"Jam.md": "Quince jam is red."})
+    assert stale(workspace) == {"quince (overview).md": [("Jam.md", "new")]}
+
+
 def test_the_title_gives_some_of_the_topics_words_also_in_chinese(chat, folder, open_workspace):
     text = "二月底修剪。\n"
     workspace = open_workspace(age(write(folder, {"梨树.md": text}), 3))
