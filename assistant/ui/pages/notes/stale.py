@@ -5,14 +5,15 @@ from itertools import groupby
 import streamlit as st
 
 from assistant.locales import t
-from assistant.text.lines import one_line
 from assistant.ui import place
 from assistant.ui.html.escaping import html_text, tag
 from assistant.ui.pages.notes import address
 from assistant.ui.widgets.status import on_refusal
 from assistant.workspace import Stale, StaleSentence, Workspace
 
-_MOST, _MOST_QUOTED = 30, 3
+_MOST = 30
+# Of the sentences that one note has gained: how many are quoted, and how many characters of each.
+_MOST_QUOTED, _LONGEST = 3, 300
 
 
 def draw(workspace: Workspace, path: str) -> None:
@@ -41,7 +42,10 @@ def details(stale: Stale) -> str:
 
 def _news(path: str, added: list[str]) -> str:
     link = address.link(html_text(path), note=path, page=0)
-    quotes = (tag("div", "meta", f"“{one_line(sentence, 300)}”") for sentence in added[-_MOST_QUOTED:])
+    quotes = (
+        tag("div", "meta", f"“{own[:_LONGEST]}{'…' * (len(own) > _LONGEST)}”")
+        for own in added[-_MOST_QUOTED:]
+    )
     return f'<div class="fn-meta">{t("overviews.new_note")} {link}</div>{"".join(quotes)}'
 
 
