@@ -11,14 +11,14 @@ from streamlit.proto.WidgetStates_pb2 import WidgetStates
 _DOUBLE_CLICK_SECONDS = 0.5
 # Streamlit ignores a click in a fragment that is gone, so a run is not awaited for ever.
 _START_SECONDS = 5
-_PRESSES = ("trigger_value", "string_trigger_value", "json_trigger_value", "chat_input_value")
 
 
 def pressed_once(app: ASGIApp) -> ASGIApp:
     """One press is one press, for every widget.
 
-    Streamlit's browser code adds a press that it is about to send to any poll that falls due in that moment,
-    and it sends both clicks of a double click. Either would start the work twice, so they are taken out here.
+    Streamlit's browser code sends both clicks of a double click, which would start the work twice. It also
+    adds a press or a typed value that it is about to send to any poll that falls due in that moment. The poll
+    would act on it, and the user's own request would then repeat that or undo it. So a poll carries no input.
     """
 
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
@@ -31,9 +31,8 @@ def pressed_once(app: ASGIApp) -> ASGIApp:
                     break
                 states = sent.rerun_script.widget_states
                 if sent.rerun_script.is_auto_rerun:
-                    if not any(widget.WhichOneof("value") in _PRESSES for widget in states.widgets):
-                        break
-                    continue
+                    states.Clear()
+                    return {**message, "bytes": sent.SerializeToString()}
                 twice = time.monotonic() - last_time < _DOUBLE_CLICK_SECONDS and _is_same_click(last, states)
                 last, last_time = states, time.monotonic()
                 if not twice:

@@ -40,6 +40,19 @@ def test_a_press_that_meets_a_poll_counts_once_and_a_question_can_be_asked_again
     assert questions(notes) == [[PRUNE] * 3]
 
 
+def test_a_search_that_meets_a_poll_is_not_lost(serve, visit):
+    tab = visit(f"{serve().url}/notes")
+    box = tab.main.get_by_role("textbox", name="Search your notes")
+    expect(tab.main.locator(".fn-found-title")).to_have_count(2)
+    for words, title in [("prune", "Apple tree"), ("龙井", "绿茶")] * 3:
+        box.fill(words)
+        tab.page.evaluate(BE_BUSY)
+        time.sleep(0.1)
+        tab.page.keyboard.press("Enter")
+        expect(tab.main.locator(".fn-found-title:visible")).to_have_text([title])
+        expect(box).to_have_value(words)
+
+
 def test_pressing_twice_starts_one_turn_one_comparison_or_one_research_run(chat, notes, visit):
     gate = threading.Event()
     chat.respond_with(lambda body: say("In late February.", hold=gate))
