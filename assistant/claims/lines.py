@@ -12,7 +12,7 @@ from assistant.text.dates import with_weekday
 from assistant.text.sentences import split_sentences, unwrapped
 from assistant.vault.markdown.scan import LIST_ITEM
 
-_HEADING = re.compile(r"[ \t-]*#{1,6} ")
+HEADING = re.compile(r"[ \t-]*#{1,6} ")
 _DASHES = re.compile(r"[ \t>]*+(?=.*\|)[-:| ]++")
 # As in `- Amount: 500`. Such items describe one thing together.
 _FIELD = re.compile(r"[ \t]*[-*+] (?!\[.\])[^:：]{1,30}[:：]++(?: *+\S++){0,4} *")
@@ -78,7 +78,7 @@ def _lines(source: Source) -> Iterator[Line]:
         indent = len(row) - len(row.lstrip())
         if row.strip():
             parents = [parent for parent in parents if parent[0] < indent + bool(item and parent[0] < 0)]
-        if _HEADING.match(row):
+        if HEADING.match(row):
             heading = row
         elif number + 1 < len(rows) and _DASHES.fullmatch(rows[number + 1]):
             head = row

@@ -31,7 +31,7 @@ from assistant.outbound.secrets import blanked
 from assistant.text.dictionary import simplified
 from assistant.text.lines import split_lines
 from assistant.text.sentences import unwrapped
-from assistant.text.terms import FILLER, FILLER_RUNS, UNSPACED, is_unspaced, term_set
+from assistant.text.terms import FILLER, UNSPACED, is_unspaced, term_set, without_filler
 from assistant.vault.context import App
 from assistant.vault.markdown.header import parse_header
 from assistant.vault.markdown.inline import Link, links_in, readable
@@ -158,7 +158,7 @@ def stands(quote: str, lines: Iterable[str]) -> bool:
 def topic_of(question: str, evidence: str) -> str:
     """Those of a question's words that its sources have too."""
     terms, text, kept = term_set(evidence), simplified(evidence), list[str]()
-    for word in _WORDS.findall(FILLER_RUNS.sub(" ", simplified(question[:500]))):
+    for word in _WORDS.findall(without_filler(question[:500])):
         while is_unspaced(word) and len(word) > 1:
             length = max((n for n in range(2, len(word) + 1) if word[:n] in text), default=1)
             kept += [word[:length]] * (length > 1)

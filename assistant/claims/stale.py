@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Literal, NamedTuple
 
+from assistant.claims.lines import HEADING
 from assistant.claims.overview import MOST_KNOWN, Footnote, Overview, overview_in, quotable, sign, stands
 from assistant.claims.standing import SHORTEST_FOLLOWED
 from assistant.outbound.secrets import BLANK
@@ -17,10 +18,9 @@ from assistant.search.filters import Filters
 from assistant.search.index import NoteIndex
 from assistant.search.tables.copy import Copy, Entry
 from assistant.search.tables.results import Stale, StaleSentence, StaleSource
-from assistant.text.dictionary import simplified
 from assistant.text.sentences import sentences as sentences_in
 from assistant.text.sentences import split_sentences
-from assistant.text.terms import FILLER, FILLER_RUNS, is_unspaced, term_set
+from assistant.text.terms import FILLER, is_unspaced, term_set, without_filler
 from assistant.vault.context import app_of
 from assistant.vault.markdown.header import parse_header
 from assistant.vault.names import BY_MODEL, is_note
@@ -28,7 +28,6 @@ from assistant.vault.names import BY_MODEL, is_note
 _ALIKE = 0.6
 # Among the signs, it says that they cover every sentence on the topic.
 _ALL_SENTENCES = "all"
-_HEADING = re.compile(r"[\s-]*#{1,6} ")
 
 
 class Stand(NamedTuple):
@@ -112,10 +111,10 @@ class Notes:
 
     def _said(self, entry: Entry, topic: str) -> Iterator[str]:
         """Its sentences that have the topic's words. The note's title may give some of them, but not all."""
-        terms = term_set(FILLER_RUNS.sub(" ", simplified(topic))) - FILLER
+        terms = term_set(without_filler(topic)) - FILLER
         wanted = {term for term in terms if len(term) > 1 or not is_unspaced(term)} or terms
         needed, lines = wanted - term_set(entry.title), entry.text.split("\n")
-        body = "\n".join(line for line in lines[parse_header(lines).end :] if not _HEADING.match(line))
+        body = "\n".join(line for line in lines[parse_header(lines).end :] if not HEADING.match(line))
         for line in quotable(body, self.index.masks([entry.path])):
             for sentence in sentences_in(line):
                 if needed <= (own := term_set(sentence)) and wanted & own:

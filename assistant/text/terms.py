@@ -159,3 +159,8 @@ _FILLER_TEXT = (Path(__file__).parent / "filler_words.txt").read_text(encoding="
 
 FILLER_RUNS = re.compile("|".join(sorted(filter(is_unspaced, _FILLER_TEXT.split()), key=len, reverse=True)))
 FILLER = frozenset(terms_of(" ".join(filterfalse(is_unspaced, _FILLER_TEXT.split()))).words.split())
+
+
+def without_filler(text: str) -> str:
+    """Of Chinese. The filler words of English are still among its terms."""
+    return FILLER_RUNS.sub(" ", simplified(text))

@@ -72,7 +72,8 @@ def test_a_summary_that_is_stopped_changes_nothing_and_still_counts(chat, open_w
     chat.respond_with(talker(summary=lambda: (stop.set(), say("Tea."))[1]))
     workspace, conversation = open_workspace(LLM_CONTEXT_TOKENS="6000"), None
     while not stop.is_set():
-        conversation = next(iter(list(workspace.ask("Tea?", conversation, stop=stop)))).conversation
+        started, *_ = workspace.ask("Tea?", conversation, stop=stop)
+        conversation = started.conversation
     last = workspace.turns(conversation)[-1]
     assert last.status == "stopped" and not workspace.context(conversation).summary
     assert last.spent.usage.total > sum(trace.spent.usage.total for trace in last.rounds)

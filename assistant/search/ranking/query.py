@@ -14,9 +14,8 @@ from assistant.errors import SettingsError
 from assistant.locales import t
 from assistant.search.indexing.store import IN_LIST, as_list
 from assistant.search.ranking.when import When, when_in
-from assistant.text.dictionary import simplified
 from assistant.text.languages import language_of, script_of
-from assistant.text.terms import FILLER, FILLER_RUNS, Terms, is_unspaced, terms_of
+from assistant.text.terms import FILLER, is_unspaced, terms_of, without_filler
 
 MAX_QUERY_LENGTH = 10_000
 _MOST_TERMS = 48
@@ -85,9 +84,9 @@ def parse_query(db: sqlite3.Connection, text: str, chunks: int, languages: Itera
     if len(text) > MAX_QUERY_LENGTH:
         raise SettingsError(t("search.long_query", limit=MAX_QUERY_LENGTH, length=len(text)))
     subject = _FRAME.sub(" ", text) if '"' not in text and "“" not in text else text
-    subject = subject if set(_without_filler(subject).words.split()) - FILLER else text
+    subject = subject if set(terms_of(without_filler(subject)).words.split()) - FILLER else text
     everything = terms_of(subject)
-    wanted = [term for term in _without_filler(subject).all.split() if term not in FILLER]
+    wanted = [term for term in terms_of(without_filler(subject)).all.split() if term not in FILLER]
     wanted = list(dict.fromkeys(wanted or everything.all.split()))
     forms = {form: term for term in wanted for form in _verbs().get(term, ()) if form not in wanted}
     counts = dict(
@@ -113,11 +112,6 @@ def parse_query(db: sqlite3.Connection, text: str, chunks: int, languages: Itera
         phrases=tuple(phrase for phrase in quoted if phrase),
         when=when_in(text, {language_of(text), *languages}),
     )
-
-
-def _without_filler(text: str) -> Terms:
-    """Of Chinese. The filler words of English are still among the terms."""
-    return terms_of(FILLER_RUNS.sub(" ", simplified(text)))
 
 
 @cache

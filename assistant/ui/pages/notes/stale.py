@@ -9,7 +9,7 @@ from assistant.ui import place
 from assistant.ui.html.escaping import html_text, tag
 from assistant.ui.pages.notes import address
 from assistant.ui.widgets.status import on_refusal
-from assistant.workspace import Stale, StaleSentence, Workspace
+from assistant.workspace import Stale, StaleSentence, Workspace, one_line
 
 _MOST = 30
 # Of the sentences that one note has gained: how many are quoted, and how many characters of each.
@@ -42,10 +42,7 @@ def details(stale: Stale) -> str:
 
 def _news(path: str, added: list[str]) -> str:
     link = address.link(html_text(path), note=path, page=0)
-    quotes = (
-        tag("div", "meta", f"“{own[:_LONGEST]}{'…' * (len(own) > _LONGEST)}”")
-        for own in added[-_MOST_QUOTED:]
-    )
+    quotes = (tag("div", "meta", f"“{one_line(own, _LONGEST)}”") for own in added[-_MOST_QUOTED:])
     return f'<div class="fn-meta">{t("overviews.new_note")} {link}</div>{"".join(quotes)}'
 
 
