@@ -1,5 +1,6 @@
-"""Sifting a browser's requests to run the page: none counts twice, and no poll comes too late."""
+"""Sifting a browser's requests to run the page: a press counts once, and no poll undoes it."""
 
+import asyncio
 import time
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -9,96 +10,111 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.proto.WidgetStates_pb2 import WidgetStates
 
 _DOUBLE_CLICK_SECONDS = 0.5
-# Streamlit ignores a click in a fragment that is gone, so a run is not awaited for ever.
+# Streamlit ignores a request for a fragment that is gone, so a run is not awaited for ever.
 _START_SECONDS = 5
+_HOLD_SECONDS = 1
+_RUNNING = "the fragment that is running"
 
 
-def pressed_once(app: ASGIApp) -> ASGIApp:
-    """One press is one press, for every widget.
-
-    Streamlit's browser code sends both clicks of a double click, which would start the work twice. It also
-    adds a press or a typed value that it is about to send to any poll that falls due in that moment. The poll
-    would act on it, and the user's own request would then repeat that or undo it. So a poll carries no input.
-    """
-
+def sifted(app: ASGIApp) -> ASGIApp:
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
-        last, last_time = WidgetStates(), 0.0
+        tab = _Tab()
 
-        async def receive_once() -> Message:
-            nonlocal last, last_time
+        async def send_and_watch(message: Message) -> None:
+            tab.watch(ForwardMsg.FromString(message.get("bytes") or b""))
+            await send(message)
+
+        async def receive_sifted() -> Message:
             while data := (message := await receive()).get("bytes"):
                 if not (sent := BackMsg.FromString(data)).HasField("rerun_script"):
                     break
-                states = sent.rerun_script.widget_states
-                if sent.rerun_script.is_auto_rerun:
-                    states.Clear()
+                if await tab.admits(sent.rerun_script):
                     return {**message, "bytes": sent.SerializeToString()}
-                twice = time.monotonic() - last_time < _DOUBLE_CLICK_SECONDS and _is_same_click(last, states)
-                last, last_time = states, time.monotonic()
-                if not twice:
-                    break
-            return message
-
-        await app(scope, receive_once if scope["type"] == "websocket" else receive, send)
-
-    return serve
-
-
-class _Runs:
-    """What one tab's script is doing, as its messages show. A poll must not get in the way of the user.
-
-    A slow browser polls for a page that the server has left, or just after a click. Streamlit would then go
-    back to that page, or draw the fragment alone into an empty one, which the browser can't recover from.
-    """
-
-    def __init__(self) -> None:
-        self._page = ""
-        self._is_busy = False
-        # The fragment that the user's last action is yet to start, or "" for the whole page.
-        self._awaited = ""
-        self._awaited_until = 0.0
-
-    def watch(self, sent: ForwardMsg) -> None:
-        match sent.WhichOneof("type"):
-            case "new_session" if not (ids := sent.metadata.run.fragment_ids) or self._awaited in ids:
-                self._page, self._is_busy = self._page if ids else "", True
-                self._awaited, self._awaited_until = "", 0
-            case "navigation":
-                self._page = sent.navigation.page_script_hash
-            case "script_finished" if sent.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN:
-                self._is_busy = False
-
-    def admits(self, asked: ClientState) -> bool:
-        if asked.fragment_id and self._page not in ("", asked.page_script_hash):
-            return False
-        if asked.is_auto_rerun:
-            return not self._is_busy and time.monotonic() > self._awaited_until
-        self._awaited, self._awaited_until = asked.fragment_id, time.monotonic() + _START_SECONDS
-        return True
-
-
-def no_late_polls(app: ASGIApp) -> ASGIApp:
-    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
-        runs = _Runs()
-
-        async def send_and_watch(message: Message) -> None:
-            runs.watch(ForwardMsg.FromString(message.get("bytes") or b""))
-            await send(message)
-
-        async def receive_in_time() -> Message:
-            while data := (message := await receive()).get("bytes"):
-                if not (sent := BackMsg.FromString(data)).HasField("rerun_script") or runs.admits(
-                    sent.rerun_script
-                ):
-                    break
             return message
 
         if scope["type"] == "websocket":
-            await app(scope, receive_in_time, send_and_watch)
+            await app(scope, receive_sifted, send_and_watch)
         else:
             await app(scope, receive, send)
 
     return serve
+
+
+class _Tab:
+    """What one tab's script is doing, as its messages show. The fragment "" is the whole page."""
+
+    def __init__(self) -> None:
+        self._page = ""
+        self._query = ""
+        self._is_busy = False
+        # The user's last action, and the fragment that it is yet to start.
+        self._pressed, self._pressed_at = WidgetStates(), 0.0
+        self._awaited, self._awaited_until = "", 0.0
+        # Until when each earlier request holds up a run of the whole page.
+        self._ahead: dict[str, float] = {}
+
+    def watch(self, sent: ForwardMsg) -> None:
+        match sent.WhichOneof("type"):
+            case "new_session" if ids := sent.metadata.run.fragment_ids:
+                self._ahead = {fragment: end for fragment, end in self._ahead.items() if fragment not in ids}
+                self._ahead[_RUNNING] = time.monotonic() + _HOLD_SECONDS
+                if self._awaited in ids:
+                    self._is_busy, self._awaited, self._awaited_until = True, "", 0
+            case "new_session":
+                self._page, self._ahead = "", {}
+                self._is_busy, self._awaited, self._awaited_until = True, "", 0
+            case "navigation":
+                self._page = sent.navigation.page_script_hash
+            case "page_info_changed":
+                self._query = sent.page_info_changed.query_string
+            case "script_finished" if sent.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN:
+                self._is_busy = False
+                self._ahead.pop(_RUNNING, None)
+
+    async def admits(self, asked: ClientState) -> bool:
+        """It may change the request.
+
+        A slow browser asks for a fragment of a page that the server has left. Streamlit would then go back to
+        that page, or draw the fragment alone into an empty one, which the browser can't recover from.
+        """
+        if asked.fragment_id and self._page not in ("", asked.page_script_hash):
+            return False
+        admitted = self._admits_poll(asked) if asked.is_auto_rerun else await self._admits_press(asked)
+        if admitted:
+            self._ahead[asked.fragment_id] = time.monotonic() + _HOLD_SECONDS
+        return admitted
+
+    def _admits_poll(self, asked: ClientState) -> bool:
+        """A poll carries no input, and none is run between a press and the end of its run.
+
+        The browser adds a press or a typed value that it is about to send to any poll that falls due in that
+        moment, and a slow one sends an address that the server has changed since.
+        """
+        asked.widget_states.Clear()
+        asked.query_string = self._query
+        return not self._is_busy and time.monotonic() > self._awaited_until
+
+    async def _admits_press(self, asked: ClientState) -> bool:
+        """The browser sends both clicks of a double click, which would start the work twice."""
+        is_soon = time.monotonic() - self._pressed_at < _DOUBLE_CLICK_SECONDS
+        is_new = not (is_soon and _is_same_click(self._pressed, asked.widget_states))
+        if is_new:
+            if not asked.fragment_id:
+                await self._wait_for_those_ahead()
+            self._query = asked.query_string
+            self._awaited, self._awaited_until = asked.fragment_id, time.monotonic() + _START_SECONDS
+        self._pressed, self._pressed_at = asked.widget_states, time.monotonic()
+        return is_new
+
+    async def _wait_for_those_ahead(self) -> None:
+        """Until they have started, and a fragment has ended, since it may go on to redraw the page.
+
+        Streamlit runs the whole page in a new thread at once. An older thread can't be stopped before it has
+        put its own address into the tab's state, so one that started late would undo the press. Streamlit's
+        remedy, `runner.fastReruns = false`, would make a press wait for a model's whole reply.
+        """
+        while any(time.monotonic() < end for end in self._ahead.values()):
+            await asyncio.sleep(0.005)
 
 
 def _is_same_click(first: WidgetStates, second: WidgetStates) -> bool:

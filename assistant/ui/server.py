@@ -17,7 +17,7 @@ from assistant.config.settings import load_settings
 from assistant.errors import FootnoteError
 from assistant.locales import t
 from assistant.ui import access, folders
-from assistant.ui.reruns import no_late_polls, pressed_once
+from assistant.ui.reruns import sifted
 
 _HERE = Path(__file__).parent
 # The wheel carries app.py and .streamlit/ here. In a checkout they are at the top.
@@ -75,7 +75,7 @@ def _with_headers(app: ASGIApp) -> ASGIApp:
     return serve
 
 
-MIDDLEWARE = [Middleware(each) for each in (_with_headers, access.owner_only, pressed_once, no_late_polls)]
+MIDDLEWARE = [Middleware(each) for each in (_with_headers, access.owner_only, sifted)]
 
 
 @asynccontextmanager
