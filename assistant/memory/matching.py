@@ -18,7 +18,7 @@ from assistant.search.ranking.query import MAX_QUERY_LENGTH
 from assistant.search.vectors.encoder import ActiveEncoder
 from assistant.storage.database import Database
 from assistant.text.languages import language_of, script_of
-from assistant.text.terms import FILLER, FILLER_RUNS, is_unspaced, terms_of
+from assistant.text.terms import FILLER, is_unspaced, terms_of, without_filler
 
 _MOST_TERMS = 200
 # Words about the talk itself, as in "what did we say about the boiler earlier".
@@ -79,7 +79,7 @@ def coverages(query: str, texts: Sequence[str]) -> list[float]:
 
 
 def wanted_terms(query: str) -> list[str]:
-    terms = terms_of(_CHAT_FILLER_RUNS.sub(" ", FILLER_RUNS.sub(" ", query))).all.split()
+    terms = terms_of(_CHAT_FILLER_RUNS.sub(" ", without_filler(query))).all.split()
     wanted = [term for term in terms if term not in FILLER and term not in _CHAT_FILLER]
     return list(dict.fromkeys(wanted or terms_of(query).all.split()))[:_MOST_TERMS]
 

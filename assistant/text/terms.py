@@ -157,10 +157,10 @@ def _expand(token: str) -> tuple[str, str]:
 _FILLER_TEXT = (Path(__file__).parent / "filler_words.txt").read_text(encoding="utf-8").partition("\n")[2]
 
 
-FILLER_RUNS = re.compile("|".join(sorted(filter(is_unspaced, _FILLER_TEXT.split()), key=len, reverse=True)))
+_FILLER_RUNS = re.compile("|".join(sorted(filter(is_unspaced, _FILLER_TEXT.split()), key=len, reverse=True)))
 FILLER = frozenset(terms_of(" ".join(filterfalse(is_unspaced, _FILLER_TEXT.split()))).words.split())
 
 
 def without_filler(text: str) -> str:
     """Of Chinese. The filler words of English are still among its terms."""
-    return FILLER_RUNS.sub(" ", simplified(text))
+    return _FILLER_RUNS.sub(" ", simplified(text))

@@ -43,6 +43,13 @@ def test_words_find_only_related_turns(stores, query, expected):
     assert questions(stores.recall.search(query)) == expected
 
 
+@pytest.mark.parametrize("query", ["我们之前讨论的关于锅炉的事是什么", "我們之前討論的關於鍋爐的事是什麼"])
+def test_words_about_the_talk_itself_find_nothing_in_either_script(stores, query):
+    stores.say("锅炉每年秋天检修")
+    stores.say("我们讨论过关于绿茶的什么")
+    assert questions(stores.recall.search(query)) == ["锅炉每年秋天检修"]
+
+
 @pytest.mark.parametrize("filler", ["Nothing much happened that day. ", "那天没有发生什么事情", "word "])
 @pytest.mark.parametrize("side", ["question", "answer"])
 def test_a_detail_deep_in_a_long_turn_comes_back_in_a_short_part(stores, filler, side):
