@@ -14,6 +14,7 @@ Value = Decimal | int | str
 
 _SCALES = {"hundred": 100, "k": 10**3, "thousand": 10**3, "million": 10**6, "billion": 10**9, "dozen": 12}
 _SCALES |= {"十": 10, "百": 100, "千": 10**3, "万": 10**4, "亿": 10**8}
+_SCALES_OF_MONEY = {"m": 10**6, "mn": 10**6, "b": 10**9, "bn": 10**9}
 _CHINESE_DIGITS = dict(zip("零一二三四五六七八九〇两", (*range(10), 0, 2), strict=True))
 _WORD_LISTS = (
     (0, 1, "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"),
@@ -38,7 +39,7 @@ _FIGURE = re.compile(
     | (?:周|星期|礼拜)(?P<han_weekday>[一二三四五六日天])
     | (?<![a-z])(?P<weekday>{"|".join(WEEKDAYS)}|(?-i:Mon|Tues?|Wed|Thu(?:rs)?|Fri|Sat|Sun))s?(?![a-z])
     | (?<![a-z])(?P<month>{MONTH_NAME})(?![a-z])
-    | (?P<digits>\d{{1,30}}+(?:[.,]\d{{1,30}}+){{0,6}}+)
+    | (?P<digits>(?:(?<![^\s(=$])\.)?\d{{1,30}}+(?:[.,]\d{{1,30}}+){{0,6}}+)
       (?:\ ?(?P<scale>(?:k|thousand|million|billion)\b|[百千万亿]{{1,2}}))?
     | \b(?P<words>{_WORD}(?:(?:[- ]|(?<=dred)\ and\ ){_WORD}){{0,12}})
     | (?P<numerals>{_HAN}{{1,20}})""",
@@ -59,6 +60,10 @@ _UNIT_NAMES = (
     "km kilometre kilometer, sec second, min minute, h hr hour, day, week, month, year, dollar usd, euro eur"
 )
 _UNITS = {name: names for names in _UNIT_NAMES.split(", ") for name in names.split()}
+_EUROS = ("eur", "euro", "euros")
+_CHINESE_MINUTES = re.compile(rf" ?(?:(?P<part>半|[一三]刻)|(?P<number>\d\d?|{_HAN}{{1,3}}))")
+# Whatever the case, patterns take these for an i, which nothing else does.
+_DOTTED = str.maketrans("İı", "Ii")
 
 
 class Figure(NamedTuple):
@@ -70,20 +75,25 @@ class Figure(NamedTuple):
     # The word after it, which is often its unit.
     after: str = ""
     in_words: bool = False
+    # For each part of a time: the minutes since midnight that the whole may stand for.
+    clock: frozenset[int] = frozenset()
 
     @property
     def amount(self) -> Decimal | int | None:
         numbers = [value for value in self.values if not isinstance(value, str)]
         return max(numbers) if numbers and self.kind == "amount" else None
 
-    def is_in_other_unit(self, other: "Figure") -> bool:
+    def is_another_thing(self, other: "Figure") -> bool:
+        """Whatever their numbers are, as 5 g is beside 5 mg, and 9 pm beside 9:45 am."""
+        if self.clock and other.clock:
+            return self.clock.isdisjoint(other.clock)
         units = {_UNITS.get(figure.after.removesuffix("s")) for figure in (self, other)}
         return len(units) == 2 and None not in units
 
 
 def figures_in(text: str) -> list[Figure]:
     """A date gives one for each of its parts. `start` is an index into the text in NFKC."""
-    text = unicodedata.normalize("NFKC", text)
+    text = unicodedata.normalize("NFKC", text).translate(_DOTTED)
     runs = {
         at: "#" + re.sub(r"\D", "", run[0])
         for run in _LONG_NUMBER.finditer(text)
@@ -99,7 +109,8 @@ def figures_in(text: str) -> list[Figure]:
         for kind, values in _readings(found, before, after, text[found.end() : found.end() + 3]):
             if kind == "amount" and found.start() in runs:
                 values.add(runs[found.start()])
-            figures.append(Figure(found[0], frozenset(values), kind, found.start(), after, in_words))
+            clock = _clock(found, before) if kind == "time" else frozenset()
+            figures.append(Figure(found[0], frozenset(values), kind, found.start(), after, in_words, clock))
     return figures
 
 
@@ -133,7 +144,7 @@ def _readings(found: re.Match[str], before: str, after: str, next_: str) -> Iter
         if is_plain or name[0].isupper() or re.search(r"\d", before[-4:] + next_):
             yield "month", {MONTHS[month_number(name) - 1]}
     elif found["digits"]:
-        yield from _in_digits(found["digits"], (found["scale"] or "").lower(), before, after)
+        yield from _in_digits(found["digits"], (found["scale"] or "").lower(), before, after, next_)
     else:
         numbers = _in_english(found["words"]) if found["words"] else [_chinese_number(found["numerals"])]
         for number in numbers:
@@ -144,6 +155,22 @@ def _hours(hour: int) -> set[Value]:
     return {hour, (hour + 12) % 24}
 
 
+def _clock(found: re.Match[str], before: str) -> frozenset[int]:
+    written, following = found["hour"] or found["han"], found.string[found.end() : found.end() + 6].lower()
+    hour, minute = _chinese_number(written), int(found["minute"] or found["dotted"] or 0)
+    if found["han"] and (more := _CHINESE_MINUTES.match(following)):
+        minute = {"半": 30, "一刻": 15, "三刻": 45}.get(more["part"]) or _chinese_number(more["number"])
+    if hour > 12:
+        hours = [hour % 24]
+    elif half := re.match(r" ?([ap])\.?m\b", following):
+        hours = [hour % 12 + 12 * (half[1] == "p")]
+    elif hour < 12 and (part := re.search("(?:(下午|傍晚|晚上|今晚)|上午|早上|早晨|凌晨) ?$", before)):
+        hours = [hour + 12 * bool(part[1])]
+    else:
+        hours = [hour] if written.startswith("0") else [hour, (hour + 12) % 24]
+    return frozenset(60 * own + minute for own in hours)
+
+
 def _in_a_chinese_date(number: int, part: str) -> tuple[Kind, set[Value]]:
     if part == "月" and 1 <= number <= 12:
         return "month", {MONTHS[number - 1]}
@@ -152,7 +179,10 @@ def _in_a_chinese_date(number: int, part: str) -> tuple[Kind, set[Value]]:
     return "year" if part == "年" and number > 1000 else "day" if part in "日号" else "amount", {number}
 
 
-def _in_digits(digits: str, scale: str, before: str, after: str) -> Iterator[tuple[Kind, set[Value]]]:
+def _in_digits(
+    digits: str, scale: str, before: str, after: str, next_: str
+) -> Iterator[tuple[Kind, set[Value]]]:
+    unit = (scale + next_).lstrip()[:1]
     if digits.isdecimal() and not scale:
         if re.fullmatch(r"1[5-9]\d\d|20\d\d", digits) and _BEFORE_A_YEAR.search(before):
             yield "year", {int(digits)}
@@ -160,8 +190,10 @@ def _in_digits(digits: str, scale: str, before: str, after: str) -> Iterator[tup
         if 1 <= int(digits) <= 31 and (re.fullmatch(MONTH_NAME, after) or _BEFORE_A_DAY.search(before)):
             yield "day", {int(digits)}
             return
-    if re.fullmatch(r"(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?", digits):
+    if re.fullmatch(r"(?:\d{1,3}(?:,\d{3})+|\d*)(?:\.\d+)?", digits):
         readings = [[digits.replace(",", "")]]
+        if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", digits) and ("€" in (before[-1:], unit) or after in _EUROS):
+            readings[0].append(digits.replace(".", ""))
     elif re.fullmatch(r"(?:\d{1,3}(?:\.\d{3})+|\d+),\d+", digits):  # A decimal comma, or a list.
         readings = [
             [digits.replace(".", "").replace(",", "."), *digits.split(",")[: 2 * ("." not in digits)]]
@@ -169,7 +201,10 @@ def _in_digits(digits: str, scale: str, before: str, after: str) -> Iterator[tup
     else:
         readings = [[part] for part in re.split("[.,]", digits)]
     factor = _SCALES.get(scale) or (_chinese_number(scale) if scale else 1)
-    factor *= -1 if _MINUS.search(before) else 1
+    if before.endswith(tuple("$€£¥")) and not scale:
+        factor = _SCALES_OF_MONEY.get(after, 1)
+    is_range = unit and re.search(rf"\d ?{re.escape(unit)}[-−]$", before)  # As in 3万-5万.
+    factor *= -1 if _MINUS.search(before) and not is_range else 1
     for numbers in readings:
         yield "amount", {Decimal(number) * factor for number in numbers}
 

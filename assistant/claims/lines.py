@@ -86,7 +86,7 @@ def _lines(source: Source) -> Iterator[Line]:
             series = f"table {head}"
         elif item and not _FIELD.fullmatch(row[:200]):
             series = f"list {indent} {heading}"
-        speaker = re.match(r"[^:：\n]{1,40}[:：]", row)
+        speaker = re.match(r"[^:：\n]{1,40}[:：](?<!\d:(?=\d))", row)
         above = [
             heading,
             head * ("|" in row),

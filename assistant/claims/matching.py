@@ -153,6 +153,8 @@ class _Matching:
                 same_unit = [own for own in alike if own.after == figure.after]
                 # What its lines give in its place.
                 rivals = [own for own in same_unit or alike if stated.isdisjoint(own.values)]
+                if not _has(alike, figure, figure.values):
+                    rivals += (own for own in alike if own.values & figure.values)
                 # "Two dogs" may be counted from a line that names both, and "one" is seldom a number.
                 is_measure = (same_unit and rivals and figure.after) or _MEASURE.match(figure.after)
                 if figure.in_words and (1 in figure.values or not is_measure):
@@ -168,7 +170,7 @@ class _Matching:
         if figure.amount and _NEGATIVE.search(self._sentence.lower()):
             values.add(-figure.amount)
         for line in (*home, *self._lines):
-            if _has([own for own in line.figures if not figure.is_in_other_unit(own)], values):
+            if _has(line.figures, figure, values):
                 is_anywhere = self._foreign or line.source.table or line.source.is_row
                 is_other_row = not alike and len(line.words) > 1 and any(map(line.is_beside, home))
                 if line in home or is_anywhere or not (rivals or is_other_row):
@@ -176,10 +178,10 @@ class _Matching:
                     return True
         # A note's own date backs a date, and no amount.
         around = [own for line in home or self._lines for own in line.figures_around]
-        around = [own for own in around if not figure.is_in_other_unit(own)]
-        if _has([own for own in around if own.kind in ("amount", "year") or figure.kind != "amount"], values):
+        around = [own for own in around if own.kind in ("amount", "year") or figure.kind != "amount"]
+        if _has(around, figure, values):
             return not rivals or figure.kind in ("amount", "year") or any(map(self._agreeing, self._pinned))
-        return _has(self._figures_in_rows, values)
+        return _has(self._figures_in_rows, figure, values)
 
     def _follows(self, figure: Figure, clause: str, home: list[Line], rivals: list[Figure]) -> bool:
         """A sum, a difference, a count or a rounding of what the lines give, or the day of a "yesterday"."""
@@ -261,8 +263,8 @@ def _words_of(lines: Sequence[Line]) -> set[str]:
     return {word for line in lines for word in line.words_around}
 
 
-def _has(figures: Sequence[Figure], values: Set[Value]) -> bool:
-    return any(not values.isdisjoint(figure.values) for figure in figures)
+def _has(figures: Sequence[Figure], wanted: Figure, values: Set[Value]) -> bool:
+    return any(not (values.isdisjoint(own.values) or wanted.is_another_thing(own)) for own in figures)
 
 
 def _is_foreign(text: str, source: Source) -> bool:

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 from typing import NamedTuple
 
 from assistant.claims.citations import Marker, markers
@@ -29,26 +29,35 @@ _LAYOUT = re.compile(
     r"|(?=.*\|).*+\n[ \t>]*+(?=.*\|)[-:| ]++)$",
     re.MULTILINE,
 )
-_NO_CLAIM = re.compile(
-    r"""# The notes don't say.
-    \b(?:notes?|sources?|passages?|search(?:es)?|results?|vault|folder|it|they)\b[^.;]{0,40}?
+_NOT_FOUND = re.compile(
+    r"""(?: \b(?:notes?|sources?|passages?|search(?:es)?|results?|vault|folder|it|they)\b[^.;]{0,40}?
+      | ^\W*(?:\w+ly\ )?(?:(?:do|does|did)\ ?)? )
         (?: (?:\bnot|n['’]t|\bnever)\ (?:\w+\ )?(?:say|mention|record|state|specify|contain|give|explain)\b
           | \b(?:says?|ha[sv]e?|found|returned)\ nothing | \b(?:give|record|mention|contain)s?\ no\b )
     | \bno(?:ne\ of\ (?:your|the))?\ (?:\w+\ )?(?:notes?|mention|record|information)\b
     | \bnothing\ (?:\w+\ ){0,3}(?:notes|about)\b | \bI\ (?:found\ no|do(?:n['’]t|\ not)\ (?:know|see))
-    | (?:\bnot|n['’]t)\ (?:\w+\ )?(?:find|mentioned|recorded|stated|specified)\b
+    | (?:\bnot|n['’]t)\ (?:\w+\ )?(?:mentioned|recorded|stated|specified)\b
+    | (?:\b(?:I|we|search(?:es)?)\b[^.;]{0,40}?|^\W*(?:can?|could|did)\ ?)(?:not|n['’]t)\ (?:\w+\ ){0,2}find\b
     | (?:笔记|来源|资料)[^。，]{0,12}(?:没有?|未)(?:[提说记写找]|相关|关于)
-    | [没未]有?(?:找到|提到|提及|记录|记载|搜到) | 找不到 | 我不知道
-    # Courtesies, and what the assistant does.
-    | ^\W*(?:hi|hello|hey|thanks|thank\ you|sure|certainly|of\ course|ok(?:ay)?|sorry|great|good\ \w+
+    | [没未]有?(?:找到|提到|提及|记录|记载|搜到) | 找不到 | 我不知道""",
+    re.IGNORECASE | re.VERBOSE,
+)
+# Courtesies, and what the assistant does.
+_OF_THE_TALK = re.compile(
+    r"""^\W*(?:hi|hello|hey|thanks|thank\ you|sure|certainly|of\ course|ok(?:ay)?|sorry|great|good\ \w+
              |you['’]re\ welcome|(?:good)?bye)\b(?:\W+\w+){0,3}\W*$
     | ^\W*(?:let\ me|feel\ free|i\ hope|hope\ th|happy\ to|glad\ to|here(?:\ is|\ are|['’]s)\ what
              |if\ you(?:\ would|['’]d)?\ (?:like|want|need)
-             |i(?:['’]ve|\ have|['’]ll|\ will|\ can)?\ (?:search|look|check|propos|help))
+             |i(?:['’]ll|\ will|\ can)\ (?:search|look|check|propos|help)
+             |i(?:['’]ve|\ have)?\ (?:search|propos|looked\ (?:for|through|up)
+                                      |(?:look|check)ed\ (?:\w+\ ){0,3}(?:notes?|web|folder|vault)))
     | ^\W*(?:你好|您好|好的|谢谢|不客气|抱歉|再见).{0,6}$
     | ^\W*(?:如果?你?[还有]?需要|希望.{0,8}帮|我(?:可以|已经?|来)?(?:帮|搜索|查|提议))""",
     re.IGNORECASE | re.VERBOSE,
 )
+_CONTRAST = re.compile(r"[;；]|(?:,? (?:but|(?:al)?though)|, however,?) |，(?:但是?|不过|可是)")
+_CLAUSE_END = re.compile(r"[,:] |[，：]| and | ?[—–] ")
+_MEASURED = re.compile(r"[$€£¥]\d|\d ?(?!or\b)[^\d\s,.]|\b(?:is|are|was|were) .{0,20}\d")
 
 
 class Statement(NamedTuple):
@@ -56,7 +65,7 @@ class Statement(NamedTuple):
     start: int
     end: int
     text: str
-    # For checking: with no numbering, and a block quote in quotation marks.
+    # For checking: only what it states, with no numbering, and a block quote in quotation marks.
     wording: str
     ids: tuple[int, ...]
 
@@ -83,11 +92,32 @@ def statements_in(answer: str) -> Iterator[Statement]:
         bare, ids = sentence.rstrip('*_ )）"”'), own or vouched
         if is_lead := bare.endswith((":", "：")):
             vouched = own or vouched
-        is_no_claim = bare.endswith(("?", "？")) or _NO_CLAIM.search(sentence[:500]) or (is_lead and not own)
-        if re.search(r"\w", sentence) and not is_no_claim:
-            wording = _NUMBERING.sub(" ", sentence)
+        stated = _stated(sentence, is_cited=bool(ids))
+        if re.search(r"\w", stated) and not (bare.endswith(("?", "？")) or (is_lead and not own)):
+            wording = _NUMBERING.sub(" ", stated)
             is_block_quote = ">" in text[start:first] and not quotes(wording)
             yield Statement(first, last, sentence, f"“{wording}”" if is_block_quote else wording, ids)
+
+
+def _stated(sentence: str, is_cited: bool) -> str:
+    """Without its asides. "The notes don't mention pears, but the harvest was 43 kg" states the harvest."""
+    halves, parts = _CONTRAST.split(sentence), []
+    if not any(map(_is_aside, halves)):
+        return sentence
+    if not is_cited and _OF_THE_TALK.match(halves[0][:500]):
+        return ""
+    for half in halves:
+        if not _is_aside(half):
+            parts.append(half)
+        elif is_cited:
+            # A comma may only go on with what was not found, as in "the dentist, the vet or 2024 and 2025".
+            clauses = filterfalse(_is_aside, _CLAUSE_END.split(half))
+            parts += (own for own in clauses if _MEASURED.search(own))
+    return ", ".join(parts)
+
+
+def _is_aside(text: str) -> bool:
+    return any(pattern.search(text[:500]) for pattern in (_NOT_FOUND, _OF_THE_TALK))
 
 
 def _outline(answer: str, found: Sequence[Marker]) -> str:

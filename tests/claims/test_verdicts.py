@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from assistant.claims.citations import Source
+from assistant.claims.matching import match
 from assistant.claims.verdicts import check_answer, tally
 from benchmarks.claims import passes
 
@@ -39,6 +40,9 @@ def claims(answer):
     "answer",
     [
         "It gave 1400 g [1].",
+        "The tree gave 1400 g [1], but the note doesn't say when.",
+        "Your notes don't mention pears, though the tree gave 1400 g [1].",
+        "Your notes give the rent as 900 euros [4], but sadly don't say when it is due.",
         "On Thursday, 20 February 2031, the apple tree gave 1,400 g.[1]",
         "They said “Keep the centre open. Always.” [1]",
         '> They said "keep … open" [1]',
@@ -76,6 +80,13 @@ def test_what_the_lines_say_is_backed_in_any_spelling(answer):
     [
         ("It is so [19].", "unknown", ""),
         ("It gave 140 g [1].", "number", "140"),
+        ("Your notes don't mention pears, but the tree gave 140 g [1].", "number", "140"),
+        ("I checked your notes and the tree gave 140 g [1].", "number", "140"),
+        ("Sure, 140 g [1].", "number", "140"),
+        ("笔记没有提到跑步，但每天拉伸30分钟[2]。", "number", "30"),
+        ("医生没找到原因，花了5万元[2]。", "number", "5万"),
+        ("The landlord did not find the window and the rent is 90 euros [4].", "number", "90"),
+        ("I couldn't find the lease; the roof was fixed by Carlos [4].", "name", "Carlos"),
         ("It gave 1500 g. [1]", "number", "1500"),
         pytest.param("It gave 1500 g." + "\n \n" * 30_000 + "[1]", "number", "1500", id="blank lines"),
         ("It gave 99 kg. (Source: [1])", "number", "99"),
@@ -148,10 +159,42 @@ def test_each_sentence_has_its_own_verdict_and_lines():
         "笔记里没有提到牙医。还需要我查别的吗？",
         "You're welcome! Let me know if you need more.",
         "Here are your tasks:",
+        "Your notes don't mention the dentist, the vet, or the years 2024, 2025 or 2026 [1].",
+        "I looked through your notes, but couldn't find it.",
+        "I wasn't able to find that, but I can search the web.",
+        "I've proposed the edit; approve it to save it.",
+        "根据笔记[1]，没有提到牙医。",
     ],
 )
 def test_these_are_no_claims(answer):
     assert claims(answer) == ()
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "I helped Anna move on 9 May.",
+        "I checked the oil.",
+        "Your notes don't mention pears, but pears ripen indoors.",
+    ],
+)
+def test_these_state_something(answer):
+    assert [(claim.text, claim.verdict) for claim in claims(answer)] == [(answer, "uncited")]
+
+
+@pytest.mark.parametrize(
+    ("written", "same", "others"),
+    [
+        ("9 am", ["9:00", "09:00", "9", "9 a.m.", "上午9点"], ["9 pm", "21:00", "9:45", "晚上9点", "9点半"]),
+        ("09:15", ["9:15", "9.15 am", "9点15分", "9点一刻"], ["21:15", "9:00", "15:09", "9:15 PM"]),
+        ("9:30", ["9:30 pm", "09:30", "21:30", "晚上9点半"], ["9:00", "9 pm"]),
+        ("00:30", ["12:30 am", "12:30"], ["12:30 pm"]),
+    ],
+)
+def test_a_time_is_compared_as_a_whole(written, same, others):
+    source = Source("Trip", f"The flight to Oslo leaves at {written}.", 1, "a.md")
+    found = {time: match(f"The flight to Oslo leaves at {time}.", [source]) for time in [*same, *others]}
+    assert [time for time, own in found.items() if own.fault == "number" and own.contradicts] == others
 
 
 def test_a_line_that_repeats_the_title_does_not_draw_the_sentence_to_it():
