@@ -22,7 +22,8 @@ _SPELLINGS = [
     for pattern in (
         rf"{YEAR}(?P<gap>[-_/. ]) ?(?P<m>\d\d?)(?P=gap) ?(?P<d>\d\d?)",
         rf"{YEAR} ?年 ?(?P<m>\d\d?) ?月 ?(?P<d>\d\d?)",
-        rf"{DAY}(?: of)?{_GAP}{MONTH}{_GAP}{YEAR}",
+        # The 1 of "Q1 March 2031" is no day.
+        rf"(?<!(?<![a-z])[a-z]){DAY}(?: of)?{_GAP}{MONTH}{_GAP}{YEAR}",
         rf"{MONTH}{_GAP}{DAY}[-_/., ]{{1,3}}{YEAR}",
         rf"{YEAR}{_GAP}{MONTH}{_GAP}{DAY}",
         # With a time, this is a Zettelkasten id.
@@ -30,6 +31,10 @@ _SPELLINGS = [
     )
 ]
 _YEAR_LAST = re.compile(rf"(?<!\d)(\d\d?)([-_/.]) ?(\d\d?)\2 ?{YEAR}(?!\d)")
+# The end of 15-03-2031-10-30 is a time, though it could pass for a date.
+_TIME_AFTER_YEAR = re.compile(
+    rf"(?<![a-z\d])((?:\d\d?|{MONTH_NAME})([-_. ])(?:\d\d?|{MONTH_NAME})\2[12]\d{{3}})\2[01]\d\2[0-3]\d(?!\d)"
+)
 _WORD = r"(?P<word>[^\W\d_]{3,12})"
 _OTHER_LANGUAGES = [
     re.compile(rf"(?<![^\W_]){pattern}(?![^\W_])")
@@ -167,6 +172,8 @@ def _readings(text: str) -> list[date]:
     """Of two, the one with its month first comes first."""
     if not re.search(r"\d{4}", text):
         return []
+    if (timed := _TIME_AFTER_YEAR.search(text)) and (days := _readings(text[: timed.end(1)])):
+        return days
     for spelling in _SPELLINGS:
         if (found := spelling.search(text)) and (day := _day(found["y"], found["m"], found["d"])):
             return [day]

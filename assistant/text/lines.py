@@ -14,6 +14,11 @@ def split_lines(text: str) -> list[str]:
     return plain_ends(text).removesuffix("\n").split("\n")
 
 
+def storable(text: str) -> str:
+    """Half of a surrogate pair can be neither stored nor sent."""
+    return text.encode(errors="replace").decode()
+
+
 def one_line(text: str, limit: int = 200) -> str:
     line = " ".join(text.split())
     return line if len(line) <= limit else line[: limit - 1] + "…"
@@ -29,3 +34,9 @@ def part_around(line: str, at: int, limit: int) -> str:
 
 def _word_part(text: str) -> str:
     return found[0] if (found := _WORD_PART.match(text)) else ""
+
+
+def without_key(text: str, key: str) -> str:
+    """For a service's error, which may echo it. A local server's stand-in key may be a single letter."""
+    pattern = re.escape(key) if len(key) > 7 else rf"(?<!\w){re.escape(key)}(?!\w)"
+    return re.sub(pattern, "***", text) if key else text

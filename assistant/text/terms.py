@@ -66,9 +66,8 @@ def folded(text: str) -> str:
 
 
 def folder_key(folder: str) -> str:
-    return "/".join(
-        part for part in fold(folder).strip().replace("\\", "/").split("/") if part not in ("", ".")
-    )
+    parts = map(str.strip, fold(folder).replace("\\", "/").split("/"))
+    return "/".join([part for part in parts if part not in ("", ".")])
 
 
 def terms_of(text: str) -> Terms:

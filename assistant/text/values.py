@@ -12,12 +12,19 @@ from assistant.text.dates import period_of
 SIGNS = {">=": operator.ge, "<=": operator.le, "!=": operator.ne, "=": operator.eq}
 SIGNS |= {">": operator.gt, "<": operator.lt}
 _AMOUNT = re.compile(
-    r"(?P<sign>[-−+]?)(?P<before>[$€£¥₹₩]|(?:usd|eur|gbp|cny|rmb|chf|jpy) ?)? ?(?P<minus>[-−]?)"
-    r"(?:(?P<grouped>[1-9]\d{0,2}(?P<gap>[, '_]|\.(?=\d{3}[.,]))\d{3}(?:(?P=gap)\d{3})*)"
+    r"(?P<sign>[-−+]?)(?P<before>[a-z]{0,3}\$|[€£¥₹₩]|(?:usd|eur|gbp|cny|rmb|chf|jpy) ?)? ?(?P<minus>[-−]?)"
+    r"(?:(?P<grouped>[1-9]\d{0,2}(?P<gap>[, '_]|\.(?=\d{3}[.,]))\d{3}(?:(?P=gap)\d{3})*"
+    r"|[1-9]\d?(?:,\d\d)+,\d{3})"
     r"|(?P<plain>\d+|(?=\.)))"
-    r"(?:[.,](?P<fraction>\d+))? ?(?P<scale>[k万亿](?![a-z]))? ?(?P<unit>/ ?\d+|[^\d.,:-][^\d]*)?"
+    r"(?:[.,](?P<fraction>\d+))? ?"
+    # Without a currency, m is metres.
+    r"(?P<scale>(?:[k万亿]|thousand|[mb]illion|(?(before)[mb]n?|(?!)))(?![a-z]))? ?"
+    r"(?P<unit>/ ?\d+|[^\d.,:-][^\d]*)?"
 )
-_SCALES = {None: 1, "k": 10**3, "万": 10**4, "亿": 10**8}
+_SCALES = {None: 1, "k": 10**3, "thousand": 10**3, "万": 10**4, "亿": 10**8}
+_SCALES |= {"m": 10**6, "mn": 10**6, "million": 10**6, "b": 10**9, "bn": 10**9, "billion": 10**9}
+# As accounts write a sum of money below zero.
+_IN_BRACKETS = re.compile(r"\(([$€£¥][\d,.]+|[\d,]+\.\d\d)\)")
 # One short word that is no name, a currency's code, or a few signs or Chinese characters.
 _UNIT = re.compile(r"[a-zµ][a-zA-Z/²³]{0,7}\.?|[A-Z]{0,4}[a-z]?|[^A-Za-z\s]{1,3}[CF]?")
 _TIME = re.compile(r"(?<![\d:+-])(\d\d?):(\d\d)(?::(\d\d))? ?([ap]m)?")
@@ -36,7 +43,7 @@ def holds(value: str, sign: str, wanted: str) -> bool:
 @lru_cache(maxsize=4096)
 def amount_of(text: str) -> tuple[Decimal, str] | None:
     """The number and its unit, as in `$1,200.50`, `1.200,50 €`, `75 kg` or `8/10`."""
-    if not (found := _AMOUNT.fullmatch(text)):
+    if not (found := _AMOUNT.fullmatch(_signed(text))):
         return None
     whole = re.sub(r"\D", "", found["grouped"] or found["plain"])
     if not (whole or found["fraction"]):
@@ -48,10 +55,14 @@ def amount_of(text: str) -> tuple[Decimal, str] | None:
 
 def number_in(text: str) -> float | None:
     """The value of an amount, such as `**$1,200**` or `120 km`. `3 Body Problem` is none."""
-    text = unicodedata.normalize("NFKC", text).strip(" *_=`") if len(text) <= 60 else ""
+    text = _signed(unicodedata.normalize("NFKC", text).strip(" *_=`")) if len(text) <= 60 else ""
     if not (amount := amount_of(text.lower())):
         return None
     return float(amount[0]) if _UNIT.fullmatch(re.sub(r"^.*\d ?|/ ?\d+", "", text)) else None
+
+
+def _signed(text: str) -> str:
+    return f"-{found[1]}" if (found := _IN_BRACKETS.fullmatch(text)) else text
 
 
 def _comparable(value: str, wanted: str, exact: bool) -> tuple[Any, Any] | None:

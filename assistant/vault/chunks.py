@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from assistant.text.sentences import split_at_stops
 from assistant.vault.formats import Sheet
-from assistant.vault.markdown.inline import plain_heading
+from assistant.vault.markdown.inline import plain_name
 from assistant.vault.markdown.scan import LIST_ITEM, Scan
 
 CHUNK_TOKENS = 220
@@ -91,7 +91,7 @@ def _with_columns(scan: Scan, chunks: list[Chunk]) -> Iterator[Chunk]:
     """A chunk that begins below the header of its table has that header at the end of its heading."""
     starts = [table.lines.start for table in scan.tables]
     names = [
-        " | ".join(plain_heading(cell.text).replace("|", "/").replace(">", "›") for cell in table.names)
+        " | ".join(plain_name(cell.text).replace("|", "/").replace(">", "›") for cell in table.names)
         for table in scan.tables
     ]
     for chunk in chunks:

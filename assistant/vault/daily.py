@@ -28,7 +28,7 @@ _COMMANDS = {
 _COMMAND = re.compile(
     rf"""<%[-_]? *({"|".join(map(re.escape, _COMMANDS))})(?:\((?:["']([^"']*)["'])?\))? *[-_]?%>"""
 )
-_NAMED_BY_DAY = re.compile(r"(.*?)((?:\d{4}/(?:(?:\d{4}-)?\d\d/)?)?\d{4}([-_.]?)\d\d\3\d\d)\.md")
+_NAMED_BY_DAY = re.compile(r"(.*/|)(\d{4})([-_.]?)(\d\d)\3\d\d\.md")
 # Logseq spells its formats as Java does.
 _FROM_JAVA = {"yyyy": "YYYY", "dd": "DD", "do": "Do", "d": "D", "EEEE": "dddd", "EEE": "ddd", "E": "ddd"}
 
@@ -137,11 +137,16 @@ def formatted(now: datetime, pattern: str) -> str:
 
 
 def _habit(name: re.Match[str]) -> Daily | None:
-    folder, dated, gap = name.groups()
-    if folder and not folder.endswith("/"):  # The day is only the end of its name.
+    """Its last folders may be named for its year and month, as in `2031/04-April/`."""
+    folder, year, gap, month = name.groups()
+    if not 1 <= int(month) <= 12:
         return None
-    folders = re.sub(r"\d\d", "MM", re.sub(r"\d{4}", "YYYY", dated.rpartition("/")[0]))
-    return Daily(folder, f"{folders}/YYYY{gap}MM{gap}DD".lstrip("/"))
+    word = MONTHS[int(month) - 1].title()
+    tokens = {str(int(month)): "M", month: "MM", word[:3]: "MMM", word: "MMMM", year: "YYYY"}
+    part = "|".join(sorted(tokens, key=len, reverse=True))
+    dated = re.search(rf"(?<![^/])(?={year})(?:{part}|[-_. 年月/])*+\Z", folder)
+    at = dated.start() if dated else len(folder)
+    return Daily(folder[:at], re.sub(part, lambda own: tokens[own[0]], folder[at:]) + f"YYYY{gap}MM{gap}DD")
 
 
 def _obsidian(root: Path, name: str) -> dict[str, Any]:

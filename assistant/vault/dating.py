@@ -112,9 +112,8 @@ def _in_path(path: str, is_day_first: bool | None) -> tuple[Dating, bool]:
         return Dating(faults=(Fault(1, t("vault.date_ambiguous", value=name)),)), False
     if found := _DAY_IN_FOLDERS.search(path):
         year, month, month_name, number = found.groups()
-        return Dating(
-            date_in_name(f"{year}-{month}-{number}" if month else f"{number} {month_name} {year}")
-        ), True
+        if day := date_in_name(f"{year}-{month}-{number}" if month else f"{number} {month_name} {year}"):
+            return Dating(day), True
     if period := period_in_name(name):
         return Dating(*period), period == period_in_name(name, whole=True)
     if folder := _YEAR_FOLDER.search(path):

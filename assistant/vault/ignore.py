@@ -6,7 +6,6 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +13,7 @@ from assistant.errors import FootnoteError
 from assistant.locales import t
 from assistant.text.decoding import decode, other_readings, recognise
 from assistant.text.lines import split_lines
+from assistant.vault.names import places_along
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -43,7 +43,7 @@ _CONFLICT = re.compile(
             rf"_[^_]+_[a-z]{{3}}-\d\d-\d+-\d{{4}}_\w*conflict(?:_\d+)?{_END}",  # Synology Drive
             rf"-nsconflict-.*?{_END}",  # 坚果云
             rf"_冲突文件_.*?{_END}",  # 百度网盘
-            rf"\.conflict\d*{_END}",  # Resilio Sync and rclone
+            rf"\.(?:(?-i:Conflict)\d*|conflict\d+){_END}",  # Resilio Sync and rclone
             rf"(?-i:-(?:DESKTOP|LAPTOP)-[A-Z0-9]{{7,8}})(?:-\d+)?{_END}",  # OneDrive
         )
     ),
@@ -91,7 +91,7 @@ class IgnoreRules:
 
     def reason_along(self, path: str) -> str | None:
         """Like `reason`, with its parents checked too, and with the rules that they hold."""
-        for folder in accumulate(path.removesuffix("/").split("/")[:-1], "{}/{}".format):
+        for folder in places_along(path.removesuffix("/"))[:-1]:
             if reason := self.reason(f"{folder}/"):
                 return reason
             self.enter(f"{folder}/")

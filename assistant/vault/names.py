@@ -40,7 +40,7 @@ def is_note(name: str) -> bool:
 
 
 def is_markdown(name: str) -> bool:
-    """Only such a note can be edited, or marked as private."""
+    """Only such a note can be edited."""
     return name.lower().endswith(MARKDOWN)
 
 
@@ -77,6 +77,11 @@ def clean_name(path: str) -> str:
     return unicodedata.normalize("NFC", percent_decoded(stem.replace("___", "/"))).strip() or name
 
 
+def places_along(path: str) -> list[str]:
+    """`a`, `a/b` and `a/b/c.md`, for the last of them."""
+    return list(accumulate(path.split("/"), "{}/{}".format))
+
+
 def is_within(path: str, place: str) -> bool:
     """It is that file or folder, or lies in that folder."""
     return f"{path}/".startswith(f"{place}/")
@@ -84,7 +89,7 @@ def is_within(path: str, place: str) -> bool:
 
 def moved(path: str, places: Mapping[str, str]) -> str:
     """Where it is, once each of these files and folders has gone to its new place."""
-    old = next((place for place in accumulate(path.split("/"), "{}/{}".format) if place in places), None)
+    old = next((place for place in places_along(path) if place in places), None)
     return path if old is None else places[old] + path[len(old) :]
 
 

@@ -27,6 +27,7 @@ _PRIVATE_FIELD = re.compile(
 _TAG_LINE = re.compile(r"(?:^[ \t>*-]*+|%% ?|<!-- ?)(?:tags?|标签)[:：]{1,2}((?:(?!%%|-->).)*)", re.I | re.M)
 _SPACED_TAGS = re.compile(r"^tags?: ([\w /-]+)$", re.IGNORECASE | re.MULTILINE)
 _NO = ("false", "no", "n", "off", "0", "null", "~", "否")
+ALIAS_KEYS = ("aliases", "alias", "别名")
 _NOTION_PROPERTY = re.compile(r"([^\s:][^:]{0,40}): (.+)")
 
 

@@ -12,11 +12,11 @@ from itertools import takewhile
 
 from assistant.text.terms import UNSPACED
 from assistant.vault.markdown.header import TAG_KEYS
-from assistant.vault.markdown.inline import BOOKKEEPING_KEY, obsidian_tags_in, places, plain_heading
+from assistant.vault.markdown.inline import BOOKKEEPING_KEY, obsidian_tags_in, places, plain_name
 from assistant.vault.markdown.scan import LIST_ITEM, Scan
 from assistant.vault.markdown.tasks import details_of
 from assistant.vault.notes import Note
-from assistant.vault.properties import listed_tags
+from assistant.vault.properties import ALIAS_KEYS, listed_tags
 
 Row = tuple[object, ...]
 
@@ -130,7 +130,7 @@ def _inline_fields(scan: Scan) -> Iterator[Row]:
 
 def _items(name: str, value: str) -> list[str]:
     """A line lists several values as links or tags. Other commas belong to the value."""
-    if name in (*TAG_KEYS, "alias", "aliases") and not _NAMES.fullmatch(value):
+    if name in (*TAG_KEYS, *ALIAS_KEYS) and not _NAMES.fullmatch(value):
         return [item.strip() for item in re.split(r"[,，](?![^\[\]]{0,200}\]\])", value)]
     return re.findall(_NAMED, value) if _NAMES.fullmatch(value) else [value]
 
@@ -166,7 +166,7 @@ def _table_rows(scan: Scan, heading_over: Callable[[int], str | None]) -> Iterat
             continue
         names: dict[str, None] = {}
         for number, cell in enumerate(table.names, 1):
-            name = plain_heading(cell.text) or "column"
+            name = plain_name(cell.text) or "column"
             names[f"{name} {number}" if name in names or not cell.text else name] = None
         # A sheet's row of totals is written without bars.
         for row in (scan.cells(line) for line in table.rows if "|" in scan.lines[line]):

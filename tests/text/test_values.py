@@ -2,6 +2,7 @@ import pytest
 
 from assistant import SettingsError
 from assistant.search.filters import make_filters
+from assistant.text.values import number_in
 from tests.folders import write
 
 VALUES = {
@@ -44,3 +45,14 @@ def test_properties_are_compared_by_value(folder, open_workspace, condition, exp
 def test_a_date_that_could_be_two_days_is_refused():
     with pytest.raises(SettingsError, match="could be read two ways"):
         make_filters(properties=("due>01/02/2026",))
+
+
+@pytest.mark.parametrize(
+    ("text", "number"),
+    [
+        *[("$1.2M", 1_200_000), ("£2bn", 2e9), ("3 million", 3e6), ("800 m", 800), ("$5 mo", 5)],
+        *[("US$500", 500), ("₹1,20,000", 120_000), ("(45.00)", -45), ("($1,200)", -1200), ("(3)", None)],
+    ],
+)
+def test_an_amount_is_read_as_people_write_it(text, number):
+    assert number_in(text) == number

@@ -11,12 +11,16 @@ from assistant.vault.names import percent_decoded
 
 _WIKILINK = re.compile(r"\[\[([^\[\]\n]+)\]\]")
 _MARKDOWN_LINK = re.compile(
-    r"\[(?:[^\[\]\n]|\[[^\[\]\n]*+\])*+\]\((?:<([^<>\n]+)>|((?:[^()\n]|\([^()\n]*+\))++))[^()\n]*+\)"
+    # It takes only the bracket, since its label may hold a picture. The label may go on in the next line.
+    r"\[(?=(?:[^\[\]\n]++|\n(?!\s*\n)|\[[^\[\]\n]*+\])*+\]"
+    r"\((?:<([^<>\n]+)>|((?:[^()\n]|\([^()\n]*+\))++))[^()\n]*+\))"
 )
 _DEFINITION = re.compile(r"^ {0,3}\[(?!\^)[^\[\]\n]+\]: +(?:<([^<>\n]+)>|(\S+))(?: +[\"'(].*)?$", re.M)
 _FRAME = re.compile(
     r"""<(?:img|iframe|embed|object)\b[^<>]{0,300}?\b(?:src|data)=(?:"([^"<>]+)"|'([^'<>]+)')"""
 )
+# In `C# notes#Types`, only the second.
+HEADING_SIGN = re.compile(r"#(?=[^\s#])")
 _SCHEME = re.compile(r"[a-zA-Z][\w+.-]*:|//|www\.")
 _TAG = re.compile(
     r"#(?:(?<![^\s，。、；：！？|>]#)|(?<=\*\*#)|(?<===#)|(?<=~~#))(?:\[\[([^\[\]\n]+)\]\]"
@@ -39,7 +43,11 @@ _BOOKKEEPING = re.compile(
     rf"^[ \t]*+(?:(?:{BOOKKEEPING_KEY}):: .*|:LOGBOOK:|CLOCK: \[.*|\* State \".*\]|:END:)[ \t]*$",
     re.MULTILINE,
 )
-_DECORATION = re.compile(r"!?\[\[|\]\]|\{\{|\}\}|[`*]+|^[ \t]*(?:#{1,6} |[->] |[-+]{3,}$)", re.MULTILINE)
+# Stars that are markup, unlike those of 60*90, 2**10 and a * b.
+STARS = r"(?=\*)(?!(?<=[A-Za-z0-9)米寸])\*[A-Za-z0-9(]|(?<=\d)\*\*\d|(?<=[\w)] )\* )(?<!\*)\*++"
+_DECORATION = re.compile(
+    rf"!?\[\[|\]\]|\{{\{{|\}}\}}|`+|{STARS}|^[ \t]*(?:#{{1,6}} |[->] |[-+]{{3,}}$)", re.MULTILINE
+)
 _NOT_PROSE = re.compile(
     r"\A(---|\+\+\+)\n(?s:.*?)\n\1[ \t]*$|^[ \t-]*(?:#{1,6} |[\w-]+:: ).*$|^\[[^^\]\n][^\]\n]*+\]: \S.*$"
     r"|!\[[^\]\n]{0,300}\](?:\([^)\n]{0,2000}\)(?:\{:[^}\n]{0,99}\})?|\])",
@@ -80,8 +88,8 @@ def links_in(prose: str, lines: Sequence[str], app: App = "other") -> list[Link]
 
 
 def split_target(name: str) -> tuple[str, str]:
-    """The note, and the heading or block in it. In `C# notes#Types`, only the second `#` begins a heading."""
-    target, *spot = re.split(r"#(?=[^\s#])", name, maxsplit=1)
+    """The note, and the heading or block in it."""
+    target, *spot = HEADING_SIGN.split(name, maxsplit=1)
     return percent_decoded(target).strip(), percent_decoded("".join(spot)).strip()
 
 
@@ -117,9 +125,12 @@ def is_tag(word: str) -> bool:
 
 def plain_heading(text: str) -> str:
     text = text[:1000].strip()
-    if (bare := text.rstrip("#")).endswith(" "):
-        text = bare
-    if "[" in text:
+    return plain_name(bare if (bare := text.rstrip("#")).endswith(" ") else text)
+
+
+def plain_name(text: str) -> str:
+    """A heading's or a column's, without links and emphasis."""
+    if "[" in (text := text[:1000]):
         text = _LINK.sub(lambda link: link[1] or link[2] or "", text)
     return _MARKED.sub(lambda marked: marked[2], text).strip()[:200]
 
@@ -151,7 +162,7 @@ def _targets(prose: str, app: App) -> Iterator[tuple[int, int, int, bool]]:
         name, _ = name_and_label(found[1], "other" if prose.endswith("!", 0, found.start()) else app)
         if "://" not in (target := name.removesuffix("\\")):
             first = found.start(1) if found[1].startswith(f"{name}|") else found.end(1) - len(name)
-            yield found.start(), first, first + len(re.split(r"#(?=[^\s#])", target)[0]), True
+            yield found.start(), first, first + len(HEADING_SIGN.split(target)[0]), True
     for pattern in (_MARKDOWN_LINK, _DEFINITION, _FRAME):
         for found in pattern.finditer(prose):
             target, first = found[1] or re.split(r" [\"']", found[2])[0], found.start(1 if found[1] else 2)

@@ -15,7 +15,7 @@ from assistant.text.code import fences_in, without_spans
 from assistant.vault.context import App
 from assistant.vault.formats import Grid
 from assistant.vault.markdown.header import Header, Key, keys_in, parse_header
-from assistant.vault.markdown.inline import Link, Tag, links_in, places, plain_heading, tags_in
+from assistant.vault.markdown.inline import HEADING_SIGN, Link, Tag, links_in, places, plain_heading, tags_in
 
 Kind = Literal["heading", "code", "table", "item", "quote", "rule", "paragraph"]
 
@@ -51,7 +51,6 @@ class Heading(NamedTuple):
     text: str
     # How many lines it takes: 2 when it is underlined.
     height: int = 1
-    column: int = 0
 
 
 class Block(NamedTuple):
@@ -271,7 +270,7 @@ class Scan:
     def section(self, heading: str) -> range | None:
         """The lines of a heading and all under it. It may be spelled out, be a slug, or be `Upper#Lower`."""
         within = range(len(self.lines))
-        for name in re.split(r"#(?=[^\s#])", heading):
+        for name in HEADING_SIGN.split(heading):
             start = next((at for at in self._heading_lines.get(_letters(name), ()) if at in within), None)
             if start is None:
                 return None
@@ -333,7 +332,7 @@ class Scan:
     def _headings(self) -> Iterator[tuple[int, Heading]]:
         for line, text in enumerate(self._text):
             if "#" in text and (found := _HEADING.match(text)):
-                yield line, Heading(len(found[1]), plain_heading(found[2]), column=found.start(1))
+                yield line, Heading(len(found[1]), plain_heading(found[2]))
             elif (
                 text.startswith(("===", "---"))
                 and _UNDERLINE.fullmatch(text)
