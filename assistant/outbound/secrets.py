@@ -29,10 +29,10 @@ _IN_OTHER_LANGUAGES = (
 )
 _PASSWORD = (
     rf"pass(?:word|wd|phrase|code)|{'|'.join(_IN_OTHER_LANGUAGES)}|mot[ ]de[ ]passe"
-    r"|wi-?fi[ ]key|(?:recovery|backup)[ ]code|security[ ]answer"
+    r"|wi-?fi[ ]key|(?:recovery|backup)[ ]codes?|security[ ]answer"
 )
 # These also mean other things, so their value has to look made up.
-_SHORT_LABEL = r"(?<![a-z])(?:pwd|pw|pass|pin(?:[ _]code|码)?)"
+_SHORT_LABEL = r"(?<![a-z])(?:pwd|pw|pass|pin(?:[ _](?:code|number)|码)?)"
 _TOKEN = r"secret|token|(?:api|access|secret|private|licen[cs]e)[ _-]?key|[密秘]钥|令牌"
 # Each label has one of these. Most notes have none, which is ten times quicker to see.
 _IN_EVERY_LABEL = (
@@ -51,9 +51,11 @@ _IN_EVERY_LABEL = (
 )
 _LABELLED = re.compile(
     rf"""(?: (?P<password>{_PASSWORD}) | (?P<short>{_SHORT_LABEL}) | {_TOKEN} ) ["'*`\]]*+
-        (?: [ \t]*+ (?:\n(?=:[ ]))? (?P<sign>::?|：|=>?) (?:\*\*(?=\s))? [ \t]*+ (?P<below>\n[ \t>-]*+)?
+        (?: (?:[ ]?[(（][^()（）\n]{{1,30}}[)）]\**)?
+            [ \t]*+ (?:\n(?=:[ ]))? (?P<sign>::?|：|=>?) (?:\*\*(?=\s))? [ \t]*+ (?P<below>\n[ \t>-]*+)?
           | [ ](?:for|of|to)[ ][^:\n]{{1,40}}: [ \t]*+
-          | [ \t]*+ (?: \| | (?P<is> is[ \t:] | [是为][:：]? ) ) [ \t]*+
+          | [ \t]*+ (?: \| | (?<=[ ])[-–—][ ]
+                    | (?P<is> (?:(?:for|of|to)[ ][^,;:\n]{{1,40}}?[ ])? is[ \t:] | [是为][:：]? ) ) [ \t]*+
           | (?(password)[ ]|(?!))
         ) (?=(?P<rest>[^\n]{{1,300}}))""",
     re.IGNORECASE | re.VERBOSE,
@@ -71,6 +73,7 @@ _EMPTY_CELL = re.compile(
     r"|true|false|none|null|string|required|optional|password|admin|root|guest|test|unknown|(?:un)?changed",
     re.IGNORECASE,
 )
+_NEXT_CODE = re.compile(r"[\s,;>*-]{1,20}+(?=[A-Za-z-]*+\d)([A-Za-z0-9-]++)")
 _BAR = re.compile(r"(?<!\\)\|")
 _DASHES = re.compile(r"[\s|:>-]*-[\s|:-]*")
 _QUOTED = re.compile(r"""(["'`]|\*\*)(.+?)\1|[“「](.+?)[”」]""")
@@ -172,7 +175,7 @@ def _labelled(text: str) -> Iterator[str]:
             rest = re.split("[&#]", rest)[0]
         if quoted := _QUOTED.match(rest):
             value = quoted[2] or quoted[3]
-        elif is_field and not _looks_made_up(_first_word(rest)):
+        elif is_field and not (_looks_made_up(word := _first_word(rest)) and len(word) >= _SHORTEST_PASSWORD):
             value = re.split(r"[,;|`，。；（]|\. | \(", rest)[0].rstrip(". \t")
         else:
             value = _first_word(rest)
@@ -188,6 +191,15 @@ def _labelled(text: str) -> Iterator[str]:
             continue
         if plausible and len(value) >= shortest and _is_no_blank(value):
             yield value
+            if found["password"] and rest.startswith(value) and _looks_made_up(value):
+                yield from _more_like(value, text, found.start("rest") + len(value))
+
+
+def _more_like(code: str, text: str, start: int) -> Iterator[str]:
+    """Recovery codes come in a list, or in groups, and all have one length."""
+    while (found := _NEXT_CODE.match(text, start)) and len(found[1]) == len(code):
+        yield found[1]
+        start = found.end()
 
 
 def _in_columns(text: str) -> Iterator[str]:
@@ -238,7 +250,7 @@ def _is_no_blank(value: str) -> bool:
 
 
 def _first_word(text: str) -> str:
-    word = re.split(r"[^!-~]", text)[0].rstrip(".,;")
+    word = re.split(r"[^!-~À-ɏ]", text)[0].rstrip(".,;")
     return word.rstrip(")]") if "(" not in word and "[" not in word else word
 
 

@@ -109,9 +109,7 @@ class Drafting:
 
         def is_seen(path: str) -> bool:
             notes = [note for note in self._index.paths() if is_within(note, path)]
-            return not self._reader.remote or bool(
-                self._view.visible(notes) if notes else not self._standing.private.lists(path)
-            )
+            return bool(self._view.visible(notes)) if notes else self._view.may_know(path)
 
         found = list(filter(is_seen, self.chores.named(name)))[:_MOST_NAMED]
         # A folder's name is served with one of its notes.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from itertools import islice
 from pathlib import PurePosixPath
 from typing import Literal, TypeVar
@@ -14,11 +14,12 @@ from assistant.locales import t
 from assistant.memory.facts import Fact
 from assistant.memory.matching import without_subject
 from assistant.memory.recall import Recalled
+from assistant.outbound.secrets import blanked
 from assistant.privacy.drafting import Drafting
 from assistant.privacy.exposure import Exposure, Seen
 from assistant.privacy.marks import WAS_PRIVATE, Standing, mark_of, paths_of
 from assistant.privacy.user_data import UserData
-from assistant.search.filters import Filters, label_value
+from assistant.search.filters import Condition, Filters, label_value
 from assistant.search.index import NoteIndex
 from assistant.search.results import Hit, NotePage, NoteSummary, SearchResult, Tie
 from assistant.search.tables.copy import Copy, Entry
@@ -28,6 +29,7 @@ from assistant.text.decoding import decode
 from assistant.text.terms import fold, folded
 from assistant.vault.links import Attachments, LinkResolver
 from assistant.vault.markdown.inline import Link
+from assistant.vault.names import is_markdown
 from assistant.vault.notes import Note
 
 _MOST_NAMESAKES = 10
@@ -165,7 +167,7 @@ class View:
     def resolve_anywhere(self, source: str, link: Link) -> str | None:
         """Also to an attachment, or to a note that this conversation has proposed to create."""
         path = self.resolve(source, link) or self._index.attachment(source, link.target)
-        if path and not (self._reader.remote and self._standing.private.lists(path)):
+        if path and self.may_know(path):
             return path
         pending = self._user_data.changes.pending(self._reader.conversation)
         return LinkResolver((edit.path, "", ()) for edit in pending if edit.is_new).resolve(source, link)
@@ -186,7 +188,7 @@ class View:
     def without_templates(self, filters: Filters) -> Filters:
         """Unless they are all that the filters ask for."""
         templates = self._index.templates()
-        rest = replace(filters, hidden=self._visible.hidden | templates)
+        rest = replace(filters, hidden=filters.hidden | self._visible.hidden | templates)
         return rest if templates and self._index.notes(rest, 0).total else filters
 
     def find(self, name: str) -> list[str]:
@@ -223,6 +225,13 @@ class View:
 
     def property_values(self, paths: Sequence[str], names: Sequence[str]) -> dict[str, str]:
         return self._index.property_values(self.serve(paths), names)
+
+    def with_secret_in(self, name: str) -> frozenset[str]:
+        """The notes in which this property is masked. Comparing it would spell it out, a letter at a time."""
+        having = self._within(Filters(properties=(Condition(name),)))
+        paths = [note.path for note in self._index.notes(having, 2**31).notes] if self._reader.remote else []
+        secrets, values = self._index.masks(paths), self._index.property_values(paths, [name])
+        return frozenset(path for path, value in values.items() if blanked(value, secrets) != value)
 
     def related(self, path: str, each: int) -> dict[Tie, NotePage]:
         related = self._index.related(self.serve([path])[0], self._visible, every=True)
@@ -352,7 +361,14 @@ class View:
 
     def may_know(self, path: str) -> bool:
         """Also of a note that does not exist yet."""
-        return not (self._reader.remote and self._standing.private.includes(path))
+        if not self._reader.remote:
+            return True
+        is_private = self._standing.private.includes(path)
+        return not (is_private or (not is_markdown(path) and path in self._private_attachments))
+
+    @cached_property
+    def _private_attachments(self) -> set[str]:
+        return {file.path for file in {*self._index.unread()} - {*self._index.unread(self._public)}}
 
     def tell_of(self, paths: Iterable[str]) -> None:
         """A result names these, or counts them."""

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date
-from itertools import accumulate, groupby
+from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
 from assistant.errors import Problem
@@ -18,7 +18,7 @@ from assistant.search.results import Hit, NotePage, NoteSummary, Problems, Relat
 from assistant.search.unread import LeftOut
 from assistant.text.terms import fold, folded
 from assistant.vault.markdown.inline import prose, readable, without_bookkeeping
-from assistant.vault.names import is_picture
+from assistant.vault.names import is_picture, places_along
 
 if TYPE_CHECKING:
     from assistant.vault.apps import AppSettings
@@ -100,17 +100,23 @@ def folder_counts(db: sqlite3.Connection, filters: Filters) -> dict[str, int]:
     condition, values = filters.sql()
     counts: Counter[str] = Counter()
     for (path,) in db.execute(f"SELECT path FROM notes WHERE {condition} ORDER BY path", values):
-        counts.update(accumulate(path.split("/")[:-1], "{}/{}".format))
+        counts.update(places_along(path)[:-1])
     return dict(counts.most_common())
 
 
 def property_values(db: sqlite3.Connection, paths: Sequence[str], names: Sequence[str]) -> dict[str, str]:
+    """As they are written, since a secret in another letter case would not be masked."""
+    wanted, found = set(map(fold, names)), dict[str, list[str]]()
     rows = db.execute(
-        "SELECT path, group_concat(name || ': ' || value, '; ') FROM notes JOIN labels ON notes.id = note"
-        f" WHERE path {IN_LIST} AND name {IN_LIST} GROUP BY path",
-        (as_list(paths), as_list(map(fold, names))),
+        "SELECT notes.path, value FROM notes JOIN structure ON note = notes.id,"
+        f" json_each(rows, '$.properties') WHERE notes.path {IN_LIST}",
+        (as_list(paths if wanted else ()),),
     )
-    return dict(rows.fetchall())
+    for path, row in rows:
+        _, name, value = json.loads(row)
+        if value and fold(name) in wanted:
+            found.setdefault(path, []).append(f"{name}: {value}")
+    return {path: "; ".join(values) for path, values in found.items()}
 
 
 def carriers(db: sqlite3.Connection, filters: Filters) -> dict[tuple[str, str], str]:
@@ -118,7 +124,7 @@ def carriers(db: sqlite3.Connection, filters: Filters) -> dict[tuple[str, str], 
     condition, values = filters.sql()
     found: dict[tuple[str, str], str] = {}
     for (path,) in db.execute(f"SELECT path FROM notes WHERE {condition}", values):
-        found |= {("folders", fold(name)): path for name in accumulate(path.split("/")[:-1], "{}/{}".format)}
+        found |= {("folders", fold(name)): path for name in places_along(path)[:-1]}
     labelled = f"SELECT name, value, min(path) FROM labels JOIN notes ON notes.id = note WHERE {condition}"
     for name, value, path in db.execute(f"{labelled} GROUP BY name, iif(name = '#', value, '')", values):
         found[("tags", value) if name == "#" else ("properties", name)] = path

@@ -5,7 +5,7 @@ import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import accumulate, filterfalse
+from itertools import filterfalse
 from pathlib import Path
 from typing import Literal
 
@@ -16,7 +16,7 @@ from assistant.search.unread import Unread
 from assistant.storage.private_list import EVERYTHING, PrivateList, sign_of
 from assistant.text.terms import fold, folder_key
 from assistant.vault.ignore import likely_originals
-from assistant.vault.names import BY_MODEL, is_markdown, percent_decoded
+from assistant.vault.names import BY_MODEL, is_markdown, percent_decoded, places_along
 
 Kind = Literal[
     "marked", "listed", "enclosed", "copy", "attached", "left", "notion", "ticked", "unreadable", "quotes"
@@ -92,7 +92,7 @@ def _private_notes(
 
 
 def _entry_over(path: str, listed: Mapping[str, str]) -> str | None:
-    places = ("", *accumulate(folder_key(path).split("/"), "{}/{}".format))
+    places = ("", *places_along(folder_key(path)))
     return next(filter(None, map(listed.get, places)), None)
 
 

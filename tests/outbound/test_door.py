@@ -56,6 +56,14 @@ SECRETS = {
     "4111 1111 1111 1111": "Visa {} 737, until 03/31",
     "6212345678901232": "银行卡号{}。",
     "3782-822463-10005": "Amex ({})",
+    "tulip-5512": "**Password (wifi)**: {}",
+    "yulan5513": "密码（WiFi）：{}",
+    "a8f3k2j9d0s7h4g1": "API key (prod): {}",
+    "tulip-5514": "The password for Gmail is {}.",
+    "tulip-5515": "Password - {}",
+    "48215": "PIN number: {}",
+    "4 blue horses run": "Password: {}",
+    "Sommer5516Grüße": "Password: {}",
     "p@ss!w0rd": "postgres://admin:{}@db.example.org:5432/app",
 }
 BLOCK = "\n".join(["-----BEGIN PRIVATE" + " KEY-----", *KEY_LINES, "-----END PRIVATE KEY-----"])
@@ -83,6 +91,12 @@ def test_a_secret_is_found_whole(secret):
     assert find_secrets(SECRETS[secret].format(secret)) == {secret}
 
 
+@pytest.mark.parametrize("gap", [" ", ", ", "\n- "])
+def test_each_code_of_a_list_is_found(gap):
+    codes = ["ab12-cd34", "ef56-gh78", "ij90-kl12"]
+    assert find_secrets(f"Recovery codes:{gap.strip(',')}{gap.join(codes)}\n\n2031 was calm.") == {*codes}
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -108,6 +122,7 @@ def test_a_short_key_is_masked_unless_it_is_ordinary_text(key, shown):
         "The password is on the fridge. A token: a word or a part of one. The secret is patience.",
         "password: {{password}}\npassword: <yours>\nPassword: see the safe\npassword: ***",
         "Pin: Kyoto\nDefault password: admin\npwd: print working directory\nMy password 2024 review",
+        "Password - a word that lets you in. The password for Gmail is in the safe. Token (noun): a sign.",
         "bypass: A1-motorway, and `useradd --password={{a}} {{b}}`",
         "commit 4f9a1c0e7b2d48e6a3c5f1d9b8e7a6c24f9a1c0e, task-management-for-beginners-2031, sk-learn",
         "https://example.org:8080/a@b and http://localhost:8000/v1, 550e8400-e29b-41d4-a716-446655440000",

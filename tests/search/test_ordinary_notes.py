@@ -211,3 +211,12 @@ def test_a_sum_of_dollars_and_euros_says_so(vault, sql):
 
 def test_a_point_in_a_file_with_semicolons_may_group_thousands(vault):
     assert "1.250" in vault({"a.csv": "Item;Cost\nRent;1.250\nTea;3\n"}).index.read("a.csv").warnings[0]
+
+
+def test_names_that_only_look_like_a_day_a_conflict_or_a_heading_are_read_as_they_are(
+    tmp_path, open_workspace
+):
+    files = {"2024/Physics/01 Waves.md": "---\ncreated: 2024-09-03\n---\nx", "git.merge.conflict.md": "y"}
+    query = open_workspace(write(tmp_path / "own", files | {"o.csv": "Order #,Sum\nA7,5\nA8,6\n"})).query
+    assert query("SELECT date FROM notes WHERE kind = 'md' ORDER BY path").rows == [["2024-09-03"], [None]]
+    assert query("SELECT cells ->> 'Order #' FROM table_rows").rows == [["A7"], ["A8"]]

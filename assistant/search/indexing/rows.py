@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from assistant.search.filters import label_value
 from assistant.search.indexing.store import IN_LIST, as_list, revise
 from assistant.text.languages import language_of
-from assistant.text.terms import Terms, fold, inner_terms, name_terms_of, terms_of
+from assistant.text.terms import Terms, fold, folder_key, inner_terms, name_terms_of, terms_of
 from assistant.vault.files import file_date
 from assistant.vault.markdown.inline import without_bookkeeping
 from assistant.vault.names import without_notion_id
@@ -61,7 +61,7 @@ def rows_of(note: Note, stamp: int | None, mtime_ns: int, embedded_title: str) -
         path=note.path,
         digest=note.digest,
         note=(
-            *(note.path, None if (folded := fold(note.path)) == note.path else folded, stamp, note.digest),
+            *(note.path, None if (key := folder_key(note.path)) == note.path else key, stamp, note.digest),
             *(note.title, embedded_title, name_terms, _json(note.aliases), _json(note.tags)),
             *(
                 (note.date or modified).isoformat(),

@@ -1,4 +1,4 @@
-"""`index.db`: everything derived from the notes, so it is rebuilt rather than migrated."""
+"""`index.db`: everything derived from the notes, so a new format reads them again."""
 
 import json
 import logging
@@ -16,7 +16,7 @@ from assistant.storage.database import Database, is_damage, run_script
 from assistant.text.values import holds
 
 # Raise it when the schema, the terms or the parsing change. Notes are then read again; embeddings stay.
-VERSION = 7
+VERSION = 8
 # For a list bound with `as_list`, which has no limit on its length.
 IN_LIST = "IN (SELECT value FROM json_each(?))"
 # Each write renews one of these. Embedding writes all the time, and must not void what is known of the notes.

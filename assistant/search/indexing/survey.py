@@ -6,7 +6,6 @@ import json
 import sqlite3
 import time
 from collections.abc import Callable
-from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple, cast
 
@@ -14,7 +13,7 @@ from assistant.locales import language
 from assistant.search.indexing.store import get_meta
 from assistant.storage.database import Database
 from assistant.vault.context import App, Context, app_of
-from assistant.vault.names import format_of
+from assistant.vault.names import format_of, places_along
 from assistant.vault.transcripts import Transcripts, can_transcribe
 from assistant.vault.walk import Listing, walk
 
@@ -128,7 +127,7 @@ def plan(db: sqlite3.Connection, seen: Survey) -> Plan:
     work.gone.extend(
         path
         for path in sorted(stamps.keys() - listing.files.keys() - newer)
-        if out_of_reach.isdisjoint(accumulate(path.split("/"), "{}/{}".format))
+        if out_of_reach.isdisjoint(places_along(path))
     )
     return work
 

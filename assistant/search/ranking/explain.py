@@ -15,6 +15,7 @@ from assistant.search.ranking.forgiving import Blanker
 from assistant.search.ranking.query import Query
 from assistant.search.ranking.rank import DEPTH, WEIGHTS, find
 from assistant.search.unread import LeftOut
+from assistant.text.lines import storable
 from assistant.text.terms import is_unspaced, terms_of
 from assistant.vault.links import LinkResolver, files_in
 from assistant.vault.walk import why_left_out
@@ -91,7 +92,7 @@ def _outside_the_index(root: Path, db: sqlite3.Connection, name: str) -> list[st
     # A note that iCloud has offloaded is skipped under a name that no file has.
     paths = {*files_in(root), *(path for (path,) in db.execute("SELECT path FROM skipped"))}
     # SQLite takes no name that is not valid UTF-8.
-    usable = {path.encode(errors="replace").decode() for path in paths}
+    usable = {storable(path) for path in paths}
     return LinkResolver((path, "", [PurePosixPath(path).stem]) for path in usable).find(name)
 
 

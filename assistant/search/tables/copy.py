@@ -89,7 +89,9 @@ class Snapshot:
     """Every note of the index, at one moment. Copies for different readers share it."""
 
     def __init__(self, db: sqlite3.Connection, secrets: NoteSecrets) -> None:
-        chunks = db.execute("SELECT note, start_line, page, sheet, above, day, text FROM chunks ORDER BY id")
+        chunks = db.execute(
+            "SELECT note, start_line, page, sheet, above, day, text FROM chunks ORDER BY note, id"
+        )
         texts = {note: _text_and_parts(list(rows)) for note, rows in groupby(chunks, itemgetter(0))}
         rows = db.execute(
             "SELECT id, path, title, aliases, iif(date_from_file, NULL, date), modified, digest, words, rows"

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
 
 from assistant.errors import SettingsError
 from assistant.locales import t
@@ -38,7 +39,8 @@ def _by_text(copy: Copy, wanted: str, case: bool) -> Iterator[Match]:
             while at >= 0:
                 number += text.count("\n", line_start, at)
                 line_start = text.rfind("\n", 0, at) + 1
-                yield Match(path, number + 1, lines[number], at - line_start, at - line_start + len(needle))
+                start, end = (_place_in(lines[number], at - line_start + n, plain) for n in (0, len(needle)))
+                yield Match(path, number + 1, lines[number], start, end)
                 line_end = text.find("\n", at)
                 at = text.find(needle, line_end) if line_end >= 0 else -1
 
@@ -54,7 +56,15 @@ def _by_pattern(copy: Copy, pattern: str, case: bool) -> Iterator[Match]:
     for index, number, start, end in found:
         if index != last:
             last, lines = index, entries[index].text.split("\n")
+        start, end = (_place_in(lines[number], at, _composed) for at in (start, end))
         yield Match(entries[index].path, number + 1, lines[number], start, end)
+
+
+def _place_in(line: str, at: int, plain: Callable[[str], str]) -> int:
+    """`at` is a place in the plain line, where ß is two letters and an accent is none."""
+    if line.isascii() or len(plain(line)) == len(line):
+        return at
+    return bisect_right(range(len(line) + 1), at, key=lambda end: len(plain(line[:end]))) - 1
 
 
 def _searched(copy: Copy, entry: Entry, pattern: str) -> str:

@@ -33,7 +33,6 @@ def tasks(copy: Copy, status: str = "open", due_until: str | None = None) -> Tas
 def health(copy: Copy) -> Health:
     """A note with nothing but its title is empty. Duplicates have the same text, blank space aside."""
     links, alike = copy.rows("links"), defaultdict[str, list[str]](list)
-    linked = {resolved for path, _, _, resolved in links if resolved != path}
     empty = []
     for entry in (entry for entry in copy.counted if is_markdown(entry.path)):
         words = " ".join(entry.text.split())
@@ -43,11 +42,16 @@ def health(copy: Copy) -> Health:
             alike[words].append(entry.path)
     return Health(
         broken_links=[BrokenLink(path, line, target) for path, line, target, found in links if not found],
-        orphans=[e.path for e in copy.counted if e.path not in linked and is_markdown(e.path)],
+        orphans=orphans(copy),
         duplicates=[paths for paths in alike.values() if len(paths) > 1],
         empty=empty,
         notices=copy.notices(["notes", "links"]),
     )
+
+
+def orphans(copy: Copy) -> list[str]:
+    linked = {resolved for path, _, _, resolved in copy.rows("links") if resolved != path}
+    return [entry.path for entry in copy.counted if entry.path not in linked and is_markdown(entry.path)]
 
 
 def overview(copy: Copy) -> dict[str, list[str]]:

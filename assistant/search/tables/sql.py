@@ -15,7 +15,7 @@ from assistant.search.tables import sandbox
 from assistant.search.tables.copy import COLUMNS, Copy
 from assistant.search.tables.results import Table
 from assistant.search.tables.worker import MAX_ROWS
-from assistant.text.lines import one_line
+from assistant.text.lines import one_line, storable
 from assistant.text.values import amount_of, number_in
 
 MAX_SQL = 20_000
@@ -39,7 +39,7 @@ _AS_NUMBER = re.compile(
 
 def query(copy: Copy, sql: str, keep: int = MAX_ROWS, traced: bool = False) -> Table:
     """With `traced`, a second query finds each row's line, or the rows behind a count or a sum."""
-    sql = sql.strip().removeprefix("```sql").strip("`\n").encode(errors="replace").decode()
+    sql = re.sub(r"(?s)\A(`+)(?:sql\b)?(.*)\1\Z", r"\2", storable(sql).strip()).strip()
     if len(sql) > MAX_SQL:
         raise SettingsError(t("tables.too_long", length=len(sql), limit=MAX_SQL))
     sql = _MISREAD_COLUMN.sub(r"""\1'$."\2"'""", sql)
@@ -86,7 +86,7 @@ def _pitfalls(copy: Copy, sql: str) -> Iterator[str]:
         yield t("tables.not_in_null")
     asked = {name.strip('"') for name in _COLUMN.findall(sql)}
     if re.search(r"(?i)\b(?:sum|avg|total) *\(", sql):
-        yield from _mixed_units(copy, {name.lower() for name in _PROPERTY.findall(sql)}, asked)
+        yield from _odd_amounts(copy, {name.lower() for name in _PROPERTY.findall(sql)}, asked)
     if asked:
         kinds = Counter(tuple(json.loads(row[-1])) for row in copy.rows("table_rows"))
         if others := [names for names, _ in kinds.most_common() if asked.isdisjoint(names)]:
@@ -94,19 +94,24 @@ def _pitfalls(copy: Copy, sql: str) -> Iterator[str]:
             yield t("tables.other_columns", columns=listed + "; …" * (len(others) > _KINDS_NAMED))
 
 
-def _mixed_units(copy: Copy, properties: set[str], columns: set[str]) -> Iterator[str]:
+def _odd_amounts(copy: Copy, properties: set[str], columns: set[str]) -> Iterator[str]:
     rows = (json.loads(row[-1]) for row in (copy.rows("table_rows") if columns else ()))
     values = {(name, row[name]) for row in rows for name in columns if row.get(name)}
     values |= {
         row[2:4] for row in (copy.rows("properties") if properties else ()) if row[2].lower() in properties
     }
-    units = defaultdict[str, set[str]](set)
-    for name, value in values:
-        if value and number_in(value) is not None and (amount := amount_of(value.lower())) and amount[1]:
-            units[name].add(amount[1].removesuffix("s") or "s")
-    for name, found in sorted(units.items()):
+    units, unread = defaultdict[str, set[str]](set), defaultdict[str, list[str]](list)
+    for name, value in sorted(pair for pair in values if pair[1]):
+        if number_in(value) is not None:
+            amount = amount_of(value.lower())
+            units[name].update([amount[1].removesuffix("s") or "s"] if amount and amount[1] else [])
+        elif re.search(r"\d", value):
+            unread[name].append(one_line(value, 40))
+    for name, found in units.items():
         if len(found) > 1:
             yield t("tables.mixed_units", name=name, units=", ".join(sorted(found)[:_KINDS_NAMED]))
+        if unread[name]:
+            yield t("tables.no_amount", name=name, values="; ".join(unread[name][:_KINDS_NAMED]))
 
 
 def _tracings(sql: str) -> Iterator[tuple[str, str | None]]:
@@ -138,6 +143,13 @@ def _tracings(sql: str) -> Iterator[tuple[str, str | None]]:
         measured = None
         if first and not isinstance(first, exp.Count):
             measured = first.expressions[0] if isinstance(first, exp.Anonymous) else first.this
+        only = ""
+        if first and len(sums) == 1:
+            if isinstance(first.parent, exp.Filter):
+                only = f" FILTER ({first.parent.expression.sql('sqlite')})"
+            elif isinstance(first, exp.Count) and first.this and not first.this.is_star:
+                counted = first.this.expressions[0] if isinstance(first.this, exp.Distinct) else first.this
+                only = f" FILTER (WHERE ({counted.sql('sqlite')}) IS NOT NULL)"
         # A count of joined rows is best shown by the number that was compared.
         compared = (column for column in select.find_all(exp.Column) if first and column.name == "number")
         leading = (first or select.expressions[-1]).find(exp.Column) or next(compared, None)
@@ -149,7 +161,7 @@ def _tracings(sql: str) -> Iterator[tuple[str, str | None]]:
             value = measured.sql("sqlite") if measured else of + shown if shown else "NULL"
             for line in (f"{of}line", "NULL")[source.name.lower() == "notes" :]:
                 if first or select.args.get("group"):
-                    extra = f"json_group_array(json_array({of}path, {line}, {value}))"
+                    extra = f"json_group_array(json_array({of}path, {line}, {value})){only}"
                     label: str | None = "value" if measured else shown or ""
                 else:
                     extra, label = f"json_array({of}path, {line})", None

@@ -1,3 +1,5 @@
+from datetime import date, timedelta
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -48,3 +50,21 @@ def test_a_pattern_that_runs_away_is_stopped(vault, monkeypatch):
     monkeypatch.setattr(worker, "MAX_SECONDS", 1)
     with pytest.raises(FootnoteError, match="repeat inside a repeat"):
         vault({"n.md": "a" * 60 + "!"}).grep("(a+)+$", regex=True)
+
+
+def test_a_long_log_stays_whole_when_it_grows(vault):
+    log = "| site | password |\n|-|-|\n| bank | Tulip-4471x |\n\n"
+    log += "".join(f"## {date(2020, 1, 1) + timedelta(n)}\nI walked.\n\n" for n in range(600))
+    workspace = vault({"log.md": log, "other.md": "Tea."})
+    assert workspace.grep("walked").total == 600
+
+    write(workspace.settings.notes_dir, {"log.md": f"{log}## 2031-01-01\nI walked.\n"})
+    assert workspace.grep("walked").total == 601
+    assert "Tulip" not in str(workspace.query("SELECT cells FROM table_rows", remote=True).rows)
+
+
+@pytest.mark.parametrize("regex", [False, True])
+def test_a_match_is_marked_where_the_line_has_it(vault, regex):
+    workspace = vault({"n.md": "Die große Straße zum Haus\n\nCafe\u0301 e\u0301te\u0301 Haus und Hof"})
+    found = workspace.grep("haus", regex=regex).matches
+    assert [match.text[match.start : match.end] for match in found] == ["Haus", "Haus"]

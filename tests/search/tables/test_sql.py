@@ -44,6 +44,8 @@ def test_a_sum_comes_with_the_rows_behind_it(query):
             [None],
             [["2.md", None, 5]],
         ),
+        ("SELECT count(*) FILTER (WHERE path < '1') FROM `tasks`", [None], [["0.md", 5, "Chase 0"]]),
+        ("```sql\nSELECT count(nullif(path > '1', 1)) FROM tasks\n```", [None], [["0.md", 5, "Chase 0"]]),
         ("SELECT DISTINCT status FROM tasks", [None], None),
         ("SELECT 'gone.md' AS path, 1 AS line UNION SELECT '0.md', 2", [Place("0.md", 2), None], None),
     ],
@@ -129,3 +131,9 @@ def test_a_cell_that_starts_like_a_formula_stays_text(query):
     table = query("""SELECT '=1+1' AS "@a", ' +A1', '-2+3', '-12.5', -3, 'a,"b"', NULL""")
     header, row = csv.reader(io.StringIO(table.csv()))
     assert header[0] == "'@a" and row == ["'=1+1", "' +A1", "'-2+3", "-12.5", "-3", 'a,"b"', ""]
+
+
+def test_a_sum_names_the_values_that_it_could_not_read(vault):
+    query = vault(INVOICES | {"3.md": "---\nclient: Unit 7\namount: 30 to 40\n---\n"}).query
+    (notice,) = query(OWED).notices
+    assert "“amount”" in notice and notice.endswith("30 to 40")
