@@ -8,6 +8,7 @@ from assistant.errors import FootnoteError
 from assistant.llm.sdk import keep_plain_headers, open_sdk
 from assistant.locales import t
 from assistant.outbound.door import Door
+from assistant.text.lines import one_line, without_key
 
 # DashScope takes no more in one request.
 _BATCH = 10
@@ -46,5 +47,5 @@ class EmbeddingClient:
         return vectors
 
     def _failure(self, reason: str) -> FootnoteError:
-        reason = " ".join((reason.replace(self._key, "***") if self._key else reason).split())[:300]
+        reason = one_line(without_key(reason, self._key or ""), 300)
         return FootnoteError(t("llm.embedding_failed", host=self._host, reason=reason))

@@ -8,6 +8,7 @@ from assistant.errors import FootnoteError
 from assistant.llm.messages import Usage
 from assistant.llm.presets import Model
 from assistant.locales import t
+from assistant.text.lines import one_line, without_key
 
 
 class ModelError(FootnoteError):
@@ -132,13 +133,10 @@ def failure(model: Model, status: int | None, body: Any, retry_after: str | None
 def detail(model: Model, error: Any) -> str:
     """The provider's own words on one short line, without the key, which some of them echo."""
     text = str(error.get("message") or error if isinstance(error, dict) else error or "")
-    if key := re.escape(model.api_key):
-        # A local server's stand-in key may be a single letter.
-        text = re.sub(key if len(model.api_key) > 7 else rf"(?<!\w){key}(?!\w)", "***", text)
+    text = without_key(text, model.api_key)
     if title := re.search(r"<title>([^<]*)", text):
         text = title[1]
-    text = " ".join("".join(char if char.isprintable() else " " for char in text).split())
-    return text if len(text) <= 300 else f"{text[:300]}…"
+    return one_line("".join(char if char.isprintable() else " " for char in text), 300)
 
 
 def _inner(body: Any) -> Any:

@@ -16,9 +16,9 @@ from assistant.errors import SettingsError
 from assistant.locales import t
 from assistant.outbound.door import host_of
 
-# One reply, with its retries, is ended after this long.
 # As a provider. It outranks any key that is set.
 NO_MODEL = "none"
+# One reply, with its retries, is ended after this long.
 _REPLY_SECONDS = 900
 
 

@@ -38,6 +38,11 @@ class Conversation:
     unread: bool = False
 
 
+def title_of(question: str) -> str:
+    line = " ".join(question.split())
+    return line if len(line) <= _TITLE_LENGTH else line[: _TITLE_LENGTH - 1].rstrip() + "…"
+
+
 class Conversations:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -45,9 +50,7 @@ class Conversations:
         self._locks = Locks(database.path.parent)
 
     def create(self, question: str, persona: str = "assistant", unread: bool = False) -> Conversation:
-        line = " ".join(question.split())
-        title = line if len(line) <= _TITLE_LENGTH else line[: _TITLE_LENGTH - 1].rstrip() + "…"
-        identifier, now = secrets.token_hex(5), timestamp()
+        identifier, title, now = secrets.token_hex(5), title_of(question), timestamp()
         with self._database.write() as db:
             db.execute(
                 "INSERT INTO conversations VALUES (?, ?, ?, ?, ?, 0, ?)",

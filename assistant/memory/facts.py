@@ -22,6 +22,7 @@ from assistant.memory.matching import (
 )
 from assistant.search.ranking.query import MAX_QUERY_LENGTH
 from assistant.storage.database import Database, timestamp
+from assistant.text.lines import storable
 
 MAX_FACT_LENGTH = 500
 # While facts cost little, all are offered: no measure of likeness sees every way in which one can matter.
@@ -184,7 +185,7 @@ class Facts:
 
 
 def _checked(text: str) -> str:
-    text = " ".join(text.encode(errors="replace").decode().replace("\0", "").split())
+    text = " ".join(storable(text).replace("\0", "").split())
     if not 0 < len(text) <= MAX_FACT_LENGTH:
         raise SettingsError(t("facts.bad_length", limit=MAX_FACT_LENGTH, length=len(text)))
     return text

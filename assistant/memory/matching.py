@@ -50,7 +50,7 @@ def searchable(text: str) -> str:
 
 def without_subject(fact: str) -> str:
     """Every fact is about "the user", which makes any two look alike."""
-    return re.sub(r"(?i)\b(the )?user(['’]s)?\b|用户", " ", fact)
+    return re.sub(r"(?i)\b(the )?user(['’]s)?\b|用[户戶]|使用者", " ", fact)
 
 
 def check_query(query: str) -> str:

@@ -59,12 +59,13 @@ class Agent:
         yield from self._answer(reply)
 
     def _react(self, first: int) -> Generator[ev.Event, None, Reply]:
+        writing = {tool.name for tool in (*self.toolbox.tools, *self.toolbox.unlisted) if tool.writes}
         for number in range(first, first + self.max_rounds):
             reply = yield from self._think(number, "tools" if self.toolbox.tools else "answer")
             if reply.tool_calls:
                 yield from act(self.toolbox, reply.tool_calls, self.log, self.stop, self.client.cost)
             turn = turn_of(transcript.last_turn(self.log))
-            advice = reflection.on_repeats(turn) if reply.tool_calls else reflection.on_answer(turn)
+            advice = reflection.on_repeats(turn, writing) if reply.tool_calls else reflection.on_answer(turn)
             if advice:
                 yield ev.Advised(advice.text)
                 if advice.final:

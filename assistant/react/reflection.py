@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from collections.abc import Set
 from dataclasses import dataclass
 
 from assistant.react.prompts import prompt
@@ -17,13 +18,24 @@ class Advice:
     final: bool = False
 
 
-def on_repeats(turn: Turn) -> Advice | None:
-    """Counted by rounds, since several tries at once are a fair way to search."""
+def on_repeats(turn: Turn, writing: Set[str]) -> Advice | None:
+    """Counted by rounds, since several tries at once are a fair way to search.
+
+    `writing` names the tools that may say the same of each new thing that they do.
+    """
     *earlier, latest = turn.rounds
     rounds_with = Counter(
         mark for trace in earlier for mark in {mark for call in trace.tool_calls for mark in _marks(call)}
     )
-    times = [1 + max(rounds_with[mark] for mark in _marks(call)) for call in latest.tool_calls]
+    known = {source.id for trace in earlier for call in trace.tool_calls for source in call.sources}
+
+    def times_before(call: ToolTrace) -> int:
+        asked, got = (rounds_with[mark] for mark in _marks(call))
+        if any(source.id not in known for source in call.sources):
+            return 0
+        return asked if call.name in writing and call.status == "ok" else max(asked, got)
+
+    times = [1 + times_before(call) for call in latest.tool_calls]
     if min(times) > 1 and max(times) >= _GIVE_UP_AT:
         return Advice(f"{prompt('stuck')} {prompt('last_call')}", final=True)
     repeated = dict.fromkeys(

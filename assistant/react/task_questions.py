@@ -18,7 +18,8 @@ _TASKS = r"\b(?:overdue|due|tasks?|to[ -]?dos?|deadlines?)\b|任务|待办|[逾�
 _FILLER = (
     r"\b(?:what|whats|which|how many|s|is|are|was|there|do|i|my|me|we|our|have|has|need|any|anything|all|of"
     r"|the|and|or|for|by|on|in|still|left|open|unfinished|pending|outstanding|list|show|please|notes|now)\b"
-    r"|有没有|哪些|什么|多少|事项|事情|列出|看看|已经|现在|完成|[我的有还没未是了吗呢些个都和或已事内请]"
+    r"|有没有|哪些|什么|多少|事项|事情|列出|看看|已经|现在|[未没要待]有?完成"
+    r"|[我的有还没未是了吗呢些个都和或已事内请]"
 )
 
 

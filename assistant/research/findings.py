@@ -77,7 +77,9 @@ class Findings:
                     " exactly from the passage with that number."
                 )
             for known in self._kept.values():
-                if (known.source, known.quote, known.against) == (source, quote, finding.against):
+                # Once one has been judged, the same quote may back a narrower claim.
+                is_same = known.verdict is None or known.claim == finding.claim
+                if is_same and (known.source, known.quote, known.against) == (source, quote, finding.against):
                     return known
             if len(self._kept) >= _MOST_FINDINGS:
                 raise ToolError("The board is full. Stop, and give your summary.")

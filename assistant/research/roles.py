@@ -53,6 +53,9 @@ class Team:
         """Whether the model has replied to this role at all."""
         return bool(transcript.of_kind(self._logs[name], ev.ModelReplied))
 
+    def was_cut_short(self, name: str) -> bool:
+        return transcript.of_kind(self._logs[name], ev.ModelReplied)[-1].reply.finish_reason == "length"
+
     def requests_by(self, tool: Tool) -> list[ev.ToolFinished]:
         """The calls of it that went out to a service, also those before a restart."""
         calls = (call for log in self._logs.values() for call in transcript.of_kind(log, ev.ToolFinished))

@@ -37,7 +37,7 @@ class Workflow:
     # For the writer alone: they say how to word a note, and would cost their tokens in each round of search.
     house_rules: Sequence[ev.Reminded | ev.Noticed]
     # The most tokens that the findings may take in one request.
-    room: int
+    room: Callable[[], int]
     enter: Callable[[Stage], None]
     # What the reader should know about this run.
     limits: list[str] = field(default_factory=list)
@@ -114,7 +114,11 @@ class Workflow:
         if end.error:
             raise FootnoteError(end.error)
         self._note(end, "")
-        return end.answer if end.status == "answered" else ""
+        if end.status != "answered":
+            return ""
+        if self.team.was_cut_short("writer"):
+            self.limits.append(t("research.cut_short"))
+        return end.answer
 
     @property
     def _budget(self) -> int:
@@ -132,7 +136,7 @@ class Workflow:
         ]
 
     def _listed(self, findings: Sequence[Finding]) -> list[ev.Reminded]:
-        listed, left, view = list[ev.Reminded](), self.room, self.reader.view(afresh=self.reader.remote)
+        listed, left, view = list[ev.Reminded](), self.room(), self.reader.view(afresh=self.reader.remote)
         for finding in findings:
             left -= estimate_tokens(text := describe(finding))
             if not view.admit(finding.notes) or (left < 0 and listed):

@@ -18,7 +18,7 @@ from assistant.vault.markdown.header import parse_header
 MAX_BYTES = 20_000
 _NAME = re.compile(r"\w[\w-]{0,59}")
 # Unquoted, `* * * * *` is no YAML, but that is how people write it.
-_SCHEDULE = re.compile(r"""schedule *:+ *["']?([^"'#]*?)["']? *(?:#.*)?""", re.IGNORECASE)
+_SCHEDULE = re.compile(r"""schedule *:+ *["']?([^"']*?)["']? *(?:(?<=[ "'])#.*)?""", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

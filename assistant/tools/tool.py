@@ -29,6 +29,8 @@ PASSAGE_OVERHEAD = 45
 
 # The most tokens that the result may cost.
 Budget = NewType("Budget", int)
+# The budget of a call that is alone in its round. Pages must not shift with the number of calls.
+PageSize = NewType("PageSize", int)
 # The passages of the conversation so far, by their numbers.
 Sources = NewType("Sources", Mapping[int, Source])
 
@@ -166,9 +168,10 @@ def read_arguments(raw: str) -> dict[str, Any] | None:
     with suppress(RecursionError, ValueError):
         try:
             value = json.loads(text, strict=False, parse_constant=str)
-        except ValueError:
+        except json.JSONDecodeError as error:
             # Text that was cut off is never completed: half a note would pass for the whole.
-            if len(text) <= _LONGEST_REPAIRED and "}" in text[-3:]:
+            is_cut = "}" not in text[-3:] or error.msg.startswith("Unterminated string")
+            if len(text) <= _LONGEST_REPAIRED and not is_cut:
                 value = json_repair.loads(text)
     if isinstance(value, str) and value.lstrip().startswith("{"):
         return read_arguments(value)
@@ -200,14 +203,21 @@ def validate(tool: Tool, raw: str) -> dict[str, Any]:
         and isinstance(inner := next(iter(given.values())), dict)
     ):
         given = inner  # Wrapped, as in {"arguments": {...}}.
-    names = {name.replace("_", ""): name for name in fields}
-    known = {names.get(key.lower().replace("_", ""), ""): value for key, value in given.items()}
+    names = {_spelled(name): name for name in fields}
+    known = {names.get(_spelled(key), ""): value for key, value in given.items()}
+    # Without it the call could mean something else, as when a misspelled filter widens a count.
+    if unknown := [key for key, value in given.items() if value and _spelled(key) not in names]:
+        raise ToolError(f"Wrong arguments (there is no {unknown[0][:60]!r}). {tool.name} takes: {expected}.")
     fitted = {name: _fit(value, fields[name]) for name, value in known.items() if name and value is not None}
     try:
         return dict(tool.arguments.model_validate(fitted))
     except ValidationError as error:
         faults = "; ".join(f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors())
         raise ToolError(f"Wrong arguments ({faults}). {tool.name} takes: {expected}.") from None
+
+
+def _spelled(name: str) -> str:
+    return name.lower().replace("_", "")
 
 
 def _described(annotation: Any) -> Any:

@@ -22,11 +22,12 @@ from assistant.outbound.secrets import PLACEHOLDER
 from assistant.privacy.view import Reader, TurnedPrivate, View
 from assistant.search.filters import Filters
 from assistant.text.dates import with_weekday
-from assistant.text.lines import one_line
+from assistant.text.lines import one_line, storable
 from assistant.tools.tool import (
     PASSAGE_OVERHEAD,
     Budget,
     Denied,
+    PageSize,
     Result,
     Sources,
     Summarizer,
@@ -109,7 +110,7 @@ class Toolbox:
         for start in range(0, len(calls), at_once):
             if stop.is_set():
                 raise Stopped
-            for job in [_Job(self, call, view, stop) for call in calls[start : start + at_once]]:
+            for job in [_Job(self, call, view, stop, budget) for call in calls[start : start + at_once]]:
                 result = self._cleaned((yield from job.wait()))
                 with self.sources.lock:
                     text, sources = _formatted(result, self.sources, shown, budget)
@@ -123,7 +124,7 @@ class Toolbox:
         """With no key in it, and no half of a character, which could be neither stored nor sent."""
 
         def clean(text: str) -> str:
-            return self.settings.without_keys(text.encode(errors="replace").decode())
+            return self.settings.without_keys(storable(text))
 
         def cleaned(source: Source) -> Source:
             texts = {name: getattr(source, name) for name in ("text", "title", "heading", "url", "query")}
@@ -137,11 +138,13 @@ class Toolbox:
 class _Job:
     """One call, on a daemon thread, since one that hangs in a pool would keep the program from exiting."""
 
-    def __init__(self, toolbox: Toolbox, call: ToolCall, view: View, stop: threading.Event) -> None:
+    def __init__(
+        self, toolbox: Toolbox, call: ToolCall, view: View, stop: threading.Event, budget: int
+    ) -> None:
         self.call, self.view = call, view
         self.hosts: set[str] = set()
         self.replies: list[Reply] = []
-        self._toolbox, self._stop = toolbox, stop
+        self._toolbox, self._stop, self._budget = toolbox, stop, budget
         self._tool = toolbox.named(call.name)
         self.seconds = self._timeout = self._tool.timeout if self._tool else 1.0
         # The texts that it has sent to be summarized, and that are not yet in the log.
@@ -213,7 +216,8 @@ class _Job:
             View: self.view,
             Settings: box.settings,
             Filters: box.scope,
-            Budget: box.result_tokens,
+            Budget: self._budget,
+            PageSize: box.result_tokens,
             Sources: box.sources.by_id.copy(),
             Web: Web(self._send),
             Summarizer | None: model and Summarizer(partial(self._summarize, model), model.tokens),

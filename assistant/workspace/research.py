@@ -20,7 +20,7 @@ from assistant.locales import t
 from assistant.react import trace, transcript
 from assistant.research.findings import Findings, checked_against
 from assistant.research.roles import Team, angles_from
-from assistant.research.runs import ResearchRun, ResearchRuns, new_id
+from assistant.research.runs import ResearchRun, ResearchRuns, Stage, new_id
 from assistant.research.workflow import Workflow
 from assistant.storage.database import Database
 from assistant.workspace.documents import Evidence
@@ -204,8 +204,14 @@ class Research:
         reader = reader_for(self._parts, [], remote=not client.model.local)
         if reader.remote:
             self._parts.user_data.check()
+        client.learn_context()
         view, model = reader.view(), client.model
         room = model.context_tokens - model.reply_tokens
+
+        def enter(stage: Stage) -> None:
+            self._runs.enter(run, stage)
+            client.learn_context()  # The stage before may have loaded the model.
+
         return Workflow(
             question=found.question,
             team=Team(self._runs, found, partial(agent_for, self._parts, client), stop),
@@ -215,6 +221,6 @@ class Research:
             today=preface(),
             memories=list(memories(view, found.question, LARGEST_RESULT)),
             house_rules=list(rules_for_model(self._parts.settings, self._parts.index, reader, room)),
-            room=model.context_tokens // 3,
-            enter=partial(self._runs.enter, run),
+            room=lambda: client.model.context_tokens // 3,
+            enter=enter,
         )

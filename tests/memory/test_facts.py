@@ -136,3 +136,9 @@ def test_similar_facts_are_those_a_new_one_may_outdate(stores, many):
     assert many.similar("I live in Leeds") == []
     stores.use_model()
     assert texts(many.similar("I eat meat again")) == ["I'm vegetarian"]
+
+
+@pytest.mark.parametrize("user", ["用户", "用戶", "使用者"])
+def test_two_facts_are_not_alike_for_being_about_the_user(stores, user):
+    stores.facts.add(f"{user}住在杭州")
+    assert not stores.facts.similar(f"{user}养猫")

@@ -34,7 +34,7 @@ def test_no_tool_shows_a_private_note_to_a_remote_model(chat, folder, open_works
         ("search_notes", {"query": "budget", "folder": "vault"}),
         ("list_notes", {}),
         ("related_notes", {"filename": "Tea"}),
-        *((name, {"filename": "vault/ledger", "tag": "x", "content": "x"}) for name in NAMED),
+        *((name, {"filename": "vault/ledger", **rest}) for name, rest in NAMED.items()),
     )
     chat.script(everything, say("Nothing."))
     workspace = open_workspace(**settings)
@@ -45,7 +45,8 @@ def test_no_tool_shows_a_private_note_to_a_remote_model(chat, folder, open_works
     assert workspace.search("quokka").hits[0].path == "vault/Ledger.md"
 
 
-NAMED = ("read_full_note", "related_notes", "summarize_note", "add_tag", "edit_note")
+NAMED = {name: {} for name in ("read_full_note", "related_notes", "summarize_note")}
+NAMED |= {"add_tag": {"tag": "x"}, "edit_note": {"content": "x"}}
 
 
 @pytest.mark.parametrize("chat", PROVIDERS, indirect=True)

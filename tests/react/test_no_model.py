@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from assistant.react.task_questions import asked_for
 from tests.folders import ask, write
 
 
@@ -148,6 +149,10 @@ def test_a_line_with_the_kind_of_value_asked_for_is_quoted_alone(quoted, questio
         ("- [x] Oil the <b>kayak</b> [here](https://a.example/b) ![](k.png)", "Oil the kayak here"),
         ("- Oil the kayak {{embed [[Oil]]}}\n  collapsed:: true", "Oil the kayak"),
         ("Oil the kayak with `oil *.kayak` %%secretly%%", "Oil the kayak with oil *.kayak"),
+        (
+            "Oil the *kayak*, 60*90 cm, 2**3 or 4 * 5 **times**",
+            "Oil the kayak, 60*90 cm, 2**3 or 4 * 5 times",
+        ),
         ("Oil the kayak with:\n\n- linseed\n- a rag", "Oil the kayak with: linseed; a rag"),
     ],
 )
@@ -204,3 +209,11 @@ def test_a_question_asked_twice_in_one_chat_gets_the_same_answer(folder, open_wo
 
     assert "Mara Quill" in first.answer
     assert ask(workspace, "Who directed Night Harbour?", chat)[1].answer == first.answer
+
+
+@pytest.mark.parametrize(
+    ("question", "asked"),
+    [("还没完成的任务有哪些？", "open"), ("已完成的任务有哪些？", None), ("我完成了多少任务", None)],
+)
+def test_a_question_about_finished_tasks_is_none_about_open_ones(question, asked):
+    assert asked_for(question) == asked

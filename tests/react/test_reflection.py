@@ -149,3 +149,30 @@ def test_cost_adds_up_by_round_turn_and_conversation(chat, open_workspace):
 def test_without_a_price_of_ones_own_it_is_the_list_price_or_unknown(chat, open_workspace, says):
     chat.script(say("Yes."))
     assert ask(open_workspace(), "Well?")[1].spent.describe().endswith(says)
+
+
+def test_several_edits_of_one_note_are_no_repeats(chat, folder, open_workspace):
+    write(folder, {"a.md": "teh recieve adress"})
+    mends = {"teh": "the", "recieve": "receive", "adress": "address"}
+    edits = (call("edit_note", {"filename": "a", "old_text": old, "content": mends[old]}) for old in mends)
+    chat.script(*edits, say("Done."))
+    assert not any(trace.advice for trace in ask(open_workspace(), "Fix the typos")[1].rounds)
+
+
+def test_a_crowded_round_cuts_no_count_and_a_call_may_then_be_repeated_alone(chat, folder, open_workspace):
+    write(folder, {f"Inbox/Some longer title of a clipped note number {n}.md": "Text." for n in range(180)})
+    write(
+        folder,
+        {"Long.md": "".join(f"Day {n}. {'It was a long summer evening. ' * 15}\n\n" for n in range(40))},
+    )
+    read, listing = (
+        ("read_full_note", {"filename": "Long"}),
+        ("list_notes", {"folder": "Inbox", "limit": 200}),
+    )
+    chat.script(calls(read, listing, *FIRST_THREE, LAST), calls(read), say("Done."))
+    first, second, _ = ask(open_workspace(), "Go through my notes")[1].rounds
+
+    crowded, listed, *_ = (own.result for own in first.tool_calls)
+    assert "repeat this call alone" in crowded and not second.advice
+    count = listed.count("\n- ")
+    assert listed.startswith(f"{count} of 180") and listed.endswith(f"set offset to {count}.")

@@ -8,7 +8,7 @@ import pytest
 from assistant import FootnoteError, SettingsError
 from assistant.research.roles import angles_from
 from tests.folders import eventually, write
-from tests.servers.chat import fail, say
+from tests.servers.chat import calls, fail, say
 from tests.servers.research_team import play_role, role_of
 
 
@@ -193,3 +193,39 @@ def test_the_report_says_that_web_search_failed_whatever_the_writer_says(chat, t
 def test_a_model_that_gives_the_planner_no_reply_ends_the_run_at_once(chat, open_workspace):
     chat.script(fail("balance"))
     assert research(open_workspace()).status == "failed" and len(chat.requests) == 1
+
+
+def test_a_report_that_was_cut_off_says_so(chat, open_workspace):
+    chat.respond_with(
+        lambda body: (
+            replace(play_role(body), finish="length") if role_of(body) == "writer" else play_role(body)
+        )
+    )
+    assert "the report is cut short" in research(open_workspace()).report
+
+
+def test_the_reviewer_can_post_the_part_of_a_finding_that_holds(chat, open_workspace):
+    def respond(body):
+        found = re.search(r"F(\d+): Brew.*\n  \[(\d+)\]", body["messages"][-1]["content"])
+        if role_of(body) != "reviewer" or not found:
+            return play_role(body) if role_of(body) != "reviewer" else say("Done.")
+        return calls(
+            ("judge_finding", {"finding": found[1], "verdict": "unsupported", "reason": "Overstated."}),
+            (
+                "post_finding",
+                {"claim": "Narrower.", "source": found[2], "quote": "Brew sencha at 70 degrees"},
+            ),
+        )
+
+    chat.respond_with(respond)
+    workspace = open_workspace()
+    findings = workspace.research.evidence(research(workspace).id)["findings"]
+    assert "Narrower." in [finding["claim"] for finding in findings]
+
+
+@pytest.mark.parametrize("chat", ["ollama"], indirect=True)
+def test_ollamas_real_context_is_used_once_the_planner_has_loaded_the_model(chat, open_workspace):
+    chat.context_tokens = 32_768
+    chat.respond_with(play_role)
+    research(open_workspace())
+    assert chat.requests[0]["max_tokens"] < 4096 < chat.requests[-1]["max_tokens"]

@@ -169,3 +169,10 @@ def test_a_saved_answer_has_footnotes_and_ranks_below_the_notes_it_cites(chat, f
     assert "degrees[^1].\n" in text and "\n[^1]: [[Kiln#Firing]]: “" in text
     first, *others = workspace.search(question).hits
     assert first.path == "Kiln.md" and any(hit.title.endswith("(written by a model)") for hit in others)
+
+
+def test_a_file_that_only_a_private_note_embeds_cannot_be_found_by_its_name(folder, tools):
+    write(folder, {"Diary.md": "#private ![[therapy.m4a]]", "therapy.m4a": "sound", "song.m4a": "music"})
+    use = tools()
+    hidden, absent = (use("trash_note", filename=name).text for name in ("therapy.m4a", "nothing.m4a"))
+    assert hidden.replace("therapy", "nothing") == absent != use("trash_note", filename="song.m4a").text

@@ -17,7 +17,7 @@ from assistant.tools.tool import Result, ToolError, tool, validate
     [
         '```json\n{"query": "tea", "top_k": 2}\n```',
         '{"query": "tea", "top_k": 2,}',
-        "{'query': 'tea', 'top_k': 2, 'tag': None, 'deep': True}",
+        "{'query': 'tea', 'top_k': 2, 'tag': None, 'deep': False}",
         '{query: "tea", "topK": "2"}',
         '"{\\"query\\": \\"tea\\", \\"top_k\\": 2}"',
         '{"arguments": {"query": ["tea"], "top_k": 2.0}}',
@@ -103,3 +103,24 @@ def test_a_call_that_hangs_crashes_or_floods_is_contained(tools):
     assert "gave no result" in run(toolbox, hang)[0].text and "oops" in run(toolbox, crash)[0].text
     assert estimate_tokens(run(toolbox, flood)[0].text) < toolbox.result_tokens + 10
     never.set()
+
+
+@pytest.mark.parametrize(
+    ("name", "raw", "says"),
+    [
+        ("rename_tag", '{"old": "garden", "new_name": "yard"}', "there is no 'new_name'"),
+        ("create_note", '{"filename": "F", "content": "Half of {a}{b}', "not a complete JSON object"),
+        (
+            "edit_note",
+            '{"filename": "Tea", "mode": "append", "heading": "Tea", "content": "x"}',
+            "replace_text",
+        ),
+    ],
+)
+def test_a_call_that_would_do_something_else_than_it_says_is_refused(tools, name, raw, says):
+    outcome = tools()(name, raw)
+    assert outcome.result.status == "error" and says in outcome.text
+
+
+def test_a_filter_may_come_as_a_list(tools):
+    assert tools()("list_notes", tag=["garden", "garden/soil"]).text.startswith("1 of 1")

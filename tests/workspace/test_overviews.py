@@ -281,3 +281,12 @@ def test_the_commands_make_judge_and_refresh_one_in_chinese(chat, folder, footno
     assert footnote("refresh", edit["path"], "--yes").returncode == 0
     assert "二十分钟" not in (folder / edit["path"]).read_text()
     assert footnote("health", "--json").json["stale"] == []
+
+
+def test_a_models_note_is_no_source_in_a_folder_with_templates(chat, folder, open_workspace):
+    write(
+        folder, {"Templates/Day.md": "Mood:", "Old.md": "---\ngenerated_by: m\n---\nSencha takes 99 degrees."}
+    )
+    chat.script(say("Brew sencha at 70 degrees [1]."))
+    turn = ask(open_workspace(), "/overview sencha")[1]
+    assert [source.path for source in turn.rounds[0].tool_calls[0].sources] == ["Tea.md"]

@@ -151,3 +151,10 @@ def test_a_broken_schedule_is_reported_and_the_others_run(chat, footnote):
     done = footnote("run", "--due", "--json")
     assert done.returncode == 1 and "“at seven”" in done.stderr
     assert [(own["routine"], own["answer"]) for own in done.json["runs"]] == [("fine", "Nothing.")]
+
+
+def test_a_schedule_may_name_the_first_monday_and_have_a_comment(open_workspace):
+    routine("a.md", "---\nschedule: 0 7 * * 1#1 # monthly\n---\nHi\n")
+    routines = open_workspace().routines
+    routines.save("b", "Hi", "0 7 * * 1#1")
+    assert [own.schedule for own in routines.all() if own.schedule] == ["0 7 * * 1#1"] * 2

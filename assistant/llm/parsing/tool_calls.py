@@ -50,6 +50,8 @@ _WORDS = {
     "observation": ("observation", "观察", "观察结果", "觀察", "観察", "観察結果"),
     "answer": ("final answer", "answer", "最终答案", "最终回答", "答案", "回答", "最終回答", "最終的な答え"),
 }
+# Before an answer and no call, these head an explanation that is meant for the user.
+_OF_AN_EXPLANATION = ("想法", "思路")
 _KINDS = "|".join(f"(?P<{kind}>{'|'.join(words)})" for kind, words in _WORDS.items())
 _LABEL = outside_code(rf"^[ *#]{{0,6}}(?:{_KINDS})(?: ?\d)?[ *]{{0,3}}[:：](?:\*\*)?")
 _ACTION = re.compile(
@@ -170,6 +172,7 @@ def read_labels(text: str, tools: Tools) -> tuple[str, str, list[Call]]:
         (label.lastgroup, text[label.end() : end].strip())
         for label, end in zip(labels, ends[1:], strict=True)
     ]
+    opens_with_thought = labels and not opening and labels[0]["thought"] not in (None, *_OF_AN_EXPLANATION)
     calls: list[Call] = []
     said = [opening]
     for label, ((kind, body), (next_kind, next_body)) in zip(
@@ -180,7 +183,7 @@ def read_labels(text: str, tools: Tools) -> tuple[str, str, list[Call]]:
             break
         if kind == "action" and (found := _calls(body, next_body if next_kind == "input" else None, tools)):
             calls += found
-        elif not calls and kind == "answer" and parts[0][0] == "thought" and not opening:
+        elif not calls and kind == "answer" and opens_with_thought:
             return "\n\n".join(filter(None, said)), text[label.end() :].strip(), []
         elif not calls:
             said.append(body if kind == "thought" else f"{label[0]} {body}")

@@ -136,6 +136,10 @@ def health(
     """Stale overviews, broken links, duplicates, empty notes, and unlinked notes, with their totals."""
     found = view.go_through(scope, reports.health)
     within = view.go_through(scope, lambda copy: sorted(copy.entries)) if scope.narrows else None
+    if scope.narrows:  # A link from outside counts too.
+        unlinked = set(found.orphans)
+        orphans = view.go_through(Filters(), lambda whole: sorted(unlinked & {*reports.orphans(whole)}))
+        found = replace(found, orphans=orphans)
     stale = [own for own in view.inspect(Notes).stale() if within is None or own.path in within]
     view.tell_of(path for own in stale for path in (own.path, *(source.path for source in own.sources)))
     kinds: dict[str, Sequence[tuple[str, int | None, str | None]]] = {

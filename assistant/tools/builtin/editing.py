@@ -103,6 +103,8 @@ def edit_note(
     path, masks = note_to_edit(view, filename), settings.masks
     content = content if "[[" in old_text else view.drafting.linked(path, content)
     mode = mode or ("replace_text" if old_text else "replace_section" if heading else "append")
+    if mode == "append" and heading:
+        raise ToolError("append adds to the note's end. To add under a heading, use replace_text.")
     if mode == "append":
         return _change(view, path, "append", lambda data: body.appended(path, data, content))
     if mode == "replace_section" and heading:

@@ -13,6 +13,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from simpleeval import InvalidExpression, SimpleEval
 
+from assistant.text.dates import with_weekday
 from assistant.text.lines import one_line
 from assistant.tools.tool import Result, ToolError, tool
 
@@ -22,6 +23,8 @@ _SIGNS = str.maketrans({"×": "*", "÷": "/", "−": "-", "^": "**", "π": "pi",
 _NODES = (ast.Expression, ast.BinOp, ast.UnaryOp, ast.Call, ast.Name, ast.Load, ast.operator, ast.unaryop)
 _FROM_MATH = ("sqrt", "log", "log2", "log10", "exp", "sin", "cos", "tan", "asin", "acos", "atan", "radians")
 _FUNCTIONS = {name: getattr(math, name) for name in (*_FROM_MATH, "floor", "ceil")}
+_DAY = r"(?<![\d.])\d{4}-[01]\d-[0-3]\d(?![\d.])"
+_SPAN = re.compile(f"({_DAY}) *- *({_DAY})")
 
 _OFFSET = re.compile(r"(?:utc|gmt)?_?([+-])(0?\d|1[0-4])(?::?([0-5]\d))?")
 _ALIASES = dict.fromkeys(("beijing", "asia/beijing", "china", "北京", "北京时间", "中国"), "Asia/Shanghai")
@@ -31,6 +34,10 @@ def _power(base: float, exponent: float) -> Any:
     if base and abs(exponent * math.log10(abs(base))) > _MOST_DIGITS:
         raise OverflowError
     return base**exponent
+
+
+def _days(span: re.Match[str]) -> str:
+    return f"({(date.fromisoformat(span[1]) - date.fromisoformat(span[2])).days})"
 
 
 def _factorial(number: int) -> int:
@@ -64,11 +71,15 @@ def calculate(expression: Annotated[str, "Like (4-2)*3, or for days 2031-04-09 -
         raise ToolError(f"The expression is over {_LONGEST} characters. Split it.")
     text = unicodedata.normalize("NFKC", expression.translate(_SIGNS)).strip(" =?\n").replace("math.", "")
     text = re.sub(r"%(?=\s*(?:$|[-+*/)]))", "/100", text)
-    if not re.search(r"[a-z]\w*\(", text):  # Elsewhere a comma may separate arguments.
+    if ", " in text or not re.search(r"[a-z]\w*\(", text):  # Elsewhere a comma may separate arguments.
         text = re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", text)
     try:
-        if days := re.fullmatch(r"(\d{4}-\d\d-\d\d) *- *(\d{4}-\d\d-\d\d)", text):
-            return Result(f"{text} = {(date.fromisoformat(days[1]) - date.fromisoformat(days[2])).days} days")
+        if later := re.fullmatch(rf"({_DAY}) *([-+]) *(\d+)(?: days?)?", text):
+            day = date.fromisoformat(later[1]) + timedelta(int(later[2] + later[3]))
+            return Result(f"{text} = {with_weekday(day.isoformat())}")
+        unit = " days" * bool(_SPAN.fullmatch(text))
+        if re.search(_DAY, text := _SPAN.sub(_days, text)):
+            raise ToolError("Dates work only as in 2031-04-09 - 2030-12-01, or 2031-04-09 + 30.")
         tree = ast.parse(text, mode="eval")
         for node in ast.walk(tree):
             is_number = isinstance(node, ast.Constant) and type(node.value) in (int, float)
@@ -88,7 +99,7 @@ def calculate(expression: Annotated[str, "Like (4-2)*3, or for days 2031-04-09 -
     except (SyntaxError, TypeError, InvalidExpression, RecursionError, MemoryError):
         allowed = f"numbers, + - * / // % **, pi, e and {', '.join(_FUNCTIONS)}"
         raise ToolError(f"That is not arithmetic. Use {allowed}.") from None
-    return Result(f"{expression.strip()} = {value if isinstance(value, int) else f'{value:.15g}'}")
+    return Result(f"{expression.strip()} = {value if isinstance(value, int) else f'{value:.15g}'}{unit}")
 
 
 @tool()

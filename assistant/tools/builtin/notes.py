@@ -1,7 +1,9 @@
 """Tools that find and list notes, and how a model names a note, a folder or a filter."""
 
+import json
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated, Literal
 
@@ -185,9 +187,9 @@ def filters_for(
     place = _find_folder(view, folder)
     if scope.folder and not f"{folder_key(place or '')}/".startswith(f"{folder_key(scope.folder)}/"):
         place = scope.folder
-    asked = make_filters(tag.split(","), place, prop.split(";"), since, until)
+    asked = make_filters(_items(tag, ","), place, _items(prop, ";"), since, until)
     folders, tags = list[str](), list[str]()
-    for name in filter(None, map(str.strip, re.split("[,;，；]", exclude))):
+    for name in filter(None, map(str.strip, _items(exclude, "[,;，；]"))):
         named = [] if name.startswith("#") else _folders_called(view, name)
         is_tag = view.notes(Filters(tags=(name,)), 0).total
         if not (named or is_tag):
@@ -197,12 +199,20 @@ def filters_for(
         tags += [name] * bool(is_tag)
     return replace(
         asked,
-        hidden=scope.hidden,
+        hidden=scope.hidden.union(*(view.with_secret_in(own.name) for own in asked.properties if own.value)),
         tags=asked.tags + scope.tags,
         paths=paths,
         not_folders=tuple(folders),
         not_tags=tuple(tags),
     )
+
+
+def _items(text: str, separator: str) -> list[str]:
+    """A list that a model gave in place of a text arrives as JSON."""
+    with suppress(ValueError):
+        if text.startswith('["'):
+            return list(map(str, json.loads(text)))
+    return re.split(separator, text)
 
 
 def _folders_called(view: View, name: str) -> list[str]:

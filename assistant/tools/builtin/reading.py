@@ -13,7 +13,7 @@ from assistant.text.lines import one_line, part_around
 from assistant.text.sentences import split_sentences
 from assistant.tools.builtin.embeds import passages_of, with_embeds
 from assistant.tools.builtin.notes import Count, fitting_lines, open_note, row_sources
-from assistant.tools.tool import PASSAGE_OVERHEAD, Budget, Result, ToolError, tool
+from assistant.tools.tool import PASSAGE_OVERHEAD, Budget, PageSize, Result, ToolError, tool
 from assistant.vault.notes import Note
 
 _MOST_RELATED = 200
@@ -30,7 +30,7 @@ _TIES: dict[Tie, str] = {
 @tool(mcp=True)
 def read_full_note(
     view: View,
-    budget: Budget,
+    budget: PageSize,
     /,
     filename: str,
     page: Count = 1,

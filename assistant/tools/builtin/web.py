@@ -14,11 +14,11 @@ from assistant.llm.tokens import estimate_tokens
 from assistant.locales import t
 from assistant.outbound.door import Purpose
 from assistant.privacy.view import View
-from assistant.text.lines import one_line
+from assistant.text.lines import one_line, without_key
 from assistant.tools.tool import (
     PASSAGE_OVERHEAD,
-    Budget,
     Denied,
+    PageSize,
     Result,
     Sources,
     ToolError,
@@ -77,7 +77,7 @@ def read_web_page(
     web: Web,
     view: View,
     sources: Sources,
-    budget: Budget,
+    budget: PageSize,
     /,
     url: str,
     page: Annotated[int, Field(ge=1)] = 1,
@@ -134,7 +134,7 @@ def ask_tavily(
             reply = getattr(client, method)(timeout=_TIMEOUT, **arguments)
     except tuple(causes) as error:
         cause = next(name for kind, name in causes.items() if isinstance(error, kind))
-        message = t(f"tools.tavily_{cause}", detail=one_line(str(error).replace(key, "***")))
+        message = t(f"tools.tavily_{cause}", detail=one_line(without_key(str(error), key)))
         raise TavilyFailure(message, passing=cause in ("rate", "down")) from None
     if not isinstance(reply, dict):
         raise TavilyFailure(t("tools.tavily_down", detail=type(reply).__name__), passing=False)
@@ -146,7 +146,7 @@ def _check_given(view: View, sources: Sources, url: str) -> None:
     typed = [address for words in view.exposure.seen.typed for address in _ADDRESS.findall(words)]
     given = [
         *typed,
-        *(address.rstrip(".,;:!?')]") for address in typed),
+        *(address.rstrip(".,;:!?'" + brackets) for address in typed for brackets in ("", ")]")),
         *(re.sub(r"[^\x00-\x7f]+$", "", address) for address in typed),
         *(source.url for source in sources.values() if source.url),
     ]

@@ -222,6 +222,11 @@ def test_reasoning_never_shows_in_the_answer(text, reasoning):
     assert (ever_shown(pieces), reply.reasoning, reply.tool_calls) == ("Green tea.", reasoning, ())
 
 
+def test_an_explanation_above_its_answer_stays_in_the_answer():
+    text = "**思路：** 笔记里写着 70 度 [1]，再加 10 度。\n\n**答案：** 80 度。"
+    assert read(text)[1].content == text
+
+
 QUOTES = [
     "Qwen ends its reasoning with </think> and then answers.",
     "It is simple. </think> ends the reasoning.",

@@ -129,3 +129,11 @@ def test_with_no_model_a_question_about_tasks_is_answered_with_them(folder, open
 
 def test_with_no_model_a_question_about_one_thing_that_is_due_is_searched(open_workspace):
     assert ask(open_workspace(), "When is the pruning due?")[1].rounds[0].tool_calls[0].name == "search_notes"
+
+
+def test_a_link_from_outside_the_scope_makes_a_note_no_orphan(chat, folder, open_workspace):
+    write(folder, {"Home.md": "[[Linked]]", "A/Linked.md": "One.", "A/Alone.md": "Two."})
+    chat.script(call("health", {"only": "orphan"}), say("Done."))
+    ask(open_workspace(), "@A/ How is its health?")
+    result = chat.requests[-1]["messages"][-1]["content"]
+    assert "A/Alone.md" in result and "A/Linked.md" not in result

@@ -101,3 +101,18 @@ def test_templates_are_listed_only_when_they_are_asked_for(folder, tools):
     assert use("list_notes", tag="book").text.startswith("1 of 1 matching notes.\n- Emma.md")
     assert "Templates, not counted: 1." in use("list_notes", tag="book").text
     assert "Templates/Book.md" in use("list_notes", folder="Templates").text
+
+
+def test_a_secret_property_is_neither_respelled_nor_compared(folder, tools):
+    write(folder, {"Bank.md": "---\npassword: Tulip-4471X\nowner: José Núñez\n---\nThe bank."})
+    use = tools()
+    assert "owner: José Núñez" in use("list_notes", property="owner=jose nunez").text
+    assert "tulip" not in (listed := use("list_notes", property="password").text) and "Bank.md" in listed
+    for guess in ("password>tulip-4470", "password<tulip-4472"):
+        assert use("list_notes", property=guess).text.startswith("0 of 0")
+
+
+def test_a_folder_with_a_space_at_its_end_can_be_filtered_by_and_made_private(folder, tools):
+    write(folder, {"Diary /Knee.md": "My knee hurts."})
+    assert tools()("list_notes", folder="Diary").text.startswith("1 of 1")
+    assert not tools(PRIVATE_FOLDERS="Diary")("search_notes", query="knee hurts").sources

@@ -60,3 +60,8 @@ def test_only_a_given_address_is_opened(tavily, tools):
 def test_half_a_character_in_a_result_can_be_stored(tavily, tools):
     tavily.results[0] |= {"title": "a\ud83d", "content": "b\ud83d"}
     assert "a?" in tools()("web_search", query="x").text.encode().decode()
+
+
+def test_a_typed_address_may_end_in_a_bracket_before_the_question_mark(tavily, tools):
+    url = "https://en.wikipedia.org/wiki/Mercury_(planet)"
+    assert tools(f"What is on {url}?")("read_web_page", url=url).result.status != "denied"
