@@ -59,6 +59,14 @@ def with_section(path: str, data: bytes, heading: str, text: str, masks: Mapping
     return source.spliced(seen.restored(splice))
 
 
+def with_lead(path: str, data: bytes, heading: str, text: str) -> bytes:
+    """With `text` straight under the heading, above its subsections."""
+    source = NoteText(path, data)
+    if (line := _find_section(source, heading, None)) is None:
+        return with_section(path, data, heading, text)
+    return _verified(source, _replacing_section(source, line, _block(text), source.lines, whole=False))[0]
+
+
 def with_replaced(path: str, data: bytes, old: str, new: str, masks: Mapping[str, str] = {}) -> bytes:
     source, old = NoteText(path, data), plain_ends(old)
     if not old:
@@ -137,8 +145,10 @@ def _find_section(source: NoteText, title: str, level: int | None) -> int | None
     return lines[0] if lines else None
 
 
-def _replacing_section(source: NoteText, line: int, text: str, seen: Sequence[str]) -> Splice:
-    """Subsections are replaced too. The heading, the blank lines around the text and its end matter stay.
+def _replacing_section(
+    source: NoteText, line: int, text: str, seen: Sequence[str], whole: bool = True
+) -> Splice:
+    """With its subsections, if `whole`. The heading, the blank lines around the text and its end matter stay.
 
     The end matter is taken from `seen`, the lines as the author of `text` was shown them.
     """
@@ -148,7 +158,7 @@ def _replacing_section(source: NoteText, line: int, text: str, seen: Sequence[st
         return _replacing_children(source, line, bullet[1], text)
     level = headings[line].level
     stop = min(
-        (n for n, other in headings.items() if n > line and other.level <= level),
+        (n for n, other in headings.items() if n > line and (other.level <= level or not whole)),
         default=_app_data(source.scan),
     )
     new = _scanned(text)

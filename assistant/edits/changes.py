@@ -33,6 +33,7 @@ from assistant.errors import FootnoteError, SettingsError
 from assistant.locales import t
 from assistant.memory.conversations import UnknownConversation
 from assistant.storage.database import Database
+from assistant.text.lines import storable
 from assistant.text.terms import folded
 from assistant.vault.names import is_within, moved, without_suffix
 
@@ -161,7 +162,7 @@ class Changes:
 
     def reject(self, conversation: str, reason: str = "", shown: Sequence[str] | None = None) -> ChangeSet:
         with self._alone():
-            return self._decide(conversation, (), shown, reason.strip().encode(errors="replace").decode())
+            return self._decide(conversation, (), shown, storable(reason.strip()))
 
     def undo(self, change_set: int | None = None, partial: bool = False) -> ChangeSet:
         """All of it, or nothing. With `partial`, all that can be, and the rest has its `problem`."""
@@ -321,7 +322,9 @@ class Changes:
             return False
         with self._database.read() as db:
             query = "SELECT 1 FROM edits WHERE in_empty_folder AND status IN ('pending', 'applying')"
-            return db.execute(query).fetchone() is None
+            trashed = db.execute("SELECT moved_to FROM edits WHERE kind = 'move' AND status = 'applied'")
+            # If what Footnote put in the trash is there, so is the folder.
+            return not (db.execute(query).fetchone() or any((self._root / to).exists() for (to,) in trashed))
 
     def _require_folder(self) -> None:
         if self._is_away():

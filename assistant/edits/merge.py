@@ -1,20 +1,27 @@
 """One note taking in another: its text, its tags, its names and its other properties."""
 
 import re
-from collections.abc import Set
+from collections.abc import Iterator, Set
 
 from assistant.edits import body
 from assistant.edits.front_matter import typed
-from assistant.edits.properties import Marked, opened, property_lines, with_property, with_tags
+from assistant.edits.properties import (
+    Marked,
+    as_written,
+    is_list,
+    opened,
+    property_lines,
+    with_property,
+    with_tags,
+)
 from assistant.edits.relink import spot_key
 from assistant.edits.splices import NoteText, Refused, Splice, with_splices
 from assistant.locales import t
 from assistant.text.terms import folded
 from assistant.vault.markdown.header import TAG_KEYS
 from assistant.vault.names import clean_name
-from assistant.vault.properties import aliases_of, header_tags, is_private
+from assistant.vault.properties import ALIAS_KEYS, aliases_of, header_tags, is_private
 
-_ALIAS_KEYS = ("aliases", "alias", "别名")
 _FOOTNOTE = re.compile(r"\[\^([^\[\]\s]+)\]")
 _BLOCK_ID = re.compile(r"(?<!\S)\^[\w-]+$", re.MULTILINE)
 _DEFINITION = re.compile(r"^ {0,3}(\[[^^\]][^\]\n]*\]):[ \t]*(\S+)", re.MULTILINE)
@@ -34,25 +41,24 @@ def merged(into: str, data: bytes, path: str, other: bytes, logseq: bool, linked
         except Refused:
             left_over.append(("tags", tuple(tags)))
     names = {
-        folded(name): name
-        for name in (*aliases_of(own.properties), clean_name(path), *aliases_of(note.properties))
+        folded(name): name for name in (*_aliases(own_source, own), clean_name(path), *_aliases(source, note))
     }
     names.pop(folded(clean_name(into)), None)
-    alias_key = next((key for key in _ALIAS_KEYS if key in own.properties), "alias" if logseq else "aliases")
-    if set(names) != set(map(folded, aliases_of(own.properties))):
+    alias_key = next((key for key in ALIAS_KEYS if key in own.properties), "alias" if logseq else "aliases")
+    if set(names) != set(map(folded, _aliases(own_source, own))):
         data = with_property(into, data, alias_key, list(names.values()), logseq)
     for key, values in note.properties.items():
         had = own.properties.get(key, ())
-        if key in (*TAG_KEYS, *_ALIAS_KEYS) or set(values) <= set(had):
+        if key in (*TAG_KEYS, *ALIAS_KEYS) or set(values) <= set(had):
             continue
         every = list(dict.fromkeys((*had, *values)))
-        is_list = len(had) > 1 or len(values) > 1 or _is_list(source, key) or _is_list(own_source, key)
+        has_several = len(had) > 1 or len(values) > 1 or is_list(source, key) or is_list(own_source, key)
         try:
-            if (had and not is_list) or key == "title":
+            if (had and not has_several) or key == "title":
                 raise Refused(key)
-            name, written = _as_written(source, key)
+            name, written = as_written(source, key)
             single = values[0] if written.startswith(('"', "'")) else typed(values[0])
-            data = with_property(into, data, name, every if is_list else single, logseq)
+            data = with_property(into, data, name, every if has_several else single, logseq)
         except Refused:
             left_over.append((key, values))
     text = _text(source, note, set(_FOOTNOTE.findall(own_source.text)))
@@ -116,22 +122,11 @@ def _text(source: NoteText, note: Marked, taken: set[str]) -> str:
     return "\n".join(with_splices(source.text, splices).split("\n")[start:]).strip("\n")
 
 
-def _as_written(source: NoteText, key: str) -> tuple[str, str]:
-    """A property's name in its own letter case, and the first line of its value."""
-    found = next((each for each in source.scan.keys if each.name == key), None)
-    if found is None or source.header.style == "logseq":
-        return key, ""
-    line = source.lines[found.line]
-    name = line[found.column : found.end].strip("\"':= \t")
-    return name if name.casefold() == key else key, line[found.end :].strip() or source.lines[
-        found.line + 1
-    ].strip()
-
-
-def _is_list(source: NoteText, key: str) -> bool:
-    """Also with one item."""
-    _, value = _as_written(source, key)
-    return value.startswith(("[", "- ")) and not value.startswith("[[")
+def _aliases(source: NoteText, note: Marked) -> Iterator[str]:
+    """The comma in a list's only item belongs to it: "Smith, Jo"."""
+    for key in ALIAS_KEYS:
+        values = note.properties.get(key, ())
+        yield from values if len(values) == 1 and is_list(source, key) else aliases_of({key: values})
 
 
 def _words(text: str) -> str:

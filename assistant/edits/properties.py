@@ -41,8 +41,11 @@ class PropertyLines:
     end: int
     mark: str
 
-    def adding_tags(self, tags: list[str]) -> Splice:
+    def adding_tags(self, tags: list[str], logseq: bool) -> Splice:
         span = next(filter(None, map(self._value, TAG_KEYS)), None)
+        if span is None and self.mark == "::" and not logseq and " " not in "".join(tags):
+            # The lines may be Dataview's, and Obsidian sees a tag there only by its sign.
+            return self._new_line("tags", " ".join(f"#{tag}" for tag in tags))
         if span is None:
             return self._new_line("Tags" if self.mark == ":" else "tags", ", ".join(tags))
         value, end = self.source.text[slice(*span)].strip(), span[1]
@@ -95,7 +98,7 @@ def with_tags(path: str, data: bytes, tags: Sequence[str], logseq: bool) -> byte
     if not (new := list(wanted.values())):
         return data
     if lines:
-        splice: Splice | None = lines.adding_tags(new)
+        splice: Splice | None = lines.adding_tags(new, logseq)
     elif source.header.style == "toml":
         splice = front_matter.toml_with_tags(source, new)
     elif source.header.style == "yaml":
@@ -180,6 +183,24 @@ def opened(path: str, data: bytes, app: App = "other") -> tuple[NoteText, Marked
     if fault := source.header.fault:
         raise Refused(t("edits.broken_header", path=path, line=fault.line, reason=fault.reason))
     return source, Marked.of(source)
+
+
+def as_written(source: NoteText, key: str) -> tuple[str, str]:
+    """A property's name in its own letter case, and the first line of its value."""
+    found = next((each for each in source.scan.keys if each.name == key), None)
+    if found is None or source.header.style == "logseq":
+        return key, ""
+    line = source.lines[found.line]
+    name = line[found.column : found.end].strip("\"':= \t")
+    return name if name.casefold() == key else key, line[found.end :].strip() or source.lines[
+        found.line + 1
+    ].strip()
+
+
+def is_list(source: NoteText, key: str) -> bool:
+    """Also with one item."""
+    _, value = as_written(source, key)
+    return value.startswith(("[", "- ")) and not value.startswith("[[")
 
 
 def property_lines(source: NoteText, note: Marked, logseq: bool) -> PropertyLines | None:

@@ -52,7 +52,7 @@ class Mends(NamedTuple):
     # For each move to the trash, the note and line of each link that it breaks.
     breaking: dict[str, list[tuple[str, int]]]
     ignored: Set[str] = frozenset()
-    # Why, for each ignored note whose links can't be mended. It stops no move.
+    # Why, for each ignored note or Org file whose links can't be mended. It stops no move.
     unmended: Mapping[str, str] = {}
 
     def without_ignored(self) -> "Mends":
@@ -113,6 +113,10 @@ class Graph:
                 if path not in self._ignored:
                     raise Unmendable(path, str(error)) from None
                 unmended[path] = str(error)
+        for path in self._copy.entries:
+            links = () if is_markdown(path) or _is_canvas(path) else self._likely_links(path, "")
+            if not is_within(shift.place(path), TRASH) and any(shift.is_broken(path, own) for own in links):
+                unmended[path] = t("edits.not_editable", path=path)
         return mends
 
     def as_if_at(self, path: str, data: bytes, place: str) -> bytes:
@@ -275,6 +279,11 @@ def _holds(targets: Targets, source: str, link: Link, file: str, style: _Style) 
 def _spelled(targets: Targets, source: str, link: Link, file: str, style: _Style) -> str:
     """The first spelling that leads to the file, beginning with the one that is most like the old."""
     whole = file if style.has_suffix else file.removesuffix(".md")
+    if not (link.wiki or style.has_name or style.has_suffix) and "/" in file:  # A folder, for its README.
+        folder = posixpath.relpath(f"/{posixpath.dirname(file)}", f"/{posixpath.dirname(source)}")
+        target = folder + "/" * link.target.endswith("/")
+        if targets.resolve(source, link._replace(target=target)) == file:
+            return target
     relative = posixpath.relpath(f"/{whole}", f"/{posixpath.dirname(source)}")
     dotted = relative if relative.startswith("../") else f"./{relative}"
     liked = []

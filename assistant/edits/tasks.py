@@ -34,7 +34,8 @@ def with_status(
     if app.status(task.state, task.text) == status:
         return data
     own = next(block.lines for block in source.scan.blocks if task.line in block.lines)
-    if status == "done" and _REPEATS.search("\n".join(source.lines[own.start : own.stop])):
+    stop = min([own.stop, *(other.line for other in tasks if other.line > task.line)])
+    if status == "done" and _REPEATS.search("\n".join(source.lines[task.line : stop])):
         raise Refused(t("edits.task_repeats", path=path, line=task.line + 1))
     old = source.lines[task.line][task.column + len(task.state) :]
     if task.state.startswith("["):

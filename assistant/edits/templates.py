@@ -7,7 +7,7 @@ from itertools import dropwhile, pairwise
 
 from assistant.edits import body, naming, properties
 from assistant.edits.front_matter import typed
-from assistant.edits.splices import Refused
+from assistant.edits.splices import NoteText, Refused, Splice
 from assistant.errors import Unreadable
 from assistant.locales import t
 from assistant.search.index import NoteIndex
@@ -67,7 +67,8 @@ def from_own_template(
         if name in TAG_KEYS:
             data = properties.with_tags(path, data, listed_tags(values), logseq)
         elif values:
-            value = list(values) if len(values) > 1 else typed(values[0])
+            is_list = len(values) > 1 or properties.is_list(NoteText(path, content.encode()), name)
+            value = list(values) if is_list else typed(values[0])
             data = properties.with_property(path, data, name, value, logseq)
     own = Scan(split_lines(decode(start)))
     sections = {folded(heading.text) for line, heading in own.headings.items() if line != own.title_line}
@@ -78,17 +79,24 @@ def from_own_template(
         line for line, heading in new.headings.items() if line >= first and folded(heading.text) in sections
     ]
     if loose := "\n".join(new.lines[first : cuts[0] if cuts else None]).strip():
-        data = _before_sections(data, loose) if cuts else body.appended(path, data, loose)
+        data = _before_sections(NoteText(path, data), loose) if cuts else body.appended(path, data, loose)
+    extra: list[str] = []
     for line, stop in pairwise([*cuts, len(new.lines)]):
-        if text := "\n".join(new.lines[line + 1 : stop]).strip():
-            data = body.with_section(path, data, new.headings[line].text, text)
+        heading = new.headings[line]
+        # A section that the template lacks goes to the end.
+        peers = (n for n, other in new.headings.items() if line < n < stop and other.level <= heading.level)
+        end = next(peers, stop)
+        if text := "\n".join(new.lines[line + heading.height : end]).strip():
+            data = body.with_lead(path, data, heading.text, text)
+        extra += new.lines[end:stop]
+    if extra:
+        data = body.appended(path, data, "\n".join(extra))
     return start, data
 
 
-def _before_sections(data: bytes, text: str) -> bytes:
-    scan = Scan(lines := decode(data).split("\n"))
-    at = next(line for line in scan.headings if line != scan.title_line)
-    return "\n".join([*lines[:at], text, "", *lines[at:]]).encode()
+def _before_sections(source: NoteText, text: str) -> bytes:
+    at = source.starts[next(line for line in source.scan.headings if line != source.scan.title_line)]
+    return source.spliced(Splice(at, at, f"{text}\n\n"))
 
 
 def _block(lines: list[str], name: str) -> str:

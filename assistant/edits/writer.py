@@ -100,7 +100,9 @@ def check_movable(root: Path, path: str, to: str, is_coming: bool = False) -> No
     source, target = inside(root, path), inside(root, to)
     if not (is_coming or exists(root, path)):
         raise Conflict(t("edits.gone_since", path=path))
-    if twin := twin_of(root, to, path):
+    # A namesake, such as a.txt beside a.md, may go to the trash, and must be able to come back.
+    allows_namesake = (is_within(path, TRASH) or is_within(to, TRASH)) and not os.path.lexists(root / to)
+    if not allows_namesake and (twin := twin_of(root, to, path)):
         raise Conflict(t("edits.taken_since", path=twin))
     if (root / path).is_symlink():
         raise Refused(t("edits.is_link", path=path))

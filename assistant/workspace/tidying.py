@@ -39,10 +39,14 @@ class Tidying:
         return self._propose(lambda chores: chores.trash([_one(chores, name) for name in names]))
 
     def merge(self, names: Sequence[str], into: str) -> Chore:
+        def note(name: str) -> str:
+            """Not the folder of the same name."""
+            return found[0] if len(found := self._index.resolver().find(name)) == 1 else name
+
         def proposal(chores: Chores) -> Proposal:
-            root, paths = self._index.root, [_one(chores, name) for name in names]
+            root, paths = self._index.root, [_one(chores, note(name)) for name in names]
             if chores.named(into) or not paths:
-                return chores.merge(paths, _one(chores, into))
+                return chores.merge(paths, _one(chores, note(into)))
             return chores.merge(paths, new_path(root, beside(root, paths[0], into.strip())))
 
         return self._propose(proposal)

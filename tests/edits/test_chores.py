@@ -7,12 +7,12 @@ import yaml
 from assistant import FootnoteError
 from assistant.edits import chores
 from assistant.edits.front_matter import typed
-from assistant.edits.properties import with_property, without_property
+from assistant.edits.properties import with_property, with_tags, without_property
 from assistant.edits.splices import Refused
 from assistant.edits.tags import retagged
 from assistant.edits.tasks import with_status
 from assistant.vault.apps import AppSettings
-from assistant.vault.daily import formatted
+from assistant.vault.daily import daily_settings, formatted
 
 
 @pytest.mark.parametrize(
@@ -194,3 +194,35 @@ def test_a_thought_goes_into_todays_note_as_the_vault_would_make_it(
 
 def test_weeks_are_counted_as_moment_counts_them():
     assert formatted(NOW, "gggg-[W]ww GGGG-[W]WW [Q]Q h:mm a") == "2027-W01 2026-W53 Q1 3:04 pm"
+
+
+def test_a_repeating_task_does_not_hold_back_its_neighbour():
+    text = "> - [ ] bins 🔁 every week\n> - [ ] call Jo\n> - [ ] post 🔁 every day\n"
+    done = with_status("a.md", text.encode(), 2, "> - [ ] call Jo", "done", AppSettings(), date(2031, 4, 9))
+    assert done.decode() == text.replace("[ ] call", "[x] call")
+
+
+def test_a_merge_keeps_an_alias_with_a_comma(vault):
+    own = vault({"A.md": "---\naliases:\n  - Smith, Jo\n---\nOne.\n", "B.md": "Two.\n"})
+    own.do("merge", ["A", "B"], "A")
+    assert yaml.safe_load(own.text("A.md").split("---")[1]) == {"aliases": ["Smith, Jo", "B"]}
+
+
+def test_a_tag_beside_dataviews_fields_has_its_sign():
+    assert (
+        with_tags("a.md", b"up:: [[Home]]\n\nText", ["plan"], False) == b"up:: [[Home]]\ntags:: #plan\n\nText"
+    )
+
+
+@pytest.mark.parametrize(
+    ("seen", "next_"),
+    [
+        ("Journal/2031/March/2031-03-02.md", "Journal/2032/April/2032-04-09.md"),
+        ("2031/2031-03/2031_03_02.md", "2032/2032-04/2032_04_09.md"),
+        ("日记/2031年/3月/20310302.md", "日记/2032年/4月/20320409.md"),
+        ("03 Days/2031/03-Mar/2031-03-02.md", "03 Days/2032/04-Apr/2032-04-09.md"),
+        ("2031 plans/2031-03-02.md", "2031 plans/2032-04-09.md"),
+    ],
+)
+def test_a_daily_note_goes_where_the_others_would_have_it(tmp_path, seen, next_):
+    assert daily_settings(tmp_path, [seen]).path(datetime(2032, 4, 9, tzinfo=UTC)) == next_

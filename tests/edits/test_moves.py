@@ -484,3 +484,37 @@ def test_a_set_that_creates_and_moves_is_undone_and_redone(vault, chore):
     assert notes.files() == after
     notes.edits.undo()
     assert notes.files() == before
+
+
+def test_a_linked_picture_a_wrapped_link_and_a_link_to_a_folder_are_mended(vault):
+    text = "[![pic](img/t.png)](https://example.com) and the [long\nplan](b.md), or the [guide](guide/)\n"
+    own = vault({"a.md": text, "img/t.png": "x", "b.md": "B.", "guide/README.md": "G."}, obsidian=False)
+    for move in (("img", "pics"), ("b.md", "old/"), ("guide", "manual")):
+        own.do("move", *move)
+    assert own.text("a.md") == text.replace("img/", "pics/").replace("(b", "(old/b").replace(
+        "guide/", "manual/"
+    )
+
+
+@pytest.mark.parametrize(
+    ("names", "chore"),
+    [
+        (["Todo.md", "Todo.txt"], ("merge", ["Todo.md", "Todo.txt"], "Todo.md")),
+        (["a/Todo.md", "b/Todo.txt"], ("trash", ["a/Todo.md", "b/Todo.txt"])),
+        (["Inbox/a.md"], ("trash", ["Inbox"])),
+        (["A.md", "b/B.md"], ("merge", ["A", "B"], "A")),
+    ],
+)
+def test_a_namesake_or_an_emptied_folder_stops_no_undo(vault, names, chore):
+    own = vault({name: f"On {name}\n" for name in names})
+    before = own.files()
+    own.edits.undo(own.do(*chore).id)
+    assert own.files() == before
+
+
+def test_the_review_names_an_org_file_whose_link_would_break(vault):
+    own = vault({"a.org": "[[file:guide/b.md][g]]\n", "guide/b.md": "B."}, obsidian=False)
+    conversation = own.tidying.move("guide/b.md", "c.md").conversation
+    assert "a.org" in str(
+        [edit.warnings for edit in own.edits.with_warnings(own.edits.pending(conversation))]
+    )

@@ -7,6 +7,7 @@ from datetime import datetime
 from pathlib import Path
 
 import pytest
+import yaml
 
 from assistant.workspace import McpCalls
 from tests.folders import ask, write
@@ -128,6 +129,20 @@ def test_a_new_note_starts_from_a_template(folder, open_workspace, ignored, vari
     assert text.endswith("A matchmaker errs.\n\n## Quotes\n")
     refusal = McpCalls(workspace).answer("create_note", '{"filename": "X", "template": "Tea"}')[1]
     assert "The templates are: Book." in refusal
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_a_template_keeps_its_subheadings_and_takes_sections_that_it_lacks(folder, open_workspace, end):
+    template = "---\nauthors: []\n---\n## Review\n\n### Pros\n\n### Cons\n\n## Quotes\n".replace("\n", end)
+    files = {".obsidian/templates.json": '{"folder": "Templates"}', "Templates/Book.md": template}
+    content = "---\nauthors: [Austen]\n---\nRead.\n## Review\nGood.\n### Pros\nWitty.\n## Rating\nFive."
+    text = created(open_workspace(write(folder, files)), filename="Emma", template="book", content=content)[1]
+    header, body = text.split("---")[1:]
+    assert yaml.safe_load(header) == {"authors": ["Austen"]}
+    assert (
+        " ".join(body.split()) == "Read. ## Review Good. ### Pros Witty. ### Cons ## Quotes ## Rating Five."
+    )
+    assert text.count("\r") in (0, text.count("\n"))
 
 
 def test_a_logseq_block_is_a_template_and_a_private_one_is_unknown(folder, open_workspace):
