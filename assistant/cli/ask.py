@@ -8,7 +8,7 @@ import click
 
 from assistant.cli import edits
 from assistant.cli.options import json_option, open_workspace
-from assistant.cli.output import print_json
+from assistant.cli.output import INTERRUPTED, print_json
 from assistant.locales import t
 
 if TYPE_CHECKING:
@@ -68,6 +68,8 @@ def put(
         edits.mark_printed(workspace, pending)
     else:
         decision = edits.review(workspace, conversation) or decision
+    if turn.status == "stopped":
+        sys.exit(INTERRUPTED)
     sys.exit(int(turn.status not in ("answered", "awaiting_approval") or edits.has_conflict(decision)))
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from assistant.cli.options import json_option
+from assistant.cli.options import at_home, json_option
 from assistant.cli.output import print_json, print_notice, show, tell
 from assistant.locales import t
 
@@ -17,7 +17,7 @@ from assistant.locales import t
 def backup(context: click.Context, file: Path, json: bool) -> None:
     from assistant.workspace import write_backup
 
-    written = write_backup(context.obj, file.expanduser().absolute())
+    written = write_backup(context.obj, at_home(file).absolute())
     if json:
         print_json({"file": written})
     else:
@@ -33,7 +33,7 @@ def backup(context: click.Context, file: Path, json: bool) -> None:
 def restore(context: click.Context, file: Path, replace: bool, json: bool) -> None:
     from assistant.workspace import restore_backup
 
-    done = restore_backup(context.obj, file.expanduser(), replace)
+    done = restore_backup(context.obj, at_home(file), replace)
     if json:
         print_json(asdict(done))
         return

@@ -82,7 +82,7 @@ class Chat:
         return describe(progress) if progress else ""
 
     def _handle(self, line: str) -> None:
-        name, _, rest = line.partition(" ")
+        name, rest, *_ = *line.split(maxsplit=1), "", ""
         if line.lower() in ("exit", "quit", "退出"):
             raise EOFError
         if name in self._commands:

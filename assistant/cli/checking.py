@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from assistant.cli.options import json_option, open_workspace, remote_option
+from assistant.cli.options import at_home, json_option, open_workspace, remote_option
 from assistant.cli.output import print_json, print_notice, showing_progress, tell
 from assistant.errors import SettingsError
 from assistant.locales import t
@@ -24,7 +24,7 @@ def check(context: click.Context, file: str, remote: bool, json: bool) -> None:
     from assistant.workspace import documents
 
     # A path may also be given from the notes folder, as every command prints it.
-    places = (Path(file).expanduser(), context.obj.notes_dir / file)
+    places = (at_home(file), context.obj.notes_dir / file)
     path = None if file == "-" else next(filter(os.path.exists, places), places[0])
     text, workspace = _read(path), open_workspace(context)
     with showing_progress(workspace.index):

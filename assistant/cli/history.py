@@ -45,7 +45,11 @@ def _show(context: click.Context, conversation: str, json: bool) -> None:
     workspace = open_workspace(context, model=False)
     if json:
         turns = workspace.turns(conversation)
-        printed = [documents.PrintedTurn.of(turn, conversation=conversation, pending=()) for turn in turns]
+        pending = workspace.edits.with_warnings(workspace.edits.pending(conversation))
+        printed = [
+            documents.PrintedTurn.of(turn, conversation=conversation, pending=pending * (turn is turns[-1]))
+            for turn in turns
+        ]
         debate = debate_in(turns)
         rest = {"turns": [turn.as_dict() for turn in printed], "debate": debate and asdict(debate)}
         print_json(documents.Conversation.of(workspace.conversations.get(conversation)).as_dict() | rest)

@@ -1,7 +1,9 @@
 """Options that several commands share, and opening the workspace for one."""
 
+import os
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -30,6 +32,11 @@ def filter_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in reversed(_FILTERS):
         command = option(command)
     return command
+
+
+def at_home(file: str | Path) -> Path:
+    """With `~` for the home folder. `Path.expanduser` would fail on a name such as `~draft.md`."""
+    return Path(os.path.expanduser(file))  # noqa: PTH111
 
 
 class Group(click.Group):

@@ -46,7 +46,7 @@ def show(text: str, style: str = "", *, stderr: bool = False) -> None:
 
         (err if stderr else out).print(Text(safe(text), style), soft_wrap=True)
     else:
-        click.echo(safe(text).expandtabs(), err=stderr)
+        click.echo(safe(text), err=stderr)
 
 
 def tell(text: str, style: str = "dim") -> None:

@@ -8,7 +8,7 @@ import click
 
 from assistant.cli import edits
 from assistant.cli.options import json_option, open_workspace
-from assistant.cli.output import local_time, print_error, print_json, print_notice, show, tell
+from assistant.cli.output import INTERRUPTED, local_time, print_error, print_json, print_notice, show, tell
 from assistant.errors import SettingsError
 from assistant.locales import t
 
@@ -54,7 +54,7 @@ def research(
 
     if resume and runs.get(resume).status != "completed":
         runs.resume(resume)
-    _watch(runs, run_id := resume or runs.start(" ".join(question)))
+    is_interrupted = _watch(runs, run_id := resume or runs.start(" ".join(question)))
     run = runs.get(run_id)
     if json:
         found = {"report": run.report, "evidence": runs.evidence(run_id)}
@@ -68,14 +68,16 @@ def research(
         if run.error:
             print_error(run.error)
         print_notice(t("research.how_to_resume", id=run_id))
-        sys.exit(1)
+        sys.exit(INTERRUPTED if is_interrupted else 1)
     if save:
         decision = edits.review(workspace, runs.save_as_note(run_id).conversation)
         sys.exit(int(edits.has_conflict(decision)))
 
 
-def _watch(runs: "Research", run_id: str) -> None:
-    """A line for each round that any agent finishes. Ctrl-C cancels."""
+def _watch(runs: "Research", run_id: str) -> bool:
+    """A line for each round that any agent finishes. Returns whether Ctrl-C cancelled the run."""
+    from assistant.cli.turns import what_was_done
+
     printed: set[tuple[str, object, int]] = set()
     running = True
     try:
@@ -86,11 +88,11 @@ def _watch(runs: "Research", run_id: str) -> None:
                     key = (actor.name, actor.turn.at, trace.round_num)
                     if trace.finished and trace.model and key not in printed:
                         printed.add(key)
-                        names = ", ".join(dict.fromkeys(call.name for call in trace.tool_calls)) or t(
-                            "cli.answer"
-                        )
+                        names = what_was_done(call.name for call in trace.tool_calls)
                         thought = trace.thought and f"💭 {' '.join(trace.thought.split())[:160]}"
                         tell(f"{actor.title} · {t('cli.round', number=trace.round_num)} · {names} {thought}")
             time.sleep(_POLL_SECONDS * running)
     except KeyboardInterrupt:
         runs.cancel(run_id)
+        return True
+    return False

@@ -46,7 +46,7 @@ def merge(notes: tuple[str, ...], into: str | None, **options: bool) -> None:
 @click.argument("new", required=False)
 @click.option("--remove", is_flag=True, help=t("help.remove_tag"))
 def retag(old: str, new: str | None, remove: bool, **options: bool) -> None:
-    if (new is None and not remove) or (new and remove):
+    if bool(new and new.strip()) == remove:
         raise SettingsError(t("cli.new_or_remove"))
     _run(lambda tidying: tidying.retag(old, new or ""), **options)
 

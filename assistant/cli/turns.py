@@ -1,7 +1,7 @@
 """A turn in the terminal: its rounds as they happen, then the answer and its sources."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 
 from markdown_it import MarkdownIt
@@ -122,9 +122,14 @@ def _problems(turn: Turn) -> str:
     return "\n".join(filter(None, [tally(turn.claims), *doubts, *turn.caveats, turn.error]))
 
 
+def what_was_done(tools: Iterable[str]) -> str:
+    """In a round that called these."""
+    return ", ".join(dict.fromkeys(tools)) or t("cli.answer")
+
+
 def _trace_lines(turn: Turn) -> Iterator[str]:
     for trace in turn.rounds:
-        names = ", ".join(call.name for call in trace.tool_calls) or t("cli.answer")
+        names = what_was_done(call.name for call in trace.tool_calls)
         yield _facts(t("cli.round", number=trace.round_num), names, trace.thought and f"💭 {trace.thought}")
 
 
@@ -159,7 +164,7 @@ class _Now:
 def _print_event(event: ev.Event) -> None:
     match event:
         case ev.ModelReplied() if not event.reply.is_unfinished:
-            names = ", ".join(dict.fromkeys(call.name for call in event.reply.tool_calls)) or t("cli.answer")
+            names = what_was_done(call.name for call in event.reply.tool_calls)
             title = t("cli.round", number=event.round_num)
             tell(
                 _facts(title, one_line(names), Spent.on(event.reply.usage, event.cost).describe()), "bold dim"

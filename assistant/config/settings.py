@@ -264,8 +264,7 @@ def load_settings(notes: str | Path | None = None, overrides: Mapping[str, str] 
         notion_minutes=values.whole("NOTION_SYNC_MINUTES", 1, 100_000),
         research_tokens=values.whole("RESEARCH_MAX_TOKENS", 1000, 10**9) or 400_000,
         routine_tokens=values.whole("ROUTINE_MAX_TOKENS", 1000, 10**9) or 100_000,
-        house_rules=(values.text("HOUSE_RULES") or "").strip("\"'").replace("\\", "/").removeprefix("./")
-        or None,
+        house_rules=_unquoted(values.text("HOUSE_RULES") or "").replace("\\", "/").removeprefix("./") or None,
         token=values.key("FOOTNOTE_TOKEN"),
         chroma_url=values.url("CHROMA_URL"),
         weather=values.service("OPEN_METEO_BASE_URL"),
@@ -290,7 +289,7 @@ def private_folders_in(source: Mapping[str, str], notes_dir: Path) -> list[str]:
 
 
 def listed_names(text: str) -> list[str]:
-    return [name for part in re.split("[,;，；、]", text) if (name := part.strip().strip("\"'"))]
+    return [name for part in re.split("[,;，；、]", text) if (name := _unquoted(part.strip()))]
 
 
 def private_path(name: str, notes_dir: Path) -> str:
@@ -375,9 +374,13 @@ def system_language(env: Mapping[str, str]) -> str:
     return "zh" if name.lower().startswith(("zh", "chinese")) else "en"
 
 
+def _unquoted(path: str) -> str:
+    """Quotes come along when a path is copied from a file manager. A lone apostrophe is part of a name."""
+    return path[1:-1] if len(path) > 1 and path[0] == path[-1] == "'" else path.strip('"')
+
+
 def as_path(value: str | Path) -> Path:
-    """Quotes come along when a path is copied from a file manager."""
-    text = str(value).strip("\"'") if isinstance(value, str) else value
+    text = _unquoted(value) if isinstance(value, str) else value
     try:
         if re.search(r"[\x00-\x1f]", str(text)):
             raise ValueError

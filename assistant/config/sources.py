@@ -1,4 +1,4 @@
-"""Where settings come from, and saving them. This is the only reader of the environment."""
+"""Where settings come from, and saving them."""
 
 import io
 import os

@@ -17,6 +17,7 @@ from assistant.locales import t
 from assistant.notion.limits import NotShared, Pace, Rejected, Unavailable
 from assistant.notion.pages import Json
 from assistant.outbound.door import Door
+from assistant.text.lines import one_line, without_key
 
 # 2026-12-01 has another Markdown dialect, and lists pages without their properties, such as Private.
 _VERSION = "2026-03-11"
@@ -166,7 +167,7 @@ class Api:
         return Unavailable(t("notion.unavailable", host=host, reason=self._told(reason)), in_flight)
 
     def _told(self, reason: str) -> str:
-        return " ".join(reason.replace(self._token, "***").split())[:300].rstrip(".")
+        return one_line(without_key(reason, self._token), 300).rstrip(".")
 
     def _read_clock(self, response: httpx.Response) -> None:
         self.now = _moment(response.headers.get("Date", "")) or datetime.now(UTC)

@@ -17,10 +17,10 @@ from assistant.storage.database import Database
 from assistant.text.terms import folded
 from assistant.vault.files import digest_of
 
+# An app that edits the header may rewrite a list with one item on each line.
+_MARK = rb"notion_(?:checksum|gone|private|within):.*\n(?: *- .*\n)*"
 _MARKS = re.compile(
-    rb"^notion_id: .?(?P<id>[0-9a-f]{32}).*?(?P<end>\r?\n)"
-    rb"(?P<marks>(?:notion_(?:checksum|gone|private|within): .*\n)*)",
-    re.MULTILINE,
+    rb"^notion_id: .?(?P<id>[0-9a-f]{32}).*?(?P<end>\r?\n)(?P<marks>(?:%b)*)" % _MARK, re.MULTILINE
 )
 
 
@@ -152,10 +152,11 @@ def changed(data: bytes, marks: Mapping[str, str | None]) -> bytes:
     """None removes a mark. A file that has lost its `notion_id` has no place for any."""
     if not (found := _MARKS.search(data)):
         return data
-    lines = dict(line.split(b": ", 1) for line in found["marks"].splitlines())
-    lines |= {f"notion_{name}".encode(): (value or "").encode() for name, value in marks.items()}
-    written = b"".join(name + b": " + value + found["end"] for name, value in lines.items() if value)
-    return data[: found.start("marks")] + written + data[found.end() :]
+    lines = {mark.partition(b":")[0]: mark for mark in re.findall(_MARK, found["marks"])}
+    for name, value in marks.items():
+        key = f"notion_{name}".encode()
+        lines[key] = key + b": " + value.encode() + found["end"] if value else b""
+    return data[: found.start("marks")] + b"".join(lines.values()) + data[found.end() :]
 
 
 def put(root: Path, ledger: Ledger, entry: Entry, path: str, expected: bytes | None, new: bytes) -> None:

@@ -33,6 +33,7 @@ from assistant.storage.database import is_damage, is_sound, needs_room, sole_wri
 from assistant.storage.locks import Locks
 from assistant.storage.private_list import FILES, PrivateList, saved_in
 from assistant.storage.state import MIGRATIONS, open_state
+from assistant.text.lines import storable
 
 # The page holds an upload in memory. The command takes a file of any size.
 UPLOAD_MB = 200
@@ -134,7 +135,7 @@ def contents_of(source: Path) -> Contents:
         unpacked, created = _unpack(source, scratch), None
         with suppress(ValueError, OverflowError):
             created = datetime.fromisoformat(str(unpacked.manifest.get("created_at"))).astimezone(UTC)
-        notes_dir = str(unpacked.manifest.get("notes_dir", "")).encode(errors="replace").decode()
+        notes_dir = storable(str(unpacked.manifest.get("notes_dir", "")))
         return Contents(unpacked.holdings, tuple(unpacked.personas), unpacked.clashes, created, notes_dir)
 
 

@@ -70,7 +70,7 @@ if TYPE_CHECKING:
     from assistant.workspace.background import Run
     from assistant.workspace.checking import TextCheck
     from assistant.workspace.doctor import check_services, diagnose
-    from assistant.workspace.excerpts import excerpt, excerpt_of, matches, opening_of, task_words
+    from assistant.workspace.excerpts import excerpt_of, matches, opening_of, task_words
     from assistant.workspace.export import Debate, answer_markdown, debate_in, debates_in
     from assistant.workspace.folder import Folder
     from assistant.workspace.mcp_calls import MCP_TOOLS, McpCalls

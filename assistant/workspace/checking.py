@@ -17,7 +17,7 @@ from assistant.search.filters import Filters
 from assistant.search.results import Hit
 from assistant.storage.database import Database
 from assistant.storage.events import record_spending
-from assistant.text.lines import plain_ends
+from assistant.text.lines import plain_ends, storable
 from assistant.vault.notes import marks_private
 from assistant.workspace.turn import Parts
 
@@ -38,7 +38,7 @@ def check(
     parts: Parts, state: Database, client: ChatClient | None, text: str, file: Path | None, remote: bool
 ) -> TextCheck:
     """What a model wrote is no evidence, nor is a note for itself. That stays home if it is private."""
-    index, text = parts.index, plain_ends(text.encode(errors="replace").decode())
+    index, text = parts.index, plain_ends(storable(text))
     index.catch_up()
     private = (parts.user_data.now() if remote else parts.user_data.standing()).private
     visible = private.others if remote else Filters()

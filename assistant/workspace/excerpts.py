@@ -8,7 +8,7 @@ from assistant.search.results import Hit
 from assistant.text.dictionary import simplified
 from assistant.text.lines import one_line
 from assistant.text.terms import UNSPACED, is_unspaced, terms_of
-from assistant.vault.markdown.inline import prose
+from assistant.vault.markdown.inline import STARS, prose
 from assistant.vault.names import is_plain
 
 _LETTERS = rf"(?:[^\W_{UNSPACED}]|[\u0300-\u036f\u0900-\u0963])+"
@@ -43,8 +43,9 @@ _MARKUP = [
             "",
         ),
         (r"</?(?:details|summary|center|table|tbody|thead|[ou]l|h[1-6]|del|ins|code|pre|small)>", ""),
-        (r"(?<![\w\\])(_{1,3})(?=[^\s_])([^_\n]+)\1(?!\w)", r"\2"),
-        (r"(?<!\\)(?:!?\[\[|\]\]|`+|~~|\^\^|\$\$|(?<=\S)(?:\*+|==)|(?:\*++|==)(?=\S))", ""),
+        (r"(?<![\w\\`])(_{1,3})(?=[^\s_])([^_\n]+)\1(?!\.?\w)", r"\2"),
+        (rf"(?<!\\)(?:!?\[\[|\]\]|`+|~~|\^\^|\$\$|(?<=\S){STARS}|{STARS}(?=\S))", ""),
+        (r"(?<!\\)(?!(?<=[A-Za-z0-9])==[A-Za-z0-9])(?:(?<=\S)==|==(?=\S))", ""),
         (r"(?<=\w):(:)(?= )|\\([!-/:-@\[-`{-~])", r"\1\2"),
     )
 ]

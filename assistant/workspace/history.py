@@ -16,7 +16,7 @@ from assistant.edits.changes import Changes
 from assistant.errors import FootnoteError, SettingsError, Unreadable
 from assistant.llm.cost import Spent
 from assistant.locales import t
-from assistant.memory.conversations import Conversations
+from assistant.memory.conversations import Conversations, title_of
 from assistant.memory.recall import PastTurn
 from assistant.react import events as ev
 from assistant.react import trace, transcript
@@ -24,13 +24,11 @@ from assistant.react.trace import Turn
 from assistant.search.index import NoteIndex
 from assistant.search.tables.grep import MAX_PATTERN, grep
 from assistant.storage.events import Stored
-from assistant.text.lines import one_line
 from assistant.vault.files import file_digest
 from assistant.workspace.export import conversation_markdown
 
 _LOGS_KEPT = 32
 _VERSIONS_KEPT = 64
-_TITLE_LENGTH = 60
 
 
 class History:
@@ -111,7 +109,7 @@ class History:
         """Recall gives the title to the model, so one that was made of a replaced question has to go."""
         title, old = self.conversations.get(conversation).title, " ".join(old_question.split())
         if title == old or (title.endswith("…") and old.startswith(title[:-1])):
-            self.conversations.rename(conversation, one_line(question, _TITLE_LENGTH))
+            self.conversations.rename(conversation, title_of(question))
 
     def number_of(self, started: ev.TurnStarted) -> int:
         """Turns count from 1."""

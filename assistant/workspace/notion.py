@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Literal
 from filelock import FileLock, Timeout
 from pydantic import TypeAdapter
 
+from assistant.claims.export import inert
 from assistant.edits.relink import Graph
 from assistant.errors import FootnoteError, SettingsError
 from assistant.locales import t
@@ -196,7 +197,9 @@ class Notion:
         user_data, log = self._parts.user_data, self._history.log(conversation)
         if user_data.now().covers(transcript.drawn_on(log)):
             raise FootnoteError(t("notion.private"))
-        (secrets := self._parts.door.secrets(transcript.secrets_of(user_data, log))).learn(markdown)
+        known = transcript.secrets_of(user_data, log)
+        # The record has made their `<` harmless, as it has every other.
+        (secrets := self._parts.door.secrets(known | set(map(inert, known)))).learn(markdown)
         title, markdown = secrets.masked(title), secrets.masked(markdown)
         # The first line is the heading, for which the page has its title.
         text = to_notion(markdown.partition("\n")[2])

@@ -49,6 +49,7 @@ from assistant.storage.restore import (
     received,
     restore_backup,
 )
+from assistant.text.lines import storable
 from assistant.vault.links import Attachments
 from assistant.vault.notes import Note
 from assistant.workspace import background
@@ -66,6 +67,7 @@ from assistant.workspace.sent import Sent, requests_of
 from assistant.workspace.suggestions import suggest
 from assistant.workspace.tidying import Tidying
 from assistant.workspace.turn import (
+    Errand,
     Parts,
     listed_tools,
     preface,
@@ -236,8 +238,7 @@ class Workspace(Folder):
         max_tokens: int | None = None,
     ) -> Generator[ev.Event, None, None]:
         voice = self._persona(conversation, persona)
-        question = self._checked(self.routines.expanded(question), voice)
-        errand = self.overviews.errand_for(question)
+        question, errand = self._understood(question, voice)
         conversation = conversation or self.conversations.create(question, voice.id).id
         with self.conversations.hold(conversation):
             log = self.history.log(conversation)
@@ -251,6 +252,11 @@ class Workspace(Folder):
                 yield from (event for event in events if not isinstance(event, ev.TurnEnded))
         # Outside the lock, so that the caller can act on it at once.
         yield log[-1]
+
+    def _understood(self, question: str, voice: prompts.Persona) -> tuple[str, Errand | None]:
+        """Every reason to refuse a question is found here."""
+        question = self._checked(self.routines.expanded(question), voice)
+        return question, self.overviews.errand_for(question)
 
     def start(self, question: str, conversation: str | None = None, *, persona: str | None = None) -> Run:
         """Like `ask`, but in the background, so that it outlives whoever is watching."""
@@ -295,9 +301,8 @@ class Workspace(Folder):
         """Like `start`, in place of that turn and all after it. With no `question`, it is a retry."""
         asked = self.history.start_of(conversation, position)
         # First, so that a question which is refused replaces nothing.
-        question = self._checked(
-            asked.question if question is None else question, self._persona(conversation)
-        )
+        voice = self._persona(conversation)
+        question, _ = self._understood(asked.question if question is None else question, voice)
         self.history.replace_from(conversation, position, question)
         return self._start(
             question, conversation, None, asked.corrects if question == asked.question else None
@@ -371,7 +376,7 @@ class Workspace(Folder):
         return window_for(self.parts, self._client, system_prompt(persona), tools)
 
     def _checked(self, question: str, persona: prompts.Persona | None = None) -> str:
-        question = question.encode(errors="replace").decode().replace("\0", "").strip()
+        question = storable(question).replace("\0", "").strip()
         if not question:
             raise SettingsError(t("workspace.empty_question"))
         if len(question) > MAX_QUESTION_LENGTH:

@@ -118,3 +118,33 @@ def test_the_chat_streams_stops_on_ctrl_c_and_remembers_input(chat, terminal):
     child.sendline()
     for text in ("💭 I'll check the notes.", "February", "garden/Apple tree.md:1-8"):
         child.expect_exact(text)
+
+
+def test_ctrl_c_ends_one_question_with_130(chat, terminal):
+    chat.script(say("Opening words of a very long answer.", hold=threading.Event()))
+    child = terminal("When do I prune?")
+    child.expect("Opening")
+    child.sendintr()
+    child.read()
+    assert child.wait() == 130
+
+
+def test_a_piped_answer_keeps_its_tabs_and_a_slash_command_takes_any_space(chat, footnote):
+    chat.script(say("```\n\tcc main.c\n```"))
+    assert "\tcc main.c" in footnote("How do I build it?").stdout
+    done = footnote("chat", stdin="/capture\u3000my own thought\n")
+    assert "my own thought" in done.stdout + done.stderr and len(chat.requests) == 1
+
+
+def test_a_name_may_begin_with_a_tilde_or_end_in_an_apostrophe(footnote, tmp_path):
+    notes = write(tmp_path / "Parents'", {"~draft.md": "Tea is green."})
+    assert footnote("check", "~draft.md", "--notes", notes).returncode == 0
+    assert footnote("backup", "~b.zip", "--notes", notes).returncode == 0 and (tmp_path / "~b.zip").exists()
+
+
+def test_a_conversations_json_has_the_edits_that_wait(chat, footnote):
+    chat.script(call("add_tag", {"filename": "Tea", "tag": "drink"}), say("Proposed."))
+    conversation = footnote("Tag the tea", "--json").json["conversation"]
+    (turn,) = footnote("history", "show", conversation, "--json").json["turns"]
+    assert [edit["path"] for edit in turn["pending"]] == ["Tea.md"]
+    assert footnote("retag", "garden", "", "--yes").returncode == 2

@@ -130,3 +130,9 @@ def test_a_record_does_not_come_back_until_it_is_edited_in_notion(server, notion
     (path,) = notion.sync().created
     text = (folder / path).read_text()
     assert "- [1] Tea (" in text and "2 * 3" in text and "\\" not in text
+
+
+def test_a_password_with_a_bracket_is_masked_in_the_record(chat, workspace, notion):
+    chat.script(say("You can log in with Xk9<pQ2zz."))
+    conversation, _ = ask(workspace, "My password: Xk9<pQ2zz")
+    assert "pQ2zz" not in notion.journal_preview(conversation)[1]

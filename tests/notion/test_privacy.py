@@ -1,3 +1,4 @@
+from assistant.notion.ledger import changed
 from tests.servers.notion import field
 
 TICKED = field("checkbox", True)
@@ -52,3 +53,9 @@ def test_a_tick_holds_while_the_file_has_a_conflict(server, workspace, folder):
 
     assert private(workspace) == ["Row"] and workspace.notion.state.report.conflicts
     assert file.read_text().endswith("Text.\nMy own line.\n")
+
+
+def test_marks_that_an_app_has_rewritten_as_a_list_can_still_be_changed():
+    first = b"---\nnotion_id: " + b"a" * 32 + b"\n"
+    data = first + b"notion_within:\n  - x\n  - y\nnotion_private: true\n---\n- Text\n"
+    assert changed(data, {"within": "[z]", "private": None}) == first + b"notion_within: [z]\n---\n- Text\n"

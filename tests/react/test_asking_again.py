@@ -113,3 +113,11 @@ def test_the_terminal_retries_and_rewords_the_last_question(chat, open_workspace
         ("First?", True),
         ("Other?", False),
     ]
+
+
+def test_a_command_that_is_refused_replaces_no_turn(chat, open_workspace):
+    chat.script(say("Green."))
+    conversation, _ = ask(workspace := open_workspace(), "Which tea?")
+    with pytest.raises(FootnoteError, match="No note is called"):
+        workspace.ask_again(conversation, 0, "/refresh Tee")
+    assert [turn.replaced for turn in workspace.turns(conversation)] == [False]
