@@ -24,3 +24,7 @@ def html_text(text: str) -> str:
 def tag(name: str, style: str, text: str) -> str:
     """An element with one class from style.css, holding only text."""
     return f'<{name} class="fn-{style}">{html_text(text)}</{name}>'
+
+
+def without_password(address: str) -> str:
+    return re.sub(r"//[^/]*@", "//", address)

@@ -39,7 +39,7 @@ class Sentence(NamedTuple):
 _TARGET = re.compile(r"[*_`~]*\]\([^)\n]*\)")
 _MATHS = re.compile(
     r"\$\$(?P<display>[^$]+)\$\$"
-    r"|\\\[\s(?P<display_brackets>[^$]{1,2000}?)\\\]"
+    r"|\\\[\s(?!\\\])(?P<display_brackets>[^$]{1,2000}?)\\\]"
     r"|\\\((?P<brackets>[^$]{1,2000}?)\\\)"
     # Pandoc's rule, which leaves "$5 and $10" and "US$5" as money.
     r"|(?<![0-9A-Za-z])\$(?P<dollars>(?![\s$])(?:\\.|[^$\\\n`])+)(?<!\s)\$(?![0-9A-Za-z])"
@@ -62,6 +62,8 @@ _ADDRESS = re.compile(
     rf"(?<![A-Za-z0-9.@/])(?:https?://|www\.)[^{_ENDS}/?#\u2e80-\ud7ff]++(?:[/?#](?:[^{_ENDS}]|\([^{_ENDS}]*+\))*+)?"
     r"|(?P<email>(?<![A-Za-z0-9_.+/:-])[A-Za-z0-9_.+-]++@(?!\dx\.)(?:[A-Za-z0-9-]++\.)+[A-Za-z]{2,}+(?!:\w))"
 )
+_REST_OF_ADDRESS = re.compile(rf"(?:(?<=http)|(?<=https))://[^{_ENDS}*\\\u2e80-\ud7ff]++")
+_NO_END = ".,;:!?*_~'"
 # Streamlit loads KaTeX only for a text that seems to hold a formula.
 _LOAD_KATEX = "<!-- $$x$$ -->"
 
@@ -72,6 +74,7 @@ def parser() -> MarkdownIt:
     # A definition could turn `[1]` into a link, and joining texts would make a citation of `\[1\]`.
     markdown.disable(["reference", "text_join"])
     markdown.inline.ruler.before("escape", "maths", _inline_maths)
+    markdown.inline.ruler.before("escape", "address", _address)
     markdown.inline.ruler.before("emphasis", "chinese_bold", enclosing(_CHINESE_BOLD, "strong"))
     markdown.block.ruler.before("fence", "maths", _block_maths, {"alt": ["paragraph"]})
     markdown.core.ruler.after("block", "tasks", _tasks)
@@ -114,6 +117,16 @@ def _inline_maths(state: StateInline, silent: bool) -> bool:
     if not silent:
         state.push("display_maths" if kind.startswith("display") else "maths", "", 0).content = match[kind]
     state.pos = match.end()
+    return True
+
+
+def _address(state: StateInline, silent: bool) -> bool:
+    """A bare address stays one text, so that the underscores of `/__main__.html` are no emphasis."""
+    if not (match := _REST_OF_ADDRESS.match(state.src, state.pos, state.posMax)):
+        return False
+    rest = match[0].rstrip(_NO_END)
+    state.pending += rest * (not silent)
+    state.pos += len(rest)
     return True
 
 
@@ -287,7 +300,7 @@ def with_addresses(text: str, between: Callable[[str], str]) -> str:
     """Bare web and mail addresses become links. `between` makes HTML of the rest."""
     html, at = list[str](), 0
     for found in _ADDRESS.finditer(text):
-        words = found[0].rstrip(".,;:!?*_~'")
+        words = found[0].rstrip(_NO_END)
         if found["email"]:
             shown = f'<a href="mailto&#58;{html_text(words)}" target="_blank">{html_text(words)}</a>'
         elif words.startswith("www."):

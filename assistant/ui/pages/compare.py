@@ -1,7 +1,6 @@
 """The Compare page: the list of models, and one question to several of them, side by side."""
 
 import hashlib
-import re
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -10,7 +9,7 @@ import streamlit as st
 
 from assistant.locales import t
 from assistant.ui import place
-from assistant.ui.html.escaping import literal, tag
+from assistant.ui.html.escaping import literal, tag, without_password
 from assistant.ui.widgets import citations, dialogs, sources, turns
 from assistant.ui.widgets.status import on_refusal
 from assistant.workspace import Choice, Model, Run, Workspace, preset_for, providers
@@ -145,7 +144,7 @@ def _server(workspace: Workspace, choice: Choice | None) -> dict[str, str]:
         filter_mode=None,
     )
     address = address if provider == was else preset_for(provider).base_url
-    shown = re.sub(r"//[^/]*@", "//", address)
+    shown = without_password(address)
     typed = st.text_input(
         t("compare.field_base_url"),
         shown,
@@ -197,7 +196,8 @@ def _is_local(choice: Choice | None, fields: dict[str, str]) -> bool:
 
 
 def _own_price(choice: Choice | None) -> dict[str, str]:
-    price = choice.model.price if choice and choice.model else None
+    known = choice and (choice.model or choice.added)
+    price = known.price if known else None
     saved = {
         "PRICE_INPUT": _number(price.input if price else None),
         "PRICE_OUTPUT": _number(price.output if price else None),

@@ -1,5 +1,6 @@
 """The Tasks page: every open task in the notes, by when it is due, by note or by tag."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime
@@ -78,7 +79,8 @@ def _grouped(tasks: Sequence[Task], by: str, today: date) -> dict[str, list[Task
     grouped = defaultdict[str, list[Task]](list)
     for task in tasks:
         if by == "tag":
-            for name in {found.name.casefold() for found in tags_in(task.text)} or {_UNTAGGED}:
+            outside_code = re.sub("`[^`]*`", " ", task.text)
+            for name in {found.name.casefold() for found in tags_in(outside_code)} or {_UNTAGGED}:
                 grouped[name].append(task)
         else:
             grouped[task.path if by == "note" else task.when(today)].append(task)

@@ -1,1 +1,1 @@
-"""What more than one page draws."""
+"""The parts that pages are made of."""

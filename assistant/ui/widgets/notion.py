@@ -74,6 +74,8 @@ def _outcome(workspace: Workspace) -> None:
             if st.button(t("notion.review"), f"notion_review_{page}"):
                 st.session_state.pop("notion_shown", None)
                 _open(t("notion.in_conflict"), partial(_conflict, workspace, page))
+    if len(conflicts) > _PROBLEMS_SHOWN:
+        st.html(tag("div", "meta", t("notion.more", count=len(conflicts) - _PROBLEMS_SHOWN)))
 
 
 def _problems(workspace: Workspace, report: Report, conflicts: Collection[str]) -> None:

@@ -1,6 +1,5 @@
 """The set-up form. A saved key never goes to the browser: its field is empty, and empty means "keep it"."""
 
-import re
 from collections.abc import Mapping
 
 import streamlit as st
@@ -10,7 +9,7 @@ from assistant.config.sources import config_file
 from assistant.errors import FootnoteError
 from assistant.locales import LANGUAGES, t
 from assistant.ui import folders
-from assistant.ui.html.escaping import literal, tag
+from assistant.ui.html.escaping import literal, tag, without_password
 from assistant.ui.widgets.status import ADVANCED_FIELDS, in_page_words
 from assistant.workspace import NO_MODEL, Setup, check_services, preset_for, providers, read_setup
 
@@ -126,7 +125,7 @@ def _local(setup: Setup, provider: str, address: str) -> bool:
         local = st.checkbox(
             t("setup.llm_local"),
             setup.settings.llm.local and setup.is_present(provider, address),
-            key=_key("local", provider, re.sub(r"//[^/]*@", "//", address)),
+            key=_key("local", provider, without_password(address)),
             disabled="LLM_LOCAL" in setup.overridden,
         )
         _note(setup, "LLM_LOCAL", t("setup.local_hint"))
@@ -161,7 +160,7 @@ def _text(
     locked = locked or name in setup.overridden
     with st.container(gap="xxsmall"):
         label = t(f"setup.{name.lower()}")
-        shown = re.sub(r"//[^/]*@", "//", saved)  # An address may hold a password.
+        shown = without_password(saved)
         typed = st.text_input(
             label, shown, key=_key(name, scope), placeholder=default, disabled=locked
         ).strip()

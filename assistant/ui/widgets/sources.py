@@ -186,7 +186,7 @@ def _origin(source: Source) -> tuple[str, str, dict[str, str]]:
         return "", "notes", {"health": "folder"}
     if source.asked_as == "backlinks":
         return "", "notes", {"note": source.query}
-    if source.asked_as == "tasks" and "'open'" in source.query:
+    if source.asked_as == "tasks" and source.query.endswith("'open'"):
         return source.query, "tasks", {}
     if source.asked_as in ("text", "regex"):
         regex = "1" * (source.asked_as == "regex")

@@ -2,6 +2,7 @@ import threading
 
 from playwright.sync_api import expect
 
+from assistant.config.sources import save_settings
 from tests.folders import write
 from tests.servers.chat import call, say
 from tests.workspace.test_models import ListingServer, search_then_answer
@@ -76,3 +77,12 @@ def test_a_local_model_is_added_with_its_price_and_alone_reads_private_notes(cha
         expect(tab.answers).to_have_text(["Found."] * 2)
         expect(tab.main.locator(".fn-spent").last).to_contain_text("CNY")
         assert "under the mat" in str(ollama.requests) and "under the mat" not in str(chat.requests)
+
+
+def test_a_model_that_has_lost_its_key_keeps_its_price_in_the_form(serve, visit):
+    saved = {"PROVIDER": "openai", "MODEL": "gpt-5", "PRICE_INPUT": "2", "PRICE_OUTPUT": "8"}
+    saved["BASE_URL"] = "https://api.openai.com/v1"
+    save_settings({f"COMPARE_1_{name}": value for name, value in saved.items()})
+    tab = visit(serve().url + "/compare")
+    tab.button("Edit").click()
+    expect(tab.dialog.get_by_label("Output price")).to_have_value("8")

@@ -12,8 +12,7 @@ from assistant.ui.pages.notes.dialect import parts_of
 from assistant.ui.pages.notes.rendering import Reading, Renderer
 from assistant.ui.pages.notes.search import marked
 from assistant.vault.notes import parse_note
-from assistant.workspace import excerpt
-from assistant.workspace.excerpts import opening_of
+from assistant.workspace.excerpts import excerpt, opening_of
 from tests.folders import write
 
 UUID = "60ab3eb7-c1e8-47ad-8a18-770896a10c5c"
@@ -195,3 +194,30 @@ def test_the_tree_of_a_huge_folder_is_small_and_still_holds_the_open_note():
     html = rail.tree(paths, "7/7/Day 250.md")
     assert html.count("<a ") < 1500 and re.search('aria-current="page">Day 250<', html)
     assert html.index(">Day 9<") < html.index(">Day 10<")
+
+
+def test_an_excerpt_drops_markup_and_keeps_the_signs_in_figures_and_names():
+    text = "**Buy** 60*90厘米 and ==2== of `__init__.py` with *requests==2.31*, 很**重要**的"
+    assert opening_of(text) == "Buy 60*90厘米 and 2 of __init__.py with requests==2.31, 很重要的"
+
+
+@pytest.mark.parametrize(
+    ("text", "has"),
+    [
+        ("$$\nE = mc ^2\n$$\n\nText ^a1", "E = mc ^2"),
+        ("Plans\n=====\n\nText\n\n    __init__.py\n\n- a\n\t- b", "__init__.py\n</code>"),
+        ("_See https://x.org/a/__main__.html_ now", 'href="https://x.org/a/__main__.html"'),
+        ("\\[ \\] milk\n\\[ \\] eggs", "milk<br>[ ] eggs"),
+        ("![1](a.png)", 'alt="1">'),
+    ],
+)
+def test_what_only_looks_like_markup_is_shown_as_it_is_written(render, text, has):
+    html = unescape(render(text, {"a.png": "x"}))
+    assert has in html and "^a1" not in html
+
+
+def test_a_propertys_value_keeps_its_signs_and_its_links(open_workspace):
+    workspace, note = open_workspace(), parse_note("n.md", "", "")
+    renderer = Renderer(Reading(workspace, workspace.attachments("n.md"), note), note)
+    html = renderer.value(r"\\nas\.ssh\__init__.py [[Tea]]")
+    assert words(html) == r"\\nas\.ssh\__init__.py Tea" and "<a " in html

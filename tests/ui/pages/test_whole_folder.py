@@ -22,7 +22,7 @@ def test_tasks_are_grouped_open_their_lines_and_follow_the_folder(notes, visit):
     today = datetime.now().astimezone().date()
     tasks = (
         f"- [ ] **Call** [[apple|the nursery]] #phone [priority:: urgent] 📅 {today - timedelta(9)}\n"
-        f"- [x] Dig\n- [ ] Water 📅 {today}\n"
+        f"- [x] Dig\n- [ ] Water `log #x` 📅 {today}\n"
     )
     write(
         notes, {"plan.md": f"# Plan\n\n{tasks}", "seeds.md": "".join(f"- [ ] Sow {n}\n" for n in range(230))}

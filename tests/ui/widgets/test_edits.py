@@ -81,6 +81,11 @@ def test_a_finding_of_the_folders_health_is_fixed_from_its_row(notes, serve, vis
     expect(tab.decisions).to_contain_text("copy.md in the trash")
     assert (notes / ".trash/copy.md").read_text() == APPLE and not (notes / "copy.md").exists()
 
+    write(notes, {"copy.md": APPLE})
+    tab.main.get_by_role("link", name="Folder health").click()
+    tab.main.get_by_role("link", name="Merge").first.click()
+    expect(tab.button("Preview")).to_be_visible()
+
 
 def test_an_answer_is_copied_retried_saved_and_journalled_and_a_reason_reaches_the_model(chat, notes, visit):
     chat.script(say("In **February**.\n\n--> 龙井"), say("Late February."))

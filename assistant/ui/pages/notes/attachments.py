@@ -15,8 +15,8 @@ from assistant.workspace import Attachment, Attachments, Unreadable, percent_dec
 
 _SCRIPT = (Path(__file__).parent / "attachments.js").read_text(encoding="utf-8")
 _TOTAL_MB = 20
-# Obsidian's `|300` and `|300x200`, and Foam's `|50%`.
-_SIZE = re.compile(r"(?:^|\|) *(\d{1,4}%?)(?:x\d+)?$")
+# Obsidian's `|300` and `|300x200`, and Foam's `|50%`. A lone digit is a figure's number.
+_SIZE = re.compile(r"(?:^(?= *\d\d)|\|) *(\d{1,4}%?)(?:x\d+)?$")
 
 
 class Delivery:

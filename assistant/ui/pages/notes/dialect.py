@@ -39,16 +39,20 @@ class Line(NamedTuple):
     text: str
 
 
+# In an outline, indentation is never code, and a lone `-` is an empty block.
+NOT_IN_AN_OUTLINE = ("code", "lheading")
+# A property's value may be a path or a file's name.
+NOT_IN_A_VALUE = ("escape", "emphasis", "chinese_bold", "strikethrough", "highlight", "maths")
+
+
 @cache
-def parser(outline: bool) -> MarkdownIt:
+def parser(without: tuple[str, ...] = ()) -> MarkdownIt:
     markdown = answer_parser().enable("reference")
-    if outline:  # There, indentation is never code, and a lone `-` is an empty block.
-        markdown.disable(["code", "lheading"])
     markdown.inline.ruler.before("link", "note_syntax", _note_syntax)
     markdown.inline.ruler.before("emphasis", "highlight", enclosing(_HIGHLIGHT, "mark"))
     markdown.inline.ruler.after("autolink", "tags", tags.rule)
     markdown.core.ruler.after("block", "callouts", _callouts)
-    return markdown
+    return markdown.disable(list(without))
 
 
 def parts_of(note: Note, lines: range | None = None) -> Iterator[list[Line]]:
@@ -87,8 +91,12 @@ def footnote(note: Note, lines: range) -> list[Line]:
 def _as_markdown(note: Note, lines: range) -> Iterator[Line]:
     """Logseq's `#+BEGIN_TIP` blocks become callouts, quotes or code. Its bookkeeping goes, as do comments."""
     block, margin, code, uncommented = "", 0, note.scan.code, note.scan.uncommented
+    in_formula = False
     for index in lines:
         text = uncommented.get(index, note.lines[index])
+        if index not in code:
+            is_fence = text.count("$$") % 2 == 1 or text.strip() in (r"\[", r"\]")
+            in_formula = bool(text.strip()) and in_formula != is_fence
         if index in uncommented and not text.strip():
             continue
         if index not in code and (found := _ORG_BLOCK.match(text)):
@@ -100,7 +108,7 @@ def _as_markdown(note: Note, lines: range) -> Iterator[Line]:
                 text = found[1] + ("" if not opens else ">" if kind == "quote" else f"> [!{kind}]")
         elif block and block not in _ORG_CODE and not text[:margin].strip():
             text = f"{text[:margin]}> {text[margin:]}"
-        elif not block and index not in code:
+        elif not (block or in_formula or index in code):
             if text and not without_bookkeeping(text):
                 continue
             # A footnote's text would be taken for a link's address.

@@ -22,14 +22,20 @@ def draw(workspace: Workspace, fix: str) -> None:
     st.html(address.arrival() + address.back_link(t("notes_page.folder_health"), health="folder", page=0))
     st.title(t(f"notes_page.fix_{fix}"), anchor=False)
     st.html(tag("div", "meta", t(f"notes_page.fix_{fix}_lead", paths=", ".join(paths), target=target)))
-    key = f"fix {fix} {paths} {target}"
-    if (conversation := st.session_state.get(key)) and not _is_settled(workspace, conversation):
+    key, proposed = (fix, *paths, target), st.session_state.setdefault("fixes", {})
+    if (conversation := proposed.get(key)) and not _is_settled(workspace, conversation):
         edits.draw_proposal(workspace, conversation)
         return
     propose = FIXES[fix](workspace, paths, target)
     if st.button(t("notes_page.preview_fix"), type="primary", disabled=propose is None) and propose:
-        st.session_state[key] = propose().conversation
+        proposed[key] = propose().conversation
         st.rerun()
+
+
+def forget_decided(workspace: Workspace) -> None:
+    """The same finding may come up again, as another empty `Untitled.md` does."""
+    proposed = st.session_state.get("fixes", {})
+    st.session_state["fixes"] = {key: own for key, own in proposed.items() if workspace.edits.pending(own)}
 
 
 def _is_settled(workspace: Workspace, conversation: str) -> bool:

@@ -16,6 +16,7 @@ def draw(workspace: Workspace) -> None:
     if (fix := st.query_params.get("fix", "")) in fixes.FIXES:
         fixes.draw(workspace, fix)
         return
+    fixes.forget_decided(workspace)
     found = workspace.health()
     kinds: dict[str, list[_Finding]] = {
         **({"stale": [*found.stale]} if found.stale else {}),

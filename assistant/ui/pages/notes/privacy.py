@@ -33,6 +33,7 @@ def _notes(workspace: Workspace) -> None:
 def _traffic(workspace: Workspace) -> None:
     st.subheader(t("privacy.heading_sent"), anchor=False)
     st.html(tag("div", "meta", t("privacy.sent_lead")))
+    days = traffic(workspace.settings)
     rows = [
         (
             str(row.day),
@@ -41,7 +42,9 @@ def _traffic(workspace: Workspace) -> None:
             f"{row.requests:,}",
             f"{row.bytes / 1000:,.1f}",
         )
-        for row in traffic(workspace.settings)[:_AT_A_TIME]
+        for row in days[:_AT_A_TIME]
     ]
     names = (t(f"privacy.column_{name}") for name in ("day", "host", "purpose", "requests", "size"))
     st.html(figures.table("traffic", names, rows) if rows else tag("div", "empty", t("privacy.nothing_sent")))
+    if earlier := len(days) - len(rows):
+        st.html(tag("div", "meta", t("privacy.earlier", count=earlier)))

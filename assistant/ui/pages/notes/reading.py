@@ -113,7 +113,7 @@ def _actions(workspace: Workspace, note: Note, private: Reason | None) -> None:
 
 def _ask(path: str) -> None:
     address.go(**address.NEW_SEARCH)
-    place.begin_question(f'@"{path}" ' if "]" in path else f"@[[{path}]] ")
+    place.begin_question(f'@"{path}" ' if "]]" in path else f"@[[{path}]] ")
 
 
 def _properties(note: Note, renderer: Renderer) -> str:
@@ -203,7 +203,9 @@ def _list(kind: str, notes: Sequence[tuple[NoteSummary, str]]) -> str:
     rows = [f"<div>{_link(note)} {tag('span', 'meta', how)}</div>" for note, how in notes[:_MOST_LISTED]]
     html = "".join(rows[:_LISTED]) or tag("div", "meta", t(f"notes_page.no_{kind}"))
     if rest := rows[_LISTED:]:
-        summary = tag("summary", "meta", t("notes_page.more", count=len(rest)))
+        summary = tag("summary", "meta", t("notes_page.more", count=len(notes) - _LISTED))
+        if unlisted := len(notes) - len(rows):
+            rest.append(tag("div", "meta", t("notes_page.unlisted", count=unlisted)))
         html += f"<details>{summary}{''.join(rest)}</details>"
     heading = tag("div", "section", t(f"notes_page.{kind}", count=len(notes)))
     return f'<div class="fn-{kind}">{heading}{html}</div>'

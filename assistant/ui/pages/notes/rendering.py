@@ -86,12 +86,16 @@ class Renderer:
 
     def value(self, text: str) -> str:
         """A property's value, which may hold links."""
-        return self._enclosed(parser(False).parseInline(text)[0].children or [])
+        return self._enclosed(parser(dialect.NOT_IN_A_VALUE).parseInline(text)[0].children or [])
 
     def _blocks(self, lines: Sequence[Line], target: int = 0) -> str:
-        outline = any(re.match(r"\t+-(?: |$)", line.text) for line in lines)
+        # Obsidian indents lists with tabs too, but has other text between them.
+        tops = "".join(line.text[0] for line in lines if re.match(r"[^#\s]", line.text))
+        has_tabs = any(re.match(r"\t+-(?: |$)", line.text) for line in lines)
+        outline = has_tabs and (not tops or 2 * tops.count("-") > len(tops))
         tasks = {at: self._tasks.get(line.number) for at, line in enumerate(lines)}
-        tokens = parser(outline).parse("\n".join(line.text for line in lines), {"tasks": tasks})
+        text = "\n".join(line.text for line in lines)
+        tokens = parser(dialect.NOT_IN_AN_OUTLINE * outline).parse(text, {"tasks": tasks})
         html, bare = [], False
         self._nesting.enter()
         for at, token in enumerate(tokens):
