@@ -39,7 +39,7 @@ _FIGURE = re.compile(
     | (?:周|星期|礼拜)(?P<han_weekday>[一二三四五六日天])
     | (?<![a-z])(?P<weekday>{"|".join(WEEKDAYS)}|(?-i:Mon|Tues?|Wed|Thu(?:rs)?|Fri|Sat|Sun))s?(?![a-z])
     | (?<![a-z])(?P<month>{MONTH_NAME})(?![a-z])
-    | (?P<digits>(?:(?<![^\s(=$])\.)?\d{{1,30}}+(?:[.,]\d{{1,30}}+){{0,6}}+)
+    | (?P<digits>(?:(?<![^\s(=$])\.(?=\d++(?![.,]\d)))?\d{{1,30}}+(?:[.,]\d{{1,30}}+){{0,6}}+)
       (?:\ ?(?P<scale>(?:k|thousand|million|billion)\b|[百千万亿]{{1,2}}))?
     | \b(?P<words>{_WORD}(?:(?:[- ]|(?<=dred)\ and\ ){_WORD}){{0,12}})
     | (?P<numerals>{_HAN}{{1,20}})""",
@@ -61,7 +61,7 @@ _UNIT_NAMES = (
 )
 _UNITS = {name: names for names in _UNIT_NAMES.split(", ") for name in names.split()}
 _EUROS = ("eur", "euro", "euros")
-_CHINESE_MINUTES = re.compile(rf" ?(?:(?P<part>半|[一三]刻)|(?P<number>\d\d?|{_HAN}{{1,3}}))")
+_CHINESE_MINUTES = re.compile(rf" ?(?:(?P<part>半|[一三]刻)|(?P<number>\d\d?|{_HAN}{{1,3}})(?P<unit> ?分)?)")
 # Whatever the case, patterns take these for an i, which nothing else does.
 _DOTTED = str.maketrans("İı", "Ii")
 
@@ -157,18 +157,20 @@ def _hours(hour: int) -> set[Value]:
 
 def _clock(found: re.Match[str], before: str) -> frozenset[int]:
     written, following = found["hour"] or found["han"], found.string[found.end() : found.end() + 6].lower()
-    hour, minute = _chinese_number(written), int(found["minute"] or found["dotted"] or 0)
+    hour, minutes = _chinese_number(written), {int(found["minute"] or found["dotted"] or 0)}
     if found["han"] and (more := _CHINESE_MINUTES.match(following)):
-        minute = {"半": 30, "一刻": 15, "三刻": 45}.get(more["part"]) or _chinese_number(more["number"])
+        minutes = {{"半": 30, "一刻": 15, "三刻": 45}.get(more["part"]) or _chinese_number(more["number"])}
+        if more["number"] and not more["unit"]:  # It may count something else, as in 8点10个人.
+            minutes.add(0)
     if hour > 12:
         hours = [hour % 24]
     elif half := re.match(r" ?([ap])\.?m\b", following):
         hours = [hour % 12 + 12 * (half[1] == "p")]
-    elif hour < 12 and (part := re.search("(?:(下午|傍晚|晚上|今晚)|上午|早上|早晨|凌晨) ?$", before)):
-        hours = [hour + 12 * bool(part[1])]
+    elif hour < 12 and (part := re.search("(下午|傍晚|晚上|今晚|上午|早上|早晨|凌晨) ?$", before)):
+        hours = [hour + 12 * (part[1] == "下午" or ("晚" in part[1] and hour > 4))]
     else:
         hours = [hour] if written.startswith("0") else [hour, (hour + 12) % 24]
-    return frozenset(60 * own + minute for own in hours)
+    return frozenset(60 * own + minute for own in hours for minute in minutes)
 
 
 def _in_a_chinese_date(number: int, part: str) -> tuple[Kind, set[Value]]:
@@ -201,12 +203,12 @@ def _in_digits(
     else:
         readings = [[part] for part in re.split("[.,]", digits)]
     factor = _SCALES.get(scale) or (_chinese_number(scale) if scale else 1)
-    if before.endswith(tuple("$€£¥")) and not scale:
-        factor = _SCALES_OF_MONEY.get(after, 1)
+    # Also without it, since it may be the B of "£80 B&B".
+    more = _SCALES_OF_MONEY.get(after, 1) if before.endswith(tuple("$€£¥")) else 1
     is_range = unit and re.search(rf"\d ?{re.escape(unit)}[-−]$", before)  # As in 3万-5万.
     factor *= -1 if _MINUS.search(before) and not is_range else 1
     for numbers in readings:
-        yield "amount", {Decimal(number) * factor for number in numbers}
+        yield "amount", {Decimal(number) * factor * times for number in numbers for times in (1, more)}
 
 
 def _in_english(text: str) -> Iterator[int]:

@@ -30,14 +30,14 @@ _LAYOUT = re.compile(
     re.MULTILINE,
 )
 _NOT_FOUND = re.compile(
-    r"""(?: \b(?:notes?|sources?|passages?|search(?:es)?|results?|vault|folder|it|they)\b[^.;]{0,40}?
-      | ^\W*(?:\w+ly\ )?(?:(?:do|does|did)\ ?)? )
+    r"""\b(?:notes?|sources?|passages?|search(?:es)?|results?|vault|folder|it|they)\b[^.;]{0,40}?
         (?: (?:\bnot|n['’]t|\bnever)\ (?:\w+\ )?(?:say|mention|record|state|specify|contain|give|explain)\b
           | \b(?:says?|ha[sv]e?|found|returned)\ nothing | \b(?:give|record|mention|contain)s?\ no\b )
     | \bno(?:ne\ of\ (?:your|the))?\ (?:\w+\ )?(?:notes?|mention|record|information)\b
     | \bnothing\ (?:\w+\ ){0,3}(?:notes|about)\b | \bI\ (?:found\ no|do(?:n['’]t|\ not)\ (?:know|see))
     | (?:\bnot|n['’]t)\ (?:\w+\ )?(?:mentioned|recorded|stated|specified)\b
-    | (?:\b(?:I|we|search(?:es)?)\b[^.;]{0,40}?|^\W*(?:can?|could|did)\ ?)(?:not|n['’]t)\ (?:\w+\ ){0,2}find\b
+    | (?:\b(?:I|we|search(?:es)?)\b[^.;]{0,40}?|^\W*(?:(?:sorry|\w+ly),?\ )?(?:can?|could|did)\ ?)
+      (?:not|n['’]t)\ (?:\w+\ ){0,2}find\b
     | (?:笔记|来源|资料)[^。，]{0,12}(?:没有?|未)(?:[提说记写找]|相关|关于)
     | [没未]有?(?:找到|提到|提及|记录|记载|搜到) | 找不到 | 我不知道""",
     re.IGNORECASE | re.VERBOSE,
@@ -56,8 +56,13 @@ _OF_THE_TALK = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _CONTRAST = re.compile(r"[;；]|(?:,? (?:but|(?:al)?though)|, however,?) |，(?:但是?|不过|可是)")
+# After such a word, the notes need not be named again.
+_NOR_SAID = re.compile(r"(?:\w+ly )?d(?:o|oes|id)(?: not|n['’]t) (?:say|specify|state|mention|record)\b")
 _CLAUSE_END = re.compile(r"[,:] |[，：]| and | ?[—–] ")
-_MEASURED = re.compile(r"[$€£¥]\d|\d ?(?!or\b)[^\d\s,.]|\b(?:is|are|was|were) .{0,20}\d")
+_MEASURED = re.compile(
+    r"[$€£¥]\d|\d ?(?:[%\u3400-\u9fff](?<![年月日号])|[kmc]?[gml]\b)"
+    r"|\b(?:is|are|was|were|ha[ds]|gave|costs?|\w+ed) .{0,20}\d"
+)
 
 
 class Statement(NamedTuple):
@@ -101,10 +106,11 @@ def statements_in(answer: str) -> Iterator[Statement]:
 
 def _stated(sentence: str, is_cited: bool) -> str:
     """Without its asides. "The notes don't mention pears, but the harvest was 43 kg" states the harvest."""
-    halves, parts = _CONTRAST.split(sentence), []
-    if not any(map(_is_aside, halves)):
+    first, *later = _CONTRAST.split(sentence)
+    halves, parts = [first, *filterfalse(_NOR_SAID.match, later)], []
+    if len(halves) > len(later) and not any(map(_is_aside, halves)):
         return sentence
-    if not is_cited and _OF_THE_TALK.match(halves[0][:500]):
+    if not is_cited and _OF_THE_TALK.match(first[:500]):
         return ""
     for half in halves:
         if not _is_aside(half):

@@ -289,7 +289,7 @@ def private_folders_in(source: Mapping[str, str], notes_dir: Path) -> list[str]:
 
 
 def listed_names(text: str) -> list[str]:
-    return [name for part in re.split("[,;，；、]", text) if (name := _unquoted(part.strip()))]
+    return [name for part in re.split("[,;，；、]", text) if (name := part.strip().strip("\"'"))]
 
 
 def private_path(name: str, notes_dir: Path) -> str:

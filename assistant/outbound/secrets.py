@@ -29,7 +29,7 @@ _IN_OTHER_LANGUAGES = (
 )
 _PASSWORD = (
     rf"pass(?:word|wd|phrase|code)|{'|'.join(_IN_OTHER_LANGUAGES)}|mot[ ]de[ ]passe"
-    r"|wi-?fi[ ]key|(?:recovery|backup)[ ]codes?|security[ ]answer"
+    r"|wi-?fi[ ]key|(?:recovery|backup)[ ]code|security[ ]answer"
 )
 # These also mean other things, so their value has to look made up.
 _SHORT_LABEL = r"(?<![a-z])(?:pwd|pw|pass|pin(?:[ _](?:code|number)|码)?)"
@@ -51,10 +51,10 @@ _IN_EVERY_LABEL = (
 )
 _LABELLED = re.compile(
     rf"""(?: (?P<password>{_PASSWORD}) | (?P<short>{_SHORT_LABEL}) | {_TOKEN} ) ["'*`\]]*+
-        (?: (?:[ ]?[(（][^()（）\n]{{1,30}}[)）]\**)?
+        (?: (?P<aside>[ ]?[(（][^()（）\n]{{1,30}}[)）]\**)?
             [ \t]*+ (?:\n(?=:[ ]))? (?P<sign>::?|：|=>?) (?:\*\*(?=\s))? [ \t]*+ (?P<below>\n[ \t>-]*+)?
           | [ ](?:for|of|to)[ ][^:\n]{{1,40}}: [ \t]*+
-          | [ \t]*+ (?: \| | (?<=[ ])[-–—][ ]
+          | [ \t]*+ (?: \| | (?(password)(?P<dash>(?<=[ ])[-–—][ ])|(?!))
                     | (?P<is> (?:(?:for|of|to)[ ][^,;:\n]{{1,40}}?[ ])? is[ \t:] | [是为][:：]? ) ) [ \t]*+
           | (?(password)[ ]|(?!))
         ) (?=(?P<rest>[^\n]{{1,300}}))""",
@@ -73,7 +73,8 @@ _EMPTY_CELL = re.compile(
     r"|true|false|none|null|string|required|optional|password|admin|root|guest|test|unknown|(?:un)?changed",
     re.IGNORECASE,
 )
-_NEXT_CODE = re.compile(r"[\s,;>*-]{1,20}+(?=[A-Za-z-]*+\d)([A-Za-z0-9-]++)")
+_CODES = re.compile(r"(?:recovery|backup) codes?", re.IGNORECASE)
+_NEXT_CODE = re.compile(r"(?:[\s,;:>*`-]|\d\d?[.)] ){1,40}+(?=[A-Za-z]*+[\d-])([A-Za-z0-9-]{4,64}+)")
 _BAR = re.compile(r"(?<!\\)\|")
 _DASHES = re.compile(r"[\s|:>-]*-[\s|:-]*")
 _QUOTED = re.compile(r"""(["'`]|\*\*)(.+?)\1|[“「](.+?)[”」]""")
@@ -110,7 +111,13 @@ _SHORTEST_PASSWORD, _SHORTEST_TOKEN, _LONGEST_PHRASE = 4, 10, 8
 
 
 def find_secrets(text: str) -> frozenset[str]:
-    found = {*_of_known_makes(text), *_labelled(text), *_in_columns(text), *_cards(text)}
+    found = {
+        *_of_known_makes(text),
+        *_labelled(text),
+        *_recovery_codes(text),
+        *_in_columns(text),
+        *_cards(text),
+    }
     for pattern in (_BEARER, _IN_AN_ADDRESS, _KEY_LINE):
         found.update(value for value in pattern.findall(text) if not _NO_SECRET.fullmatch(value))
     for block in _KEY_BLOCK.findall(text):
@@ -169,8 +176,10 @@ def _library() -> list[re.Pattern[str]]:
 
 def _labelled(text: str) -> Iterator[str]:
     lower = text.casefold()
-    for found in _LABELLED.finditer(text) if any(part in lower for part in _IN_EVERY_LABEL) else ():
+    for found in _labels_in(text) if any(part in lower for part in _IN_EVERY_LABEL) else ():
         rest, is_field = found["rest"], bool(found["password"] and found["sign"] and not found["below"])
+        if found["aside"] and " " in rest.strip():  # As in "password (str): the one to log in with".
+            is_field = False
         if re.search(r"[?&]\w*\Z", text[max(found.start() - 20, 0) : found.start()]):  # In a web address.
             rest = re.split("[&#]", rest)[0]
         if quoted := _QUOTED.match(rest):
@@ -185,21 +194,31 @@ def _labelled(text: str) -> Iterator[str]:
             is_supposed = _SUPPOSING.search(text[max(found.start() - 60, 0) : found.start()])
             describes = is_supposed or (value.islower() and _DESCRIBES.fullmatch(value))
             plausible = bool(quoted or (_CLOSING_WORD.match(rest) and not describes))
-        # With only a space before it, a year or a size is more likely than a password.
-        is_loose = found[0] == f"{found['password']} "
+        # With only a space or a dash before it, a year or a size is more likely than a password.
+        is_loose = found["dash"] or found[0] == f"{found['password']} "
         if is_loose and not re.search(r"[A-Za-z].*\d|\d{6}", value):
             continue
         if plausible and len(value) >= shortest and _is_no_blank(value):
             yield value
-            if found["password"] and rest.startswith(value) and _looks_made_up(value):
-                yield from _more_like(value, text, found.start("rest") + len(value))
 
 
-def _more_like(code: str, text: str, start: int) -> Iterator[str]:
-    """Recovery codes come in a list, or in groups, and all have one length."""
-    while (found := _NEXT_CODE.match(text, start)) and len(found[1]) == len(code):
-        yield found[1]
-        start = found.end()
+def _labels_in(text: str) -> Iterator[re.Match[str]]:
+    """They may overlap, as in "the key for staging. Its password is"."""
+    at = 0
+    while found := _LABELLED.search(text, at):
+        yield found
+        at = found.start() + 1
+
+
+def _recovery_codes(text: str) -> Iterator[str]:
+    """They come in a list, or in groups, and all have one length."""
+    for label in _CODES.finditer(text):
+        codes, at = list[str](), label.end()
+        while (found := _NEXT_CODE.match(text, at)) and len(found[1]) == len((codes or [found[1]])[0]):
+            codes.append(found[1])
+            at = found.end()
+        if len(codes) > 1 or re.search(r"[A-Za-z].*\d", "".join(codes)):
+            yield from codes
 
 
 def _in_columns(text: str) -> Iterator[str]:

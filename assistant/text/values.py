@@ -18,7 +18,7 @@ _AMOUNT = re.compile(
     r"|(?P<plain>\d+|(?=\.)))"
     r"(?:[.,](?P<fraction>\d+))? ?"
     # Without a currency, m is metres.
-    r"(?P<scale>(?:[k万亿]|thousand|[mb]illion|(?(before)[mb]n?|(?!)))(?![a-z]))? ?"
+    r"(?P<scale>(?:[k万亿]|thousand|[mb]illion|(?(before)[mb]n?(?![&/²2-])|(?!)))(?![a-z]))? ?"
     r"(?P<unit>/ ?\d+|[^\d.,:-][^\d]*)?"
 )
 _SCALES = {None: 1, "k": 10**3, "thousand": 10**3, "万": 10**4, "亿": 10**8}

@@ -82,6 +82,7 @@ def test_what_the_lines_say_is_backed_in_any_spelling(answer):
         ("It gave 140 g [1].", "number", "140"),
         ("Your notes don't mention pears, but the tree gave 140 g [1].", "number", "140"),
         ("I checked your notes and the tree gave 140 g [1].", "number", "140"),
+        ("Do not give the tree more than 140 g [1].", "number", "140"),
         ("Sure, 140 g [1].", "number", "140"),
         ("笔记没有提到跑步，但每天拉伸30分钟[2]。", "number", "30"),
         ("医生没找到原因，花了5万元[2]。", "number", "5万"),
@@ -163,6 +164,8 @@ def test_each_sentence_has_its_own_verdict_and_lines():
         "I looked through your notes, but couldn't find it.",
         "I wasn't able to find that, but I can search the web.",
         "I've proposed the edit; approve it to save it.",
+        "The notes don't record your weight on 3 March and 4 March [1].",
+        "Sorry, couldn't find that.",
         "根据笔记[1]，没有提到牙医。",
     ],
 )
@@ -188,6 +191,8 @@ def test_these_state_something(answer):
         ("9 am", ["9:00", "09:00", "9", "9 a.m.", "上午9点"], ["9 pm", "21:00", "9:45", "晚上9点", "9点半"]),
         ("09:15", ["9:15", "9.15 am", "9点15分", "9点一刻"], ["21:15", "9:00", "15:09", "9:15 PM"]),
         ("9:30", ["9:30 pm", "09:30", "21:30", "晚上9点半"], ["9:00", "9 pm"]),
+        ("下午三点一起", ["下午3点", "3 pm"], ["15:30"]),
+        ("晚上1点", ["凌晨1点", "1 am"], ["1 pm"]),
         ("00:30", ["12:30 am", "12:30"], ["12:30 pm"]),
     ],
 )

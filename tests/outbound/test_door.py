@@ -61,6 +61,7 @@ SECRETS = {
     "a8f3k2j9d0s7h4g1": "API key (prod): {}",
     "tulip-5514": "The password for Gmail is {}.",
     "tulip-5515": "Password - {}",
+    "hunter5517": "Use the API key for staging. Its password is {}",
     "48215": "PIN number: {}",
     "4 blue horses run": "Password: {}",
     "Sommer5516Grüße": "Password: {}",
@@ -91,9 +92,9 @@ def test_a_secret_is_found_whole(secret):
     assert find_secrets(SECRETS[secret].format(secret)) == {secret}
 
 
-@pytest.mark.parametrize("gap", [" ", ", ", "\n- "])
+@pytest.mark.parametrize("gap", [" ", ", ", "\n- ", "\n\n1. ", "`\n- `"])
 def test_each_code_of_a_list_is_found(gap):
-    codes = ["ab12-cd34", "ef56-gh78", "ij90-kl12"]
+    codes = ["ab12-cd34", "efgh-ijkl", "ij90-kl12"]
     assert find_secrets(f"Recovery codes:{gap.strip(',')}{gap.join(codes)}\n\n2031 was calm.") == {*codes}
 
 
@@ -123,6 +124,8 @@ def test_a_short_key_is_masked_unless_it_is_ordinary_text(key, shown):
         "password: {{password}}\npassword: <yours>\nPassword: see the safe\npassword: ***",
         "Pin: Kyoto\nDefault password: admin\npwd: print working directory\nMy password 2024 review",
         "Password - a word that lets you in. The password for Gmail is in the safe. Token (noun): a sign.",
+        "Ski pass - 2031 season\nReset password - 2031-03-01\nYour password - GitHub Docs",
+        "Recovery codes: Google, GitHub\npassword (str): Password for the database.\nBackup codes 2031",
         "bypass: A1-motorway, and `useradd --password={{a}} {{b}}`",
         "commit 4f9a1c0e7b2d48e6a3c5f1d9b8e7a6c24f9a1c0e, task-management-for-beginners-2031, sk-learn",
         "https://example.org:8080/a@b and http://localhost:8000/v1, 550e8400-e29b-41d4-a716-446655440000",

@@ -50,7 +50,7 @@ def test_a_date_that_could_be_two_days_is_refused():
 @pytest.mark.parametrize(
     ("text", "number"),
     [
-        *[("$1.2M", 1_200_000), ("£2bn", 2e9), ("3 million", 3e6), ("800 m", 800), ("$5 mo", 5)],
+        *[("$1.2M", 1_200_000), ("£2bn", 2e9), ("3 million", 3e6), ("800 m", 800), ("$20 m²", None)],
         *[("US$500", 500), ("₹1,20,000", 120_000), ("(45.00)", -45), ("($1,200)", -1200), ("(3)", None)],
     ],
 )

@@ -135,12 +135,15 @@ def test_a_new_note_starts_from_a_template(folder, open_workspace, ignored, vari
 def test_a_template_keeps_its_subheadings_and_takes_sections_that_it_lacks(folder, open_workspace, end):
     template = "---\nauthors: []\n---\n## Review\n\n### Pros\n\n### Cons\n\n## Quotes\n".replace("\n", end)
     files = {".obsidian/templates.json": '{"folder": "Templates"}', "Templates/Book.md": template}
-    content = "---\nauthors: [Austen]\n---\nRead.\n## Review\nGood.\n### Pros\nWitty.\n## Rating\nFive."
+    content = (
+        "---\nauthors: [Austen]\n---\nRead.\n## Review\nGood.\n### Pros\nWitty.\n### More\n## Rating\nFive."
+    )
     text = created(open_workspace(write(folder, files)), filename="Emma", template="book", content=content)[1]
     header, body = text.split("---")[1:]
     assert yaml.safe_load(header) == {"authors": ["Austen"]}
     assert (
-        " ".join(body.split()) == "Read. ## Review Good. ### Pros Witty. ### Cons ## Quotes ## Rating Five."
+        " ".join(body.split())
+        == "Read. ## Review Good. ### Pros Witty. ### More ### Cons ## Quotes ## Rating Five."
     )
     assert text.count("\r") in (0, text.count("\n"))
 

@@ -23,7 +23,8 @@ _SIGNS = str.maketrans({"×": "*", "÷": "/", "−": "-", "^": "**", "π": "pi",
 _NODES = (ast.Expression, ast.BinOp, ast.UnaryOp, ast.Call, ast.Name, ast.Load, ast.operator, ast.unaryop)
 _FROM_MATH = ("sqrt", "log", "log2", "log10", "exp", "sin", "cos", "tan", "asin", "acos", "atan", "radians")
 _FUNCTIONS = {name: getattr(math, name) for name in (*_FROM_MATH, "floor", "ceil")}
-_DAY = r"(?<![\d.])\d{4}-[01]\d-[0-3]\d(?![\d.])"
+_DAY = r"(?<![\d.])(?:19|20)\d\d-(?:0\d|1[0-2])-[0-3]\d(?![\d.])"
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
 _SPAN = re.compile(f"({_DAY}) *- *({_DAY})")
 
 _OFFSET = re.compile(r"(?:utc|gmt)?_?([+-])(0?\d|1[0-4])(?::?([0-5]\d))?")
@@ -71,8 +72,10 @@ def calculate(expression: Annotated[str, "Like (4-2)*3, or for days 2031-04-09 -
         raise ToolError(f"The expression is over {_LONGEST} characters. Split it.")
     text = unicodedata.normalize("NFKC", expression.translate(_SIGNS)).strip(" =?\n").replace("math.", "")
     text = re.sub(r"%(?=\s*(?:$|[-+*/)]))", "/100", text)
-    if ", " in text or not re.search(r"[a-z]\w*\(", text):  # Elsewhere a comma may separate arguments.
-        text = re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", text)
+    if not re.search(r"[a-z]\w*\(", text):  # Elsewhere a comma may separate arguments.
+        text = _THOUSANDS.sub("", text)
+    elif ", " in text and _THOUSANDS.search(text):
+        raise ToolError("Write numbers with no commas, and put a space after each comma between arguments.")
     try:
         if later := re.fullmatch(rf"({_DAY}) *([-+]) *(\d+)(?: days?)?", text):
             day = date.fromisoformat(later[1]) + timedelta(int(later[2] + later[3]))

@@ -62,7 +62,7 @@ _ADDRESS = re.compile(
     rf"(?<![A-Za-z0-9.@/])(?:https?://|www\.)[^{_ENDS}/?#\u2e80-\ud7ff]++(?:[/?#](?:[^{_ENDS}]|\([^{_ENDS}]*+\))*+)?"
     r"|(?P<email>(?<![A-Za-z0-9_.+/:-])[A-Za-z0-9_.+-]++@(?!\dx\.)(?:[A-Za-z0-9-]++\.)+[A-Za-z]{2,}+(?!:\w))"
 )
-_REST_OF_ADDRESS = re.compile(rf"(?:(?<=http)|(?<=https))://[^{_ENDS}*\\\u2e80-\ud7ff]++")
+_REST_OF_ADDRESS = re.compile(rf"(?:(?<=http)|(?<=https))://(?:(?!&\w+;)[^{_ENDS}*\\\u2e80-\ud7ff])++")
 _NO_END = ".,;:!?*_~'"
 # Streamlit loads KaTeX only for a text that seems to hold a formula.
 _LOAD_KATEX = "<!-- $$x$$ -->"

@@ -108,11 +108,12 @@ def _as_markdown(note: Note, lines: range) -> Iterator[Line]:
                 text = found[1] + ("" if not opens else ">" if kind == "quote" else f"> [!{kind}]")
         elif block and block not in _ORG_CODE and not text[:margin].strip():
             text = f"{text[:margin]}> {text[margin:]}"
-        elif not (block or in_formula or index in code):
+        elif not block and index not in code:
             if text and not without_bookkeeping(text):
                 continue
+            text = text if in_formula else _HIDDEN.sub("", text)
             # A footnote's text would be taken for a link's address.
-            text = "\\" * bool(re.match(r"\[\^[^\[\]]+\]:", text)) + _HIDDEN.sub("", text)
+            text = "\\" * bool(re.match(r"\[\^[^\[\]]+\]:", text)) + text
         yield Line(index + 1, text)
 
 
