@@ -39,7 +39,9 @@ _AS_NUMBER = re.compile(
 
 def query(copy: Copy, sql: str, keep: int = MAX_ROWS, traced: bool = False) -> Table:
     """With `traced`, a second query finds each row's line, or the rows behind a count or a sum."""
-    sql = re.sub(r"(?s)\A(`+)(?:sql\b)?(.*)\1\Z", r"\2", storable(sql).strip()).strip()
+    sql = storable(sql).strip()
+    if fence := sql.removesuffix(sql.lstrip("`")):
+        sql = sql.removeprefix(fence).removeprefix("sql").removesuffix(fence).strip()
     if len(sql) > MAX_SQL:
         raise SettingsError(t("tables.too_long", length=len(sql), limit=MAX_SQL))
     sql = _MISREAD_COLUMN.sub(r"""\1'$."\2"'""", sql)

@@ -24,8 +24,9 @@ _NODES = (ast.Expression, ast.BinOp, ast.UnaryOp, ast.Call, ast.Name, ast.Load, 
 _FROM_MATH = ("sqrt", "log", "log2", "log10", "exp", "sin", "cos", "tan", "asin", "acos", "atan", "radians")
 _FUNCTIONS = {name: getattr(math, name) for name in (*_FROM_MATH, "floor", "ceil")}
 _DAY = r"(?<![\d.])(?:19|20)\d\d-(?:0\d|1[0-2])-[0-3]\d(?![\d.])"
+# Two of them are dates in any century, where one alone, such as 1500-12-25, may be a subtraction.
+_SPAN = re.compile(r"(?<![\d.])(\d{4}-\d\d-\d\d) *- *(\d{4}-\d\d-\d\d)(?![\d.])")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
-_SPAN = re.compile(f"({_DAY}) *- *({_DAY})")
 
 _OFFSET = re.compile(r"(?:utc|gmt)?_?([+-])(0?\d|1[0-4])(?::?([0-5]\d))?")
 _ALIASES = dict.fromkeys(("beijing", "asia/beijing", "china", "北京", "北京时间", "中国"), "Asia/Shanghai")

@@ -46,6 +46,7 @@ def test_a_sum_comes_with_the_rows_behind_it(query):
         ),
         ("SELECT count(*) FILTER (WHERE path < '1') FROM `tasks`", [None], [["0.md", 5, "Chase 0"]]),
         ("```sql\nSELECT count(nullif(path > '1', 1)) FROM tasks\n```", [None], [["0.md", 5, "Chase 0"]]),
+        ("```sql\nSELECT text FROM `tasks` WHERE path < '1'", [Place("0.md", 5)], None),
         ("SELECT DISTINCT status FROM tasks", [None], None),
         ("SELECT 'gone.md' AS path, 1 AS line UNION SELECT '0.md', 2", [Place("0.md", 2), None], None),
     ],
