@@ -101,11 +101,6 @@ def routes(workspace: Workspace, turns: Turns) -> APIRouter:
 
 
 def _turns(workspace: Workspace, conversation: str) -> list[documents.Turn]:
-    turns, pending = (
-        workspace.turns(conversation),
-        workspace.edits.with_warnings(workspace.edits.pending(conversation)),
-    )
-    return [
-        documents.Turn.of(turn, conversation=conversation, pending=pending if turn is turns[-1] else ())
-        for turn in turns
-    ]
+    turns = workspace.turns(conversation)
+    pending = workspace.edits.with_warnings(workspace.edits.pending(conversation))
+    return documents.Turn.each_of(turns, conversation, pending)

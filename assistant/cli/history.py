@@ -46,10 +46,7 @@ def _show(context: click.Context, conversation: str, json: bool) -> None:
     if json:
         turns = workspace.turns(conversation)
         pending = workspace.edits.with_warnings(workspace.edits.pending(conversation))
-        printed = [
-            documents.PrintedTurn.of(turn, conversation=conversation, pending=pending * (turn is turns[-1]))
-            for turn in turns
-        ]
+        printed = documents.PrintedTurn.each_of(turns, conversation, pending)
         debate = debate_in(turns)
         rest = {"turns": [turn.as_dict() for turn in printed], "debate": debate and asdict(debate)}
         print_json(documents.Conversation.of(workspace.conversations.get(conversation)).as_dict() | rest)

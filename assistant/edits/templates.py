@@ -71,8 +71,7 @@ def from_own_template(
             value = list(values) if is_list else typed(values[0])
             data = properties.with_property(path, data, name, value, logseq)
     own = Scan(split_lines(decode(start)))
-    headings = [heading for line, heading in own.headings.items() if line != own.title_line]
-    sections = {folded(heading.text) for heading in headings}
+    sections = {folded(heading.text) for line, heading in own.headings.items() if line != own.title_line}
     first = (
         new.title_line + 1 if new.title_line is not None and own.title_line is not None else new.header.end
     )
@@ -81,11 +80,11 @@ def from_own_template(
     ]
     if loose := "\n".join(new.lines[first : cuts[0] if cuts else None]).strip():
         data = _before_sections(NoteText(path, data), loose) if cuts else body.appended(path, data, loose)
-    extra, levels = list[str](), [new.headings[line].level for line in cuts]
+    extra, top = list[str](), min((new.headings[line].level for line in cuts), default=0)
     for line, stop in pairwise([*cuts, len(new.lines)]):
         heading = new.headings[line]
         # A section that the template lacks goes to the end.
-        peers = (n for n, other in new.headings.items() if line < n < stop and other.level <= min(levels))
+        peers = (n for n, other in new.headings.items() if line < n < stop and other.level <= top)
         end = next(peers, stop)
         if text := "\n".join(new.lines[line + heading.height : end]).strip():
             data = body.with_lead(path, data, heading.text, text)

@@ -228,8 +228,10 @@ class View:
 
     def with_secret_in(self, name: str) -> frozenset[str]:
         """The notes in which this property is masked. Comparing it would spell it out, a letter at a time."""
+        if not self._reader.remote:
+            return frozenset()
         having = self._within(Filters(properties=(Condition(name),)))
-        paths = [note.path for note in self._index.notes(having, 2**31).notes] if self._reader.remote else []
+        paths = [note.path for note in self._index.notes(having, 2**31).notes]
         secrets, values = self._index.masks(paths), self._index.property_values(paths, [name])
         return frozenset(path for path, value in values.items() if blanked(value, secrets) != value)
 

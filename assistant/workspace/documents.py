@@ -365,6 +365,14 @@ class PrintedTurn(Document):
     usage: _Usage
     cost: _Cost
 
+    @classmethod
+    def each_of(cls, turns: Sequence[object], conversation: str, pending: Sequence[object]) -> list[Self]:
+        """The edits that wait stand with the last."""
+        return [
+            cls.of(turn, conversation=conversation, pending=pending if turn is turns[-1] else ())
+            for turn in turns
+        ]
+
 
 class Turn(PrintedTurn):
     conversation: str

@@ -135,9 +135,10 @@ def health(
 ) -> Result:
     """Stale overviews, broken links, duplicates, empty notes, and unlinked notes, with their totals."""
     found = view.go_through(scope, reports.health)
-    within = view.go_through(scope, lambda copy: sorted(copy.entries)) if scope.narrows else None
-    if scope.narrows:  # A link from outside counts too.
-        unlinked = set(found.orphans)
+    within = None
+    if scope.narrows:
+        within = view.go_through(scope, lambda copy: sorted(copy.entries))
+        unlinked = set(found.orphans)  # A link from outside counts too.
         orphans = view.go_through(Filters(), lambda whole: sorted(unlinked & {*reports.orphans(whole)}))
         found = replace(found, orphans=orphans)
     stale = [own for own in view.inspect(Notes).stale() if within is None or own.path in within]
